@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(kevo VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(KEVO_CUDA "Build the CUDA worker when the toolkit is installed" ON)
+option(KEVO_TESTS "Build the tests" ON)
+
+# Designated initialisers that leave members at their defaults are house style.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+if(KEVO_CUDA)
+  find_package(CUDAToolkit 12.4 QUIET)
+endif()
+
+include(cmake/targets.cmake)
+
+# The programs find prompts and built-in problems at ../share/kevo, built or installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/etc ${PROJECT_BINARY_DIR}/share/kevo SYMBOLIC)
+
+add_subdirectory(evo)
+add_subdirectory(store)
+add_subdirectory(gpu)
+add_subdirectory(daemon)
+add_subdirectory(cli)
+if(KEVO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

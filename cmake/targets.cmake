@@ -1,0 +1,23 @@
+# kevo_library(NAME FOLDERS a b... [LINKS x y...]): every .cpp directly in the folders but main.cpp.
+function(kevo_library name)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;LINKS" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARG_LINKS})
+endfunction()
+
+# kevo_test(NAME [LINKS x y...] [NEEDS program...]): one Catch2 program from this folder's .cpp files.
+function(kevo_test name)
+  cmake_parse_arguments(ARG "" "" "LINKS;NEEDS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_options(${name} PRIVATE -O0)  # halves the time of a clean build
+  target_link_libraries(${name} PRIVATE kevo_test_support ${ARG_LINKS})
+  if(ARG_NEEDS)
+    add_dependencies(${name} ${ARG_NEEDS})
+  endif()
+  catch_discover_tests(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()

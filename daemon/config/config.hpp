@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "daemon/judging/judge_settings.hpp"
+#include "daemon/models/model_settings.hpp"
+#include "evo/search/search_settings.hpp"
+
+namespace kevo {
+
+/// kevo.toml. An empty file is a valid one.
+struct Config {
+  BudgetSettings budget;
+  std::vector<ModelSettings> models;
+  SearchSettings search;
+  JudgeSettings judge;
+};
+
+/// Throws Error with the file, the line and the cure; `path` is only for those messages.
+Config parse_config(std::string_view text, std::string_view path);
+
+}  // namespace kevo

@@ -1,0 +1,61 @@
+// The daemon's side of the judge for one target: it starts, feeds and replaces the workers.
+// Every call blocks and is thread-safe: make them from a pool, never from the event loop.
+// Compilations run side by side; work on the device takes turns.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/judging/judge_settings.hpp"
+#include "evo/vocabulary/judgement.hpp"
+#include "evo/vocabulary/kernel.hpp"
+#include "gpu/protocol/binary.hpp"
+
+namespace kevo {
+
+/// The outcome of compiling: a binary to measure, or the rejection.
+struct Build {
+  std::optional<Judgement> rejection;
+  Binary binary;
+  Id code_hash;  ///< Equal hashes mean equal machine code and plan.
+  double compile_ms = 0;
+};
+
+struct MeasureOptions {
+  std::vector<std::string> extra_families;  ///< Verified as well as the usual ones.
+  double best_ms = 0;  ///< The time to beat, if known: a far slower kernel is timed only briefly.
+};
+
+class Evaluator {
+ public:
+  /// Starts nothing until the first call. `programs` is the folder of the worker programs.
+  Evaluator(Target target, JudgeSettings settings, std::filesystem::path programs);
+  ~Evaluator();
+
+  /// Throws Error, with the cure, if this machine cannot judge the target.
+  Environment environment();
+
+  /// Tests the problem itself and times its reference and baseline. Throws Error if it is unfit.
+  Assessment assess(const Problem& problem);
+
+  // These three never throw: the judge's own failure is an `evaluator_error`.
+  Build compile(const Problem& problem, const Candidate& candidate);
+  Judgement measure(const Problem& problem, const Build& build, const MeasureOptions& options);
+  Confirmation confirm(const Problem& problem, const Candidate& challenger,
+                       const std::optional<Candidate>& champion);
+
+  /// How many calls at once keep the compilers and the device busy.
+  int concurrency() const;
+
+  /// Kills the workers. Calls in progress, and later ones, fail at once.
+  void shut_down();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kevo

@@ -1,0 +1,54 @@
+// Every model that kevod calls itself (not the exchange), with the retries and the budget.
+// Thread-safe. The callbacks run on the pool's own thread, with no lock held.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/models/model_settings.hpp"
+
+namespace kevo {
+
+struct ModelStatus {
+  std::string name;
+  bool available = true;  ///< False while it is paused or the budget cannot cover a call to it.
+  std::string trouble;    ///< The cause and the cure, if it is unavailable or retrying.
+  int calls = 0;          ///< Queued or in flight.
+  double spent_usd = 0;
+  std::int64_t tokens = 0;
+};
+
+class ModelPool {
+ public:
+  struct Callbacks {
+    /// Puts the ledger on disk before returning, or throws, and then no money is spent.
+    std::function<void(const std::string& ledger)> save_ledger;
+    /// At most once for each `send`. Runs before the reservation is settled, so a reply that is
+    /// put on disk here is never paid for twice.
+    std::function<void(Reply)> on_reply;
+    /// Something that `status` shows has changed.
+    std::function<void()> on_change;
+  };
+
+  /// `ledger` is empty or the last one saved; calls that it shows in flight are charged in full.
+  /// Throws Error for a model that cannot be used as configured.
+  ModelPool(std::vector<ModelSettings> models, BudgetSettings budget, std::string_view ledger,
+            Callbacks callbacks);
+  /// Abandons the calls in flight at once.
+  ~ModelPool();
+
+  /// Queues the prompt for `prompt.model`. It waits there while that model is unavailable.
+  void send(Prompt prompt);
+
+  std::vector<ModelStatus> status() const;
+  /// Settled spending, over all restarts and models.
+  double spent_usd() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kevo

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "evo/vocabulary/idea.hpp"
+#include "evo/vocabulary/judgement.hpp"
+
+namespace kevo {
+
+/// The search's read-only view of the archive: look-ups by key, never a scan.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  virtual std::optional<Kernel> kernel(const Id& id) const = 0;
+  virtual std::optional<Idea> idea(const Id& id) const = 0;
+  virtual std::optional<Judgement> judgement(const Id& context, const Id& kernel) const = 0;
+};
+
+}  // namespace kevo

@@ -1,0 +1,1 @@
+#include "evo/search/search.hpp"

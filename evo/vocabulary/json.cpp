@@ -1,0 +1,43 @@
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo {
+
+std::string to_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+KEVO_JSON_FIELDS(Dim, name, min, max, multiple_of)
+KEVO_JSON_FIELDS(Range, low, high)
+KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout)
+KEVO_JSON_FIELDS(Scalar, name, type, range)
+KEVO_JSON_FIELDS(Case, dims, scalars, weight, cache)
+KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional)
+KEVO_JSON_FIELDS(Problem, name, description, target, precision, truth, tolerance_factor, flops,
+                 dims, inputs, outputs, scalars, cases, baseline, files, version)
+KEVO_JSON_FIELDS(Candidate, source, knobs)
+KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
+                 generation, repairs, created)
+KEVO_JSON_FIELDS(Idea, id, problem, text, category, origin, model, prompt, parents, parent_kernel,
+                 island, attempts, failures, gain, best_kernel, created)
+KEVO_JSON_FIELDS(Prompt, id, problem, kind, model, stable, request, idea, kernel, island, notes,
+                 created)
+KEVO_JSON_FIELDS(Reply, prompt, model, text, ending, detail, input_tokens, output_tokens, usd,
+                 created)
+KEVO_JSON_FIELDS(Ceilings, bytes, fp32_flops, fp64_flops, matrix_flops)
+KEVO_JSON_FIELDS(Environment, target, device, architecture, driver, compiler, features,
+                 multiprocessors, memory_bytes, l2_bytes, shared_bytes_per_block, ceilings,
+                 timer_overhead_ms)
+KEVO_JSON_FIELDS(Resources, registers, spill_bytes, shared_bytes, workspace_bytes, launches,
+                 cluster_blocks, blocks, block_threads, occupancy, instructions)
+KEVO_JSON_FIELDS(Measurement, time_ms, case_times_ms, samples, spread, bytes, flops, floor_ms,
+                 below_floor, resources, counters, digest)
+KEVO_JSON_FIELDS(Judgement, verdict, reason, feedback, family, errors, measurement, code_hash,
+                 duplicate_of, stage_ms)
+KEVO_JSON_FIELDS(Interval, value, low, high)
+KEVO_JSON_FIELDS(Check, name, outcome, detail)
+KEVO_JSON_FIELDS(Confirmation, judgement, checks, time_ms, baseline, baseline_ms, speedup,
+                 worst_case_speedup, gain, crowned, pairs)
+KEVO_JSON_FIELDS(Assessment, environment, baseline, baseline_ms, reference_ms, memory_bytes,
+                 warnings)
+
+}  // namespace kevo

@@ -1,0 +1,79 @@
+// What the judge says of a kernel, and of a problem.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evo/vocabulary/environment.hpp"
+#include "evo/vocabulary/measurement.hpp"
+
+namespace kevo {
+
+/// `evaluator_error` is the judge's own failure and is never held against the kernel.
+enum class Verdict { ok, compile_error, forbidden, wrong, crash, timeout, evaluator_error };
+constexpr auto names_of(Verdict) {
+  return std::array{"ok",    "compile_error", "forbidden",      "wrong",
+                    "crash", "timeout",       "evaluator_error"};
+}
+
+struct Judgement {
+  Verdict verdict = Verdict::evaluator_error;
+  std::string reason;    ///< For people. Never put it in a prompt.
+  std::string feedback;  ///< The reason as a model may see it: held-out families are not named.
+  std::string family;    ///< The input family that caught it, if one did.
+  std::map<std::string, double> errors;    ///< Error over allowed, by family; above 1 is wrong.
+  std::optional<Measurement> measurement;  ///< Present exactly when the verdict is `ok`.
+  Id code_hash;                            ///< Of the machine code and plan, once compiled.
+  Id duplicate_of;                         ///< The kernel whose judgement this one repeats.
+  std::map<std::string, double> stage_ms;  ///< Where the judge's time went.
+};
+
+inline Judgement rejection(Verdict verdict, const std::string& reason) {
+  return {.verdict = verdict, .reason = reason, .feedback = reason};
+}
+
+/// An estimate and its confidence interval.
+struct Interval {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+};
+
+enum class CheckOutcome { passed, failed, not_checked };
+constexpr auto names_of(CheckOutcome) {
+  return std::array{"passed", "failed", "not_checked"};
+}
+
+struct Check {
+  std::string name;  ///< "families", "export", "memcheck", "racecheck" or "synccheck".
+  CheckOutcome outcome = CheckOutcome::not_checked;
+  std::string detail;
+};
+
+/// A would-be champion judged afresh. The figures are set only when the verdict is `ok`.
+struct Confirmation {
+  Judgement judgement;
+  std::vector<Check> checks;
+  Interval time_ms;
+  std::string baseline;  ///< "PyTorch 2.11 eager", "cuBLAS", "the plain reference"
+  double baseline_ms = 0;
+  Interval speedup;  ///< Over the baseline.
+  double worst_case_speedup = 0;
+  std::optional<Interval> gain;  ///< Over the champion, if there was one.
+  bool crowned = false;          ///< Right, and faster than any champion beyond doubt.
+  int pairs = 0;
+};
+
+/// A problem that passed the judge's test of the problem itself.
+struct Assessment {
+  Environment environment;
+  std::string baseline;
+  double baseline_ms = 0;
+  double reference_ms = 0;
+  std::int64_t memory_bytes = 0;  ///< The most that judging it held on the device at once.
+  std::vector<std::string> warnings;
+};
+
+}  // namespace kevo

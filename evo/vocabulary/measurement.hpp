@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace kevo {
+
+/// Static instruction counts by class.
+///  CUDA: mma, wgmma, async_copy, bulk_copy, global_load, wide_global_load, global_store,
+///        shared_access, local_access, fma, fp64, special, shuffle, barrier, atomic.
+///  CPU:  scalar_math, vector128, vector256, vector512, fma, call, prefetch.
+/// A class that does not occur is left out.
+using InstructionMix = std::map<std::string, int>;
+
+/// Read from the compiled code and the plan. With several launches, the largest of each.
+struct Resources {
+  int registers = 0;
+  std::int64_t spill_bytes = 0;   ///< Local memory of a thread.
+  std::int64_t shared_bytes = 0;  ///< Of a block; on a CPU, the kernel's static and stack buffers.
+  std::int64_t workspace_bytes = 0;
+  int launches = 0;
+  int cluster_blocks = 0;
+  std::int64_t blocks = 0;  ///< This and the next two: of the launch with the most threads.
+  int block_threads = 0;
+  double occupancy = 0;  ///< Resident threads over the most that a multiprocessor holds.
+  InstructionMix instructions;
+};
+
+struct Measurement {
+  double time_ms = 0;  ///< The weighted mean of the cases' medians.
+  std::vector<double> case_times_ms;
+  int samples = 0;
+  double spread = 0;  ///< The samples' interquartile range over their median.
+  double bytes = 0;   ///< Each input read once and each output written once.
+  double flops = 0;
+  double floor_ms = 0;       ///< What those take at the device's measured ceilings.
+  bool below_floor = false;  ///< Too fast to have moved those bytes: look before trusting it.
+  Resources resources;
+  std::map<std::string, double> counters;  ///< From Nsight Compute, in a confirmation.
+  std::string digest;                      ///< A few lines that name the likely bottleneck.
+
+  double share_of_ceiling() const { return time_ms > 0 ? floor_ms / time_ms : 0; }
+};
+
+}  // namespace kevo

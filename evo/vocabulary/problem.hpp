@@ -1,0 +1,117 @@
+// A problem as a value: everything in its folder, so that it can be archived and sent to a worker.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evo/vocabulary/element_type.hpp"
+#include "evo/vocabulary/id.hpp"
+#include "evo/vocabulary/names.hpp"
+
+namespace kevo {
+
+enum class Target { cuda, cpu };
+constexpr auto names_of(Target) {
+  return std::array{"cuda", "cpu"};
+}
+
+/// The least precise arithmetic that a kernel may use.
+enum class Precision { fp64, fp32, tf32, fp16, bf16, fp8 };
+constexpr auto names_of(Precision) {
+  return std::array{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8"};
+}
+
+constexpr auto names_of(ElementType) {
+  return std::array{"f64", "f32", "f16", "bf16", "e4m3", "e5m2", "i8", "u8", "i32", "u32", "i64"};
+}
+
+/// Which build of the reference is the truth: all floating tensors as double, or as declared.
+enum class TruthKind { fp64, declared };
+constexpr auto names_of(TruthKind) {
+  return std::array{"fp64", "declared"};
+}
+
+enum class CacheState { cold, warm };
+constexpr auto names_of(CacheState) {
+  return std::array{"cold", "warm"};
+}
+
+/// Text files by their path inside a folder.
+using Files = std::map<std::string, std::string>;
+using DimValues = std::map<std::string, std::int64_t>;
+
+/// A fixed dim has `min == max` and is a compile-time constant; a dynamic one is a member of Args.
+struct Dim {
+  std::string name;
+  std::int64_t min = 1;
+  std::int64_t max = 1;
+  std::int64_t multiple_of = 1;
+
+  bool is_dynamic() const { return min != max; }
+};
+
+/// Both ends are included.
+struct Range {
+  double low = 0;
+  double high = 0;
+};
+
+struct Tensor {
+  std::string name;
+  ElementType type = ElementType::f32;
+  std::vector<std::string> shape;  ///< Expressions over the dims; row-major.
+  std::optional<Range> range;
+  bool inout = false;  ///< An input that the kernel updates in place.
+};
+
+/// A run-time argument, passed by value: f64, f32, i32, u32 or i64.
+struct Scalar {
+  std::string name;
+  ElementType type = ElementType::f32;
+  Range range;
+};
+
+/// A workload that is timed. It has a value for every dim, fixed ones too, and every scalar.
+struct Case {
+  DimValues dims;
+  std::map<std::string, double> scalars;
+  double weight = 1;
+  CacheState cache = CacheState::cold;
+};
+
+/// How to build `baseline.cu` or `baseline.cpp`.
+struct BaselineSettings {
+  std::string name;                    ///< What reports call it, such as "cuBLAS".
+  std::vector<std::string> sources;    ///< Further files of the problem's folder.
+  std::vector<std::string> includes;   ///< Folders: absolute, or inside the problem's folder.
+  std::vector<std::string> flags;      ///< For the compiler.
+  std::vector<std::string> libraries;  ///< Names for `-l`.
+  bool optional = false;               ///< If it does not build, warn and use the plain reference.
+};
+
+struct Problem {
+  std::string name;
+  std::string description;
+  Target target = Target::cuda;
+  Precision precision = Precision::fp32;
+  TruthKind truth = TruthKind::fp64;
+  double tolerance_factor = 1;  ///< Multiplies the allowed error; reports say so when it is not 1.
+  std::string flops;            ///< Expression for the operations needed; empty if not stated.
+  std::vector<Dim> dims;        ///< In the order of the file, as are tensors and scalars.
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  std::vector<Scalar> scalars;
+  std::vector<Case> cases;  ///< Never empty: without `[[cases]]`, one at the largest dims.
+  BaselineSettings baseline;
+  Files files;  ///< The whole folder, `problem.toml` and `seeds/` included.
+  Id version;   ///< Changes with anything that can change a verdict or a time; seeds cannot.
+
+  /// ".cu" or ".cpp".
+  std::string source_extension() const { return target == Target::cuda ? ".cu" : ".cpp"; }
+  const std::string& reference() const { return files.at("reference" + source_extension()); }
+};
+
+}  // namespace kevo

@@ -1,0 +1,67 @@
+#include "evo/vocabulary/signature.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace kevo {
+namespace {
+
+std::string pointer_type(const Tensor& tensor, bool writable, Target target, Flavour flavour) {
+  const bool floating = is_floating(tensor.type);
+  const bool widened = floating && flavour == Flavour::truth;
+  const std::string element = (writable ? "" : "const ") +
+                              (widened ? std::string("double") : cpp_type(tensor.type, target));
+  const bool viewed = floating && flavour == Flavour::reference && size_of(tensor.type) < 4;
+  return viewed ? fmt::format("kevo::View<{}>", element) : element + "*";
+}
+
+std::string tensor_member(const Tensor& tensor, bool writable, Target target, Flavour flavour) {
+  std::string remark = fmt::format("[{}]", fmt::join(tensor.shape, ", "));
+  if (tensor.range) remark += fmt::format(", in {} to {}", tensor.range->low, tensor.range->high);
+  if (tensor.inout) remark += ", updated in place";
+  return fmt::format("  {} {};  // {}\n", pointer_type(tensor, writable, target, flavour),
+                     tensor.name, remark);
+}
+
+}  // namespace
+
+std::string cpp_type(ElementType type, Target target) {
+  constexpr std::array cuda{"double",        "float",         "__half", "__nv_bfloat16",
+                            "__nv_fp8_e4m3", "__nv_fp8_e5m2", "int8_t", "uint8_t",
+                            "int32_t",       "uint32_t",      "int64_t"};
+  const bool small_float = is_floating(type) && size_of(type) < 4;
+  if (target == Target::cpu && small_float) return fmt::format("kevo::{}", name_of(type));
+  return cuda.at(static_cast<std::size_t>(type));
+}
+
+std::string constant_declaration(const std::string& name, std::int64_t value) {
+  return fmt::format("constexpr {} {} = {};\n", std::in_range<int>(value) ? "int" : "long long",
+                     name, value);
+}
+
+std::string signature(const Problem& problem, Flavour flavour) {
+  std::string text;
+  for (const Dim& dim : problem.dims) {
+    if (!dim.is_dynamic()) text += constant_declaration(dim.name, dim.min);
+  }
+  text += "struct Args {\n";
+  for (const Tensor& input : problem.inputs) {
+    text += tensor_member(input, input.inout, problem.target, flavour);
+  }
+  for (const Tensor& output : problem.outputs) {
+    text += tensor_member(output, true, problem.target, flavour);
+  }
+  for (const Scalar& scalar : problem.scalars) {
+    text += fmt::format("  {} {};  // {} to {}\n", cpp_type(scalar.type, problem.target),
+                        scalar.name, scalar.range.low, scalar.range.high);
+  }
+  for (const Dim& dim : problem.dims) {
+    if (!dim.is_dynamic()) continue;
+    text += fmt::format("  int {};  // {} to {}, a multiple of {}\n", dim.name, dim.min, dim.max,
+                        dim.multiple_of);
+  }
+  return text + "};\n";
+}
+
+}  // namespace kevo

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "evo/vocabulary/measurement.hpp"
+
+namespace kevo {
+
+/// A compiled kernel or baseline.
+struct Binary {
+  std::string image;    ///< A cubin or a shared library.
+  Resources resources;  ///< As much as the compiler can tell.
+};
+
+}  // namespace kevo
