@@ -1,0 +1,16 @@
+// Cheap signs that a source is not a whole kernel. The compiler and the judge have the last word.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace kevo::replies {
+
+/// Whether `source`, outside its comments, defines a function `name` that takes `Args`.
+bool defines_entry(std::string_view source, std::string_view name);
+
+/// The first comment that stands for left-out code, such as `// ... rest unchanged`. One that
+/// `parent` has too is an ordinary comment, since the parent did without the code.
+std::optional<std::string_view> find_placeholder(std::string_view source, std::string_view parent);
+
+}  // namespace kevo::replies

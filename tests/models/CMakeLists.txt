@@ -1,0 +1,1 @@
+kevo_test(models_tests LINKS kevo_evo)
