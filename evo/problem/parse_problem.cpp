@@ -1,0 +1,125 @@
+#include "evo/problem/parse_problem.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "evo/problem/declared_names.hpp"
+#include "evo/problem/parse_signature.hpp"
+#include "evo/problem/problem_files.hpp"
+#include "evo/problem/problem_version.hpp"
+#include "evo/problem/workloads.hpp"
+#include "evo/settings/nearest_name.hpp"
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Files may come from any client, not only from read_problem_folder.
+Files normalised(Files files, std::string_view folder) {
+  FolderSize size;
+  for (auto& [name, content] : files) {
+    const fs::path path(name);
+    if (!path.has_filename() || path.is_absolute() || path != path.lexically_normal() ||
+        *path.begin() == "..") {
+      throw Error(fmt::format("'{}' is not a plain path inside {}", name, folder));
+    }
+    size.add(name, content.size(), folder);
+    content = plain_text(content);
+  }
+  if (!files.contains(problem_file)) fail_without_problem_file(folder);
+  return files;
+}
+
+Precision parse_precision(const Setting& precision) {
+  using enum Precision;
+  static const std::map<std::string, Precision> other_spellings{
+      {"f64", fp64},     {"float64", fp64},  {"double", fp64}, {"f32", fp32},
+      {"float32", fp32}, {"float", fp32},    {"f16", fp16},    {"float16", fp16},
+      {"half", fp16},    {"bfloat16", bf16}, {"f8", fp8},      {"float8", fp8}};
+  const auto found = other_spellings.find(folded_name(precision.text()));
+  return found != other_spellings.end() ? found->second : precision.choice<Precision>();
+}
+
+void parse_heading(const Setting& file, Problem& problem) {
+  problem.name = parse_problem_name(file.at("name"));
+  if (const Setting* text = file.find("description")) problem.description = trim(text->text());
+  if (const Setting* target = file.find("target")) problem.target = target->choice<Target>();
+  if (const Setting* precision = file.find("precision")) {
+    problem.precision = parse_precision(*precision);
+  }
+  if (const Setting* truth = file.find("truth")) problem.truth = truth->choice<TruthKind>();
+  if (const Setting* factor = file.find("tolerance_factor")) {
+    problem.tolerance_factor = factor->number(1e-6, 1e6);
+  }
+  if (const Setting* flops = file.find("flops")) problem.flops = parse_expression(*flops);
+}
+
+std::string parse_source(const Setting& source, const Files& files) {
+  std::string name = fs::path(source.text()).lexically_normal();
+  if (!files.contains(name)) {
+    source.fail(fmt::format("'{}' is not a file in the problem's folder; copy it there", name));
+  }
+  return name;
+}
+
+std::string parse_include_folder(const Setting& include, const Files& files) {
+  const fs::path path = (fs::path(include.text()) / "").lexically_normal();
+  const auto lies_inside = [&](const auto& file) { return file.first.starts_with(path.string()); };
+  if (!path.is_absolute() && path != "." && std::ranges::none_of(files, lies_inside)) {
+    include.fail(fmt::format("'{}' is not a folder in the problem's; give its absolute path",
+                             include.text()));
+  }
+  return include.text();
+}
+
+void parse_baseline(const Setting& table, Problem& problem) {
+  table.allow_keys({"name", "sources", "includes", "flags", "libraries", "optional"});
+  const std::string entry = "baseline" + problem.source_extension();
+  if (!problem.files.contains(entry)) {
+    table.fail(fmt::format("[baseline] is for {}, which is missing; add it or remove this", entry));
+  }
+  BaselineSettings& baseline = problem.baseline;
+  if (const Setting* name = table.find("name")) baseline.name = trim(name->text());
+  if (const Setting* sources = table.find("sources")) {
+    for (const Setting& source : sources->items()) {
+      baseline.sources.push_back(parse_source(source, problem.files));
+    }
+  }
+  if (const Setting* includes = table.find("includes")) {
+    for (const Setting& include : includes->items()) {
+      baseline.includes.push_back(parse_include_folder(include, problem.files));
+    }
+  }
+  if (const Setting* flags = table.find("flags")) baseline.flags = flags->texts();
+  if (const Setting* libraries = table.find("libraries")) baseline.libraries = libraries->texts();
+  if (const Setting* optional = table.find("optional")) baseline.optional = optional->boolean();
+}
+
+}  // namespace
+
+Problem parse_problem(Files files, std::string_view folder) {
+  Problem problem{.files = normalised(std::move(files), folder)};
+  const Setting file =
+      Setting::parse(problem.files.at(problem_file), path_in(folder, problem_file));
+  file.allow_keys({"name", "description", "target", "precision", "truth", "tolerance_factor",
+                   "flops", "dims", "inputs", "outputs", "scalars", "cases", "baseline"});
+  parse_heading(file, problem);
+  parse_signature(file, problem);
+  problem.cases = parse_cases(file, problem);
+  check_sizes(file, problem);
+  check_files(problem, folder);
+
+  if (const Setting* baseline = file.find("baseline")) parse_baseline(*baseline, problem);
+  const std::string entry = "baseline" + problem.source_extension();
+  if (problem.baseline.name.empty() && problem.files.contains(entry)) problem.baseline.name = entry;
+
+  problem.version = problem_version(problem);
+  return problem;
+}
+
+}  // namespace kevo

@@ -1,0 +1,185 @@
+#include "evo/problem/parse_signature.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "evo/problem/declared_names.hpp"
+#include "evo/problem/problem_files.hpp"
+#include "evo/settings/nearest_name.hpp"
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/expression.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr std::size_t most_of_a_kind = 32;
+constexpr std::size_t most_axes = 8;
+constexpr int most_dynamic_dims = 8;
+
+ElementType parse_type(const Setting& type) {
+  using enum ElementType;
+  static const std::map<std::string, ElementType> other_spellings{
+      {"fp64", f64},      {"float64", f64},   {"double", f64},       {"fp32", f32},
+      {"float32", f32},   {"float", f32},     {"fp16", f16},         {"float16", f16},
+      {"half", f16},      {"bfloat16", bf16}, {"fp8_e4m3", e4m3},    {"float8_e4m3fn", e4m3},
+      {"fp8_e5m2", e5m2}, {"int8", i8},       {"float8_e5m2", e5m2}, {"int8_t", i8},
+      {"uint8", u8},      {"uint8_t", u8},    {"int32", i32},        {"int32_t", i32},
+      {"int", i32},       {"uint32", u32},    {"uint32_t", u32},     {"int64", i64},
+      {"int64_t", i64}};
+  const auto found = other_spellings.find(replace_all(folded_name(type.text()), "torch.", ""));
+  return found != other_spellings.end() ? found->second : type.choice<ElementType>();
+}
+
+/// For i64, the part that a double holds exactly.
+Range values_of(ElementType type) {
+  constexpr std::array largest_floats{std::numeric_limits<double>::max(),
+                                      double{std::numeric_limits<float>::max()},
+                                      65504.0,
+                                      0x1.fep127,
+                                      448.0,
+                                      57344.0};
+  if (is_floating(type)) {
+    const double largest = largest_floats.at(static_cast<std::size_t>(type));
+    return {-largest, largest};
+  }
+  if (type == ElementType::i64) return {-0x1p53, 0x1p53};
+  const double count = std::ldexp(1.0, 8 * size_of(type));
+  const bool is_unsigned = type == ElementType::u8 || type == ElementType::u32;
+  return is_unsigned ? Range{0, count - 1} : Range{-count / 2, count / 2 - 1};
+}
+
+Range parse_range(const Setting& range, ElementType type) {
+  if (!range.is_array() || range.items().size() != 2) range.fail("write range as [low, high]");
+  const Range ends{parse_value(range.items()[0], type), parse_value(range.items()[1], type)};
+  if (ends.low > ends.high) range.fail("the range is backwards; write it as [low, high]");
+  return ends;
+}
+
+/// Its ends are moved inwards to multiples of `multiple_of`.
+Dim parse_dynamic_dim(const Setting& table) {
+  constexpr std::int64_t largest = std::numeric_limits<int>::max();
+  table.allow_keys({"min", "max", "multiple_of"});
+  Dim dim{.name = table.key(), .max = table.at("max").integer(1, largest)};
+  if (const Setting* min = table.find("min")) dim.min = min->integer(1, dim.max);
+  if (const Setting* step = table.find("multiple_of")) dim.multiple_of = step->integer(1, dim.max);
+  dim.min = (dim.min + dim.multiple_of - 1) / dim.multiple_of * dim.multiple_of;
+  dim.max = dim.max / dim.multiple_of * dim.multiple_of;
+  if (dim.min >= dim.max) {
+    table.fail(fmt::format("{0} has fewer than two sizes; widen it, or fix it as in `{0} = {1}`",
+                           dim.name, dim.max));
+  }
+  return dim;
+}
+
+std::int64_t parse_fixed_dim(const Setting& dim, const DimValues& fixed_above) {
+  if (!dim.is_text()) return dim.integer(0);
+  std::int64_t value = 0;
+  try {
+    value = evaluate(dim.text(), fixed_above);
+  } catch (const Error& error) {
+    dim.fail(fmt::format("{} (a dim can use only the fixed dims above it)", error.what()));
+  }
+  if (value < 0) dim.fail(fmt::format("{} is {}; it must be at least 0", dim.key(), value));
+  return value;
+}
+
+std::vector<Dim> parse_dims(const Setting& table, DeclaredNames& names) {
+  std::vector<Dim> dims;
+  DimValues fixed;
+  for (const Setting& dim : table.members()) {
+    if (dims.size() == most_of_a_kind) dim.fail(fmt::format("the limit is {} dims", dims.size()));
+    const std::string name = names.add_dim(dim);
+    if (dim.is_table()) {
+      dims.push_back(parse_dynamic_dim(dim));
+    } else {
+      const std::int64_t value = parse_fixed_dim(dim, fixed);
+      fixed[name] = value;
+      dims.push_back({.name = name, .min = value, .max = value});
+    }
+  }
+  if (std::ranges::count_if(dims, &Dim::is_dynamic) > most_dynamic_dims) {
+    table.fail(fmt::format("the limit is {} dynamic dims; fix the others", most_dynamic_dims));
+  }
+  return dims;
+}
+
+Tensor parse_tensor(const Setting& table, const std::vector<std::string>& keys,
+                    DeclaredNames& names) {
+  for (const char* key : {"strides", "align", "constant", "file"}) {
+    if (const Setting* unsupported = table.find(key)) {
+      unsupported->fail(fmt::format(
+          "'{}' is not supported; remove it (tensors are dense, and kevo fills the inputs)", key));
+    }
+  }
+  table.allow_keys(keys);
+  Tensor tensor{.name = names.add_member(table.at("name")), .type = parse_type(table.at("type"))};
+  const Setting& shape = table.at("shape");
+  if (shape.items().size() > most_axes) shape.fail(fmt::format("the limit is {} axes", most_axes));
+  for (const Setting& axis : shape.items()) tensor.shape.push_back(parse_expression(axis));
+  if (const Setting* range = table.find("range")) tensor.range = parse_range(*range, tensor.type);
+  if (const Setting* inout = table.find("inout")) tensor.inout = inout->boolean();
+  return tensor;
+}
+
+Scalar parse_scalar(const Setting& table, DeclaredNames& names) {
+  table.allow_keys({"name", "type", "range"});
+  Scalar scalar{.name = names.add_member(table.at("name")), .type = parse_type(table.at("type"))};
+  if (size_of(scalar.type) < 4) table.at("type").fail("a scalar must be f64, f32, i32, u32 or i64");
+  scalar.range = parse_range(table.at("range"), scalar.type);
+  return scalar;
+}
+
+const std::vector<Setting>& tables_of(const Setting& file, std::string_view key) {
+  static const std::vector<Setting> none;
+  const Setting* list = file.find(key);
+  if (list == nullptr) return none;
+  if (list->items().size() > most_of_a_kind) {
+    list->items()[most_of_a_kind].fail(fmt::format("the limit is {} {}", most_of_a_kind, key));
+  }
+  return list->items();
+}
+
+}  // namespace
+
+void parse_signature(const Setting& file, Problem& problem) {
+  DeclaredNames names(problem.files.contains(python_baseline_file));
+  if (const Setting* dims = file.find("dims")) problem.dims = parse_dims(*dims, names);
+  for (const Setting& table : tables_of(file, "inputs")) {
+    problem.inputs.push_back(
+        parse_tensor(table, {"name", "type", "shape", "range", "inout"}, names));
+  }
+  for (const Setting& table : tables_of(file, "outputs")) {
+    problem.outputs.push_back(parse_tensor(table, {"name", "type", "shape"}, names));
+  }
+  for (const Setting& table : tables_of(file, "scalars")) {
+    problem.scalars.push_back(parse_scalar(table, names));
+  }
+  if (problem.inputs.empty()) file.fail("the problem has no input; add an [[inputs]] table");
+  if (problem.outputs.empty() && std::ranges::none_of(problem.inputs, &Tensor::inout)) {
+    file.fail("the problem has no output; add an [[outputs]] table, or `inout = true` to an input");
+  }
+}
+
+double parse_value(const Setting& value, ElementType type) {
+  const Range possible = values_of(type);
+  const double number = value.number();
+  const bool whole_enough = is_floating(type) || number == std::floor(number);
+  if (!whole_enough || number < possible.low || number > possible.high) {
+    value.fail(fmt::format("{} does not fit {}; use {} from {} to {}", number, name_of(type),
+                           is_floating(type) ? "a number" : "an integer", possible.low,
+                           possible.high));
+  }
+  return number;
+}
+
+std::string parse_expression(const Setting& value) {
+  if (!value.is_text()) return std::to_string(value.integer());
+  return replace_all(std::string(trim(value.text())), "\n", " ");
+}
+
+}  // namespace kevo

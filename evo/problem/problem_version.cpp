@@ -1,0 +1,97 @@
+#include "evo/problem/problem_version.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <set>
+
+#include "evo/problem/problem_files.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+namespace {
+
+std::string without_blanks(std::string expression) {
+  std::erase_if(expression, [](char c) { return c == ' ' || c == '\t'; });
+  return expression;
+}
+
+std::string meaning_of(const Tensor& tensor) {
+  std::string text = fmt::format("{} {} [{}]", tensor.name, name_of(tensor.type),
+                                 without_blanks(fmt::format("{}", fmt::join(tensor.shape, ","))));
+  if (tensor.range) text += fmt::format(" range {:a} {:a}", tensor.range->low, tensor.range->high);
+  return tensor.inout ? text + " inout" : text;
+}
+
+std::string meaning_of(const Case& workload) {
+  std::string text = fmt::format("{:a} {}", workload.weight, name_of(workload.cache));
+  for (const auto& [name, size] : workload.dims) text += fmt::format(" {}={}", name, size);
+  for (const auto& [name, value] : workload.scalars) text += fmt::format(" {}={:a}", name, value);
+  return text;
+}
+
+std::string meaning_of(const BaselineSettings& baseline) {
+  std::string text = baseline.optional ? "optional" : "required";
+  for (const auto& list :
+       {baseline.sources, baseline.includes, baseline.flags, baseline.libraries}) {
+    text += ';';
+    for (const std::string& item : list) text += fmt::format(" {}:{}", item.size(), item);
+  }
+  return text;
+}
+
+std::string meaning_of(const Problem& problem) {
+  std::string text = fmt::format("{} {} {} {} {:a} {}\n", problem.name, name_of(problem.target),
+                                 name_of(problem.precision), name_of(problem.truth),
+                                 problem.tolerance_factor, without_blanks(problem.flops));
+  for (const Dim& dim : problem.dims) {
+    text += fmt::format("dim {} {} {} {}\n", dim.name, dim.min, dim.max, dim.multiple_of);
+  }
+  for (const Tensor& input : problem.inputs) text += "input " + meaning_of(input) + '\n';
+  for (const Tensor& output : problem.outputs) text += "output " + meaning_of(output) + '\n';
+  for (const Scalar& scalar : problem.scalars) {
+    text += fmt::format("scalar {} {} {:a} {:a}\n", scalar.name, name_of(scalar.type),
+                        scalar.range.low, scalar.range.high);
+  }
+  for (const Case& workload : problem.cases) text += "case " + meaning_of(workload) + '\n';
+  return text + "baseline " + meaning_of(problem.baseline);
+}
+
+/// Adds `name` and, going by file names alone, the folder's files that it includes.
+void add_with_includes(const std::string& name, const Files& files, std::set<std::string>& used) {
+  if (!files.contains(name) || !used.insert(name).second) return;
+  for (const std::string_view line : split(files.at(name), '\n')) {
+    if (!trim(line).starts_with('#') || !mentions(line, "include")) continue;
+    for (const auto& [other, content] : files) {
+      if (mentions(line, std::filesystem::path(other).filename().string())) {
+        add_with_includes(other, files, used);
+      }
+    }
+  }
+}
+
+std::set<std::string> files_that_matter(const Problem& problem) {
+  std::vector<std::string> roots = problem.baseline.sources;
+  roots.push_back("reference" + problem.source_extension());
+  roots.push_back("baseline" + problem.source_extension());
+  std::set<std::string> used;
+  for (const std::string& root : roots) add_with_includes(root, problem.files, used);
+  if (problem.files.contains(python_baseline_file)) {
+    for (const auto& [name, content] : problem.files) {
+      if (name.ends_with(".py")) used.insert(name);
+    }
+  }
+  return used;
+}
+
+}  // namespace
+
+Id problem_version(const Problem& problem) {
+  std::string sources;
+  for (const std::string& name : files_that_matter(problem)) {
+    sources += id_of({name, problem.files.at(name)});
+  }
+  return id_of({meaning_of(problem), sources});
+}
+
+}  // namespace kevo

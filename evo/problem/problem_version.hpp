@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evo/vocabulary/problem.hpp"
+
+namespace kevo {
+
+/// Hashes what the problem means, its reference, and its baseline with the files that they include.
+/// Archives key their measurements on this, so an unchanged problem must keep its version: a new
+/// setting enters the hash only when it is not at its default.
+Id problem_version(const Problem& problem);
+
+}  // namespace kevo

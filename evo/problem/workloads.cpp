@@ -1,0 +1,138 @@
+#include "evo/problem/workloads.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "evo/problem/parse_signature.hpp"
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/expression.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr std::size_t most_cases = 32;
+constexpr int most_elements_log2 = 40;
+
+template <class Named>
+std::vector<std::string> names_in(const std::vector<Named>& all) {
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Named& one : all) names.push_back(one.name);
+  return names;
+}
+
+Case default_case(const Problem& problem) {
+  Case workload;
+  for (const Dim& dim : problem.dims) workload.dims[dim.name] = dim.max;
+  for (const Scalar& scalar : problem.scalars) {
+    const double middle = std::midpoint(scalar.range.low, scalar.range.high);
+    workload.scalars[scalar.name] = is_floating(scalar.type) ? middle : std::floor(middle);
+  }
+  return workload;
+}
+
+std::int64_t parse_size(const Setting& size, const Dim& dim) {
+  if (!dim.is_dynamic() && size.integer() != dim.min) {
+    size.fail(
+        fmt::format("{0} is fixed at {1}; to vary it, write `{0} = {{ min = 1, max = {1} }}` "
+                    "under [dims]",
+                    dim.name, dim.min));
+  }
+  const std::int64_t value = size.integer(dim.min, dim.max);
+  if (value % dim.multiple_of != 0) {
+    size.fail(
+        fmt::format("{} is {}; it must be a multiple of {}", dim.name, value, dim.multiple_of));
+  }
+  return value;
+}
+
+Case parse_case(const Setting& table, const Problem& problem) {
+  table.allow_keys({"dims", "scalars", "weight", "cache"});
+  Case workload = default_case(problem);
+  if (const Setting* dims = table.find("dims")) {
+    dims->allow_keys(names_in(problem.dims));
+    for (const Dim& dim : problem.dims) {
+      if (const Setting* size = dims->find(dim.name)) {
+        workload.dims[dim.name] = parse_size(*size, dim);
+      }
+    }
+  }
+  if (const Setting* scalars = table.find("scalars")) {
+    scalars->allow_keys(names_in(problem.scalars));
+    for (const Scalar& scalar : problem.scalars) {
+      if (const Setting* value = scalars->find(scalar.name)) {
+        parse_value(*value, scalar.type);
+        workload.scalars[scalar.name] = value->number(scalar.range.low, scalar.range.high);
+      }
+    }
+  }
+  if (const Setting* weight = table.find("weight")) workload.weight = weight->number(1e-9, 1e9);
+  if (const Setting* cache = table.find("cache")) workload.cache = cache->choice<CacheState>();
+  return workload;
+}
+
+/// Every mix of smallest and largest values.
+std::vector<DimValues> corners_of(const Problem& problem) {
+  std::vector<DimValues> corners{default_case(problem).dims};
+  for (const Dim& dim : problem.dims) {
+    if (!dim.is_dynamic()) continue;
+    for (std::size_t i = 0, count = corners.size(); i < count; ++i) {
+      corners.push_back(corners[i]);
+      corners.back()[dim.name] = dim.min;
+    }
+  }
+  return corners;
+}
+
+/// " (at N = 1, M = 8)", or nothing without dynamic dims.
+std::string remark_on(const DimValues& sizes, const Problem& problem) {
+  std::vector<std::string> values;
+  for (const Dim& dim : problem.dims) {
+    if (dim.is_dynamic()) values.push_back(fmt::format("{} = {}", dim.name, sizes.at(dim.name)));
+  }
+  return values.empty() ? "" : fmt::format(" (at {})", fmt::join(values, ", "));
+}
+
+void check_at(const DimValues& sizes, const Setting& file, const Problem& problem) {
+  const Setting* culprit = &file;
+  const auto check_tensors = [&](std::string_view key, const std::vector<Tensor>& tensors) {
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      culprit = &file.at(key).items()[i].at("shape");
+      if (element_count(tensors[i], sizes) <= std::int64_t{1} << most_elements_log2) continue;
+      throw Error(fmt::format("{} is over the limit of 2^{} elements; make it smaller",
+                              tensors[i].name, most_elements_log2));
+    }
+  };
+  try {
+    check_tensors("inputs", problem.inputs);
+    check_tensors("outputs", problem.outputs);
+    if (const Setting* flops = file.find("flops")) {
+      culprit = flops;
+      if (evaluate(problem.flops, sizes) < 0) throw Error("flops is negative; mend or remove it");
+    }
+  } catch (const Error& error) {
+    culprit->fail(error.what() + remark_on(sizes, problem));
+  }
+}
+
+}  // namespace
+
+std::vector<Case> parse_cases(const Setting& file, const Problem& problem) {
+  const Setting* list = file.find("cases");
+  if (list == nullptr || list->items().empty()) return {default_case(problem)};
+  std::vector<Case> cases;
+  for (const Setting& table : list->items()) {
+    if (cases.size() == most_cases) table.fail(fmt::format("the limit is {} cases", most_cases));
+    cases.push_back(parse_case(table, problem));
+  }
+  return cases;
+}
+
+void check_sizes(const Setting& file, const Problem& problem) {
+  for (const DimValues& corner : corners_of(problem)) check_at(corner, file, problem);
+  for (const Case& workload : problem.cases) check_at(workload.dims, file, problem);
+}
+
+}  // namespace kevo
