@@ -51,11 +51,14 @@ class Search {
   std::string save() const;
 
   /// Call for each problem at start-up and on `add`. In a context not seen before, the step holds
-  /// generation 0, the seeds, and the elites of the problem's last context.
-  Step enter(const Problem& problem, const Assessment& assessment, Timestamp now);
+  /// generation 0, the seeds, and the elites of the problem's last context. `seeds` overrides the
+  /// setting for this problem, and is remembered.
+  Step enter(const Problem& problem, const Assessment& assessment, Timestamp now,
+             std::optional<bool> seeds = std::nullopt);
 
   /// Opens one ideas prompt (or the code prompts of a carried idea) for one of `problems`, using
-  /// one of `models`. Empty while none of them has a judged kernel to start from.
+  /// one of `models`. Empty while none of them has a judged kernel to start from. A problem whose
+  /// last several replies held no new idea rests for some minutes.
   Step propose(const std::vector<std::string>& problems, const std::vector<ModelChoice>& models,
                Timestamp now);
 
@@ -74,7 +77,8 @@ class Search {
   Step submit(const std::string& problem, const std::string& source, const std::string& idea_text,
               Timestamp now);
 
-  /// The user's idea, with code prompts on the best kernel. Its id is `ideas[0].id`.
+  /// The user's idea, with code prompts on the best kernel. Its id is `ideas[0].id`. With no model
+  /// or no judged kernel yet, the prompts come from the next `propose` that has both.
   Step suggest(const std::string& problem, const std::string& text,
                const std::vector<ModelChoice>& models, Timestamp now);
 

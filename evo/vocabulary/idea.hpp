@@ -23,6 +23,12 @@ constexpr auto names_of(Category) {
                     "parallelism", "control",    "algorithm", "fusion"};
 }
 
+/// How an idea came to be tried: on one parent, on two, on none, or after it worked elsewhere.
+enum class Operation { refine, crossover, fresh, carry };
+constexpr auto names_of(Operation) {
+  return std::array{"refine", "crossover", "fresh", "carry"};
+}
+
 /// An optimisation in plain language, and what came of trying it.
 struct Idea {
   Id id;
@@ -34,6 +40,8 @@ struct Idea {
   Id prompt;                ///< The prompt whose reply held it.
   std::vector<Id> parents;  ///< Ideas that it builds on or was carried from.
   Id parent_kernel;         ///< The kernel that it was applied to.
+  Operation operation = Operation::refine;
+  Id lineage;  ///< The young lineage that it extends, if it extends one.
   int island = 0;
   int attempts = 0;  ///< Implementations judged.
   int failures = 0;

@@ -18,7 +18,7 @@ KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
                  generation, repairs, created)
 KEVO_JSON_FIELDS(Idea, id, problem, text, category, origin, model, prompt, parents, parent_kernel,
-                 island, attempts, failures, gain, best_kernel, created)
+                 operation, lineage, island, attempts, failures, gain, best_kernel, created)
 KEVO_JSON_FIELDS(Prompt, id, problem, kind, model, stable, request, idea, kernel, island, notes,
                  created)
 KEVO_JSON_FIELDS(Reply, prompt, model, text, ending, detail, input_tokens, output_tokens, usd,

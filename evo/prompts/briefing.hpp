@@ -1,0 +1,47 @@
+// All that a prompt may tell a model. No Judgement is in it, so that nothing held out can leak.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evo/vocabulary/idea.hpp"
+#include "evo/vocabulary/judgement.hpp"
+
+namespace kevo {
+
+/// What stays the same from one of a problem's prompts to the next.
+struct Subject {
+  Problem problem;
+  Assessment assessment;
+};
+
+struct Specimen {
+  Kernel kernel;
+  std::optional<Measurement> measurement;
+};
+
+struct Briefing {
+  Operation operation = Operation::refine;
+  Specimen parent;  ///< For a repair, the source to mend.
+  std::optional<Specimen> partner;
+  std::optional<Specimen> best;
+  std::vector<Idea> applied;  ///< Newest first, as is the next.
+  std::vector<Idea> tried;
+  std::vector<std::string> mistakes;
+
+  // For ideas.
+  int ideas = 0;
+  int strategy = 0;
+  std::vector<Category> categories;
+
+  // For code and repair.
+  std::string idea;
+  int branch = 0;
+  int branches = 0;
+  std::string feedback;  ///< From the judge.
+  std::string fault;     ///< Why the last reply held no usable source.
+  std::string unusable_reply;
+};
+
+}  // namespace kevo

@@ -1,0 +1,14 @@
+// Puts the search's facts into words for the templates.
+#pragma once
+
+#include "evo/prompts/briefing.hpp"
+#include "evo/prompts/template.hpp"
+
+namespace kevo {
+
+Fields subject_fields(const Subject& subject);
+
+/// `most_ideas` limits each list of earlier ideas.
+Fields briefing_fields(const Briefing& briefing, std::size_t most_ideas);
+
+}  // namespace kevo

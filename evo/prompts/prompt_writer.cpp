@@ -1,0 +1,159 @@
+#include "evo/prompts/prompt_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "evo/prompts/fields.hpp"
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr std::int64_t bytes_per_token = 3;
+constexpr std::size_t most_techniques = 4;
+
+/// How much of what is optional a prompt holds.
+struct Fullness {
+  std::size_t techniques;
+  std::size_t ideas;
+  bool advice;
+};
+constexpr std::array<Fullness, 6> fullnesses{
+    {{10, 12, true}, {4, 8, true}, {2, 4, true}, {1, 4, false}, {0, 2, false}, {0, 0, false}}};
+
+/// The fields that are cut, in this order, when even the barest prompt is too long.
+constexpr std::array cuttable{"unusable_reply", "partner_source", "reference",
+                              "feedback",       "parent_source",  "idea"};
+
+std::string full_text(const std::vector<const Technique*>& techniques, std::size_t most) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(most, techniques.size()); ++i) {
+    text += fmt::format("### {}\n\n{}\n\n", techniques[i]->title, techniques[i]->text);
+  }
+  return std::string(trim(text));
+}
+
+std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKind kind,
+                                             const Subject& subject, const Briefing& briefing) {
+  const Specimen& parent = briefing.parent;
+  const Environment& where = subject.assessment.environment;
+  if (kind != PromptKind::ideas) {
+    return playbook.relevant(where, briefing.idea + "\n" + briefing.feedback,
+                             parent.kernel.candidate.source, most_techniques);
+  }
+  const std::string digest = parent.measurement ? parent.measurement->digest : "";
+  const std::string topic =
+      fmt::format("{}\n{}\n{}", subject.problem.name, subject.problem.description, digest);
+  return playbook.relevant(where, topic, parent.kernel.candidate.source, most_techniques);
+}
+
+/// `text` less at least `bytes`, with a mark where it was cut.
+std::string cut_by(std::string_view text, std::size_t bytes) {
+  constexpr std::size_t mark = 3;
+  return text.size() > bytes + mark ? shortened(text, text.size() - bytes - mark) : "";
+}
+
+}  // namespace
+
+std::int64_t estimate_tokens(std::string_view text) {
+  return (std::ssize(text) + bytes_per_token - 1) / bytes_per_token;
+}
+
+PromptWriter::PromptWriter(Files templates)
+    : templates_(std::move(templates)), playbook_(templates_), branches_(passages("branches.md")) {
+  for (const Target target : {Target::cuda, Target::cpu}) {
+    strategies_[target] = passages(fmt::format("{}/strategies.md", name_of(target)));
+    // Rendering checks hidden sections too, so a fault shows now and not in the night.
+    for (const PromptKind kind : {PromptKind::ideas, PromptKind::code, PromptKind::repair}) {
+      write(kind, {.problem = {.target = target}}, {}, 0);
+    }
+  }
+}
+
+PromptText PromptWriter::write(PromptKind kind, const Subject& subject, const Briefing& briefing,
+                               std::int64_t most_tokens) const {
+  const Target target = subject.problem.target;
+  const auto techniques = techniques_for(playbook_, kind, subject, briefing);
+  Fields fields = standing_fields(subject);
+  fields["strategy"] = strategy(target, briefing.strategy).text;
+  fields["branch"] =
+      briefing.branches > 1 ? branches_[briefing.branch % branches_.size()].text : "";
+
+  PromptText text;
+  const auto excess = [&] {
+    const std::int64_t bytes = std::ssize(text.stable) + 2 + std::ssize(text.request);
+    return static_cast<std::size_t>(
+        std::max<std::int64_t>(0, bytes - most_tokens * bytes_per_token));
+  };
+  for (const Fullness& fullness : fullnesses) {
+    for (auto& [name, value] : briefing_fields(briefing, fullness.ideas)) {
+      fields[name] = std::move(value);
+    }
+    fields["techniques"] = full_text(techniques, fullness.techniques);
+    fields["advice"] = fullness.advice ? "yes" : "";
+    text = fill(kind, target, fields);
+    if (excess() == 0) return text;
+  }
+  for (const char* name : cuttable) {
+    fields[name] = cut_by(fields[name], excess());
+    text = fill(kind, target, fields);
+    if (excess() == 0) return text;
+  }
+  text.stable = cut_by(text.stable, excess());
+  if (excess() > 0) text.request = cut_by(text.request, excess());
+  return text;
+}
+
+const Passage& PromptWriter::strategy(Target target, int index) const {
+  const std::vector<Passage>& strategies = strategies_.at(target);
+  return strategies[static_cast<std::size_t>(index) % strategies.size()];
+}
+
+const std::string& PromptWriter::file(const std::string& path) const {
+  const auto found = templates_.find(path);
+  if (found == templates_.end()) {
+    throw Error(
+        fmt::format("prompt template {} is missing; reinstall kevo's prompts folder", path));
+  }
+  return found->second;
+}
+
+std::vector<Passage> PromptWriter::passages(const std::string& path) const {
+  std::vector<Passage> found;
+  for (const std::string_view line : split(file(path), '\n')) {
+    if (line.starts_with("## ")) {
+      found.push_back({.name = std::string(trim(line.substr(3)))});
+    } else if (!found.empty() && !trim(line).empty()) {
+      std::string& text = found.back().text;
+      text += fmt::format("{}{}", text.empty() ? "" : " ", trim(line));
+    }
+  }
+  if (found.empty()) {
+    throw Error(fmt::format("prompt template {} is empty; give it a `## name` section", path));
+  }
+  return found;
+}
+
+Fields PromptWriter::standing_fields(const Subject& subject) const {
+  Fields fields = subject_fields(subject);
+  std::string& index = fields["playbook"];
+  for (const Technique* technique : playbook_.suited_to(subject.assessment.environment)) {
+    index +=
+        fmt::format("{}- {}. {}", index.empty() ? "" : "\n", technique->title, technique->summary);
+  }
+  return fields;
+}
+
+PromptText PromptWriter::fill(PromptKind kind, Target target, const Fields& fields) const {
+  const auto rendered = [&](const std::string& path) {
+    return std::string(trim(render(file(path), fields, path)));
+  };
+  return {
+      .stable = fmt::format("{}\n\n{}", rendered(fmt::format("{}/contract.md", name_of(target))),
+                            rendered("problem.md")),
+      .request = rendered(fmt::format("{}.md", name_of(kind)))};
+}
+
+}  // namespace kevo

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "evo/prompts/briefing.hpp"
+#include "evo/prompts/playbook.hpp"
+#include "evo/prompts/template.hpp"
+#include "evo/vocabulary/prompt.hpp"
+
+namespace kevo {
+
+/// Errs high: code takes about 3.5 bytes a token, and prose 4.5.
+std::int64_t estimate_tokens(std::string_view text);
+
+struct PromptText {
+  std::string stable;
+  std::string request;
+};
+
+/// A `## name` section of a template that lists alternatives.
+struct Passage {
+  std::string name;
+  std::string text;
+};
+
+class PromptWriter {
+ public:
+  /// `templates` holds the files of `etc/prompts/`. Throws Error if one is missing or malformed.
+  explicit PromptWriter(Files templates);
+
+  /// Never more than `most_tokens`. What matters least goes first: playbook entries and history,
+  /// then the standing advice, and only then parts of the sources.
+  PromptText write(PromptKind kind, const Subject& subject, const Briefing& briefing,
+                   std::int64_t most_tokens) const;
+
+  /// Any `index` will do: the strategies come round again.
+  const Passage& strategy(Target target, int index) const;
+
+ private:
+  const std::string& file(const std::string& path) const;
+  std::vector<Passage> passages(const std::string& path) const;
+  Fields standing_fields(const Subject& subject) const;
+  PromptText fill(PromptKind kind, Target target, const Fields& fields) const;
+
+  Files templates_;
+  Playbook playbook_;
+  std::map<Target, std::vector<Passage>> strategies_;
+  std::vector<Passage> branches_;
+};
+
+}  // namespace kevo

@@ -1,0 +1,78 @@
+#include "evo/search/campaign.hpp"
+
+#include <algorithm>
+
+namespace kevo {
+namespace {
+
+constexpr int stalled_steps = 3;
+constexpr int stale_steps = 6;
+
+}  // namespace
+
+std::optional<Member> Campaign::best() const {
+  if (islands.empty() || islands[leader()].elites.empty()) return std::nullopt;
+  return islands[leader()].elites.front();
+}
+
+std::size_t Campaign::leader() const {
+  const auto standing = [&](std::size_t index) {
+    const std::vector<Member>& elites = islands[index].elites;
+    if (elites.empty()) return std::tuple(true, 0.0, false);
+    return std::tuple(false, elites[0].time_ms, elites[0].home != static_cast<int>(index));
+  };
+  std::size_t found = 0;
+  for (std::size_t index = 1; index < islands.size(); ++index) {
+    if (standing(index) < standing(found)) found = index;
+  }
+  return found;
+}
+
+double Campaign::headroom() const {
+  const std::optional<Member> fastest = best();
+  return fastest ? std::clamp(2 * (1 - floor_ms / fastest->time_ms), 0.03, 1.0) : 1;
+}
+
+void Campaign::resize(std::size_t count) {
+  while (islands.size() > count) {
+    for (const Member& elite : islands.back().elites) islands.front().admit(elite);
+    islands.pop_back();
+  }
+  while (islands.size() < count) {
+    islands.push_back({.strategy = strategies_used++});
+    if (reference) islands.back().admit(*reference);
+  }
+}
+
+void Campaign::refresh(std::size_t index, Timestamp now) {
+  Island& island = islands[index];
+  if (island.steps_without_gain == stalled_steps) {
+    for (const Island& other : islands) {
+      if (&other != &island && !other.elites.empty()) island.admit(other.elites.front());
+    }
+  }
+  if (island.steps_without_gain < stale_steps) return;
+  island.steps_without_gain = 0;
+  island.strategy = strategies_used++;
+  const std::size_t leading = leader();
+  if (index == leading || !reference) return;
+  for (const Member& elite : island.elites) islands[leading].admit(elite);
+  island.elites = {*reference};
+  island.reseeded = now;
+  ++island.reseedings;
+}
+
+void Campaign::expel(const Id& source) {
+  tuning.close(source);
+  if (reference && reference->source == source) reference.reset();
+  for (Island& island : islands) {
+    const bool held = island.holds(source);
+    island.expel(source);
+    if (!held) continue;
+    for (const Member& entrant : contest.entrants) island.admit(entrant);
+    if (contest.champion) island.admit(*contest.champion);
+    if (reference) island.admit(*reference);
+  }
+}
+
+}  // namespace kevo

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evo/search/bandit.hpp"
+#include "evo/search/contest.hpp"
+#include "evo/search/island.hpp"
+#include "evo/search/tuning_queue.hpp"
+
+namespace kevo {
+
+/// An idea, and the source that it was tried on.
+struct Trial {
+  Id idea;
+  Id source;
+};
+
+/// The search on one problem in one context. Every list in it is bounded.
+struct Campaign {
+  Id context;
+  Target target = Target::cuda;
+  bool seeded = true;
+  std::vector<Id> seeds;  ///< Those already handed out.
+  Id awaited_reference;   ///< Set until generation 0 has a verdict.
+  std::optional<Member> reference;
+  double floor_ms = 0;
+
+  std::vector<Island> islands;
+  int strategies_used = 0;
+  Contest contest;
+  TuningQueue tuning;
+  Bandit operations;
+  Bandit categories;
+  Bandit island_effort;
+
+  std::vector<Trial> trials;          ///< The latest.
+  std::vector<std::string> mistakes;  ///< What the judge told the latest failures.
+  std::vector<Id> returning;          ///< Elites of the last context, not yet judged in this one.
+  std::vector<Id> second_chances;     ///< Failed children, out again at their default knobs.
+  std::vector<std::string> promoted_families;
+  int barren_replies = 0;  ///< Replies in a row that held no new idea.
+  Timestamp resting_until = 0;
+
+  /// The fastest verified kernel.
+  std::optional<Member> best() const;
+  /// The island that holds it, and of several, the one that bred it.
+  std::size_t leader() const;
+  /// From 1 far above the hardware's floor down to a trickle at it.
+  double headroom() const;
+
+  /// Adds or merges islands until there are `count`.
+  void resize(std::size_t count);
+  /// Before a step: a stalled island is sent the others' best, and a stale one gets a new strategy
+  /// and, unless it leads, starts again from generation 0.
+  void refresh(std::size_t island, Timestamp now);
+  /// Removes a source from everything, and refills the places that it had taken.
+  void expel(const Id& source);
+};
+
+}  // namespace kevo

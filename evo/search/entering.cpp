@@ -1,0 +1,108 @@
+// Starts or resumes a problem's campaign.
+#include <algorithm>
+
+#include "evo/search/recent.hpp"
+#include "evo/search/workshop.hpp"
+#include "evo/vocabulary/error.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr std::size_t most_contexts = 3;
+constexpr std::size_t most_returning = 6;  // from each island
+
+void add_once(Step& step, Kernel kernel) {
+  if (std::ranges::count(step.kernels, kernel.id, &Kernel::id) == 0) {
+    step.kernels.push_back(std::move(kernel));
+  }
+}
+
+std::vector<Id> best_kernels(const Campaign& campaign) {
+  std::vector<Id> found;
+  if (campaign.contest.champion) found.push_back(campaign.contest.champion->kernel);
+  for (const Island& island : campaign.islands) {
+    for (std::size_t rank = 0; rank < std::min(most_returning, island.elites.size()); ++rank) {
+      found.push_back(island.elites[rank].kernel);
+    }
+  }
+  // A campaign that ended before these were judged passes them on.
+  if (found.size() < most_returning) {
+    found.insert(found.end(), campaign.returning.begin(), campaign.returning.end());
+  }
+  return found;
+}
+
+void add_returning(Workshop& shop, const Campaign& last, Campaign& campaign, Step& step) {
+  if (last.target != campaign.target) return;
+  for (const Id& id : best_kernels(last)) {
+    std::optional<Kernel> kernel = shop.memory.kernel(id);
+    if (!kernel || kernel->origin == Origin::reference || contains(campaign.returning, id))
+      continue;
+    campaign.returning.push_back(id);
+    add_once(step, std::move(*kernel));
+  }
+}
+
+void add_new_seeds(const Problem& problem, Campaign& campaign, Timestamp now, Step& step) {
+  std::vector<Id> present;
+  for (const auto& [path, source] : problem.files) {
+    if (!path.starts_with("seeds/") || !path.ends_with(problem.source_extension())) continue;
+    Kernel seed = make_kernel(problem.name, source, Origin::seed, now);
+    present.push_back(seed.id);
+    if (!contains(campaign.seeds, seed.id)) add_once(step, std::move(seed));
+  }
+  campaign.seeds = std::move(present);
+}
+
+}  // namespace
+
+Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& assessment,
+                   std::optional<bool> seeds, Timestamp now) {
+  const Kernel reference = make_kernel(problem.name, problem.reference(), Origin::reference, now);
+  const Id context = context_id(problem, assessment.environment);
+  std::vector<Campaign>& campaigns = shop.saved.campaigns[problem.name];
+  const bool seeded =
+      seeds.value_or(campaigns.empty() ? shop.settings.seeds : campaigns.back().seeded);
+  Step step;
+  const auto known = std::ranges::find(campaigns, context, &Campaign::context);
+  if (known == campaigns.end()) {
+    Campaign fresh{.context = context, .target = problem.target, .awaited_reference = reference.id};
+    step.kernels.push_back(reference);
+    if (!campaigns.empty()) add_returning(shop, campaigns.back(), fresh, step);
+    remember(campaigns, std::move(fresh), most_contexts);
+  } else {
+    std::rotate(known, known + 1, campaigns.end());
+  }
+  Campaign& campaign = campaigns.back();
+  campaign.seeded = seeded;
+  campaign.resize(static_cast<std::size_t>(shop.settings.islands));
+  if (seeded) add_new_seeds(problem, campaign, now, step);
+  shop.subjects.insert_or_assign(problem.name, Subject{problem, assessment});
+  return step;
+}
+
+Kernel make_kernel(const std::string& problem, const std::string& source, Origin origin,
+                   Timestamp now, const KnobValues& preferred) {
+  Kernel kernel{
+      .problem = problem, .candidate = {.source = source}, .origin = origin, .created = now};
+  try {
+    kernel.candidate.knobs = choose_knobs(parse_knobs(source), preferred);
+  } catch (const Error&) {
+    // The judge rejects a malformed knob line, and that verdict is archived like any other.
+    kernel.candidate.knobs.clear();
+  }
+  kernel.id = kernel_id(problem, kernel.candidate);
+  return kernel;
+}
+
+Kernel make_variant(const Kernel& kernel, KnobValues knobs, Timestamp now) {
+  Kernel variant = kernel;
+  variant.candidate.knobs = std::move(knobs);
+  variant.id = kernel_id(kernel.problem, variant.candidate);
+  variant.origin = Origin::tuner;
+  variant.parents = {kernel.id};
+  variant.created = now;
+  return variant;
+}
+
+}  // namespace kevo

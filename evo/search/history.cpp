@@ -1,0 +1,48 @@
+#include "evo/search/history.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "evo/search/wording.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr int most_ancestors = 32;
+
+}  // namespace
+
+bool History::has_seen(std::string_view idea_text) const {
+  const auto is_same = [&](const Idea& idea) { return is_rewording(idea.text, idea_text); };
+  return std::ranges::any_of(applied, is_same) || std::ranges::any_of(tried, is_same);
+}
+
+History history_of(const Kernel& kernel, const Campaign& campaign, const Memory& memory) {
+  History history;
+  std::set<Id> sources;
+  std::set<Id> applied;
+  std::optional<Kernel> ancestor = kernel;
+  for (int depth = 0; ancestor && depth < most_ancestors; ++depth) {
+    sources.insert(source_id(*ancestor));
+    if (!ancestor->idea.empty() && applied.insert(ancestor->idea).second) {
+      if (auto idea = memory.idea(ancestor->idea)) history.applied.push_back(std::move(*idea));
+    }
+    ancestor = ancestor->parents.empty() ? std::nullopt : memory.kernel(ancestor->parents.front());
+  }
+  const Id own_source = source_id(kernel);
+  for (auto trial = campaign.trials.rbegin(); trial != campaign.trials.rend(); ++trial) {
+    if (!sources.contains(trial->source) || applied.contains(trial->idea)) continue;
+    std::optional<Idea> idea = memory.idea(trial->idea);
+    // What worked on another branch of the family is still new to this one.
+    if (idea && (trial->source == own_source || !has_worked(*idea))) {
+      history.tried.push_back(std::move(*idea));
+    }
+  }
+  return history;
+}
+
+bool has_worked(const Idea& idea) {
+  return idea.gain.value_or(0) > 1.02;
+}
+
+}  // namespace kevo

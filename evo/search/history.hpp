@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "evo/search/campaign.hpp"
+#include "evo/search/memory.hpp"
+
+namespace kevo {
+
+/// What a kernel's lineage has already seen. Each list has the newest first.
+struct History {
+  std::vector<Idea> applied;  ///< The ideas that made the kernel and its ancestors.
+  std::vector<Idea> tried;    ///< Those tried on the kernel, and in vain on its ancestors.
+
+  bool has_seen(std::string_view idea_text) const;
+};
+
+/// Takes a bounded number of look-ups.
+History history_of(const Kernel& kernel, const Campaign& campaign, const Memory& memory);
+
+/// Whether its best implementation beat its parent by more than noise.
+bool has_worked(const Idea& idea);
+
+}  // namespace kevo

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "evo/search/traits.hpp"
+#include "evo/tuning/random.hpp"
+#include "evo/vocabulary/kernel.hpp"
+
+namespace kevo {
+
+/// Shared by all knob variants of one source.
+inline Id source_id(const Kernel& kernel) {
+  return id_of({kernel.candidate.source});
+}
+
+/// A reference to a verified kernel.
+struct Member {
+  Id kernel;
+  Id source;
+  double time_ms = 0;
+  Cell cell;
+  int home = 0;      ///< The island that bred it.
+  int children = 0;  ///< Steps that took this source as their parent.
+};
+
+/// A new approach, and the steps it is owed before it must compete.
+struct YoungLineage {
+  Id id;
+  Member best;
+  int tries = 0;
+};
+
+/// A MAP-Elites grid, and a nursery beside it.
+struct Island {
+  std::vector<Member> elites;  ///< Fastest first; at most one for a cell, and one for a source.
+  std::vector<YoungLineage> nursery;
+  int strategy = 0;  ///< Counts through the target's strategies, round and round.
+  int steps_without_gain = 0;
+  int reseedings = 0;
+  Timestamp reseeded = 0;
+
+  /// Takes it in if it beats both its cell's holder and the other variant of its source.
+  bool admit(const Member& member);
+  bool holds(const Id& source) const;
+  bool is_occupied(Cell cell) const;
+  void expel(const Id& source);
+
+  /// Starts a young lineage. A full nursery drops its slowest.
+  void protect(const Id& lineage, const Member& founder);
+  /// Offers a descendant to its lineage, or a knob variant to the lineage that holds its source.
+  /// A clear gain earns the lineage further tries.
+  void nurture(const Id& lineage, const Member& member);
+  /// The lineage whose best has this source, if there is one.
+  const YoungLineage* lineage_of(const Id& source) const;
+
+  /// Favours the fast and the seldom tried. The island must not be empty.
+  Member choose_parent(Random& random) const;
+  /// Spends a try of the young lineage most worth one; nothing if none is owed any.
+  const YoungLineage* choose_young();
+  void count_child(const Id& source);
+};
+
+}  // namespace kevo

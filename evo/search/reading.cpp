@@ -1,0 +1,127 @@
+// Turns a model's reply into ideas or a kernel.
+#include "evo/replies/reply_parser.hpp"
+#include "evo/search/history.hpp"
+#include "evo/search/wording.hpp"
+#include "evo/search/workshop.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr std::size_t longest_idea = 4000;
+/// A model that only repeats itself would otherwise spend the budget on nothing.
+constexpr int barren_limit = 8;
+constexpr Timestamp rest_ms = Timestamp{10} * 60 * 1000;
+
+std::vector<ProposedIdea> proposals_in(const Reply& reply) {
+  if (reply.ending == Ending::refused || reply.ending == Ending::failed) return {};
+  std::vector<ProposedIdea> proposals = parse_ideas(reply.text);
+  if (reply.ending == Ending::truncated && !proposals.empty()) proposals.pop_back();
+  return proposals;
+}
+
+Step read_ideas(Workshop& shop, const Prompt& prompt, const Reply& reply, const Models& models,
+                Timestamp now) {
+  Campaign& campaign = shop.campaign(prompt.problem);
+  const PromptNotes notes = decode_notes(prompt.notes);
+  const Kernel parent = shop.kernel(prompt.kernel);
+  std::vector<Id> parents;
+  if (!parent.idea.empty()) parents.push_back(parent.idea);
+  if (!notes.partner.empty()) {
+    const Id other = shop.kernel(notes.partner).idea;
+    if (!other.empty() && other != parent.idea) parents.push_back(other);
+  }
+
+  History history = history_of(parent, campaign, shop.memory);
+  Step step;
+  for (const ProposedIdea& proposal : proposals_in(reply)) {
+    if (std::ssize(step.ideas) == shop.settings.ideas) break;
+    if (history.has_seen(proposal.text)) continue;
+    const Idea idea{.id = shop.new_id(),
+                    .problem = prompt.problem,
+                    .text = shortened(proposal.text, longest_idea),
+                    .category = proposal.category.value_or(guess_category(proposal.text)),
+                    .model = prompt.model,
+                    .prompt = prompt.id,
+                    .parents = parents,
+                    .parent_kernel = parent.id,
+                    .operation = notes.operation,
+                    .lineage = notes.lineage,
+                    .island = prompt.island,
+                    .created = now};
+    history.tried.push_back(idea);
+    ask_for_code(shop, idea, notes.partner, models, now, step);
+  }
+  campaign.barren_replies = step.empty() ? campaign.barren_replies + 1 : 0;
+  campaign.resting_until = campaign.barren_replies >= barren_limit ? now + rest_ms : 0;
+  return step;
+}
+
+Kernel child_of(const Kernel& base, const std::string& source, const Prompt& prompt,
+                Timestamp now) {
+  const PromptNotes notes = decode_notes(prompt.notes);
+  // A repair may well be a change of the defaults, so the values that failed are not kept.
+  const KnobValues inherited = notes.mending ? KnobValues{} : base.candidate.knobs;
+  Kernel child = make_kernel(prompt.problem, source, Origin::model, now, inherited);
+  child.model = prompt.model;
+  child.parents = {base.id};
+  if (!notes.partner.empty()) child.parents.push_back(notes.partner);
+  child.idea = prompt.idea;
+  child.prompt = prompt.id;
+  child.island = prompt.island;
+  child.generation = base.generation + (notes.mending ? 0 : 1);
+  child.repairs = notes.repairs;
+  return child;
+}
+
+/// For an implementation that never reaches the judge.
+void count_attempt(const Workshop& shop, const Prompt& prompt, bool failed, Step& step) {
+  std::optional<Idea> idea = shop.memory.idea(prompt.idea);
+  if (!idea) return;
+  ++idea->attempts;
+  if (failed) ++idea->failures;
+  step.ideas.push_back(std::move(*idea));
+}
+
+Step read_code(Workshop& shop, const Prompt& prompt, const Reply& reply, const Models& models,
+               Timestamp now) {
+  Campaign& campaign = shop.campaign(prompt.problem);
+  Step step;
+  if (reply.ending == Ending::failed || reply.ending == Ending::refused) {
+    // That says nothing of the idea, so an untried one may be proposed again.
+    const std::optional<Idea> idea = shop.memory.idea(prompt.idea);
+    if (idea && idea->attempts == 0) {
+      std::erase_if(campaign.trials, [&](const Trial& trial) { return trial.idea == idea->id; });
+    }
+    return step;
+  }
+  const Kernel base = shop.kernel(prompt.kernel);
+  ParsedCode code = parse_code(reply.text, base.candidate.source, campaign.target);
+  if (reply.ending == Ending::truncated) {
+    code = {.fault = "It was cut off at the length limit. Think less and write shorter code."};
+  }
+  if (code.source.empty()) {
+    count_attempt(shop, prompt, true, step);
+    ask_to_mend_reply(shop, prompt, reply, code.fault, models, now, step);
+    return step;
+  }
+  Kernel child = child_of(base, code.source, prompt, now);
+  if (const auto known = shop.memory.judgement(campaign.context, child.id);
+      known && known->verdict != Verdict::evaluator_error) {
+    count_attempt(shop, prompt, known->verdict != Verdict::ok, step);
+  } else {
+    step.kernels.push_back(std::move(child));
+  }
+  return step;
+}
+
+}  // namespace
+
+Step read_reply(Workshop& shop, const Prompt& prompt, const Reply& reply, const Models& models,
+                Timestamp now) {
+  charge_for_reply(shop, prompt, reply);
+  return prompt.kind == PromptKind::ideas ? read_ideas(shop, prompt, reply, models, now)
+                                          : read_code(shop, prompt, reply, models, now);
+}
+
+}  // namespace kevo

@@ -1,0 +1,53 @@
+#include "evo/search/saved_state.hpp"
+
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo {
+
+KEVO_JSON_FIELDS(Random, state)
+KEVO_JSON_FIELDS(Knob, name, values)
+KEVO_JSON_FIELDS(Tuner, knobs, timed, failed, pending)
+KEVO_JSON_FIELDS(TuningJob, source, kernel, tuner, best_ms, young, last_gain)
+KEVO_JSON_FIELDS(TuningQueue, jobs, unhurried)
+KEVO_JSON_FIELDS(Bandit::Arm, gain, cost)
+KEVO_JSON_FIELDS(Bandit, arms, charges)
+KEVO_JSON_FIELDS(Cell, row, column)
+KEVO_JSON_FIELDS(Member, kernel, source, time_ms, cell, home, children)
+KEVO_JSON_FIELDS(YoungLineage, id, best, tries)
+KEVO_JSON_FIELDS(Island, elites, nursery, strategy, steps_without_gain, reseedings, reseeded)
+KEVO_JSON_FIELDS(Contest, champion, bar_ms, entrants, examined, banned)
+KEVO_JSON_FIELDS(Trial, idea, source)
+KEVO_JSON_FIELDS(Campaign, context, target, seeded, seeds, awaited_reference, reference, floor_ms,
+                 islands, strategies_used, contest, tuning, operations, categories, island_effort,
+                 trials, mistakes, returning, second_chances, promoted_families, barren_replies,
+                 resting_until)
+KEVO_JSON_FIELDS(ProvenIdea, idea, target)
+KEVO_JSON_FIELDS(SavedState, random, campaigns, suggestions, proven, problems, models)
+KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)
+
+std::string encode(const SavedState& state) {
+  return to_text(state);
+}
+
+SavedState decode_state(std::string_view text) {
+  try {
+    return Json::parse(text).get<SavedState>();
+  } catch (const Json::exception& error) {
+    throw Error(std::string("the search's saved state is damaged (") + error.what() +
+                "); restore the archive from a backup");
+  }
+}
+
+std::string encode(const PromptNotes& notes) {
+  return to_text(notes);
+}
+
+PromptNotes decode_notes(std::string_view text) {
+  try {
+    return Json::parse(text).get<PromptNotes>();
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+}  // namespace kevo

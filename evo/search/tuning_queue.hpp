@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "evo/tuning/tuner.hpp"
+#include "evo/vocabulary/kernel.hpp"
+
+namespace kevo {
+
+/// The tuning of one source.
+struct TuningJob {
+  Id source;
+  Id kernel;  ///< Its first verified variant: the parent of the others.
+  Tuner tuner;
+  double best_ms = 0;
+  bool young = false;    ///< A new approach or a starting point, owed a tuning however slow it is.
+  double last_gain = 0;  ///< The effort spent when it last got clearly faster.
+
+  /// In evaluations. A failed setting seldom reaches the device, so it counts for little.
+  double effort() const;
+};
+
+/// Shares device time among a problem's sources: the nearer the best, the more.
+struct TuningQueue {
+  std::vector<TuningJob> jobs;
+  bool unhurried = false;  ///< No model is at work, so tuning is all there is to do.
+
+  /// Starts on a verified kernel's source, unless it has no choice of knobs or is here already.
+  void open(const Kernel& kernel, double time_ms, bool young);
+  /// No time means that the variant failed.
+  void record(const Kernel& kernel, std::optional<double> time_ms);
+  void close(const Id& source);
+
+  bool awaits(const Kernel& kernel) const;
+
+  /// The job furthest behind its allowance, given the problem's best time; null if all are done.
+  TuningJob* most_deserving(double best_ms);
+};
+
+}  // namespace kevo

@@ -1,0 +1,36 @@
+#include "evo/search/workshop.hpp"
+
+#include <fmt/format.h>
+
+#include "evo/vocabulary/error.hpp"
+
+namespace kevo {
+
+Campaign* Workshop::entered(const std::string& problem) {
+  return subjects.contains(problem) ? &saved.campaigns.at(problem).back() : nullptr;
+}
+
+Campaign& Workshop::campaign(const std::string& problem) {
+  Campaign* found = entered(problem);
+  if (found == nullptr) {
+    throw Error(fmt::format("'{0}' is not being searched; run `kevo add {0}` first", problem));
+  }
+  return *found;
+}
+
+Kernel Workshop::kernel(const Id& id) const {
+  std::optional<Kernel> found = memory.kernel(id);
+  if (!found) throw Error(fmt::format("the archive lacks kernel {}; run `kevo verify`", id));
+  return std::move(*found);
+}
+
+std::optional<Measurement> Workshop::measurement(const Campaign& campaign, const Id& kernel) const {
+  const std::optional<Judgement> judgement = memory.judgement(campaign.context, kernel);
+  return judgement ? judgement->measurement : std::nullopt;
+}
+
+Id Workshop::new_id() {
+  return fmt::format("{:016x}", saved.random.next());
+}
+
+}  // namespace kevo
