@@ -1,0 +1,1 @@
+kevo_test(problem_tests LINKS kevo_evo)
