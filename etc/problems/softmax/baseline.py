@@ -1,0 +1,5 @@
+import torch
+
+
+def baseline(x: torch.Tensor) -> torch.Tensor:
+    return torch.softmax(x, 1)
