@@ -1,6 +1,8 @@
 // Direct convolution in fp32 into workspace, then ReLU and pooling in a second launch. A block
-// holds some filters in shared memory, and each thread applies all of them to a few pixels. knob
-// THREADS: 128, 64, 256 knob BLOCK_FILTERS: 16, 8, 24, 32 knob THREAD_PIXELS: 2, 1, 3, 4
+// holds some filters in shared memory, and each thread applies all of them to a few pixels.
+// knob THREADS: 128, 64, 256
+// knob BLOCK_FILTERS: 16, 8, 24, 32
+// knob THREAD_PIXELS: 2, 1, 3, 4
 constexpr int TAPS = CHANNELS * FILTER_SIZE * FILTER_SIZE;
 constexpr int PLANE = CONV_HEIGHT * CONV_WIDTH;
 constexpr int PIXELS = BATCH * PLANE;
