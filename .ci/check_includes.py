@@ -1,0 +1,51 @@
+"""Checks that each part of kevo includes only the parts that it may use.
+
+usage: check_includes.py ROOT
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# Besides itself. Tests may use anything, and nothing may use them.
+MAY_USE = {
+    "evo": (),
+    "store": ("evo/",),
+    "gpu": ("evo/",),
+    "daemon": ("evo/", "store/", "gpu/contract/", "gpu/protocol/"),
+    "cli": ("daemon/protocol/", "evo/vocabulary/", "evo/settings/nearest_name.hpp"),
+}
+SOURCE_SUFFIXES = {".cpp", ".hpp", ".h", ".cu", ".cuh"}
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+
+
+def path_from_root(root: Path, source: Path, included: str) -> str:
+    """Looks beside the source first, as the compiler does."""
+    beside = source.parent / included
+    return os.path.relpath(beside if beside.exists() else root / included, root)
+
+
+def is_allowed(part: str, path: str) -> bool:
+    owner = path.split("/")[0]
+    is_ours = owner in MAY_USE or owner == "tests"
+    return not is_ours or owner == part or path.startswith(MAY_USE[part])
+
+
+def violations(root: Path) -> Iterator[str]:
+    for part in MAY_USE:
+        sources = [path for path in (root / part).rglob("*") if path.suffix in SOURCE_SUFFIXES]
+        if not sources:
+            yield f"{part}/ has no sources; is {root} the project's root?"
+        for source in sorted(sources):
+            for number, line in enumerate(source.read_text("utf-8").splitlines(), start=1):
+                match = INCLUDE.match(line)
+                if match and not is_allowed(part, path_from_root(root, source, match[1])):
+                    yield f"{source.relative_to(root)}:{number}: {part} may not use {match[1]}"
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    sys.exit("\n".join(violations(Path(sys.argv[1]))) or 0)

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+
+usage() {
+  cat <<'END'
+usage: ./dev.sh build | test | demo
+
+  build  installs the Debian packages that are missing, and builds the programs into build/bin/
+  test   builds, then runs every test that this machine can
+  demo   builds, searches for a minute on the GPU or else the CPU, and exports the best kernel
+END
+}
+
+packages=(
+  g++ cmake ninja-build make pkg-config catch2 jq
+  libboost-dev libboost-program-options-dev libcurl4-openssl-dev libfmt-dev libopenblas-dev
+  librocksdb-dev libseccomp-dev libspdlog-dev libssl-dev libsystemd-dev libtomlplusplus-dev
+  nlohmann-json3-dev
+)
+
+# build ON|OFF: with the tests or without.
+build() {
+  .ci/install-packages "${packages[@]}"
+  # The launcher is always set, so that a ccache that has been removed is forgotten.
+  cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DKEVO_TESTS="$1" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)"
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+has_usable_gpu() {
+  build/bin/kevo devices --json | jq --exit-status 'any(.[]; .target == "cuda" and .usable)' >/dev/null
+}
+
+demo() {
+  export KEVO_HOME=$PWD/build/demo/home
+  # Every demo starts from nothing. An interrupted one may have left its daemon running.
+  if [[ -d $KEVO_HOME ]]; then build/bin/kevo stop >/dev/null 2>&1 || true; fi
+  rm -rf build/demo
+  mkdir -p "$KEVO_HOME"
+
+  local problem=softmax
+  if has_usable_gpu; then
+    echo "Target: the GPU."
+  else
+    problem=cpu_matmul
+    echo "Target: the CPU, as no CUDA device is usable."
+  fi
+  echo "Model: none, so this search only tunes the seed's knobs. docs/models.md shows how to add one."
+
+  build/bin/kevo run "$problem" --for 60s
+  build/bin/kevo export "$problem" -o "build/demo/$problem"
+  echo "To look around: KEVO_HOME=$(printf %q "$KEVO_HOME") build/bin/kevo list $problem"
+}
+
+case "$*" in
+  build) build OFF ;;
+  test)
+    build ON
+    ctest --test-dir build --output-on-failure --no-tests=error
+    ;;
+  demo)
+    build OFF
+    demo
+    ;;
+  -h | --help | help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
