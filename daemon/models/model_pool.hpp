@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "daemon/models/model_settings.hpp"
@@ -14,10 +15,12 @@ namespace kevo {
 struct ModelStatus {
   std::string name;
   bool available = true;  ///< False while it is paused or the budget cannot cover a call to it.
-  std::string trouble;    ///< The cause and the cure, if it is unavailable or retrying.
-  int calls = 0;          ///< Queued or in flight.
+  std::string trouble;  ///< The cause and the cure, if it is unavailable or retrying; or a warning.
+  int calls = 0;        ///< Queued or in flight.
   double spent_usd = 0;
   std::int64_t tokens = 0;
+
+  bool operator==(const ModelStatus&) const = default;
 };
 
 class ModelPool {
@@ -32,14 +35,18 @@ class ModelPool {
     std::function<void()> on_change;
   };
 
+  using Clock = std::function<Timestamp()>;
+
   /// `ledger` is empty or the last one saved; calls that it shows in flight are charged in full.
-  /// Throws Error for a model that cannot be used as configured.
+  /// Throws Error for a model that cannot be used as configured. Exchanges are ignored. Reads
+  /// the keys and the environment now and never again. Without a `clock`, the system's serves.
   ModelPool(std::vector<ModelSettings> models, BudgetSettings budget, std::string_view ledger,
-            Callbacks callbacks);
+            Callbacks callbacks, Clock clock = {});
   /// Abandons the calls in flight at once.
   ~ModelPool();
 
   /// Queues the prompt for `prompt.model`. It waits there while that model is unavailable.
+  /// Throws Error if the pool has no such model.
   void send(Prompt prompt);
 
   std::vector<ModelStatus> status() const;

@@ -18,7 +18,14 @@ constexpr auto names_of(Api) {
 struct Price {
   double input = 0;
   double output = 0;
+  std::optional<double> cached_input;  ///< If it is not set, cache reads count as other input.
 };
+
+/// The name under which a Chat Completions server takes the cap on output. Some ignore the other.
+enum class CapField { max_tokens, max_completion_tokens };
+constexpr auto names_of(CapField) {
+  return std::array{"max_tokens", "max_completion_tokens"};
+}
 
 /// One `[[models]]` entry of kevo.toml.
 struct ModelSettings {
@@ -31,7 +38,14 @@ struct ModelSettings {
   std::vector<PromptKind> roles{PromptKind::ideas, PromptKind::code, PromptKind::repair};
   int concurrency = 4;  ///< Calls at once; for the exchange, ideas prompts open for each problem.
   std::int64_t context_tokens = 128'000;
-  std::int64_t max_output_tokens = 16'000;
+  std::int64_t max_output_tokens = 16'000;  ///< Of a first try.
+  int cap_raises = 2;                       ///< How often a truncated reply may double that.
+  double deadline_seconds = 1800;           ///< For one call, with all its retries.
+  std::string model;                        ///< What the provider calls it, if that is not `name`.
+  std::string effort;
+  std::optional<double> temperature;
+  std::optional<CapField> cap_field;  ///< If it is not set, the URL decides.
+  std::string extra_json;             ///< An object whose members are added to each request.
 };
 
 /// The `[budget]` table of kevo.toml. Every cap is hard; one that is not set does not apply.
@@ -41,5 +55,10 @@ struct BudgetSettings {
   std::optional<std::int64_t> tokens;
   std::optional<std::int64_t> tokens_per_day;
 };
+
+/// Whether the budget caps money, but calls to this model could not be counted against it.
+inline bool lacks_price(const ModelSettings& model, const BudgetSettings& budget) {
+  return (budget.usd || budget.usd_per_day) && model.api != Api::exchange && !model.usd_per_mtok;
+}
 
 }  // namespace kevo

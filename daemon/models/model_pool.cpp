@@ -1,0 +1,254 @@
+#include "daemon/models/model_pool.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "daemon/models/keys.hpp"
+#include "daemon/models/model_queue.hpp"
+#include "daemon/models/transport/command.hpp"
+#include "daemon/models/transport/http.hpp"
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+
+using namespace models;
+
+namespace {
+
+/// Deadlines, back-offs and commands are looked at this often; traffic wakes the thread at once.
+constexpr std::chrono::milliseconds busy_tick{25};
+constexpr std::chrono::milliseconds idle_tick{500};
+constexpr std::size_t max_detail_bytes = 400;
+
+Timestamp system_time() {
+  using namespace std::chrono;
+  return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
+}
+
+std::string one_line(std::string_view detail) {
+  std::string line = shortened(trim(detail), max_detail_bytes);
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  return line;
+}
+
+void check_usable(const ModelSettings& model, const BudgetSettings& budget) {
+  if (lacks_price(model, budget)) {
+    throw Error(fmt::format("model '{}' has no price, so the budget cannot hold; set usd_per_mtok",
+                            model.name));
+  }
+  const bool runs = model.api == Api::command;
+  if (runs ? model.command.empty() : model.url.empty()) {
+    throw Error(fmt::format("model '{}' has no {}; set it", model.name, runs ? "command" : "url"));
+  }
+  check_extra_json(model.extra_json);
+}
+
+}  // namespace
+
+/// Carries out on one thread what the queues decide.
+struct ModelPool::State {
+ public:
+  State(const std::vector<ModelSettings>& models, Ledger ledger, Callbacks callbacks, Clock clock)
+      : callbacks_(std::move(callbacks)),
+        clock_(std::move(clock)),
+        keys_(models),
+        ledger_(std::move(ledger)) {
+    for (const ModelSettings& model : models) {
+      queues_.emplace_back(model, !keys_.key_of(model).empty());
+    }
+    ledger_.advance_to(clock_());
+    shown_ = status();
+    thread_ = std::thread([this] { run(); });
+  }
+
+  ~State() {
+    stopping_ = true;
+    http_.wake();
+    thread_.join();
+  }
+
+  void send(Prompt prompt) {
+    const std::lock_guard lock(mutex_);
+    const auto queue = std::ranges::find_if(
+        queues_, [&](const ModelQueue& one) { return one.settings().name == prompt.model; });
+    if (queue == queues_.end()) {
+      throw Error(fmt::format("no model is named '{}'; add it to kevo.toml", prompt.model));
+    }
+    queue->push(std::move(prompt));
+    http_.wake();
+  }
+
+  std::vector<ModelStatus> status() const {
+    const Timestamp now = clock_();
+    const std::lock_guard lock(mutex_);
+    std::vector<ModelStatus> all;
+    all.reserve(queues_.size());
+    for (const ModelQueue& queue : queues_) all.push_back(queue.status(ledger_, now));
+    return all;
+  }
+
+  double spent_usd() const {
+    const std::lock_guard lock(mutex_);
+    return ledger_.spent().usd;
+  }
+
+ private:
+  struct Flight {
+    ModelQueue* queue = nullptr;
+    Call call;
+    Ledger::Ticket ticket = 0;
+    std::unique_ptr<Attempt> attempt;
+  };
+
+  template <class Action>
+  auto locked(Action action) {
+    const std::lock_guard lock(mutex_);
+    return action();
+  }
+
+  void run() {
+    while (!stopping_) {
+      locked([this, now = clock_()] { ledger_.advance_to(now); });
+      land_flights();
+      for (ModelQueue& queue : queues_) serve(queue);
+      announce();
+      const bool busy = std::ranges::any_of(shown_, [](const auto& one) { return one.calls > 0; });
+      http_.run(busy ? busy_tick : idle_tick);
+    }
+  }
+
+  void land_flights() {
+    for (auto flight = flights_.begin(); flight != flights_.end();) {
+      const bool over = flight->attempt->poll();
+      if (!over && clock_() < *flight->call.deadline) {
+        ++flight;
+        continue;
+      }
+      Outcome outcome = flight->attempt->finish(over ? "" : "no answer within deadline_seconds");
+      flight->attempt.reset();
+      conclude(std::move(*flight), std::move(outcome));
+      flight = flights_.erase(flight);
+    }
+  }
+
+  void serve(ModelQueue& queue) {
+    const Timestamp now = clock_();
+    for (Reply& reply : locked([&] { return queue.give_up(ledger_, now); })) {
+      deliver(queue, std::move(reply));
+      locked([&] { queue.close_call(); });
+    }
+    while (!stopping_) {
+      std::optional<Call> call = locked([&] { return queue.next(ledger_, now); });
+      if (!call) return;
+      launch({.queue = &queue, .call = std::move(*call)});
+    }
+  }
+
+  void launch(Flight flight) {
+    const ModelSettings& model = flight.queue->settings();
+    const Cost worst = cost_of(flight.call.worst, model.usd_per_mtok);
+    flight.ticket = locked([&] { return ledger_.reserve(model.name, worst); });
+    if (const std::optional<std::string> why = save_ledger()) {
+      return conclude(std::move(flight), free_failure(Result::unreachable, *why));
+    }
+    try {
+      flight.attempt = start(model, flight.call);
+      flights_.push_back(std::move(flight));
+    } catch (const Error& error) {
+      conclude(std::move(flight), free_failure(Result::not_found, error.what()));
+    }
+  }
+
+  std::unique_ptr<Attempt> start(const ModelSettings& model, const Call& call) {
+    if (model.api == Api::command) {
+      return run_command(model.command, keys_.environment_for(model), call.prompt.text());
+    }
+    return http_.post(model.api, make_request(model, keys_.key_of(model), call.prompt, call.cap));
+  }
+
+  /// The one place where a server's words enter the pool.
+  void conclude(Flight flight, Outcome outcome) {
+    outcome.text = keys_.redacted(std::move(outcome.text));
+    outcome.detail = one_line(keys_.redacted(std::move(outcome.detail)));
+    ModelQueue& queue = *flight.queue;
+    const Cost cost =
+        cost_of(outcome.usage.value_or(flight.call.worst), queue.settings().usd_per_mtok);
+    const std::optional<Reply> reply = locked([&, now = clock_()] {
+      return queue.conclude(std::move(flight.call), std::move(outcome), now);
+    });
+    if (reply) deliver(queue, *reply);
+    locked([&] { ledger_.settle(flight.ticket, cost); });
+    save_ledger();  // If this fails, the reservation that is on disk stands for the cost.
+    if (reply) locked([&] { queue.close_call(); });
+  }
+
+  void deliver(ModelQueue& queue, Reply reply) {
+    reply.created = clock_();
+    try {
+      callbacks_.on_reply(std::move(reply));
+    } catch (const std::exception& error) {
+      locked([&] { queue.warn(fmt::format("a reply could not be kept: {}", error.what())); });
+    }
+    shown_.clear();  // The receiver may have seen this call still counted.
+  }
+
+  /// Why it failed, if it did.
+  std::optional<std::string> save_ledger() {
+    try {
+      callbacks_.save_ledger(locked([this] { return ledger_.text(); }));
+      return std::nullopt;
+    } catch (const std::exception& error) {
+      return fmt::format("cannot record spending: {}", error.what());
+    }
+  }
+
+  void announce() {
+    const std::vector<ModelStatus> before = std::exchange(shown_, status());
+    if (before != shown_ && callbacks_.on_change) callbacks_.on_change();
+  }
+
+  const Callbacks callbacks_;
+  const Clock clock_;
+  const Keys keys_;
+  Http http_;
+
+  mutable std::mutex mutex_;  ///< Guards the next two.
+  Ledger ledger_;
+  std::vector<ModelQueue> queues_;
+
+  std::list<Flight> flights_;
+  std::vector<ModelStatus> shown_;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
+};
+
+ModelPool::ModelPool(std::vector<ModelSettings> models, BudgetSettings budget,
+                     std::string_view ledger, Callbacks callbacks, Clock clock) {
+  std::erase_if(models, [](const ModelSettings& model) { return model.api == Api::exchange; });
+  for (const ModelSettings& model : models) check_usable(model, budget);
+  state_ = std::make_unique<State>(models, Ledger(ledger, budget), std::move(callbacks),
+                                   clock ? std::move(clock) : system_time);
+}
+
+ModelPool::~ModelPool() = default;
+
+void ModelPool::send(Prompt prompt) {
+  state_->send(std::move(prompt));
+}
+
+std::vector<ModelStatus> ModelPool::status() const {
+  return state_->status();
+}
+
+double ModelPool::spent_usd() const {
+  return state_->spent_usd();
+}
+
+}  // namespace kevo

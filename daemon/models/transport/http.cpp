@@ -1,0 +1,159 @@
+#include "daemon/models/transport/http.hpp"
+
+#include <curl/curl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "daemon/models/wire/failure.hpp"
+#include "daemon/models/wire/response_reader.hpp"
+#include "evo/vocabulary/error.hpp"
+
+namespace kevo::models {
+namespace {
+
+constexpr long connect_seconds = 20;
+
+curl_socket_t open_socket(void*, curlsocktype, curl_sockaddr* address) {
+  return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
+bool is_local(std::string_view url) {
+  const std::string_view host = host_of(url);
+  return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
+}
+
+class Transfer : public Attempt {
+ public:
+  Transfer(CURLM* multi, Api api, const Request& request) : multi_(multi), api_(api) {
+    if (!easy_) throw Error("libcurl cannot start a transfer");
+    for (const std::string& header : request.headers) {
+      headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
+    }
+    set(CURLOPT_URL, request.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_HTTPHEADER, headers_.get());
+    set(CURLOPT_COPYPOSTFIELDS, request.body.c_str());
+    set(CURLOPT_USERAGENT, "kevo");
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, connect_seconds);
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
+    // libcurl sends a request again by itself when a reused connection dies, unseen by the budget.
+    set(CURLOPT_FRESH_CONNECT, 1L);
+    set(CURLOPT_FORBID_REUSE, 1L);
+    set(CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    set(CURLOPT_ERRORBUFFER, error_.data());
+    set(CURLOPT_WRITEFUNCTION, receive);
+    set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_PRIVATE, this);
+    if (is_local(request.url)) set(CURLOPT_NOPROXY, "*");
+    curl_multi_add_handle(multi_, easy_.get());
+  }
+
+  ~Transfer() override { curl_multi_remove_handle(multi_, easy_.get()); }
+
+  void end(CURLcode code) { code_ = code; }
+
+  bool poll() override { return code_ || (reader_ && reader_->has_enough()); }
+
+  Outcome finish(std::string_view interruption) override {
+    if (code_ && *code_ != CURLE_OK) {
+      interruption = error_.front() != '\0' ? error_.data() : curl_easy_strerror(*code_);
+    }
+    if (info<long>(CURLINFO_RESPONSE_CODE) == 0) {
+      const bool sent = info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T) > 0;
+      if (sent) return {.result = Result::transient, .detail = std::string(interruption)};
+      return free_failure(Result::unreachable, std::string(interruption));
+    }
+    Outcome outcome = reader().finish(interruption);
+    if (const std::int64_t hint = hint_ms(); hint > 0) outcome.retry_after_ms = hint;
+    if (outcome.result == Result::transient && info<long>(CURLINFO_RESPONSE_CODE) >= 400 &&
+        header("x-should-retry") == "false") {
+      outcome.result = Result::rejected;
+    }
+    return outcome;
+  }
+
+ private:
+  template <class T>
+  void set(CURLoption option, T value) {
+    curl_easy_setopt(easy_.get(), option, value);
+  }
+
+  template <class T>
+  T info(CURLINFO what) const {
+    T value = 0;
+    curl_easy_getinfo(easy_.get(), what, &value);
+    return value;
+  }
+
+  std::string header(const char* name) const {
+    curl_header* found = nullptr;
+    const bool sent = curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK;
+    return sent ? found->value : "";
+  }
+
+  std::int64_t hint_ms() const {
+    if (const std::int64_t ms = milliseconds_in(header("retry-after-ms")) / 1000) return ms;
+    const std::string value = header("retry-after");
+    if (const std::int64_t ms = milliseconds_in(value)) return ms;
+    const std::time_t date = curl_getdate(value.c_str(), nullptr);
+    return std::max<std::int64_t>(date - std::time(nullptr), 0) * 1000;
+  }
+
+  ResponseReader& reader() {
+    if (!reader_) reader_.emplace(api_, static_cast<int>(info<long>(CURLINFO_RESPONSE_CODE)));
+    return *reader_;
+  }
+
+  static std::size_t receive(char* bytes, std::size_t, std::size_t count, void* self) {
+    static_cast<Transfer*>(self)->reader().feed({bytes, count});
+    return count;
+  }
+
+  CURLM* multi_;
+  Api api_;
+  std::array<char, CURL_ERROR_SIZE> error_{};
+  std::optional<ResponseReader> reader_;
+  std::optional<CURLcode> code_;
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
+  std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
+};
+
+CURLM* new_multi() {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  CURLM* multi = started == CURLE_OK ? curl_multi_init() : nullptr;
+  if (multi == nullptr) throw Error("libcurl cannot start");
+  return multi;
+}
+
+}  // namespace
+
+Http::Http() : multi_(new_multi()) {}
+
+Http::~Http() {
+  curl_multi_cleanup(multi_);
+}
+
+std::unique_ptr<Attempt> Http::post(Api api, const Request& request) {
+  return std::make_unique<Transfer>(multi_, api, request);
+}
+
+void Http::run(std::chrono::milliseconds limit) {
+  curl_multi_poll(multi_, nullptr, 0, static_cast<int>(limit.count()), nullptr);
+  int left = 0;
+  curl_multi_perform(multi_, &left);
+  while (const CURLMsg* message = curl_multi_info_read(multi_, &left)) {
+    void* transfer = nullptr;
+    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+    if (message->msg == CURLMSG_DONE) static_cast<Transfer*>(transfer)->end(message->data.result);
+  }
+}
+
+void Http::wake() {
+  curl_multi_wakeup(multi_);
+}
+
+}  // namespace kevo::models

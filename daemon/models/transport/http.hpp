@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "daemon/models/transport/attempt.hpp"
+#include "daemon/models/wire/request.hpp"
+
+namespace kevo::models {
+
+/// Concurrent transfers on libcurl. It must outlive its attempts. Only `wake` is thread-safe.
+class Http {
+ public:
+  Http();
+  ~Http();
+  Http(const Http&) = delete;
+  Http& operator=(const Http&) = delete;
+
+  std::unique_ptr<Attempt> post(Api api, const Request& request);
+
+  /// Waits at most `limit` for traffic or a `wake`, then moves every transfer on.
+  void run(std::chrono::milliseconds limit);
+  void wake();
+
+ private:
+  void* multi_;  ///< CURLM
+};
+
+}  // namespace kevo::models

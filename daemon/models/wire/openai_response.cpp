@@ -1,0 +1,54 @@
+#include "daemon/models/wire/draft.hpp"
+
+namespace kevo::models {
+namespace {
+
+Usage usage_in(const Node& usage) {
+  const Node details = usage["input_tokens_details"];
+  return {.input = usage["input_tokens"].count(),
+          .cache_reads = details["cached_tokens"].count(),
+          .cache_writes = details["cache_write_tokens"].count(),
+          .output = usage["output_tokens"].count()};
+}
+
+void read_output(const Node& output, Draft& draft) {
+  for (const Node& item : output.items()) {
+    if (item["type"].text() != "message") continue;
+    for (const Node& part : item["content"].items()) {
+      if (part["type"].text() == "output_text") draft.text += part["text"].text();
+      if (part["type"].text() == "refusal") {
+        draft.result = Result::refused;
+        draft.detail = part["refusal"].text();
+      }
+    }
+  }
+}
+
+}  // namespace
+
+// The last event of a stream repeats the whole response, so the deltas are not needed.
+void read_openai_response(const Node& event, Draft& draft) {
+  const std::string_view type = event["type"].text();
+  if (type == "error" && !draft.error.exists()) draft.error = event;
+  draft.begun |= type.starts_with("response.output");
+
+  const Node response = event["response"].exists() ? event["response"] : event;
+  const std::string_view status = response["status"].text();
+  if (status == "completed") {
+    draft.result = Result::complete;
+  } else if (status == "incomplete") {
+    const std::string_view reason = response["incomplete_details"]["reason"].text();
+    draft.result = reason == "content_filter" ? Result::refused : Result::truncated;
+    draft.detail = "the response is incomplete: " + std::string(reason);
+  } else if (status == "failed") {
+    draft.error = response["error"].exists() ? response["error"] : response;
+  } else {
+    return;
+  }
+  read_output(response["output"], draft);
+  draft.usage = usage_in(response["usage"]);
+  draft.usage_final = draft.usage.input + draft.usage.output > 0;
+  draft.over = true;
+}
+
+}  // namespace kevo::models

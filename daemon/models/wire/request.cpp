@@ -1,0 +1,110 @@
+#include "daemon/models/wire/request.hpp"
+
+#include <fmt/format.h>
+
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo::models {
+namespace {
+
+Json message(std::string_view role, std::string_view content) {
+  return {{"role", role}, {"content", content}};
+}
+
+CapField cap_field_of(const ModelSettings& model) {
+  const std::string_view host = host_of(model.url);
+  const bool openai = host.ends_with(".openai.com") || host.ends_with(".openai.azure.com");
+  return model.cap_field.value_or(openai ? CapField::max_completion_tokens : CapField::max_tokens);
+}
+
+Json chat_completion_body(const ModelSettings& model, const Prompt& prompt, std::int64_t cap) {
+  Json body{{"stream_options", {{"include_usage", true}}}};
+  if (!prompt.stable.empty()) body["messages"].push_back(message("system", prompt.stable));
+  body["messages"].push_back(message("user", prompt.request));
+  body[std::string(name_of(cap_field_of(model)))] = cap;
+  if (!model.effort.empty()) body["reasoning_effort"] = model.effort;
+  return body;
+}
+
+Json openai_response_body(const ModelSettings& model, const Prompt& prompt, std::int64_t cap) {
+  Json body{{"input", prompt.request}, {"max_output_tokens", cap}, {"store", false}};
+  if (!prompt.stable.empty()) body["instructions"] = prompt.stable;
+  if (!model.effort.empty()) body["reasoning"]["effort"] = model.effort;
+  return body;
+}
+
+Json anthropic_body(const ModelSettings& model, const Prompt& prompt, std::int64_t cap) {
+  Json body{{"max_tokens", cap}};
+  if (!prompt.stable.empty()) {
+    body["system"].push_back(
+        {{"type", "text"}, {"text", prompt.stable}, {"cache_control", {{"type", "ephemeral"}}}});
+  }
+  body["messages"].push_back(message("user", prompt.request));
+  if (!model.effort.empty()) body["output_config"]["effort"] = model.effort;
+  return body;
+}
+
+std::string body_of(const ModelSettings& model, const Prompt& prompt, std::int64_t cap) {
+  Json body = model.api == Api::anthropic          ? anthropic_body(model, prompt, cap)
+              : model.api == Api::openai_responses ? openai_response_body(model, prompt, cap)
+                                                   : chat_completion_body(model, prompt, cap);
+  body["model"] = model.model.empty() ? model.name : model.model;
+  body["stream"] = true;
+  if (model.temperature) body["temperature"] = *model.temperature;
+  if (!model.extra_json.empty()) body.merge_patch(Json::parse(model.extra_json));
+  return to_text(body);
+}
+
+std::string url_of(const ModelSettings& model) {
+  const std::string base = model.url.substr(0, model.url.find_last_not_of('/') + 1);
+  const std::string path = model.api == Api::anthropic          ? "/messages"
+                           : model.api == Api::openai_responses ? "/responses"
+                                                                : "/chat/completions";
+  if (base.ends_with(path)) return base;
+  // Anthropic's own clients take a base without the version, so users write it both ways.
+  return base + (model.api == Api::anthropic && !base.ends_with("/v1") ? "/v1" : "") + path;
+}
+
+std::vector<std::string> headers_of(Api api, std::string_view key) {
+  // The empty Expect stops libcurl from waiting for leave to send a large body.
+  std::vector<std::string> headers{"Content-Type: application/json", "Expect:"};
+  if (api == Api::anthropic) headers.emplace_back("anthropic-version: 2023-06-01");
+  if (!key.empty()) {
+    headers.push_back((api == Api::anthropic ? "x-api-key: " : "Authorization: Bearer ") +
+                      std::string(key));
+  }
+  return headers;
+}
+
+}  // namespace
+
+Request make_request(const ModelSettings& model, std::string_view key, const Prompt& prompt,
+                     std::int64_t cap) {
+  return {.url = url_of(model),
+          .headers = headers_of(model.api, key),
+          .body = body_of(model, prompt, cap)};
+}
+
+void check_extra_json(std::string_view text) {
+  if (text.empty()) return;
+  const Json extra = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!extra.is_object()) {
+    throw Error(R"(extra_json is not a JSON object; write it like '{"top_p": 0.9}')");
+  }
+  for (const char* member : {"model", "messages", "system", "input", "instructions", "n",
+                             "max_tokens", "max_completion_tokens", "max_output_tokens"}) {
+    if (extra.contains(member)) {
+      throw Error(
+          fmt::format("extra_json sets '{}', on which the budget rests; remove it", member));
+    }
+  }
+}
+
+std::string_view host_of(std::string_view url) {
+  if (const std::size_t scheme = url.find("://"); scheme != std::string_view::npos) {
+    url.remove_prefix(scheme + 3);
+  }
+  return url.substr(0, url.starts_with('[') ? url.find(']') + 1 : url.find_first_of(":/"));
+}
+
+}  // namespace kevo::models

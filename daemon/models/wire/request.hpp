@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "daemon/models/model_settings.hpp"
+
+namespace kevo::models {
+
+struct Request {
+  std::string url;
+  std::vector<std::string> headers;
+  std::string body;
+};
+
+/// A streaming request for at most `cap` tokens of output. An empty `key` is not sent.
+Request make_request(const ModelSettings& model, std::string_view key, const Prompt& prompt,
+                     std::int64_t cap);
+
+/// Throws Error unless it is empty or an object that leaves the prompt and the cap alone.
+void check_extra_json(std::string_view text);
+
+/// "example.org" for "https://example.org:443/v1".
+std::string_view host_of(std::string_view url);
+
+}  // namespace kevo::models
