@@ -1,0 +1,1 @@
+kevo_library(kevo_config FOLDERS . LINKS kevo_evo kevo_models)
