@@ -119,6 +119,12 @@ std::string ModelQueue::shortfall(const Ledger& ledger, std::int64_t prompt_byte
 
 bool ModelQueue::take_answer(Call& call, Outcome outcome, Timestamp now) {
   health_.recover();
+  // llama.cpp's Responses endpoint calls an answer complete even when the cap cut it.
+  if (settings_.api == Api::openai_responses && outcome.result == Result::complete &&
+      outcome.usage && outcome.usage->output == call.cap) {
+    outcome.result = Result::truncated;
+    outcome.detail = "the answer fills its cap";
+  }
   call.reply.text = std::move(outcome.text);
   call.reply.detail = std::move(outcome.detail);
   if (outcome.result == Result::complete) {

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -122,10 +123,17 @@ class Transfer : public Attempt {
   std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
 };
 
+/// libcurl 7 makes socket pairs for waking and for name look-ups that children would inherit, and
+/// does not say which they are. No descriptor of kevod's is meant to pass through exec.
+void keep_descriptors_from_children() {
+  close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+}
+
 CURLM* new_multi() {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   CURLM* multi = started == CURLE_OK ? curl_multi_init() : nullptr;
   if (multi == nullptr) throw Error("libcurl cannot start");
+  keep_descriptors_from_children();
   return multi;
 }
 
@@ -145,6 +153,7 @@ void Http::run(std::chrono::milliseconds limit) {
   curl_multi_poll(multi_, nullptr, 0, static_cast<int>(limit.count()), nullptr);
   int left = 0;
   curl_multi_perform(multi_, &left);
+  if (left > 0) keep_descriptors_from_children();
   while (const CURLMsg* message = curl_multi_info_read(multi_, &left)) {
     void* transfer = nullptr;
     curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
