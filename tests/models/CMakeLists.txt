@@ -1,1 +1,1 @@
-kevo_test(models_tests LINKS kevo_evo)
+kevo_test(models_tests LINKS kevo_config kevo_models)
