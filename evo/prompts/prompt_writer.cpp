@@ -12,7 +12,7 @@ namespace kevo {
 namespace {
 
 constexpr std::int64_t bytes_per_token = 3;
-constexpr std::size_t most_techniques = 4;
+constexpr std::size_t most_techniques = 6;
 
 /// How much of what is optional a prompt holds.
 struct Fullness {
@@ -27,26 +27,51 @@ constexpr std::array<Fullness, 6> fullnesses{
 constexpr std::array cuttable{"unusable_reply", "partner_source", "reference",
                               "feedback",       "parent_source",  "idea"};
 
-std::string full_text(const std::vector<const Technique*>& techniques, std::size_t most) {
+/// Ideas are asked for in plain language, so their prompts do without the snippets.
+std::string without_code(std::string_view text) {
+  std::string prose;
+  bool in_code = false;
+  for (const std::string_view line : split(text, '\n')) {
+    const bool is_fence = line.starts_with("```");
+    if (is_fence && !in_code) prose += "(The engineer is given code for this.)\n";
+    if (!is_fence && !in_code) prose.append(line).append("\n");
+    in_code = in_code != is_fence;
+  }
+  return std::string(trim(prose));
+}
+
+std::string text_of(const std::vector<const Technique*>& techniques, std::size_t most,
+                    PromptKind kind) {
   std::string text;
   for (std::size_t i = 0; i < std::min(most, techniques.size()); ++i) {
-    text += fmt::format("### {}\n\n{}\n\n", techniques[i]->title, techniques[i]->text);
+    const Technique& technique = *techniques[i];
+    text += fmt::format("### {}\n\n{}\n\n", technique.title,
+                        kind == PromptKind::ideas ? without_code(technique.text) : technique.text);
   }
   return std::string(trim(text));
 }
 
+/// What the problem needs, whatever the parent does, in words that the playbook has as keywords.
+std::string character_of(const Problem& problem, const Measurement& measurement) {
+  constexpr double dense_flops_per_byte = 16;
+  if (measurement.flops <= dense_flops_per_byte * measurement.bytes) return "memory-bound";
+  const bool is_wide = problem.precision == Precision::fp32 || problem.precision == Precision::tf32;
+  return is_wide ? "compute-bound wide-operands" : "compute-bound";
+}
+
 std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKind kind,
                                              const Subject& subject, const Briefing& briefing) {
-  const Specimen& parent = briefing.parent;
-  const Environment& where = subject.assessment.environment;
-  if (kind != PromptKind::ideas) {
-    return playbook.relevant(where, briefing.idea + "\n" + briefing.feedback,
-                             parent.kernel.candidate.source, most_techniques);
-  }
-  const std::string digest = parent.measurement ? parent.measurement->digest : "";
+  const Problem& problem = subject.problem;
+  const Measurement measurement = briefing.parent.measurement.value_or(Measurement{});
   const std::string topic =
-      fmt::format("{}\n{}\n{}", subject.problem.name, subject.problem.description, digest);
-  return playbook.relevant(where, topic, parent.kernel.candidate.source, most_techniques);
+      kind == PromptKind::ideas
+          ? fmt::format("{}\n{}\n{}", problem.description, character_of(problem, measurement),
+                        measurement.digest)
+          : briefing.idea + "\n" + briefing.feedback;
+  const Kernel& parent = briefing.parent.kernel;
+  return playbook.relevant(subject.assessment.environment, topic,
+                           parent.origin == Origin::reference ? "" : parent.candidate.source,
+                           most_techniques);
 }
 
 /// `text` less at least `bytes`, with a mark where it was cut.
@@ -91,7 +116,7 @@ PromptText PromptWriter::write(PromptKind kind, const Subject& subject, const Br
     for (auto& [name, value] : briefing_fields(briefing, fullness.ideas)) {
       fields[name] = std::move(value);
     }
-    fields["techniques"] = full_text(techniques, fullness.techniques);
+    fields["techniques"] = text_of(techniques, fullness.techniques, kind);
     fields["advice"] = fullness.advice ? "yes" : "";
     text = fill(kind, target, fields);
     if (excess() == 0) return text;

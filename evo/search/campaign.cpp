@@ -46,7 +46,7 @@ void Campaign::resize(std::size_t count) {
 
 void Campaign::refresh(std::size_t index, Timestamp now) {
   Island& island = islands[index];
-  if (island.steps_without_gain == stalled_steps) {
+  if (island.steps_without_gain >= stalled_steps) {
     for (const Island& other : islands) {
       if (&other != &island && !other.elites.empty()) island.admit(other.elites.front());
     }

@@ -34,8 +34,8 @@ struct YoungLineage {
 struct Island {
   std::vector<Member> elites;  ///< Fastest first; at most one for a cell, and one for a source.
   std::vector<YoungLineage> nursery;
-  int strategy = 0;  ///< Counts through the target's strategies, round and round.
-  int steps_without_gain = 0;
+  int strategy = 0;               ///< Counts through the target's strategies, round and round.
+  double steps_without_gain = 0;  ///< Counted by outcomes, so steps in flight do not make it stale.
   int reseedings = 0;
   Timestamp reseeded = 0;
 

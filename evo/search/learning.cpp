@@ -166,6 +166,11 @@ Step learn_from_verdict(Workshop& shop, const Kernel& kernel, const Judgement& j
   campaign.tuning.record(kernel,
                          verified ? std::optional(judgement.measurement->time_ms) : std::nullopt);
 
+  if (finding.idea && kernel.origin == Origin::model && kernel.repairs == 0) {
+    home_of(finding, campaign).steps_without_gain +=
+        1.0 / (shop.settings.ideas * shop.settings.branches);
+  }
+
   Step step;
   if (verified) {
     learn_from_success(shop, finding, campaign);

@@ -144,7 +144,6 @@ Step breed(Workshop& shop, const Site& site, const Models& models, Timestamp now
   }
   const Kernel kernel = shop.kernel(parent.kernel);
   if (notes.operation == Operation::carry) {
-    // It costs a fraction of a full step, so it does not count towards a stall.
     if (const auto cargo = choose_cargo(shop, site.campaign, kernel)) {
       return carry(shop, site, *cargo, kernel, notes.lineage, models, now);
     }
@@ -156,7 +155,6 @@ Step breed(Workshop& shop, const Site& site, const Models& models, Timestamp now
     if (!partner) notes.operation = Operation::refine;
   }
   site.island.count_child(parent.source);
-  ++site.island.steps_without_gain;
   Step step;
   ask_for_ideas(shop, kernel, site.index, notes, models, now, step);
   return step;

@@ -52,6 +52,10 @@ Step read_ideas(Workshop& shop, const Prompt& prompt, const Reply& reply, const 
     history.tried.push_back(idea);
     ask_for_code(shop, idea, notes.partner, models, now, step);
   }
+  if (prompt.island < std::ssize(campaign.islands)) {
+    const double unfilled = 1 - static_cast<double>(step.ideas.size()) / shop.settings.ideas;
+    campaign.islands[prompt.island].steps_without_gain += unfilled;
+  }
   campaign.barren_replies = step.empty() ? campaign.barren_replies + 1 : 0;
   campaign.resting_until = campaign.barren_replies >= barren_limit ? now + rest_ms : 0;
   return step;

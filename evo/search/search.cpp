@@ -142,7 +142,7 @@ std::vector<IslandView> Search::islands(const std::string& problem) const {
   for (const Island& island : campaign->islands) {
     IslandView view{.index = static_cast<int>(views.size()),
                     .strategy = state_->writer.strategy(campaign->target, island.strategy).name,
-                    .steps_without_gain = island.steps_without_gain,
+                    .steps_without_gain = static_cast<int>(island.steps_without_gain),
                     .reseedings = island.reseedings,
                     .row_labels = row_labels(campaign->target),
                     .column_labels = column_labels(campaign->target)};

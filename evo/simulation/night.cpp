@@ -1,0 +1,123 @@
+#include "evo/simulation/night.hpp"
+
+#include <fmt/format.h>
+
+#include "evo/search/saved_state.hpp"
+#include "evo/vocabulary/files.hpp"
+
+namespace kevo::simulation {
+namespace {
+
+constexpr Timestamp reply_ms = 30'000;
+/// A step is proposed while others are still open, as it is with concurrent calls.
+constexpr std::size_t least_open_prompts = 2;
+constexpr int evaluations_per_reply = 8;
+
+std::vector<ModelChoice> models() {
+  return {
+      {.name = "simulated", .roles = {PromptKind::ideas, PromptKind::code, PromptKind::repair}}};
+}
+
+std::vector<std::string> problems() {
+  return {Landscape::problem().name};
+}
+
+}  // namespace
+
+Files read_templates(const std::filesystem::path& folder) {
+  Files templates;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file()) {
+      templates[entry.path().lexically_relative(folder)] = read_file(entry.path());
+    }
+  }
+  return templates;
+}
+
+Night::Night(const SearchSettings& settings, Files templates)
+    : settings_(settings),
+      templates_(std::move(templates)),
+      random_{~settings.random_seed},
+      landscape_(random_),
+      context_(context_id(Landscape::problem(), Landscape::assessment().environment)) {
+  restart();
+  use_device();
+}
+
+void Night::restart() {
+  search_ =
+      std::make_unique<Search>(settings_, templates_, records_, search_ ? search_->save() : "");
+  take(search_->enter(Landscape::problem(), Landscape::assessment(), now_));
+}
+
+void Night::advance() {
+  do {
+    now_ += reply_ms;
+    if (prompts_.size() < least_open_prompts) take(search_->propose(problems(), models(), now_));
+  } while (prompts_.empty());
+  const Prompt prompt = std::move(prompts_.front());
+  prompts_.pop_front();
+  const Reply reply{.prompt = prompt.id, .text = answer(prompt), .output_tokens = 1000};
+  take(search_->on_reply(prompt, reply, models(), now_));
+  use_device();
+}
+
+void Night::take(const Step& step) {
+  records_.keep(step);
+  prompts_.insert(prompts_.end(), step.prompts.begin(), step.prompts.end());
+  kernels_.insert(kernels_.end(), step.kernels.begin(), step.kernels.end());
+}
+
+void Night::use_device() {
+  for (int turn = 0; turn < evaluations_per_reply; ++turn) {
+    if (kernels_.empty()) take(search_->tune(problems(), now_));
+    if (kernels_.empty()) break;
+    const Kernel kernel = std::move(kernels_.front());
+    kernels_.pop_front();
+    judge(kernel);
+  }
+  while (const auto id = search_->contender(problems().front())) confirm(records_.kernels.at(*id));
+}
+
+void Night::judge(const Kernel& kernel) {
+  const Judgement judgement =
+      landscape_.judge(program_in(kernel.candidate.source), kernel.candidate.knobs);
+  take(search_->on_judged(kernel, judgement, models(), now_));
+  records_.judgements[{context_, kernel.id}] = judgement;
+}
+
+void Night::confirm(const Kernel& kernel) {
+  const Judgement& judgement = records_.judgements.at({context_, kernel.id});
+  const double time = judgement.measurement->time_ms;
+  const bool crowned = best_time_ == 0 || time < best_time_;
+  if (crowned) best_time_ = time;
+  const Confirmation confirmation{.judgement = judgement, .time_ms = {time}, .crowned = crowned};
+  take(search_->on_confirmed(kernel, confirmation, models(), now_));
+}
+
+std::string Night::ideas_for(const Prompt& prompt, const Program& parent) {
+  std::vector<Change> changes;
+  if (const auto partner = records_.kernel(decode_notes(prompt.notes).partner)) {
+    const auto lacking = program_in(partner->candidate.source).applied & ~parent.applied;
+    for (int index = 0; index < techniques; ++index) {
+      if (lacking[index]) changes.push_back({.index = index});
+    }
+  }
+  std::string text;
+  for (int number = 0; number < settings_.ideas; ++number) {
+    const Change change = number < std::ssize(changes) ? changes[number] : imagine(parent, random_);
+    text += fmt::format("{}. {}\n", number + 1, words_for(change, random_));
+  }
+  return text;
+}
+
+std::string Night::answer(const Prompt& prompt) {
+  const Program parent = program_in(records_.kernels.at(prompt.kernel).candidate.source);
+  if (prompt.kind == PromptKind::ideas) return ideas_for(prompt, parent);
+  const Program child =
+      parent.broken ? repair(parent, random_)
+                    : implement(parent, change_in(records_.ideas.at(prompt.idea).text), random_);
+  return "```cpp\n" + source_of(child) + "```\n";
+}
+
+}  // namespace kevo::simulation

@@ -1,0 +1,70 @@
+// The command line and the statistics that the search's two benchmarks share.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kevo::bench {
+
+struct Options {
+  bool json = false;
+  int seeds = 50;
+  std::vector<std::string> files;
+};
+
+inline std::filesystem::path share_folder() {
+  const auto program = std::filesystem::read_symlink("/proc/self/exe");
+  return program.parent_path().parent_path() / "share" / "kevo";
+}
+
+/// Interpolates between neighbours. `values` must not be empty.
+inline double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double place = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  const double above = values[std::min(below + 1, values.size() - 1)];
+  return values[below] + (place - static_cast<double>(below)) * (above - values[below]);
+}
+
+inline bool read_count(std::string_view word, int& count) {
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), count);
+  return error == std::errc{} && end == word.data() + word.size() && count > 0;
+}
+
+/// Returns the exit status: 0 done, 1 failed, 2 wrong usage.
+inline int run_program(int argc, char** argv, std::string_view usage, bool takes_files,
+                       void (*run)(const Options&)) {
+  Options options;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (word == "--help" || word == "-h") {
+      fmt::print("{}", usage);
+      return 0;
+    }
+    if (word == "--json") {
+      options.json = true;
+    } else if (word == "--seeds" && i + 1 < argc && read_count(argv[i + 1], options.seeds)) {
+      ++i;
+    } else if (takes_files && !word.starts_with('-')) {
+      options.files.emplace_back(word);
+    } else {
+      fmt::print(stderr, "kevo: cannot use '{}' like that\n{}", word, usage);
+      return 2;
+    }
+  }
+  try {
+    run(options);
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "kevo: {}\n", error.what());
+    return 1;
+  }
+}
+
+}  // namespace kevo::bench
