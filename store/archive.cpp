@@ -1,0 +1,152 @@
+#include "store/archive.hpp"
+
+#include <limits>
+
+#include "store/decode.hpp"
+#include "store/keys.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
+
+template <class T>
+std::vector<T> decode_each(const std::vector<Database::Entry>& entries) {
+  std::vector<T> records;
+  records.reserve(entries.size());
+  for (const Database::Entry& entry : entries) records.push_back(*decode<T>(entry.value));
+  return records;
+}
+
+}  // namespace
+
+Archive::Archive(const std::filesystem::path& folder, Database::Warn warn)
+    : database_(folder, std::move(warn)) {}
+
+std::vector<ProblemRecord> Archive::problems() const {
+  return decode_each<ProblemRecord>(database_.range(keys::problem(), all));
+}
+
+std::optional<Problem> Archive::problem(const std::string& name, const Id& version) const {
+  return decode<Problem>(database_.get(keys::version(name, version)));
+}
+
+Counters Archive::counters(const std::string& problem) const {
+  return decode<Counters>(database_.get(keys::counters(problem))).value_or(Counters{});
+}
+
+std::optional<Kernel> Archive::kernel(const Id& id) const {
+  auto kernel = decode<Kernel>(database_.get(keys::kernel(id)));
+  if (kernel) kernel->candidate.source = text(kernel->candidate.source);
+  return kernel;
+}
+
+std::optional<Idea> Archive::idea(const Id& id) const {
+  return decode<Idea>(database_.get(keys::idea(id)));
+}
+
+std::optional<Prompt> Archive::prompt(const Id& id) const {
+  auto prompt = decode<Prompt>(database_.get(keys::prompt(id)));
+  if (prompt) prompt->stable = text(prompt->stable);
+  return prompt;
+}
+
+std::optional<Reply> Archive::reply(const Id& prompt) const {
+  return decode<Reply>(database_.get(keys::reply(prompt)));
+}
+
+std::vector<Id> Archive::ids_starting_with(RecordKind kind, const std::string& start,
+                                           std::size_t limit) const {
+  const std::string prefix = kind == RecordKind::kernel ? keys::kernel(start)
+                             : kind == RecordKind::idea ? keys::idea(start)
+                                                        : keys::prompt(start);
+  std::vector<Id> ids;
+  for (const auto& entry : database_.range(prefix, limit)) ids.push_back(start + entry.key);
+  return ids;
+}
+
+std::optional<Judgement> Archive::judgement(const Id& context, const Id& kernel) const {
+  return decode<Judgement>(database_.get(keys::judgement(context, kernel)));
+}
+
+std::optional<Confirmation> Archive::confirmation(const Id& context, const Id& kernel) const {
+  return decode<Confirmation>(database_.get(keys::confirmation(context, kernel)));
+}
+
+std::optional<Judgement> Archive::standing(const Id& context, const Id& kernel) const {
+  const auto confirmed = confirmation(context, kernel);
+  if (confirmed && confirmed->judgement.verdict != Verdict::ok) return confirmed->judgement;
+  return judgement(context, kernel);
+}
+
+std::optional<Id> Archive::kernel_with_code(const Id& context, const Id& code_hash) const {
+  return database_.get(keys::code(context, code_hash));
+}
+
+std::vector<Crowning> Archive::champions(const std::string& problem, const Id& context,
+                                         std::size_t limit) const {
+  return decode_each<Crowning>(database_.range(keys::champion(problem, context), limit));
+}
+
+Page Archive::newest_kernels(const std::string& problem, std::size_t limit,
+                             const std::string& after) const {
+  return page(keys::newest(problem), limit, after);
+}
+
+Page Archive::fastest_kernels(const std::string& problem, const Id& context, std::size_t limit,
+                              const std::string& after) const {
+  return page(keys::fastest(problem, context), limit, after);
+}
+
+Page Archive::best_ideas(const std::string& problem, std::size_t limit,
+                         const std::string& after) const {
+  return page(keys::best_idea(problem), limit, after);
+}
+
+Page Archive::children(const Id& kernel, std::size_t limit, const std::string& after) const {
+  return page(keys::child(kernel), limit, after);
+}
+
+std::vector<PendingKernel> Archive::pending_kernels() const {
+  auto queue = decode_each<PendingKernel>(database_.range(keys::pending_kernel(), all));
+  for (PendingKernel& pending : queue) {
+    pending.kernel.candidate.source = text(pending.kernel.candidate.source);
+  }
+  return queue;
+}
+
+std::vector<OpenPrompt> Archive::open_prompts() const {
+  return decode_each<OpenPrompt>(database_.range(keys::open_prompt(), all));
+}
+
+std::string Archive::search_state() const {
+  return database_.get(keys::search).value_or("");
+}
+
+std::string Archive::ledger() const {
+  return database_.get(keys::ledger).value_or("");
+}
+
+void Archive::put_reply(const Reply& reply) {
+  database_.write({{keys::reply(reply.prompt), to_text(reply)}});
+}
+
+void Archive::put_ledger(const std::string& ledger) {
+  database_.write({{keys::ledger, ledger}});
+}
+
+std::string Archive::text(const Id& hash) const {
+  auto found = database_.get(keys::text(hash));
+  if (!found) throw Error("the archive is damaged: it has lost the text " + hash);
+  return std::move(*found);
+}
+
+Page Archive::page(const std::string& prefix, std::size_t limit, const std::string& after) const {
+  const auto entries = database_.range(prefix, limit, after);
+  Page page;
+  for (const Database::Entry& entry : entries) page.ids.push_back(entry.value);
+  if (!entries.empty() && entries.size() == limit) page.next = entries.back().key;
+  return page;
+}
+
+}  // namespace kevo

@@ -1,0 +1,49 @@
+// One atomic change to the archive, with the indexes and counters that go with it. Nothing is
+// written before `commit`. Only one Batch of an archive may exist at a time.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "store/archive.hpp"
+
+namespace kevo {
+
+class Batch {
+ public:
+  explicit Batch(Archive& archive) : archive_(archive) {}
+
+  /// Earlier versions and contexts of the problem are kept.
+  void put_problem(const ProblemRecord& record, const Problem& problem);
+  void put_idea(const Idea& idea);
+  void put_search_state(std::string state);
+
+  /// Archives the kernel, unless it is there already, and queues it for the judge.
+  PendingKernel queue_kernel(const Kernel& kernel, const Ticket& ticket);
+  OpenPrompt open_prompt(const Prompt& prompt, const Ticket& ticket);
+
+  /// Takes the kernel off the queue. Its first judgement in a context is the one that is kept.
+  void put_judgement(const Id& context, const PendingKernel& pending, const Judgement& judgement);
+  void put_confirmation(const Id& context, const Kernel& kernel, const Confirmation& confirmation,
+                        Timestamp now);
+  void close_prompt(const OpenPrompt& prompt, Ending ending);
+
+  void commit();
+
+ private:
+  /// Sees this batch's own writes.
+  std::optional<std::string> get(const std::string& key) const;
+  std::uint64_t next_sequence();
+  Id put_text(const std::string& text);
+  Counters& counters(const std::string& problem);
+
+  Archive& archive_;
+  Database::Writes writes_;
+  std::map<std::string, Counters> counters_;
+};
+
+/// Whether the kernel got past the compiler.
+bool compiled(const Judgement& judgement);
+
+}  // namespace kevo

@@ -1,0 +1,31 @@
+#include "store/records.hpp"
+
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo {
+
+Counters& Counters::operator+=(const Counters& other) {
+  kernels += other.kernels;
+  duplicates += other.duplicates;
+  for (const auto& [verdict, count] : other.verdicts) verdicts[verdict] += count;
+  champions += other.champions;
+  ideas += other.ideas;
+  code_replies += other.code_replies;
+  repair_replies += other.repair_replies;
+  compiled_first_try += other.compiled_first_try;
+  compiled_within_one_repair += other.compiled_within_one_repair;
+  verified_first_try += other.verified_first_try;
+  verified_within_one_repair += other.verified_within_one_repair;
+  return *this;
+}
+
+KEVO_JSON_FIELDS(ProblemRecord, name, version, context, assessment, built_in, seeds, paused, added)
+KEVO_JSON_FIELDS(Ticket, round, model, repairs, compiled)
+KEVO_JSON_FIELDS(PendingKernel, sequence, kernel, ticket)
+KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, kind, model, ticket)
+KEVO_JSON_FIELDS(Crowning, kernel, when)
+KEVO_JSON_FIELDS(Counters, kernels, duplicates, verdicts, champions, ideas, code_replies,
+                 repair_replies, compiled_first_try, compiled_within_one_repair, verified_first_try,
+                 verified_within_one_repair)
+
+}  // namespace kevo

@@ -1,0 +1,78 @@
+// What the archive keeps besides the vocabulary's own types.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "evo/vocabulary/json.hpp"
+
+namespace kevo {
+
+/// An added problem: its present version, and where that was last judged.
+struct ProblemRecord {
+  std::string name;
+  Id version;
+  Id context;
+  Assessment assessment;
+  bool built_in = false;
+  bool seeds = true;
+  bool paused = false;
+  Timestamp added = 0;
+};
+
+/// Handed on from a prompt to its kernels, and from a kernel to its repair prompt.
+struct Ticket {
+  Id round;           ///< The prompt that began this line of work; empty if no proposal did.
+  std::string model;  ///< The model that was asked that prompt.
+  std::optional<int> repairs;  ///< Since the code prompt; not set for work outside the funnel.
+  bool compiled = false;       ///< Whether an earlier try at this implementation compiled.
+};
+
+struct PendingKernel {
+  std::uint64_t sequence = 0;
+  Kernel kernel;  ///< As proposed this time, which for a repeat differs from the archived one.
+  Ticket ticket;
+};
+
+/// A prompt that has no reply, or whose reply the search has not yet seen.
+struct OpenPrompt {
+  std::uint64_t sequence = 0;
+  Id id;
+  std::string problem;
+  PromptKind kind = PromptKind::ideas;
+  std::string model;
+  Ticket ticket;
+};
+
+struct Crowning {
+  Id kernel;
+  Timestamp when = 0;
+};
+
+/// Of one problem, over all its contexts. The last four are out of `code_replies`.
+struct Counters {
+  std::int64_t kernels = 0;
+  std::int64_t duplicates = 0;
+  std::map<std::string, std::int64_t> verdicts;
+  std::int64_t champions = 0;
+  std::int64_t ideas = 0;
+  std::int64_t code_replies = 0;
+  std::int64_t repair_replies = 0;
+  std::int64_t compiled_first_try = 0;
+  std::int64_t compiled_within_one_repair = 0;
+  std::int64_t verified_first_try = 0;
+  std::int64_t verified_within_one_repair = 0;
+
+  Counters& operator+=(const Counters& other);
+};
+
+KEVO_DECLARE_JSON(ProblemRecord);
+KEVO_DECLARE_JSON(Ticket);
+KEVO_DECLARE_JSON(PendingKernel);
+KEVO_DECLARE_JSON(OpenPrompt);
+KEVO_DECLARE_JSON(Crowning);
+KEVO_DECLARE_JSON(Counters);
+
+}  // namespace kevo
