@@ -1,0 +1,62 @@
+#include "daemon/kevod/archive_lock.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <cstring>
+#include <thread>
+
+#include "daemon/protocol/channel.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/socket.hpp"
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// Throws the holder's refusal. Silence means that it is still starting, or already ending.
+void ask_for_hand_over(const Folders& folders) {
+  control::Descriptor socket = control::connect_to(folders.socket());
+  if (!socket) return;
+  control::Channel channel(std::move(socket));
+  channel.send(control::encode({{"command", "hand_over"}}));
+  const auto line = channel.receive(5s);
+  if (!line) return;
+  const Json answer = control::decode(*line);
+  if (answer.contains("error")) throw Error(answer["error"].get<std::string>());
+}
+
+}  // namespace
+
+control::Descriptor try_lock_archive(const Folders& folders) {
+  std::error_code ignored;  // `open` reports it
+  if (fs::create_directories(folders.state, ignored)) {
+    fs::permissions(folders.state, fs::perms::owner_all, ignored);
+  }
+  control::Descriptor lock(open(folders.lock().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (lock && errno == EWOULDBLOCK) return control::Descriptor();
+  const std::string cause = std::strerror(errno);
+  throw Error(fmt::format("cannot lock {}: {}. Set KEVO_HOME to a folder that you can write to",
+                          folders.lock().string(), cause));
+}
+
+control::Descriptor take_over_archive(const Folders& folders) {
+  const auto deadline = std::chrono::steady_clock::now() + 30s;
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (control::Descriptor lock = try_lock_archive(folders)) return lock;
+    ask_for_hand_over(folders);
+    std::this_thread::sleep_for(20ms);
+  }
+  throw Error(
+      fmt::format("another process holds {} and does not answer. End it, or set KEVO_HOME "
+                  "to another folder",
+                  folders.lock().string()));
+}
+
+}  // namespace kevo

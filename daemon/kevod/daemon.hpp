@@ -1,0 +1,45 @@
+// Joins the archive, the scheduler and the control socket, and decides when kevod ends.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "daemon/loop/control_server.hpp"
+#include "daemon/requests/handlers.hpp"
+
+namespace kevo {
+
+class Daemon {
+ public:
+  /// The caller holds the archive's lock. Throws Error if anything stands in the way of starting.
+  Daemon(EventLoop& loop, ControlServer& server, Folders folders, Config config, Mode mode);
+
+  /// Stops the loop. What is in progress stays queued in the archive.
+  void stop(const std::string& why);
+
+ private:
+  void on_line(ClientId client, const std::string& line);
+  void on_leave(ClientId client);
+  requests::Caller caller_for(ClientId client, const Json& tag);
+  void dispatch(const Json& request, const requests::Caller& caller);
+  bool handle_lifecycle(const std::string& command, const requests::Caller& caller);
+  void hand_over();
+  void announce(const Event& event);
+  void notify(ClientId client, const Json& event);
+  void tick();
+
+  EventLoop& loop_;
+  ControlServer& server_;
+  Folders folders_;
+  Config config_;
+  Archive archive_;
+  Scheduler scheduler_;
+  requests::Context context_;
+  std::set<ClientId> clients_;  ///< Those that have spoken and not left.
+  std::map<ClientId, ProblemNames> followers_;
+  Clock::time_point started_ = Clock::now();
+  bool stopping_ = false;
+};
+
+}  // namespace kevo

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "daemon/protocol/descriptor.hpp"
+
+namespace kevo::control {
+
+/// A client's blocking end of the control socket.
+class Channel {
+ public:
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+
+  /// If kevod has gone, the next `receive` finds that out.
+  void send(std::string_view bytes);
+
+  /// The next line. None if the time runs out, a signal comes or kevod has closed its end.
+  std::optional<std::string> receive(std::chrono::milliseconds patience);
+
+  bool closed() const { return closed_; }
+
+ private:
+  Descriptor socket_;
+  std::string received_;
+  bool closed_ = false;
+};
+
+}  // namespace kevo::control

@@ -1,0 +1,31 @@
+// Where kevo and kevod find each other and their files.
+#pragma once
+
+#include <filesystem>
+
+#include "evo/vocabulary/problem.hpp"
+
+namespace kevo {
+
+struct Folders {
+  std::filesystem::path state;     ///< The archive, the socket, the lock and the log.
+  std::filesystem::path config;    ///< kevo.toml and the user's prompts/.
+  std::filesystem::path programs;  ///< Where this program and its siblings are.
+
+  std::filesystem::path archive() const { return state / "archive"; }
+  std::filesystem::path socket() const { return state / "kevod.sock"; }
+  std::filesystem::path lock() const { return state / "kevod.lock"; }
+  std::filesystem::path log() const { return state / "kevod.log"; }
+  std::filesystem::path config_file() const { return config / "kevo.toml"; }
+  std::filesystem::path data() const { return programs.parent_path() / "share/kevo"; }
+};
+
+/// From KEVO_HOME, or else systemd's or the XDG variables. Makes nothing.
+Folders locate_folders();
+
+std::filesystem::path programs_folder();
+
+/// The text files under `folder`, leaving out hidden and binary ones. Throws Error.
+Files read_folder(const std::filesystem::path& folder);
+
+}  // namespace kevo

@@ -1,0 +1,27 @@
+// The control protocol: one JSON object a line. docs/operating.md lists the requests.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "evo/vocabulary/json.hpp"
+
+namespace kevo::control {
+
+constexpr int version = 1;
+constexpr std::size_t max_request_bytes = 16U << 20U;
+constexpr int max_depth = 32;
+
+/// An on-demand kevod writes this word to its standard error once it listens, and closes that;
+/// or it exits, with this status if another kevod has the archive.
+constexpr std::string_view ready_word = "ready";
+constexpr int archive_taken_status = 3;
+
+/// Adds the version and the newline.
+std::string encode(Json message);
+
+/// Throws Error unless the line is a JSON object of this version, within `max_depth`.
+Json decode(std::string_view line);
+
+}  // namespace kevo::control

@@ -1,0 +1,80 @@
+// The requests that use the judge and store nothing.
+#include "daemon/requests/views.hpp"
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo::requests {
+namespace {
+
+/// Every stage, cheapest first. Throws Error if this machine cannot judge the problem.
+Json judge_in_full(Evaluator& evaluator, const Problem& problem, const Candidate& candidate,
+                   const ProblemRecord& known) {
+  Assessment assessment{.environment = evaluator.environment()};
+  const Build build = evaluator.compile(problem, candidate);
+  Confirmation outcome;
+  if (build.rejection) {
+    outcome.judgement = *build.rejection;
+  } else {
+    const bool assessed = context_id(problem, assessment.environment) == known.context;
+    assessment = assessed ? known.assessment : evaluator.assess(problem);
+    outcome.judgement = evaluator.measure(problem, build, {});
+    if (outcome.judgement.verdict == Verdict::ok) {
+      outcome = evaluator.confirm(problem, candidate, std::nullopt);
+    }
+  }
+  Json view = confirmation_view(outcome);
+  view.update(conditions_view(problem, assessment));
+  return view;
+}
+
+Json device_view(Evaluator& evaluator) {
+  try {
+    Json view = evaluator.environment();
+    view.update({{"usable", true}, {"reason", ""}});
+    return view;
+  } catch (const std::exception& error) {
+    return {{"usable", false}, {"reason", error.what()}};
+  }
+}
+
+void probe(Context& context, std::vector<Target> targets, Json found, const Caller& caller) {
+  if (targets.empty()) return caller.answer(found);
+  const Target target = targets.front();
+  targets.erase(targets.begin());
+  context.scheduler.judges().start(target, Work::request,
+                                   [&context, target, targets, found = std::move(found),
+                                    caller](Evaluator& evaluator) mutable -> Task {
+                                     found.push_back(device_view(evaluator));
+                                     found.back()["target"] = target;
+                                     return [&context, targets, found, caller] {
+                                       probe(context, targets, found, caller);
+                                     };
+                                   });
+}
+
+}  // namespace
+
+void check(Context& context, const Json& request, const Caller& caller) {
+  const Problem problem = context.catalogue.find(request.at("problem")).problem;
+  const Candidate candidate{.source = request.at("source")};
+  const bool is_added = context.journal().problems().contains(problem.name);
+  const ProblemRecord known =
+      is_added ? context.journal().added(problem.name).record : ProblemRecord{};
+
+  context.scheduler.judges().start(
+      problem.target, Work::request,
+      [problem, candidate, known, caller](Evaluator& evaluator) -> Task {
+        try {
+          const Json view = judge_in_full(evaluator, problem, candidate, known);
+          return [caller, view] { caller.answer(view); };
+        } catch (const std::exception& error) {
+          return [caller, why = std::string(error.what())] { caller.refuse(why); };
+        }
+      });
+}
+
+void devices(Context& context, const Json& request, const Caller& caller) {
+  probe(context, request.value("targets", std::vector{Target::cuda, Target::cpu}), Json::array(),
+        caller);
+}
+
+}  // namespace kevo::requests

@@ -1,0 +1,64 @@
+// One function for each request; docs/operating.md has their members. All run on the loop's thread
+// and throw Error for a request that cannot be met.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "daemon/requests/catalogue.hpp"
+#include "daemon/scheduling/scheduler.hpp"
+#include "evo/vocabulary/json.hpp"
+
+namespace kevo::requests {
+
+struct Context {
+  const Folders& folders;
+  const Config& config;
+  Scheduler& scheduler;
+  Catalogue catalogue;
+
+  Journal& journal() { return scheduler.journal(); }
+  const Archive& archive() { return scheduler.journal().archive(); }
+};
+
+/// For a request that is answered later, by one call of `answer` or `refuse`.
+struct Caller {
+  Scheduler::RunId client = 0;
+  std::function<void(const Json& result)> answer;
+  std::function<void(const std::string& error)> refuse;
+  std::function<void(const Json& event)> notify;
+  /// Passes these problems' events on until the request is answered.
+  std::function<void(const ProblemNames&)> follow;
+  std::function<bool()> connected;
+
+  /// Answers with what `result` returns, or refuses with what it throws.
+  void conclude(const std::function<Json()>& result) const;
+};
+
+// queries.cpp
+Json status(Context& context, const Json& request);
+Json best(Context& context, const Json& request);
+Json list(Context& context, const Json& request);
+Json show(Context& context, const Json& request);
+Json ideas(Context& context, const Json& request);
+Json islands(Context& context, const Json& request);
+Json export_champion(Context& context, const Json& request);
+
+// steering.cpp
+Json pause(Context& context, const Json& request);
+Json resume(Context& context, const Json& request);
+Json ask(Context& context, const Json& request);
+Json tell(Context& context, const Json& request);
+void add(Context& context, const Json& request, const Caller& caller);
+void submit(Context& context, const Json& request, const Caller& caller);
+void suggest(Context& context, const Json& request, const Caller& caller);
+
+// run.cpp
+void run(Context& context, const Json& request, const Caller& caller);
+Json progress_event(Context& context, const Run& run);
+
+// check.cpp
+void check(Context& context, const Json& request, const Caller& caller);
+void devices(Context& context, const Json& request, const Caller& caller);
+
+}  // namespace kevo::requests

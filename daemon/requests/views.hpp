@@ -1,0 +1,32 @@
+// The JSON that several answers share. Its member names are public: add to them, never rename.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/requests/handlers.hpp"
+
+namespace kevo::requests {
+
+/// What every report of a time must also tell: the device, a widened tolerance, and warnings.
+Json conditions_view(const Problem& problem, const Assessment& assessment);
+
+/// The figures are null unless the verdict is `ok`.
+Json confirmation_view(const Confirmation& confirmation);
+
+/// A row of `list`.
+Json kernel_view(const Archive& archive, const ProblemRecord& record, const Kernel& kernel);
+
+/// Null if no kernel is confirmed in the problem's present context.
+Json champion_view(const Archive& archive, const AddedProblem& added);
+
+Json problem_view(Context& context, const AddedProblem& added);
+Json funnel_view(const Counters& counters);
+Json models_view(const ModelDesk& desk);
+
+/// The one id among `matches` that `typed` stands for. Throws Error if there are none or several.
+Id only_match(const std::string& typed, const std::vector<Id>& matches, const std::string& what,
+              const std::string& cure);
+
+}  // namespace kevo::requests

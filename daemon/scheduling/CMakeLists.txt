@@ -1,0 +1,1 @@
+kevo_library(kevo_scheduling FOLDERS . LINKS kevo_loop kevo_store kevo_evo kevo_judging kevo_models)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "evo/vocabulary/id.hpp"
+#include "evo/vocabulary/names.hpp"
+
+namespace kevo {
+
+using Clock = std::chrono::steady_clock;
+using ProblemNames = std::vector<std::string>;
+
+inline Timestamp wall_time() {
+  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
+}
+
+enum class EventKind {
+  assessing,
+  ideas,
+  judged,
+  fastest,
+  confirming,
+  confirmed,
+  champion,
+  trouble
+};
+constexpr auto names_of(EventKind) {
+  return std::array{"assessing",  "ideas",     "judged",   "fastest",
+                    "confirming", "confirmed", "champion", "trouble"};
+}
+
+/// Something worth a line in the log and in `kevo run`.
+struct Event {
+  EventKind kind = EventKind::trouble;
+  std::string problem;  ///< Empty if it concerns them all.
+  Id kernel;
+  std::string text;
+};
+
+/// How the scheduler's parts report to it, on the loop's thread.
+struct Signals {
+  std::function<void(const Event&)> announce;
+  /// Something has finished, so more may be ready to start.
+  std::function<void()> wake;
+  /// A result could not be archived; its work is still queued.
+  std::function<void(const std::exception&)> fail;
+};
+
+}  // namespace kevo

@@ -1,0 +1,109 @@
+#include "daemon/scheduling/intake.hpp"
+
+namespace kevo {
+
+struct Intake::Admission {
+  std::vector<Application> applications;
+  std::vector<Assessment> assessments;
+  Done done;
+};
+
+void Intake::add(std::vector<Application> applications, Done done) {
+  assess_next(std::make_shared<Admission>(
+      Admission{.applications = std::move(applications), .done = std::move(done)}));
+}
+
+void Intake::assess_next(const std::shared_ptr<Admission>& admission) {
+  const std::size_t next = admission->assessments.size();
+  if (next < admission->applications.size()) {
+    assess(admission->applications[next].problem,
+           [this, admission](const Assessment& assessment, const auto& failure) {
+             if (failure) return admission->done(failure);
+             admission->assessments.push_back(assessment);
+             assess_next(admission);
+           });
+    return;
+  }
+  try {
+    for (std::size_t i = 0; i < next; ++i) {
+      admit(admission->applications[i], admission->assessments[i]);
+    }
+  } catch (const std::exception& error) {
+    return admission->done(error.what());
+  }
+  admission->done(std::nullopt);
+  signals_.wake();
+}
+
+void Intake::assess(const Problem& problem, Assessed done) {
+  const auto found = journal_.problems().find(problem.name);
+  const ProblemRecord known =
+      found != journal_.problems().end() ? found->second.record : ProblemRecord{};
+  if (known.version != problem.version) {
+    signals_.announce({.kind = EventKind::assessing,
+                       .problem = problem.name,
+                       .text = "testing the problem and timing its baseline"});
+  }
+  judges_.start(problem.target, Work::request,
+                [problem, known, done = std::move(done)](Evaluator& evaluator) -> Task {
+                  try {
+                    const bool same = context_id(problem, evaluator.environment()) == known.context;
+                    const Assessment assessment =
+                        same ? known.assessment : evaluator.assess(problem);
+                    return [done, assessment] { done(assessment, std::nullopt); };
+                  } catch (const std::exception& error) {
+                    return [done, failure = std::string(error.what())] { done({}, failure); };
+                  }
+                });
+}
+
+void Intake::admit(const Application& application, const Assessment& assessment) {
+  const Problem& problem = application.problem;
+  const auto found = journal_.problems().find(problem.name);
+  ProblemRecord record = found != journal_.problems().end()
+                             ? found->second.record
+                             : ProblemRecord{.name = problem.name, .added = wall_time()};
+  record.version = problem.version;
+  record.context = context_id(problem, assessment.environment);
+  record.assessment = assessment;
+  record.built_in = application.built_in;
+  record.seeds = record.seeds && application.seeds;
+  journal_.enter(record, problem);
+  readiness_[problem.name] = {.ready = true};
+}
+
+bool Intake::ready(const std::string& problem) {
+  const auto [readiness, is_new] = readiness_.try_emplace(problem);
+  if (is_new) revisit(journal_.added(problem));
+  return readiness->second.ready;
+}
+
+/// The archive may have been written on another machine, or before a driver upgrade.
+void Intake::revisit(const AddedProblem& added) {
+  assess(*added.problem, [this, added](const Assessment& assessment, auto failure) {
+    const std::string& name = added.record.name;
+    if (readiness_[name].ready) return;  // an `add` got there first, maybe with a newer version
+    try {
+      if (!failure)
+        admit({.problem = *added.problem, .built_in = added.record.built_in}, assessment);
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+    if (failure) {
+      readiness_[name].trouble = *failure;
+      signals_.announce({.kind = EventKind::trouble, .problem = name, .text = *failure});
+    }
+    signals_.wake();
+  });
+}
+
+std::string Intake::trouble(const std::string& problem) const {
+  const auto found = readiness_.find(problem);
+  return found != readiness_.end() ? found->second.trouble : "";
+}
+
+void Intake::forget_trouble(const std::string& problem) {
+  if (!trouble(problem).empty()) readiness_.erase(problem);
+}
+
+}  // namespace kevo

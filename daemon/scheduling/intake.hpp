@@ -1,0 +1,58 @@
+// Lets problems in, and makes sure that one is only judged in the context it was assessed for.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/scheduling/journal.hpp"
+#include "daemon/scheduling/judges.hpp"
+
+namespace kevo {
+
+struct Application {
+  Problem problem;
+  bool built_in = false;
+  bool seeds = true;
+};
+
+class Intake {
+ public:
+  /// Gets the reason, if it failed.
+  using Done = std::function<void(const std::optional<std::string>& failure)>;
+
+  Intake(Journal& journal, Judges& judges, const Signals& signals)
+      : journal_(journal), judges_(judges), signals_(signals) {}
+
+  /// Assesses those that are new to this context. If one is unfit, none is added.
+  void add(std::vector<Application> applications, Done done);
+
+  /// Whether the added problem can be judged now. The first call starts finding out.
+  bool ready(const std::string& problem);
+
+  /// Why this machine cannot judge it; empty if it can, or if that is not known yet.
+  std::string trouble(const std::string& problem) const;
+  void forget_trouble(const std::string& problem);
+
+ private:
+  struct Admission;
+  struct Readiness {
+    bool ready = false;
+    std::string trouble;
+  };
+  using Assessed = std::function<void(const Assessment&, const std::optional<std::string>&)>;
+
+  void assess(const Problem& problem, Assessed done);
+  void assess_next(const std::shared_ptr<Admission>& admission);
+  void admit(const Application& application, const Assessment& assessment);
+  void revisit(const AddedProblem& added);
+
+  Journal& journal_;
+  Judges& judges_;
+  const Signals& signals_;
+  std::map<std::string, Readiness> readiness_;
+};
+
+}  // namespace kevo

@@ -1,0 +1,72 @@
+// The search joined to the archive: each of its steps is on disk, whole, before anything acts on
+// it. A call that throws has changed nothing, in memory either. For the loop's thread only.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/scheduling/event.hpp"
+#include "evo/search/search.hpp"
+#include "store/batch.hpp"
+
+namespace kevo {
+
+using ModelChoices = std::vector<ModelChoice>;
+
+struct AddedProblem {
+  ProblemRecord record;
+  std::shared_ptr<const Problem> problem;  ///< Shared with the threads that judge it.
+};
+
+class Journal {
+ public:
+  /// Carries on where the archive stopped.
+  Journal(Archive& archive, SearchSettings settings, Files templates);
+
+  const Archive& archive() const { return archive_; }
+  const Search& search() const { return *search_; }
+  const std::map<std::string, AddedProblem>& problems() const { return problems_; }
+  const AddedProblem& added(const std::string& name) const { return problems_.at(name); }
+
+  /// Both by sequence, so oldest first.
+  const std::map<std::uint64_t, PendingKernel>& pending() const { return pending_; }
+  const std::map<std::uint64_t, OpenPrompt>& prompts() const { return prompts_; }
+
+  void enter(const ProblemRecord& record, const Problem& problem);
+  void set_paused(const std::string& problem, bool paused);
+
+  /// These two return whether there was anything to do. `owner` goes on the round's ticket.
+  bool propose(const ProblemNames& problems, const ModelChoices& models, const std::string& owner);
+  bool tune(const ProblemNames& problems);
+
+  Id submit(const std::string& problem, const std::string& source, const std::string& idea);
+  Id suggest(const std::string& problem, const std::string& text, const ModelChoices& models);
+
+  Step on_reply(const OpenPrompt& open, const Reply& reply, const ModelChoices& models);
+  void on_judged(const PendingKernel& pending, const Judgement& judgement,
+                 const ModelChoices& models);
+  void on_confirmed(const Kernel& kernel, const Confirmation& confirmation,
+                    const ModelChoices& models);
+
+ private:
+  /// Whom a step's kernels and prompts descend from.
+  struct Cause {
+    Ticket of_kernels;
+    Ticket of_prompts;
+  };
+
+  std::vector<Step> load_search();
+  void record(Batch& batch, const Step& step, const Cause& cause = {});
+
+  Archive& archive_;
+  SearchSettings settings_;
+  Files templates_;
+  std::unique_ptr<Search> search_;
+  std::map<std::string, AddedProblem> problems_;
+  std::map<std::uint64_t, PendingKernel> pending_;
+  std::map<std::uint64_t, OpenPrompt> prompts_;
+};
+
+}  // namespace kevo

@@ -1,0 +1,200 @@
+#include "daemon/scheduling/model_desk.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "daemon/protocol/wording.hpp"
+
+namespace kevo {
+namespace {
+
+/// Lower goes first: the user's ideas, then work in progress, then new rounds.
+int urgency(const OpenPrompt& prompt) {
+  if (prompt.ticket.round.empty()) return 0;
+  return prompt.kind == PromptKind::ideas ? 2 : 1;
+}
+
+ModelChoice choice_of(const ModelSettings& model) {
+  return {.name = model.name,
+          .roles = model.roles,
+          .prompt_tokens = model.context_tokens - model.max_output_tokens};
+}
+
+}  // namespace
+
+ModelDesk::ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
+                     std::vector<ModelSettings> models)
+    : loop_(loop),
+      archive_(archive),
+      journal_(journal),
+      signals_(signals),
+      models_(std::move(models)) {
+  for (const auto& [sequence, prompt] : journal_.prompts()) {
+    if (auto reply = archive_.reply(prompt.id)) replies_[prompt.id] = std::move(*reply);
+  }
+  open_pool({}, {});
+}
+
+ModelDesk::~ModelDesk() = default;
+
+void ModelDesk::connect(std::vector<ModelSettings> models, const BudgetSettings& budget) {
+  std::vector<ModelSettings> called = models;
+  std::erase_if(called, [](const ModelSettings& model) { return model.api == Api::exchange; });
+  try {
+    open_pool(std::move(called), budget);
+  } catch (const std::exception&) {
+    open_pool({}, {});
+    throw;
+  }
+  models_ = std::move(models);
+}
+
+void ModelDesk::open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget) {
+  pool_.reset();  // two pools would overwrite each other's ledger
+  sent_.clear();
+  pool_ = std::make_unique<ModelPool>(
+      std::move(models), budget, archive_.ledger(),
+      ModelPool::Callbacks{
+          .save_ledger = [this](const std::string& ledger) { archive_.put_ledger(ledger); },
+          .on_reply = [this](const Reply& reply) { receive(reply); },
+          .on_change = [this] { loop_.post([this] { announce_trouble(); }); }});
+}
+
+/// On the pool's thread.
+void ModelDesk::receive(const Reply& reply) {
+  try {
+    archive_.put_reply(reply);
+  } catch (const std::exception& error) {
+    // It is paid for, so it waits in memory, and `process_replies` writes it before using it.
+    loop_.post([this, error = std::runtime_error(error.what())] { signals_.fail(error); });
+  }
+  loop_.post([this, reply] {
+    sent_.erase(reply.prompt);
+    replies_[reply.prompt] = reply;
+    signals_.wake();
+  });
+}
+
+void ModelDesk::announce_trouble() {
+  for (const ModelStatus& model : pool_->status()) {
+    const std::string before = std::exchange(announced_trouble_[model.name], model.trouble);
+    if (!model.trouble.empty() && model.trouble != before) {
+      signals_.announce({.text = fmt::format("model {}: {}", model.name, model.trouble)});
+    }
+  }
+  signals_.wake();
+}
+
+const ModelSettings* ModelDesk::settings_of(const std::string& model) const {
+  const auto found = std::ranges::find(models_, model, &ModelSettings::name);
+  return found != models_.end() ? &*found : nullptr;
+}
+
+std::vector<ModelStatus> ModelDesk::status() const {
+  const std::vector<ModelStatus> called = pool_->status();
+  std::vector<ModelStatus> all;
+  for (const ModelSettings& model : models_) {
+    const auto found = std::ranges::find(called, model.name, &ModelStatus::name);
+    all.push_back(found != called.end() ? *found : ModelStatus{.name = model.name});
+  }
+  return all;
+}
+
+bool ModelDesk::available(const std::string& model) const {
+  return std::ranges::any_of(
+      status(), [&](const ModelStatus& other) { return other.name == model && other.available; });
+}
+
+ModelChoices ModelDesk::choices() const {
+  std::set<PromptKind> covered;
+  for (const ModelSettings& model : models_) {
+    if (available(model.name)) covered.insert(model.roles.begin(), model.roles.end());
+  }
+  ModelChoices choices;
+  for (const ModelSettings& model : models_) {
+    ModelChoice choice = choice_of(model);
+    if (!available(model.name)) {
+      std::erase_if(choice.roles, [&](PromptKind role) { return covered.contains(role); });
+    }
+    if (!choice.roles.empty()) choices.push_back(std::move(choice));
+  }
+  return choices;
+}
+
+bool ModelDesk::parked(const OpenPrompt& prompt) const {
+  const ModelSettings* model = settings_of(prompt.model);
+  return (model == nullptr || model->api == Api::exchange) && !replies_.contains(prompt.id);
+}
+
+Step ModelDesk::tell(const OpenPrompt& prompt, const std::string& text) {
+  const Reply reply{
+      .prompt = prompt.id, .model = prompt.model, .text = text, .created = wall_time()};
+  archive_.put_reply(reply);
+  replies_[prompt.id] = reply;
+  return process(prompt, reply);
+}
+
+void ModelDesk::process_replies() {
+  std::vector<OpenPrompt> answered;
+  for (const auto& [sequence, prompt] : journal_.prompts()) {
+    if (replies_.contains(prompt.id)) answered.push_back(prompt);
+  }
+  for (const OpenPrompt& prompt : answered) {
+    const Reply reply = replies_.at(prompt.id);
+    if (!archive_.reply(prompt.id)) archive_.put_reply(reply);
+    process(prompt, reply);
+  }
+}
+
+Step ModelDesk::process(const OpenPrompt& prompt, const Reply& reply) {
+  // The archive may have travelled without its kevo.toml.
+  ModelChoices models = choices();
+  if (models.empty()) models.push_back(choice_of({.name = prompt.model}));
+  Step step = journal_.on_reply(prompt, reply, models);
+  replies_.erase(reply.prompt);
+
+  if (reply.ending != Ending::complete) {
+    signals_.announce({.problem = prompt.problem,
+                       .text = fmt::format("the reply from {} is {}: {}", reply.model,
+                                           name_of(reply.ending), headline(reply.detail, 200))});
+  } else if (prompt.kind == PromptKind::ideas) {
+    signals_.announce(
+        {.kind = EventKind::ideas,
+         .problem = prompt.problem,
+         .text =
+             fmt::format("{} from {}", counted(std::ssize(step.ideas), "new idea"), reply.model)});
+  }
+  return step;
+}
+
+void ModelDesk::send(const ProblemNames& problems) {
+  std::vector<const OpenPrompt*> waiting;
+  for (const auto& [sequence, prompt] : journal_.prompts()) {
+    if (!parked(prompt) && !sent_.contains(prompt.id) && !replies_.contains(prompt.id) &&
+        std::ranges::count(problems, prompt.problem) > 0) {
+      waiting.push_back(&prompt);
+    }
+  }
+  std::ranges::stable_sort(waiting, {}, [](const OpenPrompt* prompt) { return urgency(*prompt); });
+
+  for (const OpenPrompt* prompt : waiting) {
+    const auto calls = std::ranges::count_if(
+        sent_, [&](const auto& call) { return call.second == prompt->model; });
+    if (calls >= settings_of(prompt->model)->concurrency) continue;
+    pool_->send(archive_.prompt(prompt->id).value());
+    sent_[prompt->id] = prompt->model;
+  }
+}
+
+bool ModelDesk::busy(const std::string& problem) const {
+  return std::ranges::any_of(journal_.prompts(), [&](const auto& entry) {
+    const OpenPrompt& prompt = entry.second;
+    return prompt.problem == problem && !parked(prompt) &&
+           (replies_.contains(prompt.id) || available(prompt.model));
+  });
+}
+
+}  // namespace kevo

@@ -1,0 +1,67 @@
+// Takes open prompts to the models, or parks them for the exchange, and brings replies to the
+// search.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/loop/event_loop.hpp"
+#include "daemon/models/model_pool.hpp"
+#include "daemon/scheduling/journal.hpp"
+
+namespace kevo {
+
+class ModelDesk {
+ public:
+  /// Calls no model before `connect`, so that reading the archive needs no key.
+  ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
+            std::vector<ModelSettings> models);
+  ~ModelDesk();
+
+  /// Abandons the calls in flight. Throws Error for a model that cannot be used as configured.
+  void connect(std::vector<ModelSettings> models, const BudgetSettings& budget);
+
+  const std::vector<ModelSettings>& models() const { return models_; }
+  std::vector<ModelStatus> status() const;
+  double spent_usd() const { return pool_->spent_usd(); }
+  bool available(const std::string& model) const;
+
+  /// For each role the models that can answer now or, if none can, all that have the role.
+  ModelChoices choices() const;
+
+  /// Whether it waits for `tell`: its model is the exchange, or is no longer configured.
+  bool parked(const OpenPrompt& prompt) const;
+
+  /// Archives a reply to a parked prompt, then gives it to the search.
+  Step tell(const OpenPrompt& prompt, const std::string& text);
+
+  /// Gives the search the replies that are archived and that it has not seen.
+  void process_replies();
+
+  /// Sends these problems' prompts, no more at once than each model takes.
+  void send(const ProblemNames& problems);
+
+  /// Whether a model is working on one of the problem's prompts, or is about to.
+  bool busy(const std::string& problem) const;
+
+ private:
+  const ModelSettings* settings_of(const std::string& model) const;
+  void open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget);
+  void receive(const Reply& reply);
+  void announce_trouble();
+  Step process(const OpenPrompt& prompt, const Reply& reply);
+
+  EventLoop& loop_;
+  Archive& archive_;
+  Journal& journal_;
+  const Signals& signals_;
+  std::vector<ModelSettings> models_;
+  std::map<Id, std::string> sent_;  ///< The model of each prompt that is with the pool.
+  std::map<Id, Reply> replies_;     ///< By prompt, until the search has seen them.
+  std::map<std::string, std::string> announced_trouble_;
+  std::unique_ptr<ModelPool> pool_;  ///< Last, since its thread calls back into the rest.
+};
+
+}  // namespace kevo

@@ -1,0 +1,98 @@
+#include "daemon/scheduling/proposer.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace kevo {
+namespace {
+
+bool has_role(const ModelSettings& model, PromptKind role) {
+  return std::ranges::count(model.roles, role) > 0;
+}
+
+/// Leaves the ideas role to `thinkers`.
+ModelChoices with_thinkers(ModelChoices choices, const std::set<std::string>& thinkers) {
+  for (ModelChoice& choice : choices) {
+    if (!thinkers.contains(choice.name)) std::erase(choice.roles, PromptKind::ideas);
+  }
+  std::erase_if(choices, [](const ModelChoice& choice) { return choice.roles.empty(); });
+  return choices;
+}
+
+}  // namespace
+
+void Proposer::propose_to_models(const ProblemNames& problems) {
+  std::set<std::string> thinkers;
+  for (const ModelSettings& model : models_.models()) {
+    if (model.api != Api::exchange && has_role(model, PromptKind::ideas) &&
+        models_.available(model.name)) {
+      thinkers.insert(model.name);
+    }
+  }
+  ProblemNames hungry = problems;
+  std::erase_if(hungry, [&](const std::string& problem) {
+    return !wants_ideas(problem) || std::ssize(queue_.backlog(problem)) > prompts_per_round_;
+  });
+  if (thinkers.empty() || hungry.empty()) return;
+
+  const ModelChoices choices = with_thinkers(models_.choices(), thinkers);
+  while (spare_capacity(problems) > 0 && journal_.propose(hungry, choices, "")) {
+  }
+}
+
+void Proposer::propose_to_exchange(const std::string& problem) {
+  if (!wants_ideas(problem)) return;
+  for (const ModelSettings& model : models_.models()) {
+    if (model.api != Api::exchange || !has_role(model, PromptKind::ideas)) continue;
+    const ModelChoices choices = with_thinkers(models_.choices(), {model.name});
+    while (rounds_in_progress(problem, model.name) < model.concurrency &&
+           journal_.propose({problem}, choices, model.name)) {
+    }
+  }
+}
+
+/// Not before the seeds are judged: ideas for the plain reference would be money ill spent.
+bool Proposer::wants_ideas(const std::string& problem) const {
+  return !queue_.resting(problem) &&
+         std::ranges::none_of(queue_.backlog(problem), [](const PendingKernel* pending) {
+           return pending->kernel.origin == Origin::seed ||
+                  pending->kernel.origin == Origin::reference;
+         });
+}
+
+/// The code calls that could run at once, less those that the open prompts will need.
+int Proposer::spare_capacity(const ProblemNames& problems) const {
+  int spare = 0;
+  std::set<std::string> answering;
+  for (const ModelSettings& model : models_.models()) {
+    if (!models_.available(model.name)) continue;
+    answering.insert(model.name);
+    if (has_role(model, PromptKind::code)) spare += model.concurrency;
+  }
+  for (const auto& [sequence, prompt] : journal_.prompts()) {
+    if (!answering.contains(prompt.model) || std::ranges::count(problems, prompt.problem) == 0) {
+      continue;
+    }
+    // A parked ideas prompt may wait for days, and must not idle the models meanwhile.
+    if (prompt.kind != PromptKind::ideas) {
+      --spare;
+    } else if (!models_.parked(prompt)) {
+      spare -= prompts_per_round_;
+    }
+  }
+  return spare;
+}
+
+int Proposer::rounds_in_progress(const std::string& problem, const std::string& model) const {
+  std::set<Id> rounds;
+  for (const auto& [sequence, prompt] : journal_.prompts()) {
+    if (prompt.problem == problem && prompt.ticket.model == model)
+      rounds.insert(prompt.ticket.round);
+  }
+  for (const PendingKernel* pending : queue_.backlog(problem)) {
+    if (pending->ticket.model == model) rounds.insert(pending->ticket.round);
+  }
+  return static_cast<int>(rounds.size());
+}
+
+}  // namespace kevo

@@ -1,0 +1,36 @@
+// Decides when to open a new round of ideas: only while the models and the judge can take one.
+#pragma once
+
+#include <string>
+
+#include "daemon/scheduling/judge_queue.hpp"
+
+namespace kevo {
+
+class Proposer {
+ public:
+  Proposer(Journal& journal, const ModelDesk& models, const JudgeQueue& queue,
+           const SearchSettings& settings)
+      : journal_(journal),
+        models_(models),
+        queue_(queue),
+        prompts_per_round_(settings.ideas * settings.branches) {}
+
+  /// For the models that kevod calls itself.
+  void propose_to_models(const ProblemNames& problems);
+
+  /// Keeps each exchange's `concurrency` rounds in progress on the problem.
+  void propose_to_exchange(const std::string& problem);
+
+ private:
+  bool wants_ideas(const std::string& problem) const;
+  int spare_capacity(const ProblemNames& problems) const;
+  int rounds_in_progress(const std::string& problem, const std::string& model) const;
+
+  Journal& journal_;
+  const ModelDesk& models_;
+  const JudgeQueue& queue_;
+  int prompts_per_round_;
+};
+
+}  // namespace kevo

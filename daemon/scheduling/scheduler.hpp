@@ -1,0 +1,90 @@
+// Decides which problems are searched, and moves their work along. For the loop's thread only.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/config/config.hpp"
+#include "daemon/protocol/folders.hpp"
+#include "daemon/scheduling/confirmer.hpp"
+#include "daemon/scheduling/intake.hpp"
+#include "daemon/scheduling/judge_queue.hpp"
+#include "daemon/scheduling/proposer.hpp"
+
+namespace kevo {
+
+/// A service searches every problem that is not paused; on demand, only those of a run.
+enum class Mode { service, on_demand };
+constexpr auto names_of(Mode) {
+  return std::array{"service", "on_demand"};
+}
+
+/// A client's `kevo run`.
+struct Run {
+  ProblemNames problems;
+  std::optional<Clock::time_point> deadline;
+  bool until_idle = false;
+  std::function<void()> on_end;
+  bool finishing = false;  ///< Nothing new starts, and the contenders are confirmed.
+};
+
+class Scheduler {
+ public:
+  using RunId = std::uint64_t;
+
+  Scheduler(EventLoop& loop, Archive& archive, const Config& config, const Folders& folders,
+            Mode mode, std::function<void(const Event&)> announce);
+
+  Mode mode() const { return mode_; }
+  Journal& journal() { return journal_; }
+  Judges& judges() { return judges_; }
+  ModelDesk& models() { return models_; }
+  Intake& intake() { return intake_; }
+  const std::map<RunId, Run>& runs() const { return runs_; }
+
+  void start_run(RunId id, Run run);
+  void finish_run(RunId id);
+  /// Its client has left, so `on_end` is not called.
+  void drop_run(RunId id);
+
+  /// Also gives whatever the judge failed on another try.
+  void resume(const std::string& problem);
+
+  /// Call after queueing work, and at least once a second for deadlines and retries.
+  void wake();
+
+  /// "searching", "paused", "stopped" (there is no run) or "blocked" (it cannot be judged here).
+  std::string state(const std::string& problem) const;
+  std::vector<std::string> trouble(const std::string& problem) const;
+  /// Why nothing at all is being done, such as a full disk; empty if all is well.
+  const std::string& failure() const { return failure_; }
+
+ private:
+  bool wanted(const std::string& problem) const;
+  bool finishing(const std::string& problem) const;
+  bool waits_for_idle(const std::string& problem) const;
+  bool idle(const std::string& problem) const;
+  void advance();
+  void advance_runs();
+  void fail(const std::exception& error);
+
+  EventLoop& loop_;
+  Mode mode_;
+  Signals signals_;
+  Journal journal_;
+  Judges judges_;
+  ModelDesk models_;
+  Intake intake_;
+  JudgeQueue queue_;
+  Confirmer confirmer_;
+  Proposer proposer_;
+  std::map<RunId, Run> runs_;
+  bool awake_ = false;
+  std::string failure_;
+  Clock::time_point halted_until_;
+};
+
+}  // namespace kevo
