@@ -1,0 +1,6 @@
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+kevo_library(kevo_cli FOLDERS . client commands display LINKS kevo_control Boost::program_options)
+
+add_executable(kevo main.cpp)
+target_link_libraries(kevo PRIVATE kevo_cli)
+target_compile_definitions(kevo PRIVATE KEVO_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,149 @@
+#include "cli/client/client.hpp"
+
+#include <fmt/format.h>
+
+#include <iostream>
+#include <sstream>
+#include <thread>
+
+#include "cli/client/launcher.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/socket.hpp"
+#include "evo/vocabulary/files.hpp"
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto patience = 30s;
+
+}  // namespace
+
+Client::~Client() {
+  try {
+    Json result;
+    if (!channel_) return;
+    if (exchange("leave", {}, {}, result) == Outcome::answered && result["stopping"] != true)
+      return;
+    const auto deadline = Clock::now() + patience;
+    while (!channel_->closed() && Clock::now() < deadline) channel_->receive(1s);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command's work is done
+  }
+}
+
+bool Client::connect_if_running() {
+  control::Descriptor socket = control::connect_to(folders_.socket());
+  if (!socket) return false;
+  channel_.emplace(std::move(socket));
+
+  // Once it has answered, even an on-demand kevod stays for us.
+  const auto deadline = Clock::now() + patience;
+  const auto mind_time = [&](const Json& /*event*/) {
+    if (Clock::now() < deadline) return;
+    channel_.reset();
+    throw Error(fmt::format("the kevod at {} does not answer. End that process",
+                            folders_.socket().string()));
+  };
+  Json ignored;
+  if (exchange("ping", {}, mind_time, ignored) != Outcome::answered) channel_.reset();
+  return channel_.has_value();
+}
+
+void Client::connect() {
+  const auto deadline = Clock::now() + patience;
+  for (auto pause = 0ms; !connect_if_running(); pause = std::min(pause + 20ms, 500ms)) {
+    if (Clock::now() > deadline) {
+      throw Error(
+          fmt::format("another process holds {} and does not answer. End it, or set KEVO_HOME to "
+                      "another folder",
+                      folders_.lock().string()));
+    }
+    std::this_thread::sleep_for(pause);
+    launch_daemon(folders_);
+  }
+}
+
+Json Client::call(const std::string& command, const Json& arguments, const Listener& listener) {
+  for (;;) {
+    if (!channel_) connect();
+    Json result;
+    const Outcome outcome = exchange(command, arguments, listener, result);
+    if (outcome == Outcome::answered) return result;
+    if (outcome == Outcome::lost) {
+      throw Error(
+          fmt::format("kevod ended before it answered. Its log (on demand: {}) says why; "
+                      "the next command carries on from the archive",
+                      folders_.log().string()));
+    }
+    channel_.reset();
+    std::this_thread::sleep_for(500ms);  // lets the service have the lock first
+  }
+}
+
+void Client::signal(const std::string& command) {
+  channel_->send(control::encode({{"command", command}}));
+}
+
+Client::Outcome Client::exchange(const std::string& command, Json request, const Listener& listener,
+                                 Json& result) {
+  const int tag = ++last_tag_;
+  request["command"] = command;
+  request["tag"] = tag;
+  const std::string line = control::encode(std::move(request));
+  if (line.size() > control::max_request_bytes) {
+    throw Error(fmt::format("that is more than the {} MB that kevod takes in one request",
+                            control::max_request_bytes >> 20U));
+  }
+  channel_->send(line);
+
+  bool handed_over = false;
+  while (!channel_->closed()) {
+    const auto received = channel_->receive(200ms);
+    Json message = received ? control::decode(*received) : Json::object();
+    if (message["tag"] == tag) {
+      if (message.contains("error")) throw Error(message["error"].get<std::string>());
+      result = std::move(message["result"]);
+      return Outcome::answered;
+    }
+    const Json& event = message["event"];
+    if (event.is_object() && event.value("kind", "") == "hand_over") {
+      handed_over = true;
+    } else if (listener) {
+      listener(event);
+    }
+  }
+  return handed_over ? Outcome::handed_over : Outcome::lost;
+}
+
+Json problem_argument(const std::string& word) {
+  fs::path folder = word;
+  if (folder.filename() == "problem.toml") folder = fs::absolute(folder).parent_path();
+  std::error_code ignored;
+  if (!word.empty() && fs::exists(folder / "problem.toml", ignored)) {
+    return {{"folder", folder.string()}, {"files", read_folder(folder)}};
+  }
+  if (word.find('/') != std::string::npos || word.starts_with('.')) {
+    throw Error(fmt::format("there is no {}. A problem is a folder with that file and a reference",
+                            (folder / "problem.toml").string()));
+  }
+  return word;
+}
+
+Json problem_arguments(const std::vector<std::string>& words) {
+  Json problems = Json::array();
+  for (const std::string& word : words) problems.push_back(problem_argument(word));
+  return problems;
+}
+
+std::string file_argument(const std::string& word) {
+  if (word != "-") return read_file(word);
+  std::ostringstream content;
+  content << std::cin.rdbuf();
+  return std::move(content).str();
+}
+
+}  // namespace kevo::cli

@@ -1,0 +1,57 @@
+// kevo's connection to kevod. Every failure, and every refusal by kevod, is an Error.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "daemon/protocol/channel.hpp"
+#include "daemon/protocol/folders.hpp"
+#include "evo/vocabulary/json.hpp"
+
+namespace kevo::cli {
+
+class Client {
+ public:
+  /// Gets each event while a request is open, and null a few times a second between them.
+  using Listener = std::function<void(const Json& event)>;
+
+  /// Connects at the first `call`.
+  Client() = default;
+  /// Waits for a kevod that ends with this client, so that the archive can be copied at once.
+  ~Client();
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  /// Never starts a kevod. Returns whether one is ready.
+  bool connect_if_running();
+
+  /// Starts a kevod if none runs. If a service takes over meanwhile, `arguments` are sent to that
+  /// one, as they are by then.
+  Json call(const std::string& command, const Json& arguments, const Listener& listener = {});
+
+  /// Sends a request whose answer is of no interest; for use in a Listener.
+  void signal(const std::string& command);
+
+  const Folders& folders() const { return folders_; }
+
+ private:
+  enum class Outcome { answered, handed_over, lost };
+
+  void connect();
+  Outcome exchange(const std::string& command, Json request, const Listener& listener,
+                   Json& result);
+
+  Folders folders_ = locate_folders();
+  std::optional<control::Channel> channel_;
+  int last_tag_ = 0;
+};
+
+/// A PROBLEM of the command line as a request names it: a path brings its files along.
+Json problem_argument(const std::string& word);
+Json problem_arguments(const std::vector<std::string>& words);
+
+/// The content of a FILE of the command line; "-" is standard input.
+std::string file_argument(const std::string& word);
+
+}  // namespace kevo::cli
