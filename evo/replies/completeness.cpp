@@ -11,6 +11,7 @@ namespace kevo::replies {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t max_parameter_bytes = 1000;  // Keeps a reply that loops quick to read.
 
 /// How many bytes at the start of `text` are one comment or string.
 std::size_t inert_length(std::string_view text) {
@@ -61,7 +62,7 @@ bool defines_entry(std::string_view source, std::string_view name) {
     for (const std::string_view head : heads) {
       for (std::size_t at = head.find(name); at != npos; at = head.find(name, at + 1)) {
         if (at > 0 && is_identifier_character(head[at - 1])) continue;
-        const std::string_view rest = trim(head.substr(at + name.size()));
+        const std::string_view rest = trim(head.substr(at + name.size(), max_parameter_bytes));
         if (rest.starts_with('(') && mentions(rest.substr(0, rest.find(')')), "Args")) return true;
       }
     }

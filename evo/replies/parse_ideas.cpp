@@ -10,6 +10,9 @@ namespace {
 
 using namespace replies;
 
+/// An idea goes into later prompts, which a model that loops must not fill.
+constexpr std::size_t max_idea_bytes = 4000;
+
 /// A line that starts a list item.
 struct Item {
   bool bulleted = false;
@@ -95,7 +98,7 @@ std::vector<std::string> item_texts(const Lines& lines, const Item& outermost) {
 }
 
 ProposedIdea idea_from(const std::string& item) {
-  const std::string plain = replace_all(item, "**", "");
+  const std::string plain = replace_all(shortened(item, max_idea_bytes), "**", "");
   const std::string_view text = trim(plain);
   const std::size_t close = text.find(']');
   if (text.starts_with('[') && close != std::string_view::npos) {

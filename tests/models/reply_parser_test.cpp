@@ -172,6 +172,10 @@ TEST_CASE("code among ideas is left out but a fenced list is read") {
   CHECK(texts_of("```\n1. Tile\n2. Fuse\n```") == Texts{"Tile", "Fuse"});
 }
 
+TEST_CASE("an endless idea is cut") {
+  CHECK(texts_of("1. " + std::string(100'000, 'a')) == Texts{std::string(4000, 'a') + "..."});
+}
+
 TEST_CASE("a leading tag gives an idea its category") {
   const auto ideas = parse_ideas("1. [memory] Tile\n2. **[Fusion]**: Fuse\n3. [magic] Wish");
   REQUIRE(ideas.size() == 3);

@@ -56,7 +56,7 @@ std::string body_of(const ModelSettings& model, const Prompt& prompt, std::int64
 }
 
 std::string url_of(const ModelSettings& model) {
-  const std::string base = model.url.substr(0, model.url.find_last_not_of('/') + 1);
+  std::string base = model.url.substr(0, model.url.find_last_not_of('/') + 1);
   const std::string path = model.api == Api::anthropic          ? "/messages"
                            : model.api == Api::openai_responses ? "/responses"
                                                                 : "/chat/completions";
