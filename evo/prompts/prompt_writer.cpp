@@ -12,7 +12,8 @@ namespace kevo {
 namespace {
 
 constexpr std::int64_t bytes_per_token = 3;
-constexpr std::size_t most_techniques = 6;
+constexpr std::size_t most_snippets = 6;
+constexpr std::size_t most_descriptions = 8;
 
 /// How much of what is optional a prompt holds.
 struct Fullness {
@@ -71,7 +72,7 @@ std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKin
   const Kernel& parent = briefing.parent.kernel;
   return playbook.relevant(subject.assessment.environment, topic,
                            parent.origin == Origin::reference ? "" : parent.candidate.source,
-                           most_techniques);
+                           kind == PromptKind::ideas ? most_descriptions : most_snippets);
 }
 
 /// `text` less at least `bytes`, with a mark where it was cut.

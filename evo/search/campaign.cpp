@@ -8,6 +8,24 @@ namespace {
 constexpr int stalled_steps = 3;
 constexpr int stale_steps = 6;
 
+/// The best of a row other than the leader's, favouring the rows that have had the fewest steps.
+std::optional<Member> neglected_approach(const Campaign& campaign, const Island& leading) {
+  std::optional<Member> found;
+  double lowest = 0;
+  for (const Member& elite : leading.elites) {
+    const double lag = elite.time_ms / leading.elites.front().time_ms;
+    const bool is_other = elite.cell.row != leading.elites.front().cell.row &&
+                          elite.source != campaign.reference->source;
+    if (!is_other || lag > hopeless_lag) continue;
+    const auto steps = campaign.steps_by_row.find(elite.cell.row);
+    const double score = lag * (1 + (steps == campaign.steps_by_row.end() ? 0 : steps->second));
+    if (found && score >= lowest) continue;
+    found = elite;
+    lowest = score;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<Member> Campaign::best() const {
@@ -58,6 +76,7 @@ void Campaign::refresh(std::size_t index, Timestamp now) {
   if (index == leading || !reference) return;
   for (const Member& elite : island.elites) islands[leading].admit(elite);
   island.elites = {*reference};
+  if (const auto founder = neglected_approach(*this, islands[leading])) island.admit(*founder);
   island.reseeded = now;
   ++island.reseedings;
 }

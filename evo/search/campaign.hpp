@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,7 @@ struct Campaign {
 
   std::vector<Island> islands;
   int strategies_used = 0;
+  std::map<int, int> steps_by_row;  ///< Of the grid: the attention that each approach has had.
   Contest contest;
   TuningQueue tuning;
   Bandit operations;
@@ -53,7 +55,7 @@ struct Campaign {
   /// Adds or merges islands until there are `count`.
   void resize(std::size_t count);
   /// Before a step: a stalled island is sent the others' best, and a stale one gets a new strategy
-  /// and, unless it leads, starts again from generation 0.
+  /// and, unless it leads, starts again from generation 0 and the most neglected approach.
   void refresh(std::size_t island, Timestamp now);
   /// Removes a source from everything, and refills the places that it had taken.
   void expel(const Id& source);

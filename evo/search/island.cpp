@@ -6,7 +6,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t nursery_places = 3;
+constexpr std::size_t nursery_places = 4;
 constexpr int first_tries = 2;
 constexpr double clear_gain = 1.1;
 
@@ -32,6 +32,10 @@ bool Island::holds(const Id& source) const {
 
 bool Island::is_occupied(Cell cell) const {
   return std::ranges::count(elites, cell, &Member::cell) != 0;
+}
+
+bool Island::has_row(int row) const {
+  return std::ranges::any_of(elites, [&](const Member& elite) { return elite.cell.row == row; });
 }
 
 void Island::expel(const Id& source) {
@@ -73,13 +77,14 @@ Member Island::choose_parent(Random& random) const {
   double for_rank = 1;
   for (const Member& elite : elites) {
     const double speed = elites.front().time_ms / elite.time_ms;
-    weights.push_back(for_rank * speed * speed / (1 + elite.children));
+    const double wear = 1 + elite.children * elite.children / 4.0;
+    weights.push_back(for_rank * speed * speed / wear);
     for_rank /= 3;
   }
   return elites[random.weighted(weights)];
 }
 
-const YoungLineage* Island::choose_young() {
+YoungLineage* Island::choose_young() {
   YoungLineage* chosen = nullptr;
   for (YoungLineage& young : nursery) {
     const bool leads = young.best.time_ms <= elites.front().time_ms;
@@ -89,7 +94,6 @@ const YoungLineage* Island::choose_young() {
       chosen = &young;
     }
   }
-  if (chosen != nullptr) --chosen->tries;
   return chosen;
 }
 

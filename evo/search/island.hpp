@@ -13,6 +13,9 @@ inline Id source_id(const Kernel& kernel) {
   return id_of({kernel.candidate.source});
 }
 
+/// An approach that is this many times slower than the best gets no protection.
+constexpr double hopeless_lag = 5;
+
 /// A reference to a verified kernel.
 struct Member {
   Id kernel;
@@ -43,6 +46,7 @@ struct Island {
   bool admit(const Member& member);
   bool holds(const Id& source) const;
   bool is_occupied(Cell cell) const;
+  bool has_row(int row) const;
   void expel(const Id& source);
 
   /// Starts a young lineage. A full nursery drops its slowest.
@@ -55,8 +59,8 @@ struct Island {
 
   /// Favours the fast and the seldom tried. The island must not be empty.
   Member choose_parent(Random& random) const;
-  /// Spends a try of the young lineage most worth one; nothing if none is owed any.
-  const YoungLineage* choose_young();
+  /// The young lineage most worth a try; null if none is owed one.
+  YoungLineage* choose_young();
   void count_child(const Id& source);
 };
 

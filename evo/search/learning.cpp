@@ -15,8 +15,6 @@ constexpr std::size_t longest_mistake = 300;
 constexpr std::size_t most_second_chances = 64;
 constexpr std::size_t most_proven = 24;
 constexpr double clear_gain = 1.01;
-/// A new approach slower than this, against its island's best, gets no protection.
-constexpr double hopeless_lag = 5;
 
 /// One verdict, and what is known of where the kernel came from.
 struct Finding {
@@ -59,7 +57,8 @@ void offer(Island& island, const Member& member) {
 bool is_new_approach(const Finding& finding, const Island& home, const Member& member) {
   if (finding.is_variant || !finding.idea || home.elites.empty()) return false;
   if (member.time_ms > hopeless_lag * home.elites.front().time_ms) return false;
-  return finding.idea->operation == Operation::fresh || !home.is_occupied(member.cell);
+  if (finding.idea->operation == Operation::fresh || !home.has_row(member.cell.row)) return true;
+  return finding.idea->category == Category::algorithm && !home.is_occupied(member.cell);
 }
 
 /// Returns whether it founded a young lineage.
@@ -67,10 +66,10 @@ bool settle_on_islands(const Finding& finding, const Member& member, Campaign& c
   Island& home = home_of(finding, campaign);
   const bool founds = is_new_approach(finding, home, member);
   const Id lineage = finding.idea ? finding.idea->lineage : Id{};
-  if (founds) home.protect(lineage.empty() ? finding.idea->id : lineage, member);
+  if (founds) home.protect(finding.idea->id, member);
   const bool is_starting_point = !finding.is_variant && finding.kernel.model.empty();
   for (Island& island : campaign.islands) {
-    island.nurture(lineage, member);
+    island.nurture(founds ? Id{} : lineage, member);
     if (&island == &home || island.holds(member.source) ||
         (is_starting_point && island.reseedings == 0)) {
       offer(island, member);

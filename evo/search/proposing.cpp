@@ -8,10 +8,13 @@
 namespace kevo {
 namespace {
 
-/// How often a young lineage that is owed a try gets the step.
-constexpr double young_share = 0.4;
+/// How often the step goes straight to the best kernel while that keeps changing.
+constexpr double run_share = 0.8;
+/// How often, of the other steps, one goes to a young lineage that is owed a try.
+constexpr double young_share = 0.5;
 /// A crossover's second parent is at most this much slower than its first.
 constexpr double partner_lag = 2;
+constexpr double large_gain = 0.1;
 
 struct Site {
   const std::string& problem;
@@ -48,6 +51,12 @@ const std::string* choose_problem(Workshop& shop, const std::vector<std::string>
   return ready.empty() ? nullptr : ready[shop.saved.random.weighted(weights)];
 }
 
+/// Whether the best kernel is a recent gain that has hardly been built on.
+bool is_on_a_run(const Campaign& campaign) {
+  const Island& leading = campaign.islands[campaign.leader()];
+  return leading.steps_without_gain < 2 && leading.elites.front().children < 2;
+}
+
 std::size_t choose_island(const Campaign& campaign, Random& random) {
   std::vector<double> weights;
   for (std::size_t index = 0; index < campaign.islands.size(); ++index) {
@@ -78,33 +87,35 @@ std::optional<Member> choose_partner(const Campaign& campaign, const Member& par
 }
 
 /// An idea that worked elsewhere and is new to the parent's lineage.
-std::optional<Idea> choose_cargo(Workshop& shop, const Campaign& campaign, const Kernel& parent) {
+struct Cargo {
+  Idea idea;
+  ProvenIdea* record = nullptr;
+  double promise =
+      0;  ///< Up to 1, for a large gain on this very problem that has not yet travelled.
+};
+
+std::optional<Cargo> best_cargo(Workshop& shop, const Campaign& campaign, const Kernel& parent) {
   const History history = history_of(parent, campaign, shop.memory);
-  std::vector<Idea> cargo;
-  std::vector<double> weights;
-  for (const ProvenIdea& proven : shop.saved.proven) {
+  std::optional<Cargo> best;
+  for (ProvenIdea& proven : shop.saved.proven) {
     if (proven.target != campaign.target) continue;
     std::optional<Idea> idea = shop.memory.idea(proven.idea);
-    if (!idea || !has_worked(*idea) || history.has_seen(idea->text)) continue;
-    const double nearness = idea->problem == parent.problem ? 3 : 1;
-    weights.push_back(nearness * std::log(std::min(*idea->gain, 2.0)));
-    cargo.push_back(std::move(*idea));
+    if (!idea || !has_worked(*idea)) continue;
+    const double nearness = idea->problem == parent.problem ? 1 : 0.15;
+    const double size = std::min(1.0, (*idea->gain - 1) / large_gain);
+    const double promise = nearness * size / (1 + proven.journeys);
+    if ((best && promise <= best->promise) || history.has_seen(idea->text)) continue;
+    best = {std::move(*idea), &proven, promise};
   }
-  if (cargo.empty()) return std::nullopt;
-  return cargo[shop.saved.random.weighted(weights)];
+  return best;
 }
 
-Operation choose_operation(const Campaign& campaign, Random& random) {
-  constexpr std::array<std::pair<Operation, double>, 4> priors{{{Operation::refine, 6},
-                                                                {Operation::crossover, 1},
-                                                                {Operation::fresh, 1},
-                                                                {Operation::carry, 3}}};
-  std::vector<double> weights;
-  weights.reserve(priors.size());
-  for (const auto& [operation, prior] : priors) {
-    weights.push_back(prior * campaign.operations.weight(std::string(name_of(operation))));
+/// `priors` follows the order of Operation; zero rules one out.
+Operation choose_operation(const Campaign& campaign, std::vector<double> priors, Random& random) {
+  for (std::size_t i = 0; i < priors.size(); ++i) {
+    priors[i] *= campaign.operations.weight(names_of(Operation{}).at(i));
   }
-  return priors[random.weighted(weights)].first;
+  return static_cast<Operation>(random.weighted(priors));
 }
 
 Step carry(Workshop& shop, const Site& site, const Idea& cargo, const Kernel& parent,
@@ -127,34 +138,40 @@ Step carry(Workshop& shop, const Site& site, const Idea& cargo, const Kernel& pa
   return step;
 }
 
-Step breed(Workshop& shop, const Site& site, const Models& models, Timestamp now) {
-  Random& random = shop.saved.random;
-  const YoungLineage* young = random.chance(young_share) ? site.island.choose_young() : nullptr;
-  Member parent = young != nullptr ? young->best : site.island.choose_parent(random);
-  PromptNotes notes;
-  if (young == nullptr) notes.operation = choose_operation(site.campaign, random);
-  if (const YoungLineage* own = site.island.lineage_of(parent.source)) notes.lineage = own->id;
+Step start_afresh(Workshop& shop, const Site& site, const Models& models, Timestamp now) {
+  const Member& reference = *site.campaign.reference;
+  site.island.count_child(reference.source);
+  Step step;
+  ask_for_ideas(shop, shop.kernel(reference.kernel), site.index, {.operation = Operation::fresh},
+                models, now, step);
+  return step;
+}
 
+/// `young` is the lineage that the step is owed to, if any.
+Step breed(Workshop& shop, const Site& site, const Member& parent, YoungLineage* young,
+           const Models& models, Timestamp now) {
+  Random& random = shop.saved.random;
+  Island& island = site.island;
   const std::optional<Member>& reference = site.campaign.reference;
-  if (reference && (notes.operation == Operation::fresh || parent.source == reference->source)) {
-    parent = *reference;
-    notes = {.operation = Operation::fresh};
-  } else if (notes.operation == Operation::fresh) {
-    notes.operation = Operation::refine;
-  }
+  if (reference && parent.source == reference->source) return start_afresh(shop, site, models, now);
+
   const Kernel kernel = shop.kernel(parent.kernel);
+  const std::optional<Cargo> cargo = best_cargo(shop, site.campaign, kernel);
+  const std::optional<Member> partner = choose_partner(site.campaign, parent, random);
+  // A carried idea costs a fraction of a step, and is how the gains of siblings add up.
+  const std::vector<double> priors{6, partner ? 1.0 : 0, reference && young == nullptr ? 1.0 : 0,
+                                   cargo ? 20 * cargo->promise : 0};
+  PromptNotes notes{.operation = choose_operation(site.campaign, priors, random)};
+  if (const YoungLineage* own = island.lineage_of(parent.source)) notes.lineage = own->id;
+  if (notes.operation == Operation::fresh) return start_afresh(shop, site, models, now);
   if (notes.operation == Operation::carry) {
-    if (const auto cargo = choose_cargo(shop, site.campaign, kernel)) {
-      return carry(shop, site, *cargo, kernel, notes.lineage, models, now);
-    }
-    notes.operation = Operation::refine;
+    ++cargo->record->journeys;
+    return carry(shop, site, cargo->idea, kernel, notes.lineage, models, now);
   }
-  if (notes.operation == Operation::crossover) {
-    const std::optional<Member> partner = choose_partner(site.campaign, parent, random);
-    notes.partner = partner ? partner->kernel : Id{};
-    if (!partner) notes.operation = Operation::refine;
-  }
-  site.island.count_child(parent.source);
+  if (notes.operation == Operation::crossover) notes.partner = partner->kernel;
+  if (young != nullptr) --young->tries;
+  island.count_child(parent.source);
+  ++site.campaign.steps_by_row[parent.cell.row];
   Step step;
   ask_for_ideas(shop, kernel, site.index, notes, models, now, step);
   return step;
@@ -171,10 +188,15 @@ Step propose_step(Workshop& shop, const std::vector<std::string>& problems, cons
   const std::string* problem = choose_problem(shop, problems, now);
   if (problem == nullptr) return {};
   Campaign& campaign = shop.campaign(*problem);
-  const std::size_t index = choose_island(campaign, shop.saved.random);
+  Random& random = shop.saved.random;
+  const bool presses_on = is_on_a_run(campaign) && random.chance(run_share);
+  const std::size_t index = presses_on ? campaign.leader() : choose_island(campaign, random);
   campaign.refresh(index, now);
   const Site site{*problem, campaign, static_cast<int>(index), campaign.islands[index]};
-  return breed(shop, site, models, now);
+  if (presses_on) return breed(shop, site, site.island.elites.front(), nullptr, models, now);
+  YoungLineage* young = random.chance(young_share) ? site.island.choose_young() : nullptr;
+  const Member parent = young != nullptr ? young->best : site.island.choose_parent(random);
+  return breed(shop, site, parent, young, models, now);
 }
 
 Step start_suggestion(Workshop& shop, Idea idea, const Models& models, Timestamp now) {

@@ -54,7 +54,10 @@ Step read_ideas(Workshop& shop, const Prompt& prompt, const Reply& reply, const 
   }
   if (prompt.island < std::ssize(campaign.islands)) {
     const double unfilled = 1 - static_cast<double>(step.ideas.size()) / shop.settings.ideas;
-    campaign.islands[prompt.island].steps_without_gain += unfilled;
+    Island& island = campaign.islands[prompt.island];
+    island.steps_without_gain += unfilled;
+    // A parent for which the model finds nothing new is worn out.
+    if (step.empty()) island.count_child(source_id(parent));
   }
   campaign.barren_replies = step.empty() ? campaign.barren_replies + 1 : 0;
   campaign.resting_until = campaign.barren_replies >= barren_limit ? now + rest_ms : 0;

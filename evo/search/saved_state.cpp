@@ -18,10 +18,10 @@ KEVO_JSON_FIELDS(Island, elites, nursery, strategy, steps_without_gain, reseedin
 KEVO_JSON_FIELDS(Contest, champion, bar_ms, entrants, examined, banned)
 KEVO_JSON_FIELDS(Trial, idea, source)
 KEVO_JSON_FIELDS(Campaign, context, target, seeded, seeds, awaited_reference, reference, floor_ms,
-                 islands, strategies_used, contest, tuning, operations, categories, island_effort,
-                 trials, mistakes, returning, second_chances, promoted_families, barren_replies,
-                 resting_until)
-KEVO_JSON_FIELDS(ProvenIdea, idea, target)
+                 islands, strategies_used, steps_by_row, contest, tuning, operations, categories,
+                 island_effort, trials, mistakes, returning, second_chances, promoted_families,
+                 barren_replies, resting_until)
+KEVO_JSON_FIELDS(ProvenIdea, idea, target, journeys)
 KEVO_JSON_FIELDS(SavedState, random, campaigns, suggestions, proven, problems, models)
 KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)
 

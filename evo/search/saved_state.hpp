@@ -15,6 +15,7 @@ namespace kevo {
 struct ProvenIdea {
   Id idea;
   Target target = Target::cuda;
+  int journeys = 0;
 };
 
 struct SavedState {

@@ -14,7 +14,8 @@ namespace {
 using Words = std::set<std::string, std::less<>>;
 
 /// Set high: dropping a new idea loses more than paying for an old one.
-constexpr double least_likeness = 0.7;
+constexpr double alike = 0.7;
+constexpr double related = 0.5;
 
 std::string stem_of(std::string word) {
   constexpr std::array<std::string_view, 16> endings{
@@ -64,13 +65,25 @@ double shared_words(const Words& first, const Words& second) {
       std::ranges::count_if(first, [&](const std::string& word) { return second.contains(word); }));
 }
 
+/// From 0 for no word in common to 1 for all.
+double likeness(std::string_view first, std::string_view second) {
+  const Words a = content_of(first);
+  const Words b = content_of(second);
+  if (a.empty() || b.empty()) return first == second ? 1 : 0;
+  return 2 * shared_words(a, b) / static_cast<double>(a.size() + b.size());
+}
+
+std::string_view first_sentence(std::string_view text) {
+  return text.substr(0, text.find(". "));
+}
+
 }  // namespace
 
 bool is_rewording(std::string_view first, std::string_view second) {
-  const Words a = content_of(first);
-  const Words b = content_of(second);
-  if (a.empty() || b.empty()) return first == second;
-  return 2 * shared_words(a, b) > least_likeness * static_cast<double>(a.size() + b.size());
+  const double overall = likeness(first, second);
+  // Long ideas share fewer words, but they open with a sentence that sums them up.
+  return overall > alike ||
+         (overall > related && likeness(first_sentence(first), first_sentence(second)) > alike);
 }
 
 Category guess_category(std::string_view text) {

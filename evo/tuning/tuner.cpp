@@ -15,6 +15,8 @@ constexpr std::size_t most_observations = 96;
 constexpr std::size_t most_expected = 24;
 constexpr std::size_t leaders = 4;
 constexpr int random_candidates = 96;
+/// Above 1 because failing regions have no times, which makes them look unexplored for ever.
+constexpr int caution = 4;
 
 bool is_tried(const Tuner& tuner, const Point& point) {
   return tuner.timed.contains(point) || tuner.failed.contains(point) ||
@@ -111,7 +113,8 @@ Point most_promising(const Tuner& tuner, const KnobSpace& space, Random& random)
   for (const Point& point : points) {
     const double works = std::clamp(1 - failure.estimate(point).mean, 0.05, 1.0);
     const double tie_break = 1 + random.uniform() / 100;
-    const double promise = expected_gain(time.estimate(point), best) * works * works * tie_break;
+    const double promise =
+        expected_gain(time.estimate(point), best) * std::pow(works, caution) * tie_break;
     if (promise > highest) {
       highest = promise;
       chosen = point;

@@ -35,15 +35,17 @@ std::vector<double> run_search(const SearchSettings& settings, const Files& temp
 std::vector<Method> run_methods(int seeds) {
   using simulation::Rival;
   const Files templates = simulation::read_templates(share_folder() / "prompts");
-  std::vector<Method> methods{{"default"}, {"one island"}, {"sequential revision"}, {"best of N"}};
+  std::vector<Method> methods{
+      {"default"}, {"one island"}, {"one branch"}, {"sequential revision"}, {"best of N"}};
   for (std::uint64_t seed = 0; std::cmp_less(seed, seeds); ++seed) {
     const auto rival = [&](Rival which) {
       return run_rival(which, seed, budgets.back(), SearchSettings{}.repairs);
     };
     methods[0].nights.push_back(run_search({.random_seed = seed}, templates));
     methods[1].nights.push_back(run_search({.islands = 1, .random_seed = seed}, templates));
-    methods[2].nights.push_back(rival(Rival::sequential_revision));
-    methods[3].nights.push_back(rival(Rival::best_of_n));
+    methods[2].nights.push_back(run_search({.branches = 1, .random_seed = seed}, templates));
+    methods[3].nights.push_back(rival(Rival::sequential_revision));
+    methods[4].nights.push_back(rival(Rival::best_of_n));
   }
   return methods;
 }
