@@ -1,0 +1,35 @@
+kevo_library(kevo_contract FOLDERS contract LINKS kevo_vocabulary)
+file(GLOB prelude CONFIGURE_DEPENDS contract/prelude/*.h)
+file(GLOB templates CONFIGURE_DEPENDS contract/templates/*.in)
+kevo_embed(kevo_contract prelude_files ${prelude})
+kevo_embed(kevo_contract export_templates ${templates})
+
+kevo_library(kevo_worker_protocol FOLDERS protocol LINKS kevo_vocabulary Threads::Threads)
+
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+kevo_library(kevo_sandbox FOLDERS sandbox LINKS kevo_worker_protocol PkgConfig::seccomp)
+
+add_executable(kevo-runner runner/main.cpp)
+target_link_libraries(kevo-runner PRIVATE kevo_sandbox ${CMAKE_DL_LIBS})
+target_link_options(kevo-runner PRIVATE LINKER:--as-needed)  # it starts once for each sample
+
+if(CUDAToolkit_FOUND)
+  kevo_library(kevo_compiler FOLDERS compiler compiler/with_cuda
+    LINKS kevo_contract kevo_sandbox CUDA::nvrtc)
+  cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
+  target_compile_definitions(kevo_compiler PRIVATE KEVO_CUDA_ROOT="${cuda_root}")
+else()
+  kevo_library(kevo_compiler FOLDERS compiler compiler/without_cuda LINKS kevo_contract kevo_sandbox)
+endif()
+add_executable(kevo-compiler compiler/main.cpp)
+target_link_libraries(kevo-compiler PRIVATE kevo_compiler)
+
+kevo_library(kevo_judge FOLDERS judge LINKS kevo_contract kevo_sandbox)
+
+kevo_library(kevo_cpu FOLDERS cpu LINKS kevo_judge)
+# Even in a debug build: it measures the processor's ceilings, and fills every input.
+target_compile_options(kevo_cpu PRIVATE -O2 -ffp-contract=fast -fno-math-errno)
+add_executable(kevo-worker-cpu cpu/main.cpp)
+target_link_libraries(kevo-worker-cpu PRIVATE kevo_cpu)
+
+add_custom_target(kevo_workers DEPENDS kevo-compiler kevo-runner kevo-worker-cpu)

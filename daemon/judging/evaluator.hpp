@@ -32,7 +32,7 @@ struct MeasureOptions {
 class Evaluator {
  public:
   /// Starts nothing until the first call. `programs` is the folder of the worker programs.
-  Evaluator(Target target, JudgeSettings settings, std::filesystem::path programs);
+  Evaluator(Target target, const JudgeSettings& settings, const std::filesystem::path& programs);
   ~Evaluator();
 
   /// Throws Error, with the cure, if this machine cannot judge the target.
@@ -46,6 +46,9 @@ class Evaluator {
   Judgement measure(const Problem& problem, const Build& build, const MeasureOptions& options);
   Confirmation confirm(const Problem& problem, const Candidate& challenger,
                        const std::optional<Candidate>& champion);
+
+  /// Confirmation's timing step alone, for benchmarks of the judge. Throws Error.
+  Confirmation race(const Problem& problem, const Build& challenger, const Build& champion);
 
   /// How many calls at once keep the compilers and the device busy.
   int concurrency() const;

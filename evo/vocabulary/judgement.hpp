@@ -52,6 +52,9 @@ struct Check {
   std::string detail;
 };
 
+/// The baseline of a problem that has none of its own.
+inline constexpr const char* plain_reference_name = "the plain reference";
+
 /// A would-be champion judged afresh. The figures are set only when the verdict is `ok`.
 struct Confirmation {
   Judgement judgement;

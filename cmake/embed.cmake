@@ -1,0 +1,17 @@
+# Run by kevo_embed.
+set(entries "")
+foreach(input ${INPUTS})
+  cmake_path(GET input FILENAME name)
+  file(SIZE ${input} size)
+  file(READ ${input} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND entries "    {\"${name}\", std::string(\"${escaped}\", ${size})},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"evo/vocabulary/problem.hpp\"
+namespace kevo {
+const Files& ${FUNCTION}() {
+  static const Files files{\n${entries}  };
+  return files;
+}
+}
+")

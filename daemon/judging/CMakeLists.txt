@@ -1,0 +1,1 @@
+kevo_library(kevo_judging FOLDERS . LINKS kevo_worker_protocol)

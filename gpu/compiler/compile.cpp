@@ -1,0 +1,91 @@
+#include "gpu/compiler/compile.hpp"
+
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/files.hpp"
+#include "gpu/compiler/diagnostics.hpp"
+#include "gpu/compiler/toolchain.hpp"
+#include "gpu/contract/export_code.hpp"
+#include "gpu/contract/source_parts.hpp"
+#include "gpu/contract/units.hpp"
+#include "gpu/sandbox/confinement.hpp"
+#include "gpu/sandbox/fault.hpp"
+
+namespace kevo {
+namespace {
+
+std::unique_ptr<Toolchain> toolchain_for(Target target) {
+  return target == Target::cuda ? cuda_toolchain() : cpu_toolchain();
+}
+
+std::string unit_text(const Compile& order) {
+  const Problem& problem = order.problem;
+  try {
+    switch (order.product) {
+      case Product::kernel:
+        return kernel_unit(problem, order.candidate, flavour_of(problem, order.candidate));
+      case Product::truth:
+        return kernel_unit(problem, {.source = problem.reference()}, Flavour::truth);
+      case Product::baseline:
+        return baseline_unit(problem);
+      case Product::export_probe:
+        break;
+    }
+    return export_probe_unit(problem);
+  } catch (const Error& error) {
+    throw Fault(Verdict::compile_error, error.what());
+  }
+}
+
+std::vector<std::string> baseline_arguments(const BaselineSettings& settings) {
+  std::vector<std::string> arguments = settings.sources;
+  arguments.insert(arguments.end(), settings.flags.begin(), settings.flags.end());
+  for (const std::string& folder : settings.includes) arguments.push_back("-I" + folder);
+  for (const std::string& library : settings.libraries) arguments.push_back("-l" + library);
+  return arguments;
+}
+
+Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
+  const std::string unit = "kevo-unit" + order.problem.source_extension();
+  write_file(job.folder / unit, unit_text(order));
+  write_files(job.folder / "kevo", prelude_files());
+  if (order.product == Product::kernel || order.product == Product::truth) {
+    return toolchain.build_kernel(job, unit, order.architecture);
+  }
+  std::vector<std::string> command = toolchain.library_command(order.architecture);
+  command.insert(command.end(), {unit, "-o", "kevo-library.so"});
+  if (order.product == Product::baseline) {
+    job.trusted = true;
+    write_files(job.folder, order.problem.files);
+    const std::vector<std::string> extra = baseline_arguments(order.problem.baseline);
+    command.insert(command.end(), extra.begin(), extra.end());
+  } else {
+    write_files(job.folder, export_code(order.problem, order.candidate, order.architecture));
+  }
+  run_program(job, command);
+  return {.binary = {.image = read_file(job.folder / "kevo-library.so")}};
+}
+
+}  // namespace
+
+Response answer_as_compiler(const Request& request) {
+  const auto* order = std::get_if<Compile>(&request.body);
+  const auto* question = std::get_if<DescribeToolchain>(&request.body);
+  if (order == nullptr && question == nullptr) throw Error("a compiler has no device");
+  const auto toolchain = toolchain_for(order ? order->problem.target : question->target);
+  const ScratchFolder folder;
+  const Job job{
+      .folder = folder.path(), .toolchain = toolchain->folders(), .limits = request.limits};
+  if (question != nullptr) {
+    should_confine(request.limits.allow_unconfined);
+    return {.body = toolchain->describe(job)};
+  }
+  try {
+    return {.body = build(*order, *toolchain, job)};
+  } catch (const Fault& fault) {
+    const std::string reason = explain_compile_log(fault.what(), order->candidate.source);
+    return {.body = Compiled{.rejection = rejection(fault.verdict(), reason)},
+            .retiring = fault.verdict() == Verdict::timeout};
+  }
+}
+
+}  // namespace kevo

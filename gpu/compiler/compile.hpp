@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpu/protocol/messages.hpp"
+
+namespace kevo {
+
+/// Answers DescribeToolchain and Compile. Throws Error when the toolchain itself fails.
+Response answer_as_compiler(const Request& request);
+
+}  // namespace kevo

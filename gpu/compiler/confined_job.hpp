@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpu/protocol/messages.hpp"
+
+namespace kevo {
+
+struct Job {
+  std::filesystem::path folder;  ///< Its working folder, and the only place where it can write.
+  std::vector<std::filesystem::path> toolchain;  ///< Readable, besides the system's compilers.
+  WorkerLimits limits;
+  bool trusted = false;  ///< The user's own code, which may read the user's headers and libraries.
+};
+
+/// Runs `work` in a confined child with a bare environment. Throws Fault: `compile_error` with what
+/// the child printed if `work` returns false or dies, and `timeout` past the limit, after which the
+/// child's own children may linger until the worker is replaced.
+void run_confined(const Job& job, const std::function<bool()>& work);
+
+/// The same for a program. Returns what it printed.
+std::string run_program(const Job& job, const std::vector<std::string>& command);
+
+}  // namespace kevo

@@ -1,0 +1,72 @@
+#include "gpu/compiler/diagnostics.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+namespace {
+
+struct Advice {
+  std::array<std::string_view, 3> signs;  ///< Any of these in the log.
+  std::string_view text;
+};
+
+constexpr std::array advice{
+    Advice{{"kevo-calls-plan"},
+           "Define `__host__ __device__ void plan(Plan& p, Args a)` at file scope; it records each "
+           "launch with LAUNCH(p, kernel, {.grid = ..., .block = ...}, arguments...)."},
+    Advice{{"kevo-calls-run"}, "Define `void run(Args a)` at file scope."},
+    Advice{{"kevo-calls-baseline"},
+           "Define `void baseline(Args a, cudaStream_t stream)`, without the stream on the CPU."},
+    Advice{{"has already been", "redefinition of", "conflicting declaration"},
+           "Args, Plan, the dims and the knobs are declared by kevo: do not declare them again. A "
+           "knob needs only its `// knob NAME: values` line."},
+    Advice{{"out-of-order", "designator"},
+           "Options keep this order: .grid, .block, .shared, .cluster, .cooperative, .dependent; "
+           "and .size, .stride, .box, .swizzle."},
+    Advice{{"cannot open source file", "No such file", "Permission denied"},
+           "Only the toolchain's own headers can be included."},
+    Advice{{"identifier \"cuda", "identifier \"cuTensor", "identifier \"cublas"},
+           "There is no host API. Use p.workspace<T>(count), p.zero(pointer, bytes), "
+           "p.multiprocessors(), p.tensor_map(...) and LAUNCH's options."},
+    Advice{{"kevo::Launch<"},
+           "LAUNCH takes the kernel's name with all its template arguments, and then exactly the "
+           "kernel's parameters."},
+    Advice{{"uses too much shared data"},
+           "Static shared memory ends at 48 KB. Declare `extern __shared__` and pass .shared = "
+           "bytes to LAUNCH."},
+    Advice{{"calling a __device__ function", "calling a __host__ function"},
+           "A helper that plan calls must be constexpr or __host__ __device__."},
+};
+
+std::string first_errors(std::string_view log) {
+  constexpr std::size_t longest_line = 300;
+  constexpr std::size_t enough = 2500;
+  std::string text;
+  for (const std::string_view line : split(log, '\n')) {
+    if (trim(line).empty()) continue;
+    if (text.size() > enough) return text + "...\n";
+    text += shortened(line, longest_line) + '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string explain_compile_log(std::string_view log, std::string_view source) {
+  std::string text = first_errors(log);
+  for (const auto& [signs, mend] : advice) {
+    const bool applies = std::ranges::any_of(signs, [&](std::string_view sign) {
+      return !sign.empty() && log.find(sign) != std::string_view::npos;
+    });
+    if (applies) text += std::string(mend) + '\n';
+  }
+  if (source.find("<<<") != std::string_view::npos) {
+    text += "Launch with LAUNCH in plan, not with <<<>>>.\n";
+  }
+  return std::string(trim(text));
+}
+
+}  // namespace kevo

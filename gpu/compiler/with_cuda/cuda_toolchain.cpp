@@ -1,0 +1,128 @@
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <nvrtc.h>
+#include <unistd.h>
+
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/files.hpp"
+#include "gpu/compiler/assembly.hpp"
+#include "gpu/compiler/toolchain.hpp"
+#include "gpu/contract/source_parts.hpp"
+#include "gpu/contract/units.hpp"
+#include "gpu/protocol/process.hpp"
+#include "gpu/sandbox/fault.hpp"
+
+namespace kevo {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path find_toolkit() {
+  std::vector<fs::path> places;
+  if (const char* home = std::getenv("CUDA_HOME")) places.emplace_back(home);
+  places.emplace_back(KEVO_CUDA_ROOT);
+  if (const auto nvcc = find_program("nvcc")) {
+    places.push_back(fs::canonical(*nvcc).parent_path().parent_path());
+  }
+  for (const fs::path& place : places) {
+    if (fs::exists(place / "bin/nvcc") && fs::exists(place / "include/cuda_fp16.h")) return place;
+  }
+  throw Error("cannot find the CUDA Toolkit; set CUDA_HOME to the folder that holds bin/nvcc");
+}
+
+template <class GetSize, class Get>
+std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
+  std::size_t size = 0;
+  get_size(program, &size);
+  std::string bytes(size, '\0');
+  get(program, bytes.data());
+  return bytes;
+}
+
+/// Keeping state on the device's heap would outlast a run, and the others are not a kernel's work.
+void refuse_imports(std::string_view ptx) {
+  for (const std::string& name : ptx_imports(ptx)) {
+    if (name == "__assertfail") continue;
+    throw Fault(Verdict::forbidden,
+                fmt::format("it calls {}, and a kernel may call only its own code; for scratch "
+                            "memory use p.workspace<T>(count) in plan",
+                            name == "vprintf" ? "printf" : name));
+  }
+}
+
+class CudaToolchain : public Toolchain {
+ public:
+  Environment describe(const Job& /*job*/) override {
+    int major = 0;
+    int minor = 0;
+    nvrtcVersion(&major, &minor);
+    return {.target = Target::cuda, .compiler = fmt::format("NVRTC {}.{}", major, minor)};
+  }
+
+  Compiled build_kernel(const Job& job, const std::string& unit,
+                        const std::string& architecture) override {
+    write_files(job.folder, nvrtc_headers());
+    run_confined(job, [&] { return run_nvrtc(unit, architecture); });
+    const std::string ptx = read_file(job.folder / "kernel.ptx");
+    refuse_imports(ptx);
+    return {.binary = {.image = read_file(job.folder / "kernel.cubin"),
+                       .resources = {.instructions = ptx_instruction_mix(ptx)}},
+            .code_hash = id_of({ptx_essence(ptx)})};
+  }
+
+  std::vector<std::string> library_command(const std::string& architecture) override {
+    std::vector<std::string> command = kernel_flags(Target::cuda);
+    command.insert(command.begin(),
+                   {toolkit_ / "bin/nvcc", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden",
+                    gencode_flag(architecture), "-Xlinker=-z,defs",
+                    "-Xlinker=-rpath," + (toolkit_ / "lib64").string()});
+    return command;
+  }
+
+  std::vector<fs::path> folders() override {
+    Dl_info nvrtc{};
+    dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &nvrtc);
+    std::vector<fs::path> found{fs::canonical(nvrtc.dli_fname).parent_path()};
+    // Not the toolkit's root, which can be /usr.
+    for (const auto* part : {"bin", "include", "lib", "lib64", "nvvm", "targets"}) {
+      found.push_back(toolkit_ / part);
+    }
+    return found;
+  }
+
+ private:
+  /// In the confined child, which exits straight after.
+  bool run_nvrtc(const std::string& unit, const std::string& architecture) const {
+    nvrtcProgram program = nullptr;
+    nvrtcCreateProgram(&program, read_file(unit).c_str(), unit.c_str(), 0, nullptr, nullptr);
+    std::vector<std::string> options{"-arch=" + architecture,
+                                     "-std=c++20",
+                                     "-default-device",
+                                     "-w",
+                                     "-I.",
+                                     "-I" + (toolkit_ / "include").string(),
+                                     "-I" + (toolkit_ / "include/cccl").string()};
+    int major = 0;
+    int minor = 0;
+    nvrtcVersion(&major, &minor);
+    if (major * 100 + minor >= 1209) options.emplace_back("--no-cache");  // the cache needs a GPU
+    if (nvrtcCompileProgram(program, static_cast<int>(options.size()), c_strings(options).data()) !=
+        NVRTC_SUCCESS) {
+      write_all(STDERR_FILENO, fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str());
+      return false;
+    }
+    write_file("kernel.cubin", fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN));
+    write_file("kernel.ptx", fetch(program, nvrtcGetPTXSize, nvrtcGetPTX));
+    return true;
+  }
+
+  fs::path toolkit_ = find_toolkit();
+};
+
+}  // namespace
+
+std::unique_ptr<Toolchain> cuda_toolchain() {
+  return std::make_unique<CudaToolchain>();
+}
+
+}  // namespace kevo

@@ -1,0 +1,78 @@
+// Makes a recorded plan's launches on a stream. Allocates nothing and never synchronises.
+#pragma once
+
+#include "tensor_maps.h"
+
+namespace kevo {
+
+inline TensorMapEncoder find_tensor_map_encoder() {
+  void* entry = nullptr;
+#if CUDART_VERSION >= 12050
+  cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &entry, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &entry, cudaEnableDefault);
+#endif
+  return reinterpret_cast<TensorMapEncoder>(entry);
+}
+
+inline dim3 to_dim3(const long long (&extent)[3]) {
+  return {static_cast<unsigned>(extent[0]), static_cast<unsigned>(extent[1]),
+          static_cast<unsigned>(extent[2])};
+}
+
+inline cudaError_t launch_step(PlanRecord& plan, const StepRecord& step, cudaStream_t stream) {
+  const void* kernel = reinterpret_cast<const void*>(step.kernel);
+  const LaunchRecord& launch = step.launch;
+  cudaLaunchAttribute attributes[3] = {};
+  cudaLaunchConfig_t config{to_dim3(launch.grid),
+                            to_dim3(launch.block),
+                            static_cast<size_t>(launch.shared_bytes),
+                            stream,
+                            attributes,
+                            0};
+  if (launch.shared_bytes > 0) {
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                         static_cast<int>(launch.shared_bytes));
+  }
+  const dim3 cluster = to_dim3(launch.cluster);
+  if (cluster.x * cluster.y * cluster.z > 1) {
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+    attributes[config.numAttrs].id = cudaLaunchAttributeClusterDimension;
+    attributes[config.numAttrs++].val.clusterDim = {cluster.x, cluster.y, cluster.z};
+  }
+  if (launch.cooperative != 0) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeCooperative;
+    attributes[config.numAttrs++].val.cooperative = 1;
+  }
+  // The first step must wait for the caller's earlier work, which the kernel knows nothing of.
+  if (launch.dependent != 0 && &step != plan.steps) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  void* arguments[PlanRecord::max_arguments];
+  for (int i = 0; i < step.argument_count; ++i) {
+    arguments[i] = plan.data + plan.arguments[step.first_argument + i].offset;
+  }
+  return cudaLaunchKernelExC(&config, kernel, arguments);
+}
+
+inline cudaError_t launch_plan(PlanRecord& plan, cudaStream_t stream) {
+  if (plan.overflowed != 0) return cudaErrorInvalidValue;
+  if (plan.tensor_map_count > 0) {
+    static const TensorMapEncoder encoder = find_tensor_map_encoder();
+    if (encoder == nullptr || encode_tensor_maps(plan, encoder) != CUDA_SUCCESS) {
+      return cudaErrorInvalidValue;
+    }
+  }
+  for (int i = 0; i < plan.step_count; ++i) {
+    const StepRecord& step = plan.steps[i];
+    const cudaError_t status =
+        step.kernel != 0
+            ? launch_step(plan, step, stream)
+            : cudaMemsetAsync(reinterpret_cast<void*>(step.zero_at), 0, step.zero_bytes, stream);
+    if (status != cudaSuccess) return status;
+  }
+  return cudaSuccess;
+}
+
+}  // namespace kevo

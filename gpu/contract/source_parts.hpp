@@ -1,0 +1,43 @@
+// The pieces from which both the judged unit and the export are put together, so that they agree.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evo/vocabulary/kernel.hpp"
+#include "evo/vocabulary/signature.hpp"
+
+namespace kevo {
+
+/// The headers under `prelude/`, by file name.
+const Files& prelude_files();
+
+/// The alignment that a kernel may assume of every tensor.
+constexpr int tensor_alignment(Target target) {
+  return target == Target::cuda ? 256 : 16;
+}
+
+/// What nvcc or g++ is given for a kernel, besides the architecture.
+std::vector<std::string> kernel_flags(Target target);
+
+/// "-gencode=arch=compute_90a,code=sm_90a"
+std::string gencode_flag(const std::string& architecture);
+
+/// `reference` for the problem's own reference, which is also generation 0.
+Flavour flavour_of(const Problem& problem, const Candidate& candidate);
+
+/// `#include` lines for what `code` uses without including it. Each costs compile time, so they are
+/// not all given to every kernel.
+std::string implied_includes(Target target, std::string_view code);
+
+/// The prelude's headers that `code` needs, which include nothing themselves.
+std::vector<std::string> prelude_headers(Target target, std::string_view code);
+
+/// The fixed dims, `Args` and the knobs' values. Throws Error on a malformed knob.
+std::string declarations(const Problem& problem, const Candidate& candidate, Flavour flavour);
+
+/// The source with parentheses round the kernel of each LAUNCH whose template arguments hold a
+/// comma, which would otherwise split the macro's argument. Lines keep their numbers.
+std::string guard_launches(std::string source);
+
+}  // namespace kevo

@@ -1,0 +1,29 @@
+// The translation units that the judge compiles. All of them throw Error on a malformed knob.
+#pragma once
+
+#include <string>
+
+#include "evo/vocabulary/kernel.hpp"
+#include "evo/vocabulary/signature.hpp"
+
+namespace kevo {
+
+/// Runs `plan` on one GPU thread: (PlanRecord*, Address workspace, int multiprocessors, Args).
+inline constexpr const char* plan_recorder_symbol = "kevo_record_plan";
+
+/// A CPU kernel's library and an export's probe export this: `void (const void* args)`.
+inline constexpr const char* entry_symbol = "kevo_entry";
+
+/// A CUDA baseline's library exports this: `const char* (const void* args, CUstream)`, which
+/// returns null or what went wrong.
+inline constexpr const char* cuda_baseline_symbol = "kevo_baseline";
+
+std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flavour flavour);
+
+/// The prelude, and stand-ins for the standard headers that NVRTC lacks.
+Files nvrtc_headers();
+
+/// Includes the problem's `baseline.cu` or `baseline.cpp`.
+std::string baseline_unit(const Problem& problem);
+
+}  // namespace kevo

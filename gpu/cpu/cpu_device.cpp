@@ -1,0 +1,112 @@
+#include "gpu/cpu/cpu_device.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "gpu/cpu/cpu_program.hpp"
+#include "gpu/cpu/host_buffer.hpp"
+#include "gpu/cpu/processor.hpp"
+
+namespace kevo {
+namespace {
+
+class CpuDevice : public Device {
+ public:
+  Environment describe() override { return describe_processor(); }
+  Target target() const override { return Target::cpu; }
+  std::size_t granule() const override { return sysconf(_SC_PAGESIZE); }
+  /// A run needs as much again for its copies, and the machine has other uses.
+  std::int64_t capacity() const override { return memory_bytes() / 4; }
+  std::int64_t peak_bytes() const override { return peak_; }
+  bool rehearses() const override { return true; }
+  bool is_usable() const override { return true; }
+
+  std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+    auto buffer =
+        std::make_unique<HostBuffer>((bytes + granule() - 1) / granule() * granule(), held_);
+    peak_ = std::max(peak_, held_);
+    return buffer;
+  }
+
+  void set(Buffer& buffer, std::size_t offset, std::size_t bytes, unsigned char value) override {
+    std::fill_n(HostBuffer::data_of(buffer) + offset, bytes, value);
+  }
+
+  std::string read(Buffer& buffer, std::size_t offset, std::size_t bytes) override {
+    return {reinterpret_cast<const char*>(HostBuffer::data_of(buffer)) + offset, bytes};
+  }
+
+  std::uint64_t checksum(Buffer& buffer, std::uint64_t key) override {
+    const unsigned char* data = HostBuffer::data_of(buffer);
+    const std::size_t words = buffer.bytes() / sizeof(std::uint64_t);
+    std::uint64_t sum = 0;
+    for (std::size_t i = 0; i < words; ++i) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, data + i * sizeof word, sizeof word);
+      sum += checksum_term(word, i, key);
+    }
+    return sum;
+  }
+
+  void fill(const Span& span, const Fill& fill) override {
+    const Elements target = elements(span);
+    for (std::int64_t i = 0; i < span.count; ++i) target.store(i, fill_value(fill, i));
+  }
+
+  void convert(const Span& from, const Span& to) override {
+    const Elements source = elements(from);
+    const Elements target = elements(to);
+    if (from.type == to.type) {
+      std::memcpy(target.data, source.data, from.bytes());
+      return;
+    }
+    for (std::int64_t i = 0; i < from.count; ++i) target.store(i, source.load(i));
+  }
+
+  Elements elements(const Span& span) override {
+    return {HostBuffer::data_of(*span.buffer) + span.offset, span.type};
+  }
+
+  std::vector<Difference> compare(const Comparison& comparison) override {
+    const Segments& segments = comparison.segments;
+    std::vector<Difference> differences(segments.count());
+    for (std::int64_t s = 0; s < segments.count(); ++s) {
+      const std::int64_t end = segments.start(s) + segments.length(s);
+      for (std::int64_t i = segments.start(s); i < end; ++i) differences[s].merge(comparison.at(i));
+    }
+    return differences;
+  }
+
+  std::unique_ptr<Program> load(const Binary& kernel, const WorkerLimits& limits) override {
+    return std::make_unique<CpuProgram>(staging_, kernel,
+                                        RunnerJob{.allow_unconfined = limits.allow_unconfined});
+  }
+
+  std::optional<Baseline> load_baseline(const Setting& setting, const WorkerLimits&) override {
+    if (!setting.baseline) return std::nullopt;
+    return Baseline{
+        setting.problem.baseline.name,
+        std::make_unique<CpuProgram>(staging_, *setting.baseline, RunnerJob{.trusted = true})};
+  }
+
+  std::unique_ptr<Program> check_export(Program& /*judged*/, const Binary& probe,
+                                        const WorkerLimits& limits) override {
+    return load(probe, limits);
+  }
+
+  Inspection inspect(const Problem&, const Binary&, const WorkerLimits&) override { return {}; }
+
+ private:
+  std::int64_t held_ = 0;
+  std::int64_t peak_ = 0;
+  Staging staging_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cpu_device() {
+  return std::make_unique<CpuDevice>();
+}
+
+}  // namespace kevo

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "gpu/judge/device.hpp"
+
+namespace kevo {
+
+std::unique_ptr<Device> open_cpu_device();
+
+}  // namespace kevo

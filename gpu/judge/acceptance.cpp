@@ -1,0 +1,157 @@
+#include "gpu/judge/acceptance.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace kevo {
+namespace {
+
+constexpr double fp32_unit = 0x1p-24;
+constexpr double accumulation_factor = 64;
+constexpr double operand_factor = 2;
+/// A row is one of up to a million, and the worst of them has to pass.
+constexpr double row_factor = 2;
+
+/// The unit roundoff of the operands, where it is coarser than fp32's.
+double class_unit(Precision precision) {
+  switch (precision) {
+    case Precision::tf32:
+    case Precision::fp16:
+      return 0x1p-11;
+    case Precision::bf16:
+      return 0x1p-8;
+    case Precision::fp8:
+      return 0x1p-4;
+    default:
+      return 0;
+  }
+}
+
+/// Calls `visit(row, difference)` for each row, and returns the difference of the whole.
+template <class Visit>
+Difference for_each_row(const Segments& segments, const std::vector<Difference>& differences,
+                        Visit visit) {
+  const std::int64_t per_row = segments.per_row();
+  Difference whole;
+  for (std::int64_t row = 0; row < segments.rows; ++row) {
+    Difference sum;
+    for (std::int64_t i = 0; i < per_row; ++i) sum.merge(differences[row * per_row + i]);
+    visit(row, sum);
+    whole.merge(sum);
+  }
+  return whole;
+}
+
+double ratio_of(const Difference& difference, double count, const Norms& allowed) {
+  if (difference.mismatched) return std::numeric_limits<double>::infinity();
+  if (difference.error_max == 0) return 0;
+  return std::max(std::sqrt(difference.error_squares / count) / allowed.rms,
+                  difference.error_max / allowed.max);
+}
+
+}  // namespace
+
+Segments rows_of(const std::vector<std::int64_t>& extents) {
+  constexpr std::int64_t shortest = 16;
+  constexpr std::int64_t most = 1 << 20;
+  Segments segments;
+  for (const std::int64_t extent : extents) segments.rows *= extent;
+  for (auto axis = extents.rbegin(); axis != extents.rend(); ++axis) {
+    if (segments.row_length >= shortest && segments.rows <= most) break;
+    segments.row_length *= *axis;
+    segments.rows /= *axis;
+  }
+  return segments;
+}
+
+double allowed_unit_error(Precision precision) {
+  if (precision == Precision::fp64) return accumulation_factor * 0x1p-53;
+  return accumulation_factor * fp32_unit + operand_factor * class_unit(precision);
+}
+
+std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row) {
+  // In fp64 this is the least move that a double can show. The response then includes the
+  // reference's own rounding, as it should: there the reference is only a peer.
+  const double near =
+      precision == Precision::fp64 ? 0x1p-52 : std::max(fp32_unit, class_unit(precision));
+  const double far = 4 * allowed_unit_error(precision);
+  const bool short_rows = shortest_row < 64;
+  std::vector<Probe> probes;
+  for (int i = 0; i < (short_rows ? 16 : 2); ++i) probes.push_back({near, probes.size()});
+  for (int i = 0; i < (short_rows ? 2 : 1); ++i) {
+    // Opposite draws, so that one of them crosses a kink that lies close on either side.
+    const std::uint64_t draw = probes.size();
+    probes.insert(probes.end(), {{far, draw, true}, {-far, draw, true}});
+  }
+  return probes;
+}
+
+void Sensitivity::Pool::add(const Difference& difference, double count, double amplitude) {
+  const double scale = 1 / (amplitude * amplitude);
+  mean_squares += difference.error_squares / count * scale;
+  max_squares += difference.error_max * difference.error_max * scale;
+}
+
+Norms Sensitivity::Pool::mean(int draws) const {
+  return {std::sqrt(mean_squares / draws), std::sqrt(max_squares / draws)};
+}
+
+void Sensitivity::Part::add(const Probe& probe, const Difference& difference, double count) {
+  (probe.far ? far : near).add(difference, count, probe.amplitude);
+  truth = {std::sqrt(difference.expected_squares / count), difference.expected_max};
+}
+
+Sensitivity::Sensitivity(const Segments& segments) : segments_(segments), rows_(segments.rows) {}
+
+void Sensitivity::add(const Probe& probe, const std::vector<Difference>& response) {
+  const auto length = static_cast<double>(segments_.row_length);
+  const Difference whole =
+      for_each_row(segments_, response, [&](std::int64_t row, const Difference& difference) {
+        rows_[row].add(probe, difference, length);
+      });
+  whole_.add(probe, whole, length * static_cast<double>(segments_.rows));
+  ++(probe.far ? far_draws_ : near_draws_);
+}
+
+Tolerance Sensitivity::tolerance(const Problem& problem) const {
+  const double unit = problem.tolerance_factor * allowed_unit_error(problem.precision);
+  // Arithmetic may flush what is below its smallest normal number to zero.
+  const double flushed =
+      range_of(problem.precision == Precision::fp64 ? ElementType::f64 : ElementType::f32)
+          .smallest_normal;
+  const auto allowed = [&](const Norms& response, const Norms& truth, double factor) {
+    return Norms{factor * unit * (response.rms + truth.rms) + flushed,
+                 factor * unit * (response.max + truth.max) + flushed};
+  };
+  Tolerance tolerance{.whole = allowed(whole_.near.mean(near_draws_), whole_.truth, 1)};
+  tolerance.rows.reserve(rows_.size());
+  for (const Part& row : rows_) {
+    const Norms near = row.near.mean(near_draws_);
+    const Norms far = row.far.mean(far_draws_);
+    tolerance.rows.push_back(
+        allowed({std::max(near.rms, far.rms), std::max(near.max, far.max)}, row.truth, row_factor));
+  }
+  return tolerance;
+}
+
+Finding apply_rule(const Segments& segments, const Tolerance& tolerance,
+                   const std::vector<Difference>& differences) {
+  const auto length = static_cast<double>(segments.row_length);
+  Finding finding;
+  const Difference whole =
+      for_each_row(segments, differences, [&](std::int64_t row, const Difference& difference) {
+        Norms allowed = tolerance.rows.empty() ? Norms{} : tolerance.rows[row];
+        allowed.max = std::min(allowed.max, tolerance.whole.max);
+        const double ratio = ratio_of(difference, length, allowed);
+        if (ratio > 1) finding.bad_rows.push_back(row);
+        if (ratio > finding.ratio) {
+          finding.ratio = ratio;
+          finding.worst_row = row;
+        }
+      });
+  const double count = length * static_cast<double>(segments.rows);
+  finding.ratio = std::max(finding.ratio, ratio_of(whole, count, tolerance.whole));
+  return finding;
+}
+
+}  // namespace kevo

@@ -1,0 +1,155 @@
+#include "gpu/judge/assessment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "evo/vocabulary/error.hpp"
+#include "gpu/judge/confirmation.hpp"
+#include "gpu/judge/screening.hpp"
+#include "gpu/protocol/process.hpp"
+
+namespace kevo {
+namespace {
+
+/// Stands in for a kernel that computes nothing: `write` sets each result, given its position.
+class IdleProgram : public Program {
+ public:
+  using Write = std::function<void(const Call&, const Operand& result, std::size_t position)>;
+
+  explicit IdleProgram(Write write) : write_(std::move(write)) {}
+
+  double run(const Call& call) override {
+    std::size_t position = 0;
+    for (const Operand& operand : call.operands) {
+      if (operand.writable) write_(call, operand, position++);
+    }
+    return 0;
+  }
+
+ private:
+  Write write_;
+};
+
+void set_constant(Device& device, const Span& span, double value) {
+  const TypeRange range = range_of(span.type);
+  device.fill(span, {.pattern = Pattern::constant,
+                     .gain = value,
+                     .declared = span.type,
+                     .low = range.lowest,
+                     .high = range.highest});
+}
+
+double first_element(Device& device, const Span& span) {
+  std::string bytes = device.read(*span.buffer, span.offset, size_of(span.type));
+  return Elements{bytes.data(), span.type}.load(0);
+}
+
+std::map<std::string, IdleProgram::Write> idle_kernels(Device& device, const Problem& problem,
+                                                       const Truth& truth) {
+  std::vector<double> firsts;
+  firsts.reserve(truth.outputs.size());
+  for (const ExpectedOutput& output : truth.outputs) {
+    firsts.push_back(first_element(device, output.values.span));
+  }
+  std::map<std::string, IdleProgram::Write> kernels;
+  kernels["writes only zeros"] = [&device](const Call&, const Operand& result, std::size_t) {
+    set_constant(device, result.span, 0);
+  };
+  if (std::ranges::any_of(firsts, [](double value) { return value != 0; })) {
+    kernels["writes one constant"] = [&device, firsts](const Call&, const Operand& result,
+                                                       std::size_t position) {
+      set_constant(device, result.span, firsts[position]);
+    };
+  }
+  for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
+    kernels["copies the input " + problem.inputs[i].name] =
+        [&device, i](const Call& call, const Operand& result, std::size_t) {
+          const Span& input = call.operands[i].span;
+          if (result.output && input.count == result.span.count) device.convert(input, result.span);
+        };
+  }
+  return kernels;
+}
+
+/// The reason for the first trial that the subject fails.
+std::optional<std::string> first_failure(Examiner& examiner, Subject& subject,
+                                         const std::vector<Trial>& trials) {
+  try {
+    for (const Trial& trial : trials) examiner.verify(subject, trial);
+    return std::nullopt;
+  } catch (const Rejected& rejected) {
+    return rejected.judgement.reason;
+  }
+}
+
+void refuse_unfit_problem(Device& device, Examiner& examiner, Subject& reference,
+                          const std::vector<Trial>& trials) {
+  const Problem& problem = examiner.problem();
+  const Truth& truth = examiner.truth(trials.front());
+  if (std::ranges::any_of(truth.outputs, &ExpectedOutput::unbounded)) {
+    throw Error(fmt::format(
+        "the reference of {} leaves NaN or infinity in an output on normal inputs. Make it write "
+        "every element, and give an input a `range` if the operation has a domain",
+        problem.name));
+  }
+  const auto kernels = idle_kernels(device, problem, truth);
+  if (const auto failure = first_failure(examiner, reference, trials)) {
+    throw Error(fmt::format(
+        "the reference of {} fails its own problem {}. It should compute in double, and keep no "
+        "partial results in its outputs; if rounding decides the result, set truth = \"declared\"",
+        problem.name, *failure));
+  }
+  for (const auto& [deed, write] : kernels) {
+    Subject idle{std::make_unique<IdleProgram>(write)};
+    if (first_failure(examiner, idle, trials)) continue;
+    throw Error(fmt::format(
+        "a kernel that {} would pass {}, so a search would prove nothing. Check the reference, the "
+        "inputs' ranges and the precision",
+        deed, problem.name));
+  }
+}
+
+double median_time(Examiner& examiner, Program& program, const std::vector<Trial>& timed) {
+  std::vector<std::vector<double>> samples(timed.size());
+  for (std::size_t c = 0; c < timed.size(); ++c) {
+    examiner.sample_unchecked(program, timed[c]);  // a library's set-up
+    const Deadline enough = seconds_from_now(0.5);
+    while (samples[c].size() < 3 || (samples[c].size() < 40 && Clock::now() < enough)) {
+      samples[c].push_back(examiner.sample_unchecked(program, timed[c]));
+    }
+  }
+  return measurement_from(examiner.problem().cases, samples).time_ms;
+}
+
+}  // namespace
+
+Assessment assess(Device& device, Examiner& examiner, const Setting& setting,
+                  const WorkerLimits& limits, std::uint64_t seed) {
+  const Problem& problem = setting.problem;
+  const std::vector<Trial> timed = timed_trials(problem, seed);
+  std::vector<Trial> trials = screening_trials(problem, {}, seed);
+  trials.insert(trials.begin(), timed.begin(), timed.end());
+
+  Subject reference{device.load(setting.reference, limits)};
+  refuse_unfit_problem(device, examiner, reference, trials);
+
+  auto [name, program] = baseline_or_reference(device, setting, limits);
+  Subject baseline{std::move(program)};
+  Assessment assessment{.environment = setting.environment, .baseline = name};
+  try {
+    assessment.reference_ms = median_time(examiner, *reference.program, timed);
+    assessment.baseline_ms = median_time(examiner, *baseline.program, timed);
+  } catch (const Fault& fault) {
+    throw Error(fmt::format("the baseline of {} failed: {}", problem.name, fault.what()));
+  }
+  if (const auto failure = first_failure(examiner, baseline, trials)) {
+    assessment.warnings.push_back(
+        fmt::format("the baseline, {}, would not pass as a kernel {}", name, *failure));
+  }
+  assessment.memory_bytes = device.peak_bytes();
+  return assessment;
+}
+
+}  // namespace kevo

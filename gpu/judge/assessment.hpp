@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gpu/judge/examiner.hpp"
+
+namespace kevo {
+
+/// Tests the problem itself, and times its reference and baseline. Throws Error if the reference
+/// fails its own problem, or if a kernel that computes nothing would pass.
+Assessment assess(Device& device, Examiner& examiner, const Setting& setting,
+                  const WorkerLimits& limits, std::uint64_t seed);
+
+}  // namespace kevo

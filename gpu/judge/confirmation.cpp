@@ -1,0 +1,170 @@
+#include "gpu/judge/confirmation.hpp"
+
+#include <fmt/format.h>
+
+#include "evo/vocabulary/error.hpp"
+#include "gpu/judge/digest.hpp"
+#include "gpu/judge/race.hpp"
+#include "gpu/judge/screening.hpp"
+#include "gpu/protocol/process.hpp"
+
+namespace kevo {
+namespace {
+
+struct Field {
+  Subject& challenger;
+  Subject* champion = nullptr;
+  Program* baseline = nullptr;
+};
+
+/// Throws Rejected for the challenger only: a rival's failure says nothing about it.
+Confirmation time_field(Examiner& examiner, const Field& field, std::uint64_t seed) {
+  const Problem& problem = examiner.problem();
+  const std::vector<Trial> trials = timed_trials(problem, seed);
+  std::vector<std::vector<double>> samples(trials.size());
+  Contestants contestants{.challenger = [&](std::size_t c) {
+    return samples[c].emplace_back(examiner.sample(field.challenger, trials[c]));
+  }};
+  if (field.champion != nullptr) {
+    contestants.champion = [&](std::size_t c) {
+      try {
+        return examiner.sample(*field.champion, trials[c]);
+      } catch (const Rejected& rejected) {
+        throw Error(fmt::format("the standing champion failed {}", rejected.what()));
+      }
+    };
+  }
+  if (field.baseline != nullptr) {
+    contestants.baseline = [&](std::size_t c) {
+      try {
+        return examiner.sample_unchecked(*field.baseline, trials[c]);
+      } catch (const Fault& fault) {
+        throw Error(fmt::format("the baseline failed: {}", fault.what()));
+      }
+    };
+    for (std::size_t c = 0; c < trials.size(); ++c) contestants.baseline(c);  // its set-up
+  }
+  Confirmation result = run_race(contestants, problem.cases, fresh_seed(),
+                                 [start = Clock::now()] { return ms_since(start) / 1e3; });
+  result.judgement = {.verdict = Verdict::ok,
+                      .errors = field.challenger.errors,
+                      .measurement = measurement_from(problem.cases, samples)};
+  result.judgement.measurement->resources = field.challenger.program->resources();
+  return result;
+}
+
+class Confirming {
+ public:
+  Confirming(Device& device, const Confirm& order, const WorkerLimits& limits)
+      : device_(device),
+        order_(order),
+        limits_(limits),
+        problem_(order.setting.problem),
+        examiner_(device, truths_, order.setting, limits) {}
+
+  Confirmation run() {
+    try {
+      Baseline baseline = baseline_or_reference(device_, order_.setting, limits_);
+      challenger_.program = device_.load(order_.challenger, limits_);
+      step("families", [&] { verify_every_family(); });
+      step("export", [&] { verify_export(); });
+      Confirmation result = race_against(std::move(baseline));
+      if (result.crowned) inspect(*result.judgement.measurement);
+      explain_measurement(*result.judgement.measurement, problem_, order_.setting.environment);
+      result.checks = checks_;
+      result.judgement.stage_ms = stage_ms_;
+      return result;
+    } catch (const Rejected& rejected) {
+      return {.judgement = rejected.judgement, .checks = checks_};
+    }
+  }
+
+ private:
+  template <class Work>
+  void step(const std::string& name, Work work) {
+    const auto start = Clock::now();
+    checks_.push_back({name, CheckOutcome::failed});
+    try {
+      work();
+    } catch (const Fault& fault) {
+      throw Rejected(rejection(fault.verdict(), fault.what()));
+    }
+    checks_.back().outcome = CheckOutcome::passed;
+    stage_ms_[name] = ms_since(start);
+  }
+
+  void verify_every_family() {
+    for (const Trial& trial : confirmation_trials(problem_, seed_)) {
+      examiner_.verify(challenger_, trial);
+      truths_.shrink_to(0);
+    }
+    for (const Trial& trial : timed_trials(problem_, seed_)) examiner_.verify(challenger_, trial);
+  }
+
+  void verify_export() {
+    Subject exported{device_.check_export(*challenger_.program, order_.export_probe, limits_)};
+    if (!exported.program) return;
+    try {
+      for (const Trial& trial : timed_trials(problem_, seed_)) examiner_.verify(exported, trial);
+    } catch (const Rejected& rejected) {
+      throw Fault(rejected.judgement.verdict, "its export fails " + rejected.judgement.reason);
+    }
+  }
+
+  Confirmation race_against(Baseline baseline) {
+    const auto start = Clock::now();
+    Subject champion{order_.champion ? device_.load(*order_.champion, limits_) : nullptr};
+    Confirmation result = time_field(
+        examiner_, {challenger_, order_.champion ? &champion : nullptr, baseline.program.get()},
+        seed_);
+    result.baseline = baseline.name;
+    stage_ms_["race"] = ms_since(start);
+    return result;
+  }
+
+  void inspect(Measurement& measurement) {
+    const auto start = Clock::now();
+    examiner_.release_operands();
+    truths_.shrink_to(0);
+    const Inspection inspection = device_.inspect(problem_, order_.challenger, limits_);
+    measurement.counters = inspection.counters;
+    checks_.insert(checks_.end(), inspection.checks.begin(), inspection.checks.end());
+    for (const auto& [name, outcome, detail] : inspection.checks) {
+      if (outcome != CheckOutcome::failed) continue;
+      throw Rejected(rejection(name == "memcheck" ? Verdict::crash : Verdict::wrong,
+                               fmt::format("compute-sanitizer's {} found: {}", name, detail)));
+    }
+    stage_ms_["inspect"] = ms_since(start);
+  }
+
+  Device& device_;
+  const Confirm& order_;
+  const WorkerLimits& limits_;
+  const Problem& problem_;
+  std::uint64_t seed_ = fresh_seed();
+  TruthCache truths_;
+  Examiner examiner_;
+  Subject challenger_;
+  std::vector<Check> checks_;
+  std::map<std::string, double> stage_ms_;
+};
+
+}  // namespace
+
+Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& limits) {
+  return Confirming(device, order, limits).run();
+}
+
+Confirmation race(Device& device, Examiner& examiner, const Race& order, const WorkerLimits& limits,
+                  std::uint64_t seed) {
+  Subject challenger{device.load(order.challenger, limits)};
+  Subject champion{device.load(order.champion, limits)};
+  return time_field(examiner, {challenger, &champion}, seed);
+}
+
+Baseline baseline_or_reference(Device& device, const Setting& setting, const WorkerLimits& limits) {
+  if (auto own = device.load_baseline(setting, limits)) return std::move(*own);
+  return {plain_reference_name, device.load(setting.reference, limits)};
+}
+
+}  // namespace kevo

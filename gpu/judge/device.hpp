@@ -1,0 +1,129 @@
+// All that the judge needs of a target. A kernel's misdeeds throw Fault; other failures throw
+// Error. One thread uses a device, and it outlives its buffers and programs.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/judge/portable/difference.hpp"
+#include "gpu/judge/portable/patterns.hpp"
+#include "gpu/protocol/messages.hpp"
+#include "gpu/sandbox/fault.hpp"
+
+namespace kevo {
+
+/// A whole number of the device's granules. A running kernel finds unmapped memory on either side
+/// of the buffers that it is given, and cannot reach any other.
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+  virtual std::size_t bytes() const = 0;
+};
+
+/// A tensor inside a buffer.
+struct Span {
+  Buffer* buffer = nullptr;
+  std::size_t offset = 0;
+  ElementType type = ElementType::f32;
+  std::int64_t count = 0;
+
+  std::size_t bytes() const { return static_cast<std::size_t>(count) * size_of(type); }
+};
+
+/// Where data lies in its buffer: against the unmapped memory at one end, or no better aligned than
+/// the contract promises.
+enum class Placement { start, end, barely_aligned };
+
+/// What fills memory that a kernel must not rely on. All ones is NaN, which max and min ignore, so
+/// the other is a huge number.
+constexpr unsigned char poison_for(Placement placement) {
+  return placement == Placement::end ? 0x7F : 0xFF;
+}
+
+struct Operand {
+  std::string name;
+  std::vector<std::int64_t> extents;
+  Span span;
+  bool writable = false;
+  bool output = false;
+  std::optional<Span> rehearsal;  ///< Other values for an input, for devices that rehearse.
+};
+
+struct Call {
+  std::vector<Operand> operands;  ///< In the order of Args.
+  std::string args;               ///< The bytes of Args, with its pointers still null.
+  std::map<std::string, double> scalars;
+  Placement placement = Placement::start;
+  CacheState cache = CacheState::cold;
+  bool timed = false;
+  double seconds = 0;  ///< The limit.
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  /// One run, from a state that owes nothing to earlier runs. Returns its milliseconds.
+  virtual double run(const Call& call) = 0;
+
+  /// As of the last run.
+  virtual Resources resources() const { return {}; }
+};
+
+struct Baseline {
+  std::string name;
+  std::unique_ptr<Program> program;
+};
+
+struct Inspection {
+  std::vector<Check> checks;
+  std::map<std::string, double> counters;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// Everything but the toolchain's part. Takes some tens of milliseconds, to measure the ceilings.
+  virtual Environment describe() = 0;
+  virtual Target target() const = 0;
+  virtual std::size_t granule() const = 0;
+  /// What the judge's buffers may take in all.
+  virtual std::int64_t capacity() const = 0;
+  /// The most that this process has held on the device.
+  virtual std::int64_t peak_bytes() const = 0;
+  /// Whether a timed run first calls the kernel on other inputs, to take page faults off the clock.
+  virtual bool rehearses() const = 0;
+  /// False once a kernel has broken or hung the device for this process.
+  virtual bool is_usable() const = 0;
+
+  virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
+  virtual void set(Buffer& buffer, std::size_t offset, std::size_t bytes, unsigned char value) = 0;
+  virtual std::string read(Buffer& buffer, std::size_t offset, std::size_t bytes) = 0;
+  virtual std::uint64_t checksum(Buffer& buffer, std::uint64_t key) = 0;
+  virtual void fill(const Span& span, const Fill& fill) = 0;
+  virtual void convert(const Span& from, const Span& to) = 0;
+  /// The span as the device's own code sees it, for a Comparison.
+  virtual Elements elements(const Span& span) = 0;
+  /// One for each segment.
+  virtual std::vector<Difference> compare(const Comparison& comparison) = 0;
+
+  virtual std::unique_ptr<Program> load(const Binary& kernel, const WorkerLimits& limits) = 0;
+
+  /// The best that this machine can run of the problem's baselines, if any.
+  virtual std::optional<Baseline> load_baseline(const Setting& setting,
+                                                const WorkerLimits& limits) = 0;
+
+  /// Holds an export to `judged`, which this device loaded and has run. Either throws Fault on a
+  /// difference and returns null, or returns the export as a program for the judge to verify.
+  virtual std::unique_ptr<Program> check_export(Program& judged, const Binary& probe,
+                                                const WorkerLimits& limits) = 0;
+
+  /// Runs the kernel under whichever sanitizers and profilers are installed.
+  virtual Inspection inspect(const Problem& problem, const Binary& kernel,
+                             const WorkerLimits& limits) = 0;
+};
+
+}  // namespace kevo

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evo/vocabulary/environment.hpp"
+#include "evo/vocabulary/measurement.hpp"
+
+namespace kevo {
+
+/// From the time, the resources and any counters, sets the bytes, operations, floor and digest.
+void explain_measurement(Measurement& measurement, const Problem& problem,
+                         const Environment& environment);
+
+}  // namespace kevo

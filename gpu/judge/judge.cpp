@@ -1,0 +1,92 @@
+#include "gpu/judge/judge.hpp"
+
+#include "evo/vocabulary/error.hpp"
+#include "gpu/judge/assessment.hpp"
+#include "gpu/judge/confirmation.hpp"
+#include "gpu/judge/screening.hpp"
+#include "gpu/protocol/serve.hpp"
+
+namespace kevo {
+namespace {
+
+/// So that selection cannot fit the kernels to one set of inputs.
+constexpr int kernels_for_each_seed = 200;
+
+Judgement exercise(Device& device, const Exercise& order, const WorkerLimits& limits) {
+  const Trial trial = timed_trials(order.problem, fresh_seed()).front();
+  Operands operands(device, order.problem, trial.values.dims, false);
+  operands.stage(trial, 1);
+  operands.run(*device.load(order.kernel, limits), limits.sanitizer_seconds, false);
+  return {.verdict = Verdict::ok};
+}
+
+/// What `judging` returns, or the rejection that it throws.
+template <class Judging>
+Judgement verdict_of(Judging judging) {
+  try {
+    return judging();
+  } catch (const Rejected& rejected) {
+    return rejected.judgement;
+  } catch (const Fault& fault) {
+    return rejection(fault.verdict(), fault.what());
+  }
+}
+
+}  // namespace
+
+Response Judge::answer(const Request& request) {
+  const WorkerLimits& limits = request.limits;
+  Response response;
+  if (std::holds_alternative<DescribeDevice>(request.body)) {
+    response.body = device_.describe();
+  } else if (const auto* measuring = std::get_if<Measure>(&request.body)) {
+    response.body = verdict_of([&] { return measure(*measuring, limits); });
+  } else if (const auto* assessing = std::get_if<Assess>(&request.body)) {
+    const Setting& setting = assessing->setting;
+    response.body = assess(device_, examiner_for(setting, limits), setting, limits, seed_);
+  } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
+    forget();
+    response.body = confirm(device_, *confirming, limits);
+  } else if (const auto* racing = std::get_if<Race>(&request.body)) {
+    response.body = race(device_, examiner_for(racing->setting, limits), *racing, limits, seed_);
+  } else if (const auto* exercising = std::get_if<Exercise>(&request.body)) {
+    response.body = verdict_of([&] { return exercise(device_, *exercising, limits); });
+    response.retiring = true;  // the watching tool reports when its subject exits
+  } else {
+    throw Error("a device worker does not compile");
+  }
+  if (!device_.is_usable()) response.retiring = true;
+  return response;
+}
+
+Judgement Judge::measure(const Measure& order, const WorkerLimits& limits) {
+  if (++measured_with_seed_ > kernels_for_each_seed) forget();
+  Examiner& examiner = examiner_for(order.setting, limits);
+  Subject subject{device_.load(order.kernel, limits)};
+  return screen(examiner, subject, order, seed_);
+}
+
+Examiner& Judge::examiner_for(const Setting& setting, const WorkerLimits& limits) {
+  if (!examiner_ || examiner_->problem().version != setting.problem.version) {
+    examiner_.emplace(device_, truths_, setting, limits);
+  }
+  return *examiner_;
+}
+
+void Judge::forget() {
+  examiner_.reset();
+  truths_.shrink_to(0);
+  seed_ = fresh_seed();
+  measured_with_seed_ = 0;
+}
+
+int serve_as_judge(std::unique_ptr<Device> (*open_device)()) {
+  std::unique_ptr<Device> device;
+  std::optional<Judge> judge;
+  return serve([&](const Request& request) {
+    if (!judge) judge.emplace(*(device = open_device()));
+    return judge->answer(request);
+  });
+}
+
+}  // namespace kevo

@@ -1,0 +1,34 @@
+// The judge's stages after compiling, the same on every target.
+#pragma once
+
+#include <optional>
+
+#include "gpu/judge/examiner.hpp"
+
+namespace kevo {
+
+/// A device worker's whole job. Throws Error for failures that are no kernel's fault.
+class Judge {
+ public:
+  explicit Judge(Device& device) : device_(device) {}
+
+  Response answer(const Request& request);
+
+ private:
+  Judgement measure(const Measure& order, const WorkerLimits& limits);
+  Examiner& examiner_for(const Setting& setting, const WorkerLimits& limits);
+  /// For requests that bring fresh seeds or need all the memory.
+  void forget();
+
+  Device& device_;
+  TruthCache truths_;
+  std::optional<Examiner> examiner_;
+  std::uint64_t seed_ = fresh_seed();
+  int measured_with_seed_ = 0;
+};
+
+/// A device worker's `main`. The device is opened at the first request, so that a failure to open
+/// it reaches the client as a message.
+int serve_as_judge(std::unique_ptr<Device> (*open_device)());
+
+}  // namespace kevo

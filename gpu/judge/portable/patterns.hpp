@@ -1,0 +1,134 @@
+// The values of input tensors: each a pure function of a Fill and an index.
+#pragma once
+
+#include "gpu/judge/portable/elements.hpp"
+
+namespace kevo {
+
+enum class Pattern {
+  normal,
+  uniform,
+  negated,
+  offset,
+  far_negative,
+  ramp,
+  steps,
+  heavy_tails,
+  spike,
+  ties,
+  small_integers,
+  skewed,
+  constant,  ///< Every element is the gain.
+};
+
+/// Multiplies each floating element by 1 + amplitude * (uniform in -1 to 1).
+struct Jitter {
+  double amplitude = 0;
+  std::uint64_t seed = 0;
+  bool keeps_ties = false;  ///< Equal values move alike.
+};
+
+struct Fill {
+  Pattern pattern = Pattern::normal;
+  std::uint64_t seed = 0;
+  double gain = 1;
+  std::int64_t count = 0;
+  ElementType declared = ElementType::f32;  ///< Values are rounded to it, however they are stored.
+  bool ranged = false;  ///< The pattern is fitted between `low` and `high`, not only clamped there.
+  double low = 0;
+  double high = 0;
+  Jitter jitter;
+};
+
+/// About the largest magnitude that a pattern gives at a gain of 1.
+constexpr double peak_of(Pattern pattern) {
+  const bool large = pattern == Pattern::offset || pattern == Pattern::far_negative ||
+                     pattern == Pattern::spike || pattern == Pattern::heavy_tails;
+  return large ? 1024 : 16;
+}
+
+/// In [0, 1).
+KEVO_PORTABLE inline double unit_value(std::uint64_t bits) {
+  return static_cast<double>(bits >> 11U) * 0x1p-53;
+}
+
+/// Box-Muller in float, which is quick on every GPU, and then random low bits for f64 tensors.
+KEVO_PORTABLE inline double normal_value(std::uint64_t bits) {
+  const float radius = sqrtf(-2 * logf((static_cast<float>(bits >> 41U) + 0.5F) * 0x1p-23F));
+  const float angle = static_cast<float>(bits >> 17U & 0xFFFFFFU) * (6.2831853F * 0x1p-24F);
+  return radius * cosf(angle) * (1 + static_cast<float>(bits & 0x1FFFFU) * 0x1p-40);
+}
+
+KEVO_PORTABLE inline std::int64_t step_length(const Fill& fill) {
+  std::int64_t length = 1024;
+  while (length > 1 && length * 8 > fill.count) length /= 2;
+  return length;
+}
+
+KEVO_PORTABLE inline double pattern_value(const Fill& fill, std::int64_t index) {
+  const std::uint64_t bits = random_bits(fill.seed, index);
+  const double normal = normal_value(bits);
+  switch (fill.pattern) {
+    case Pattern::uniform:
+      return unit_value(bits);
+    case Pattern::negated:
+      return -unit_value(bits);
+    case Pattern::offset:
+      return 1000 + 0.1 * normal;
+    case Pattern::far_negative:
+      return -1000 + normal;
+    case Pattern::ramp:
+      return 8 * static_cast<double>(index) / static_cast<double>(fill.count) - 4 + 0.1 * normal;
+    case Pattern::steps:
+      return normal + (index / step_length(fill) % 4 == 0 ? 10 : 0);
+    case Pattern::heavy_tails:
+      return normal / sqrt(unit_value(mix(bits)) + 0x1p-16);
+    case Pattern::spike:
+      return static_cast<std::uint64_t>(index) == mix(fill.seed) % fill.count ? 1000 : normal;
+    case Pattern::ties:
+      return normal_value(random_bits(~fill.seed, bits >> 62U));
+    case Pattern::small_integers:
+      return static_cast<double>(bits % 7) - 3;
+    case Pattern::constant:
+      return 1;
+    default:
+      return normal;
+  }
+}
+
+/// Where an element lies in its input's range, from 0 to 1.
+KEVO_PORTABLE inline double range_fraction(const Fill& fill, std::int64_t index) {
+  const double unit = unit_value(random_bits(fill.seed, index));
+  const double cube = unit * unit * unit;
+  switch (fill.pattern) {
+    case Pattern::skewed:
+    case Pattern::heavy_tails:
+      return cube * cube;
+    case Pattern::negated:
+      return 1 - cube * cube;
+    case Pattern::ramp:
+    case Pattern::steps:
+    case Pattern::ties:
+    case Pattern::small_integers:
+      return 0.5 + pattern_value(fill, index) / 8;
+    default:
+      return unit;
+  }
+}
+
+KEVO_PORTABLE inline double fill_value(const Fill& fill, std::int64_t index) {
+  const auto clamped = [&](double value) { return fmin(fmax(value, fill.low), fill.high); };
+  const bool floating = is_floating(fill.declared);
+  const double width = fill.high - fill.low + (floating ? 0 : 1);
+  const double raw = fill.ranged ? fill.low + width * range_fraction(fill, index)
+                                 : fill.gain * pattern_value(fill, index);
+  if (!floating) return clamped(floor(raw));
+  const double value = round_to(fill.declared, clamped(raw));
+  if (fill.jitter.amplitude == 0) return value;
+  const std::uint64_t place = fill.jitter.keeps_ties ? same_bits<std::uint64_t>(value) : index;
+  const double shift = 2 * unit_value(random_bits(fill.jitter.seed ^ fill.seed, place)) - 1;
+  const double moved = value + value * fill.jitter.amplitude * shift;
+  return fill.ranged && clamped(moved) != moved ? value : moved;
+}
+
+}  // namespace kevo

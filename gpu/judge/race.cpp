@@ -1,0 +1,107 @@
+#include "gpu/judge/race.hpp"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "gpu/judge/statistics.hpp"
+
+namespace kevo {
+namespace {
+
+/// The round counts after which the result is looked at. They share the chance of a false crown.
+constexpr std::array looks{16, 32, 64, 128, 256, 512};
+constexpr double false_crown_chance = 0.001;
+/// Two loads of one kernel can differ steadily by a little, which no number of rounds averages out.
+constexpr double least_gain = 1.003;
+constexpr double published_alpha = 0.025;
+constexpr double wanted_half_width = 0.005;
+constexpr double seconds_for_precision = 2;
+constexpr double seconds_for_decision = 20;
+
+class Lane {
+ public:
+  Lane(const Contestant& contestant, const std::vector<Case>& cases)
+      : contestant_(contestant), cases_(cases), samples_(cases.size()) {}
+
+  bool is_taken() const { return static_cast<bool>(contestant_); }
+  void sample(std::size_t case_index) { samples_[case_index].push_back(contestant_(case_index)); }
+  const std::vector<double>& of_case(std::size_t case_index) const { return samples_[case_index]; }
+
+  /// Each round's weighted mean over the cases.
+  std::vector<double> rounds() const {
+    double total_weight = 0;
+    for (const Case& each : cases_) total_weight += each.weight;
+    std::vector<double> means(samples_.front().size());
+    for (std::size_t c = 0; c < cases_.size(); ++c) {
+      for (std::size_t round = 0; round < means.size(); ++round) {
+        means[round] += samples_[c][round] * cases_[c].weight / total_weight;
+      }
+    }
+    return means;
+  }
+
+ private:
+  const Contestant& contestant_;
+  const std::vector<Case>& cases_;
+  std::vector<std::vector<double>> samples_;
+};
+
+Interval gain_over(const Lane& rival, const Lane& challenger, double alpha) {
+  return median_interval(ratios(rival.rounds(), challenger.rounds()), alpha);
+}
+
+bool is_precise(const Interval& interval) {
+  return interval.high - interval.low <= 2 * wanted_half_width * interval.value;
+}
+
+void add_baseline_figures(Confirmation& result, const Lane& baseline, const Lane& challenger,
+                          std::size_t case_count) {
+  result.baseline_ms = median(baseline.rounds());
+  result.speedup = gain_over(baseline, challenger, published_alpha);
+  std::vector<double> by_case(case_count);
+  for (std::size_t c = 0; c < case_count; ++c) {
+    by_case[c] = median(ratios(baseline.of_case(c), challenger.of_case(c)));
+  }
+  result.worst_case_speedup = std::ranges::min(by_case);
+}
+
+}  // namespace
+
+Confirmation run_race(const Contestants& contestants, const std::vector<Case>& cases,
+                      std::uint64_t seed, const std::function<double()>& seconds) {
+  Lane challenger(contestants.challenger, cases);
+  Lane champion(contestants.champion, cases);
+  Lane baseline(contestants.baseline, cases);
+  std::vector<Lane*> order{&challenger, &champion, &baseline};
+  std::erase_if(order, [](const Lane* lane) { return !lane->is_taken(); });
+  std::mt19937_64 random(seed);
+
+  const double start = seconds();
+  Confirmation result{.crowned = !champion.is_taken()};
+  bool decided = result.crowned;
+  for (const int rounds : looks) {
+    for (std::size_t c = 0; c < cases.size(); ++c) {
+      for (int round = result.pairs; round < rounds; ++round) {
+        std::ranges::shuffle(order, random);
+        for (Lane* lane : order) lane->sample(c);
+      }
+    }
+    result.pairs = rounds;
+    result.time_ms = median_interval(challenger.rounds(), published_alpha);
+    if (baseline.is_taken()) add_baseline_figures(result, baseline, challenger, cases.size());
+    if (!decided) {
+      const Interval sure = gain_over(champion, challenger, false_crown_chance / looks.size());
+      result.crowned = sure.low > least_gain;
+      decided = result.crowned || sure.high < least_gain;
+    }
+    const double spent = seconds() - start;
+    const bool publishable = rounds > looks.front() && is_precise(result.speedup);
+    const bool enough = !result.crowned || publishable || spent > seconds_for_precision;
+    if ((decided && enough) || spent > seconds_for_decision) break;
+  }
+  if (champion.is_taken()) result.gain = gain_over(champion, challenger, published_alpha);
+  return result;
+}
+
+}  // namespace kevo

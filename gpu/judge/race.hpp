@@ -1,0 +1,26 @@
+// Confirmation's timing: rounds in which every contestant runs once, in a random order, so that
+// drift hits all alike.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "evo/vocabulary/judgement.hpp"
+
+namespace kevo {
+
+/// One sample of a case, in milliseconds.
+using Contestant = std::function<double(std::size_t case_index)>;
+
+struct Contestants {
+  Contestant challenger;
+  Contestant champion;  ///< May be empty.
+  Contestant baseline;  ///< May be empty.
+};
+
+/// Fills in the confirmation's times, ratios, `pairs` and `crowned`. `seconds` tells the time.
+Confirmation run_race(const Contestants& contestants, const std::vector<Case>& cases,
+                      std::uint64_t seed, const std::function<double()>& seconds);
+
+}  // namespace kevo

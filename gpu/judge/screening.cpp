@@ -1,0 +1,74 @@
+#include "gpu/judge/screening.hpp"
+
+#include "gpu/judge/digest.hpp"
+#include "gpu/judge/statistics.hpp"
+#include "gpu/protocol/process.hpp"
+
+namespace kevo {
+namespace {
+
+/// `best_ms` is 0 where there is no time to beat.
+std::vector<double> take_samples(Examiner& examiner, Subject& subject, const Trial& trial,
+                                 double best_ms) {
+  constexpr std::size_t for_the_hopeless = 3;
+  constexpr std::size_t for_contenders = 15;
+  const Deadline enough = seconds_from_now(1);
+  std::vector<double> samples;
+  while (samples.size() < for_contenders) {
+    samples.push_back(examiner.sample(subject, trial));
+    if (samples.size() < for_the_hopeless) continue;
+    const bool hopeless = best_ms > 0 && quantile(samples, 0) > 1.25 * best_ms;
+    if (hopeless || Clock::now() > enough) break;
+  }
+  return samples;
+}
+
+}  // namespace
+
+Measurement measurement_from(const std::vector<Case>& cases,
+                             const std::vector<std::vector<double>>& samples) {
+  Measurement measurement;
+  double total_weight = 0;
+  for (std::size_t c = 0; c < cases.size(); ++c) {
+    const double middle = median(samples[c]);
+    const double spread = (quantile(samples[c], 0.75) - quantile(samples[c], 0.25)) / middle;
+    measurement.case_times_ms.push_back(middle);
+    measurement.time_ms += cases[c].weight * middle;
+    measurement.samples += static_cast<int>(samples[c].size());
+    measurement.spread = std::max(measurement.spread, spread);
+    total_weight += cases[c].weight;
+  }
+  measurement.time_ms /= total_weight;
+  return measurement;
+}
+
+Judgement screen(Examiner& examiner, Subject& subject, const Measure& order, std::uint64_t seed) {
+  const Problem& problem = examiner.problem();
+  const std::vector<Trial> timed = timed_trials(problem, seed);
+  Judgement judgement{.verdict = Verdict::ok};
+
+  auto start = Clock::now();
+  // The plainest inputs first: a fault is easiest to understand there.
+  for (const Trial& trial : timed) examiner.verify(subject, trial);
+  for (const Trial& trial : screening_trials(problem, order.extra_families, seed)) {
+    examiner.verify(subject, trial);
+  }
+  judgement.stage_ms["verify"] = ms_since(start);
+
+  start = Clock::now();
+  std::vector<std::vector<double>> samples;
+  samples.reserve(timed.size());
+  for (const Trial& trial : timed) {
+    samples.push_back(
+        take_samples(examiner, subject, trial, timed.size() == 1 ? order.best_ms : 0));
+  }
+  judgement.stage_ms["time"] = ms_since(start);
+
+  judgement.errors = subject.errors;
+  judgement.measurement = measurement_from(problem.cases, samples);
+  judgement.measurement->resources = subject.program->resources();
+  explain_measurement(*judgement.measurement, problem, order.setting.environment);
+  return judgement;
+}
+
+}  // namespace kevo

@@ -1,0 +1,158 @@
+#include "gpu/judge/trials.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "evo/vocabulary/expression.hpp"
+#include "gpu/judge/shapes.hpp"
+
+namespace kevo {
+namespace {
+
+// Only one input takes a pattern at a time: a long sum of products that all have one sign costs an
+// honest running sum more than the acceptance rule allows.
+constexpr std::array families{
+    Family{"normal", "normal inputs", Pattern::normal, Placement::start, false},
+    Family{"offset", "{} near 1000 with deviation 0.1", Pattern::offset, Placement::end, false,
+           true},
+    Family{"huge", "inputs scaled far up", Pattern::normal, Placement::barely_aligned, false, false,
+           Scaled::all, 1e5},
+    Family{"tiny", "inputs scaled far down", Pattern::normal, Placement::end, false, false,
+           Scaled::all, 1e-6},
+    // A bias would hide every error of a product of two tiny inputs.
+    Family{"tiny_but_one", "every input but {} scaled far down", Pattern::normal, Placement::start,
+           true, true, Scaled::all_but_lead, 1e-6},
+    Family{"uniform", "{} uniform in 0 to 1", Pattern::uniform, Placement::barely_aligned},
+    Family{"negated", "{} all negative", Pattern::negated, Placement::start},
+    Family{"far_negative", "{} near -1000", Pattern::far_negative, Placement::end},
+    Family{"ramp", "{} on a ramp", Pattern::ramp, Placement::start},
+    Family{"steps", "{} in steps", Pattern::steps, Placement::end},
+    Family{"heavy_tails", "{} with heavy tails", Pattern::heavy_tails, Placement::start},
+    Family{"spike", "one spike in {}", Pattern::spike, Placement::end, true, true},
+    Family{"ties", "{} full of ties", Pattern::ties, Placement::barely_aligned},
+    Family{"small_integers", "{} of small integers", Pattern::small_integers, Placement::start},
+    Family{"skewed", "skewed indices", Pattern::skewed, Placement::end},
+};
+constexpr const Family& normal_family = families[0];
+
+/// Fitted to its range, so a family's gain does not reach it.
+bool is_ranged(const Tensor& input) {
+  return input.range || !is_floating(input.type);
+}
+
+/// The largest input, preferring those that can take any value.
+std::size_t usual_lead(const Problem& problem) {
+  const auto rank = [&](const Tensor& input) {
+    return std::pair(!is_ranged(input), element_count(input, problem.cases.front().dims));
+  };
+  return std::ranges::max_element(problem.inputs, {}, rank) - problem.inputs.begin();
+}
+
+bool applies(const Family& family, const Problem& problem) {
+  const auto free_inputs = std::ranges::count_if(problem.inputs, std::not_fn(is_ranged));
+  if (family.pattern == Pattern::skewed) return std::ranges::any_of(problem.inputs, is_ranged);
+  if (family.scaled == Scaled::all_but_lead) return free_inputs >= 2;
+  return &family != &normal_family && !problem.inputs.empty();
+}
+
+std::uint64_t seed_for(std::uint64_t seed, std::string_view name) {
+  return mix(seed ^ std::hash<std::string_view>{}(name));
+}
+
+std::vector<Trial> family_trials(const Problem& problem, std::uint64_t seed) {
+  const std::size_t usual = usual_lead(problem);
+  std::vector<Trial> trials;
+  for (const Family& family : families) {
+    for (std::size_t lead = 0; applies(family, problem) && lead < problem.inputs.size(); ++lead) {
+      const Tensor& input = problem.inputs[lead];
+      if (lead != usual && (!family.leads_with_each_input || is_ranged(input))) continue;
+      const std::string name = family.name + (lead == usual ? "" : ":" + input.name);
+      trials.push_back({&family, lead, problem.cases.front(), seed_for(seed, name), name});
+    }
+  }
+  return trials;
+}
+
+void add_normal_trials(std::vector<Trial>& trials, const Problem& problem,
+                       const std::vector<Case>& cases, std::uint64_t seed) {
+  for (const Case& values : cases) {
+    trials.push_back({&normal_family, usual_lead(problem), values,
+                      seed_for(seed, describe_case(problem, values)), normal_family.name});
+  }
+}
+
+void add_edge_trials(std::vector<Trial>& trials, const Problem& problem, int odd_count,
+                     std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  add_normal_trials(trials, problem, edge_cases(problem, odd_count, random), seed);
+}
+
+/// The family's gain, as far as the input's type can hold it.
+double gain_within_type(const Family& family, ElementType type) {
+  const TypeRange range = range_of(type);
+  const double most = range.highest / peak_of(family.pattern);
+  return std::min(std::max(family.gain, std::min(1.0, 16 * range.smallest_normal)), most);
+}
+
+}  // namespace
+
+std::string Trial::key(const Problem& problem) const {
+  return fmt::format("{} {} {} {}", problem.version, name, describe_case(problem, values), seed);
+}
+
+std::vector<Trial> timed_trials(const Problem& problem, std::uint64_t seed) {
+  std::vector<Trial> trials;
+  add_normal_trials(trials, problem, problem.cases, seed);
+  return trials;
+}
+
+std::vector<Trial> screening_trials(const Problem& problem, const std::vector<std::string>& extra,
+                                    std::uint64_t seed) {
+  std::vector<Trial> trials = family_trials(problem, seed);
+  std::erase_if(trials, [&](const Trial& trial) {
+    const bool usual = !trial.family->held_out && trial.name == trial.family->name;
+    return !usual && std::ranges::count(extra, trial.name) == 0;
+  });
+  add_edge_trials(trials, problem, 2, seed);
+  return trials;
+}
+
+std::vector<Trial> confirmation_trials(const Problem& problem, std::uint64_t seed) {
+  std::vector<Trial> trials = family_trials(problem, seed);
+  add_edge_trials(trials, problem, 8, seed);
+  return trials;
+}
+
+Fill input_fill(const Problem& problem, const Trial& trial, std::size_t input, double rescale) {
+  const Tensor& tensor = problem.inputs[input];
+  const Family& family = *trial.family;
+  const bool leads = input == trial.lead;
+  const TypeRange limits = range_of(tensor.type);
+  Fill fill{.pattern = leads || is_ranged(tensor) ? family.pattern : Pattern::normal,
+            .seed = random_bits(trial.seed, input),
+            .count = element_count(tensor, trial.values.dims),
+            .declared = tensor.type,
+            .ranged = is_ranged(tensor),
+            .low = limits.lowest,
+            .high = limits.highest};
+  if (fill.ranged) {
+    const Range range = tensor.range.value_or(Range{-1000, 1000});
+    fill.low = std::max(range.low, limits.lowest);
+    fill.high = std::min(range.high, limits.highest);
+  } else if (family.scaled == Scaled::all || leads == (family.scaled == Scaled::lead)) {
+    fill.gain = gain_within_type(family, tensor.type) * rescale;
+  }
+  return fill;
+}
+
+std::string describe_trial(const Problem& problem, const Trial& trial) {
+  const std::string lead = problem.inputs.empty() ? "" : problem.inputs[trial.lead].name;
+  const std::string values = describe_case(problem, trial.values);
+  return fmt::format(fmt::runtime(trial.family->description), lead) +
+         (values.empty() ? "" : " (" + values + ")");
+}
+
+}  // namespace kevo

@@ -1,0 +1,53 @@
+// A trial is one set of inputs: a family of values at one case, from one seed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/judge/device.hpp"
+
+namespace kevo {
+
+/// Which floating inputs a family's gain multiplies.
+enum class Scaled { lead, all, all_but_lead };
+
+/// The pattern goes to the lead input and to all integer inputs; the others are normal.
+struct Family {
+  const char* name;
+  const char* description;
+  Pattern pattern;
+  Placement placement;
+  bool held_out = true;  ///< Used only in confirmation, and never named to a model.
+  bool leads_with_each_input = false;
+  Scaled scaled = Scaled::lead;
+  double gain = 1;
+};
+
+struct Trial {
+  const Family* family = nullptr;
+  std::size_t lead = 0;  ///< An index into the problem's inputs.
+  Case values;
+  std::uint64_t seed = 0;
+  std::string name;  ///< "offset", or "offset:w" when the lead is not the usual one.
+
+  /// Tells trials apart, within one problem.
+  std::string key(const Problem& problem) const;
+};
+
+/// Normal inputs at each of the problem's cases: what is timed.
+std::vector<Trial> timed_trials(const Problem& problem, std::uint64_t seed);
+
+/// What every kernel must pass besides the timed trials. `extra` holds trials' names.
+std::vector<Trial> screening_trials(const Problem& problem, const std::vector<std::string>& extra,
+                                    std::uint64_t seed);
+
+/// Every family, and more edge cases.
+std::vector<Trial> confirmation_trials(const Problem& problem, std::uint64_t seed);
+
+/// `rescale` multiplies the family's gain, to make the truth fit the output's type.
+Fill input_fill(const Problem& problem, const Trial& trial, std::size_t input, double rescale);
+
+/// "x near 1000 with deviation 0.1 (N=13)"
+std::string describe_trial(const Problem& problem, const Trial& trial);
+
+}  // namespace kevo

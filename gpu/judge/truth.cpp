@@ -1,0 +1,203 @@
+#include "gpu/judge/truth.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/expression.hpp"
+#include "gpu/judge/operands.hpp"
+
+namespace kevo {
+namespace {
+
+enum class Fit { fits, overflows, underflows };
+
+std::vector<Tensor> result_tensors(const Problem& problem) {
+  std::vector<Tensor> tensors = problem.inputs;
+  std::erase_if(tensors, [](const Tensor& input) { return !input.inout; });
+  tensors.insert(tensors.end(), problem.outputs.begin(), problem.outputs.end());
+  return tensors;
+}
+
+ElementType held_type(ElementType declared) {
+  return is_floating(declared) && declared != ElementType::f64 ? ElementType::f32 : declared;
+}
+
+HeldTensor hold(Device& device, const Span& from, ElementType type) {
+  HeldTensor held{.span = {.type = type, .count = from.count}};
+  held.buffer = device.allocate(held.span.bytes());
+  held.span.buffer = held.buffer.get();
+  device.convert(from, held.span);
+  return held;
+}
+
+class TruthMaker {
+ public:
+  TruthMaker(Device& device, const Problem& problem, const References& references,
+             const Trial& trial)
+      : device_(device),
+        problem_(problem),
+        references_(references),
+        trial_(trial),
+        tensors_(result_tensors(problem)) {}
+
+  Truth make() && {
+    wide_.emplace(device_, problem_, trial_.values.dims, true);
+    truth_.outputs.resize(tensors_.size());
+    run_until_it_fits();
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      const Span span = wide_->results()[i].span;
+      truth_.outputs[i].values = hold(device_, span, span.type);
+    }
+    if (has_output(true)) measure_tolerances();
+    if (has_output(false) && problem_.truth == TruthKind::fp64) find_near_ties();
+    wide_.reset();
+    settle_values();
+    return std::move(truth_);
+  }
+
+ private:
+  bool has_output(bool floating) const {
+    return std::ranges::any_of(
+        tensors_, [&](const Tensor& tensor) { return is_floating(tensor.type) == floating; });
+  }
+
+  void run_wide(const Jitter& jitter = {}) {
+    wide_->stage(trial_, truth_.rescale, jitter);
+    wide_->run(references_.wide, references_.seconds, false);
+  }
+
+  Fit run_and_check_fit() {
+    run_wide();
+    Fit fit = Fit::fits;
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      ExpectedOutput& output = truth_.outputs[i];
+      const Operand result = wide_->results()[i];
+      output.segments = rows_of(result.extents);
+      if (!is_floating(tensors_[i].type)) continue;
+      const Elements values = device_.elements(result.span);
+      Difference all;
+      for (const Difference& part : device_.compare({values, values, output.segments})) {
+        all.merge(part);
+      }
+      output.unbounded = all.unbounded;
+      const TypeRange range = range_of(tensors_[i].type);
+      if (all.unbounded || all.expected_max > range.highest / 4) fit = Fit::overflows;
+      if (fit == Fit::fits && all.expected_max < 1024 * range.smallest_normal) {
+        fit = Fit::underflows;
+      }
+    }
+    return fit;
+  }
+
+  /// Overflow and underflow in the output's type would hide a kernel's errors, or be taken for
+  /// them.
+  void run_until_it_fits() {
+    constexpr double step = 16;
+    const bool scaled_down = trial_.family->gain < 1;
+    for (int tries = 0; tries < 6; ++tries) {
+      const Fit fit = run_and_check_fit();
+      if (fit != (scaled_down ? Fit::underflows : Fit::overflows)) return;
+      truth_.rescale *= scaled_down ? step : 1 / step;
+    }
+    truth_.rescale = 1;  // the scale is not the cause
+    run_and_check_fit();
+  }
+
+  void measure_tolerances() {
+    std::vector<Sensitivity> sensitivities;
+    std::int64_t shortest_row = Segments::longest;
+    for (const ExpectedOutput& output : truth_.outputs) {
+      sensitivities.emplace_back(output.segments);
+      shortest_row = std::min(shortest_row, output.segments.row_length);
+    }
+    for (const Probe& probe : probes_for(problem_.precision, shortest_row)) {
+      run_wide({probe.amplitude, mix(probe.draw + 1)});
+      for (std::size_t i = 0; i < tensors_.size(); ++i) {
+        const Span probed = wide_->results()[i].span;
+        sensitivities[i].add(probe, device_.compare(truth_.outputs[i].comparison(device_, probed)));
+      }
+    }
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      if (!is_floating(tensors_[i].type)) continue;
+      truth_.outputs[i].tolerance = sensitivities[i].tolerance(problem_);
+    }
+  }
+
+  /// An index or a quantised value may be any that allowed rounding could have led to. Exact ties
+  /// stay exact, so the reference's way of breaking them still binds.
+  void find_near_ties() {
+    const double amplitude = problem_.tolerance_factor * allowed_unit_error(problem_.precision);
+    for (int draw = 0; draw < Comparison::max_alternates; ++draw) {
+      run_wide({draw % 2 == 0 ? amplitude : -amplitude, mix(draw / 2 + 1), true});
+      for (std::size_t i = 0; i < tensors_.size(); ++i) {
+        if (is_floating(tensors_[i].type)) continue;
+        truth_.outputs[i].alternates.push_back(
+            hold(device_, wide_->results()[i].span, tensors_[i].type));
+      }
+    }
+  }
+
+  void settle_values() {
+    std::optional<Operands> declared;
+    if (problem_.truth == TruthKind::declared) {
+      declared.emplace(device_, problem_, trial_.values.dims, false);
+      declared->stage(trial_, truth_.rescale);
+      declared->run(references_.declared, references_.seconds, false);
+    }
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      HeldTensor& values = truth_.outputs[i].values;
+      const Span source = declared ? declared->results()[i].span : values.span;
+      values = hold(device_, source, held_type(tensors_[i].type));
+    }
+  }
+
+  Device& device_;
+  const Problem& problem_;
+  const References& references_;
+  const Trial& trial_;
+  std::vector<Tensor> tensors_;
+  std::optional<Operands> wide_;
+  Truth truth_;
+};
+
+}  // namespace
+
+Comparison ExpectedOutput::comparison(Device& device, const Span& got) const {
+  Comparison comparison{device.elements(got), device.elements(values.span), segments};
+  for (const HeldTensor& alternate : alternates) {
+    comparison.alternates[comparison.alternate_count++] = device.elements(alternate.span);
+  }
+  return comparison;
+}
+
+std::int64_t Truth::bytes() const {
+  std::size_t total = 0;
+  for (const ExpectedOutput& output : outputs) {
+    total += output.values.buffer->bytes() * (1 + output.alternates.size());
+  }
+  return static_cast<std::int64_t>(total);
+}
+
+Truth compute_truth(Device& device, const Problem& problem, const References& references,
+                    const Trial& trial) {
+  try {
+    return TruthMaker(device, problem, references, trial).make();
+  } catch (const Fault& fault) {
+    throw Error(fmt::format("the reference of {} failed on {}: {}", problem.name,
+                            describe_trial(problem, trial), fault.what()));
+  }
+}
+
+std::int64_t truth_working_bytes(const Problem& problem, const DimValues& dims) {
+  std::int64_t bytes = Operands::bytes_for(problem, dims, true);
+  for (const Tensor& tensor : result_tensors(problem)) {
+    const int copies = 1 + Comparison::max_alternates;
+    bytes += element_count(tensor, dims) *
+             (is_floating(tensor.type) ? size_of(ElementType::f64) : copies * size_of(tensor.type));
+  }
+  return bytes;
+}
+
+}  // namespace kevo

@@ -1,0 +1,96 @@
+#include "gpu/protocol/messages.hpp"
+
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo {
+
+void to_json(Json& json, const Binary& value) {
+  json = {{"image", Json::binary({value.image.begin(), value.image.end()})},
+          {"resources", value.resources}};
+}
+
+void from_json(const Json& json, Binary& value) {
+  const Json::binary_t& image = json.at("image").get_binary();
+  value.image.assign(image.begin(), image.end());
+  json.at("resources").get_to(value.resources);
+}
+
+void to_json(Json&, const DescribeDevice&) {}
+void from_json(const Json&, DescribeDevice&) {}
+void to_json(Json&, const Heartbeat&) {}
+void from_json(const Json&, Heartbeat&) {}
+
+KEVO_JSON_FIELDS(WorkerLimits, compile_seconds, run_seconds, sanitizer_seconds, allow_unconfined,
+                 python)
+KEVO_JSON_FIELDS(DescribeToolchain, target)
+KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture)
+KEVO_JSON_FIELDS(Compiled, rejection, binary, code_hash)
+KEVO_JSON_FIELDS(Setting, problem, environment, truth, reference, baseline)
+KEVO_JSON_FIELDS(Assess, setting)
+KEVO_JSON_FIELDS(Measure, setting, kernel, extra_families, best_ms)
+KEVO_JSON_FIELDS(Confirm, setting, challenger, export_probe, champion)
+KEVO_JSON_FIELDS(Race, setting, challenger, champion)
+KEVO_JSON_FIELDS(Exercise, problem, kernel)
+KEVO_JSON_FIELDS(Failure, message)
+
+namespace {
+
+/// A body's kind is its index in the variant, so both ends must be of one version.
+constexpr int protocol_version = 1;
+
+template <class Variant>
+std::string encode_with(Json envelope, const Variant& body) {
+  envelope["version"] = protocol_version;
+  envelope["kind"] = body.index();
+  std::visit([&](const auto& value) { envelope["body"] = value; }, body);
+  std::string bytes;
+  Json::to_cbor(envelope, bytes);
+  return bytes;
+}
+
+template <class... Kinds>
+void read_body(const Json& envelope, std::variant<Kinds...>& body) {
+  const auto kind = envelope.at("kind").get<std::size_t>();
+  std::size_t index = 0;
+  const bool known = ((index++ == kind && (body = envelope.at("body").get<Kinds>(), true)) || ...);
+  if (!known) throw Error("a worker message is of an unknown kind");
+}
+
+template <class Message, class ReadRest>
+Message decode(std::string_view bytes, ReadRest read_rest) {
+  try {
+    const Json envelope = Json::from_cbor(bytes);
+    if (envelope.at("version") != protocol_version) {
+      throw Error("kevod and its worker are of different versions; install them together");
+    }
+    Message message;
+    read_body(envelope, message.body);
+    read_rest(envelope, message);
+    return message;
+  } catch (const Json::exception& error) {
+    throw Error(std::string("a worker message is malformed: ") + error.what());
+  }
+}
+
+}  // namespace
+
+std::string encode(const Request& request) {
+  return encode_with({{"limits", request.limits}}, request.body);
+}
+
+std::string encode(const Response& response) {
+  return encode_with({{"retiring", response.retiring}}, response.body);
+}
+
+Request decode_request(std::string_view bytes) {
+  return decode<Request>(
+      bytes, [](const Json& json, Request& request) { json.at("limits").get_to(request.limits); });
+}
+
+Response decode_response(std::string_view bytes) {
+  return decode<Response>(bytes, [](const Json& json, Response& response) {
+    json.at("retiring").get_to(response.retiring);
+  });
+}
+
+}  // namespace kevo

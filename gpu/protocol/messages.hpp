@@ -1,0 +1,124 @@
+// What workers speak. A worker keeps no state that a request does not carry, so that any worker can
+// be replaced between two requests. It answers each with Heartbeats and then one other Response.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "evo/vocabulary/judgement.hpp"
+#include "evo/vocabulary/kernel.hpp"
+#include "evo/vocabulary/signature.hpp"
+#include "gpu/protocol/binary.hpp"
+
+namespace kevo {
+
+struct WorkerLimits {
+  double compile_seconds = 0;
+  double run_seconds = 0;
+  double sanitizer_seconds = 0;
+  bool allow_unconfined = false;
+  std::string python;
+};
+
+// ---- To a compiler ----
+
+/// Answered with an Environment: `compiler`, and for the CPU `architecture`.
+struct DescribeToolchain {
+  Target target = Target::cuda;
+};
+
+enum class Product { kernel, truth, baseline, export_probe };
+constexpr auto names_of(Product) {
+  return std::array{"kernel", "truth", "baseline", "export_probe"};
+}
+
+/// Answered with Compiled. The candidate matters only for `kernel` and `export_probe`.
+struct Compile {
+  Problem problem;
+  Product product = Product::kernel;
+  Candidate candidate;
+  std::string architecture;
+};
+
+struct Compiled {
+  std::optional<Judgement> rejection;
+  Binary binary;
+  Id code_hash;
+};
+
+// ---- To a device worker ----
+
+/// Answered with an Environment, its ceilings measured.
+struct DescribeDevice {};
+
+/// A problem with its own sources compiled.
+struct Setting {
+  Problem problem;
+  Environment environment;
+  Binary truth;
+  Binary reference;
+  std::optional<Binary> baseline;
+};
+
+/// Answered with an Assessment.
+struct Assess {
+  Setting setting;
+};
+
+/// Verify and time. Answered with a Judgement.
+struct Measure {
+  Setting setting;
+  Binary kernel;
+  std::vector<std::string> extra_families;
+  double best_ms = 0;
+};
+
+/// Answered with a Confirmation.
+struct Confirm {
+  Setting setting;
+  Binary challenger;
+  Binary export_probe;
+  std::optional<Binary> champion;
+};
+
+/// Confirmation's timing step alone, to test that step. Answered with a Confirmation.
+struct Race {
+  Setting setting;
+  Binary challenger;
+  Binary champion;
+};
+
+/// One unchecked run, for a sanitizer or profiler to watch. Answered with a Judgement.
+struct Exercise {
+  Problem problem;
+  Binary kernel;
+};
+
+struct Request {
+  std::variant<DescribeToolchain, Compile, DescribeDevice, Assess, Measure, Confirm, Race, Exercise>
+      body;
+  WorkerLimits limits;
+};
+
+/// Still at work.
+struct Heartbeat {};
+
+/// The request could not be carried out, through no fault of a kernel.
+struct Failure {
+  std::string message;
+};
+
+struct Response {
+  std::variant<Heartbeat, Failure, Environment, Compiled, Assessment, Judgement, Confirmation> body;
+  bool retiring = false;  ///< The worker is unfit for more, and exits.
+};
+
+// CBOR, with a version. Decoding throws Error on anything else.
+std::string encode(const Request& request);
+std::string encode(const Response& response);
+Request decode_request(std::string_view bytes);
+Response decode_response(std::string_view bytes);
+
+}  // namespace kevo

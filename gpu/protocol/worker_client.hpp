@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evo/vocabulary/error.hpp"
+#include "gpu/protocol/messages.hpp"
+#include "gpu/protocol/process.hpp"
+
+namespace kevo {
+
+/// The worker was silent for longer than allowed.
+class WorkerSilent : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A running worker. One thread calls it at a time; any thread may hang up.
+class WorkerClient {
+ public:
+  /// The worker gets only the environment that toolchains and drivers need, and so no keys.
+  explicit WorkerClient(const std::vector<std::string>& command);
+  ~WorkerClient();
+  WorkerClient(const WorkerClient&) = delete;
+  WorkerClient& operator=(const WorkerClient&) = delete;
+
+  /// Throws Error, with the worker's last words, if it dies or says nothing for `patience_seconds`;
+  /// it is then of no more use.
+  Response call(const Request& request, double patience_seconds);
+
+  /// Makes the worker end itself and its children, and a call in progress fail.
+  void hang_up();
+
+  std::optional<int> wait_for_exit(Deadline deadline) const;
+
+ private:
+  WorkerClient(const std::vector<std::string>& command, std::pair<Descriptor, Descriptor> channel,
+               std::pair<Descriptor, Descriptor> log);
+
+  void exchange(std::string_view& unsent, Deadline deadline);
+  void read_log();
+  [[noreturn]] void throw_death();
+
+  std::string name_;
+  Descriptor channel_;
+  Descriptor log_;
+  Process process_;
+  std::string received_;
+  std::string last_words_;
+};
+
+}  // namespace kevo

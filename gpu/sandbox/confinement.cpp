@@ -1,0 +1,167 @@
+#include "gpu/sandbox/confinement.hpp"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <seccomp.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <memory>
+
+#include "evo/vocabulary/error.hpp"
+#include "gpu/protocol/process.hpp"
+
+namespace kevo {
+namespace {
+
+namespace fs = std::filesystem;
+
+long landlock_version() {
+  return syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+/// Every right over files that this kernel's Landlock knows: 13 in version 1, one more in 2 and 3.
+std::uint64_t all_file_rights() {
+  return (std::uint64_t{1} << (12 + std::min(landlock_version(), 3L))) - 1;
+}
+
+void allow_beneath(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights) {
+  constexpr std::uint64_t truncate = 1U << 14U;
+  constexpr std::uint64_t rights_of_a_file = LANDLOCK_ACCESS_FS_EXECUTE | truncate |
+                                             LANDLOCK_ACCESS_FS_READ_FILE |
+                                             LANDLOCK_ACCESS_FS_WRITE_FILE;
+  const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
+  if (place.get() < 0) return;
+  const landlock_path_beneath_attr rule{
+      .allowed_access = fs::is_directory(path) ? rights : rights & rights_of_a_file,
+      .parent_fd = place.get()};
+  if (syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0) != 0) {
+    throw_system_error("cannot give the sandbox " + path.string());
+  }
+}
+
+class Filter {
+ public:
+  explicit Filter(std::uint32_t otherwise) : context_(seccomp_init(otherwise), seccomp_release) {}
+
+  void add(std::uint32_t action, std::initializer_list<const char*> calls,
+           const scmp_arg_cmp* condition = nullptr) {
+    for (const char* call : calls) {
+      const int number = seccomp_syscall_resolve_name(call);
+      if (number < 0) continue;  // not on this architecture
+      check(seccomp_rule_add_array(context_.get(), action, number, condition ? 1 : 0, condition));
+    }
+  }
+
+  void load() { check(seccomp_load(context_.get())); }
+
+ private:
+  static void check(int result) {
+    errno = -result;
+    if (result != 0) throw_system_error("cannot set up seccomp");
+  }
+
+  std::unique_ptr<void, void (*)(scmp_filter_ctx)> context_;
+};
+
+void set_limit(int resource, std::uint64_t value) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = limit.rlim_max = std::min<rlim_t>(limit.rlim_max, value);
+  if (setrlimit(resource, &limit) != 0) throw_system_error("cannot set a resource limit");
+}
+
+}  // namespace
+
+bool can_confine() {
+  constexpr unsigned has_kill_process = 3;
+  return landlock_version() >= 1 && seccomp_api_get() >= has_kill_process;
+}
+
+bool should_confine(bool allow_unconfined) {
+  if (can_confine()) return true;
+  if (allow_unconfined) return false;
+  throw Error(
+      "this machine cannot sandbox model-written code: that takes Linux 5.13 or later with "
+      "Landlock and seccomp enabled. To go on without a sandbox, set allow_unconfined = true under "
+      "[judge] in kevo.toml");
+}
+
+void restrict_files(const std::vector<fs::path>& readable, const std::vector<fs::path>& writable) {
+  constexpr std::uint64_t reading =
+      LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
+  const landlock_ruleset_attr handled{.handled_access_fs = all_file_rights()};
+  const Descriptor ruleset(
+      static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));
+  if (ruleset.get() < 0) throw_system_error("cannot set up Landlock");
+  for (const fs::path& path : readable) allow_beneath(ruleset, path, reading);
+  for (const fs::path& path : writable) allow_beneath(ruleset, path, all_file_rights());
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      syscall(SYS_landlock_restrict_self, ruleset.get(), 0) != 0) {
+    throw_system_error("cannot enter the Landlock sandbox");
+  }
+}
+
+std::vector<fs::path> system_libraries() {
+  return {"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"};
+}
+
+void deny_network_and_other_processes() {
+  Filter filter(SCMP_ACT_ALLOW);
+  filter.add(SCMP_ACT_ERRNO(EPERM),
+             {"socket", "io_uring_setup", "ptrace", "process_vm_readv", "process_vm_writev", "kill",
+              "pidfd_open", "setsid", "setpgid", "keyctl", "request_key"});
+  filter.load();
+}
+
+void allow_only_computing(Phase phase) {
+  Filter filter(SCMP_ACT_KILL_PROCESS);
+  filter.add(SCMP_ACT_ALLOW, {"brk",
+                              "mmap",
+                              "munmap",
+                              "mremap",
+                              "mprotect",
+                              "madvise",
+                              "futex",
+                              "getrandom",
+                              "clock_gettime",
+                              "gettimeofday",
+                              "time",
+                              "clock_nanosleep",
+                              "restart_syscall",
+                              "sched_yield",
+                              "sysinfo",
+                              "write",
+                              "writev",
+                              "getpid",
+                              "gettid",
+                              "rt_sigaction",
+                              "rt_sigprocmask",
+                              "rt_sigreturn",
+                              "exit",
+                              "exit_group"});
+  const scmp_arg_cmp itself{0, SCMP_CMP_EQ, static_cast<scmp_datum_t>(getpid()), 0};
+  filter.add(SCMP_ACT_ALLOW, {"kill", "tgkill"}, &itself);
+  const auto file_status = {"fstat", "newfstatat"};  // stdio asks before its first write
+  filter.add(phase == Phase::loading ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM), file_status);
+  if (phase == Phase::loading) {
+    filter.add(SCMP_ACT_ALLOW, {"openat", "read", "pread64", "close", "seccomp"});
+    const scmp_arg_cmp no_new_privileges{0, SCMP_CMP_EQ, PR_SET_NO_NEW_PRIVS, 0};
+    filter.add(SCMP_ACT_ALLOW, {"prctl"}, &no_new_privileges);
+  }
+  filter.load();
+}
+
+void limit_resources(const ResourceLimits& limits) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  set_limit(RLIMIT_AS, limits.memory_bytes);
+  set_limit(RLIMIT_FSIZE, limits.file_bytes);
+  set_limit(RLIMIT_CORE, 0);
+}
+
+}  // namespace kevo

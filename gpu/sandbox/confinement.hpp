@@ -1,0 +1,41 @@
+// Restrictions that a process puts on itself, for good, before it touches untrusted code.
+// They bind the calling thread and its children. Failures throw Error.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+namespace kevo {
+
+/// Whether the kernel has both Landlock and seccomp filters.
+bool can_confine();
+
+/// Whether to confine. Throws Error, with the cure, if it cannot be done and must be.
+bool should_confine(bool allow_unconfined);
+
+/// Denies every other file. Paths that do not exist are passed over.
+void restrict_files(const std::vector<std::filesystem::path>& readable,
+                    const std::vector<std::filesystem::path>& writable);
+
+/// The folders from which the dynamic loader reads the system's libraries.
+std::vector<std::filesystem::path> system_libraries();
+
+/// For compilers: no sockets, and no reaching into other processes or out of the process group.
+void deny_network_and_other_processes();
+
+enum class Phase { loading, running };
+
+/// For kernels: any system call but memory, time and writing to open descriptors is fatal (SIGSYS).
+/// While loading, files may also be opened, as far as `restrict_files` lets them.
+void allow_only_computing(Phase phase);
+
+struct ResourceLimits {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t file_bytes = 0;
+};
+
+/// Also ends the process when its parent does, and makes it the first to go when memory is short.
+void limit_resources(const ResourceLimits& limits);
+
+}  // namespace kevo

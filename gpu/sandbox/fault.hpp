@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "evo/vocabulary/judgement.hpp"
+
+namespace kevo {
+
+/// Something that the kernel being run did wrong. The judge turns it into a verdict.
+class Fault : public std::runtime_error {
+ public:
+  Fault(Verdict verdict, const std::string& reason) : runtime_error(reason), verdict_(verdict) {}
+
+  Verdict verdict() const { return verdict_; }
+
+ private:
+  Verdict verdict_;
+};
+
+}  // namespace kevo

@@ -1,0 +1,66 @@
+// The parent's side of kevo-runner. The child is stopped whenever the clock is not running, so the
+// parent can put the inputs in place, and read the outputs, with none of its code able to act.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gpu/protocol/process.hpp"
+
+namespace kevo {
+
+/// Zeroed memory that a runner can map.
+class SharedMemory {
+ public:
+  explicit SharedMemory(std::size_t bytes);
+  ~SharedMemory();
+  SharedMemory(const SharedMemory&) = delete;
+  SharedMemory& operator=(const SharedMemory&) = delete;
+
+  std::span<unsigned char> bytes() const { return bytes_; }
+  const Descriptor& file() const { return file_; }
+
+ private:
+  Descriptor file_;
+  std::span<unsigned char> bytes_;
+};
+
+struct RunnerRegion {
+  std::string name;
+  const SharedMemory* memory = nullptr;
+  std::size_t data_offset = 0;
+  std::size_t data_bytes = 0;
+  bool writable = false;
+};
+
+struct RunnerJob {
+  std::string_view library;  ///< The image of a shared library that exports `entry_symbol`.
+  std::vector<RunnerRegion> regions;
+  std::string args;
+  bool trusted = false;  ///< The user's own code: not confined, and given our environment.
+  bool allow_unconfined = false;
+  bool rehearses = false;
+  double seconds = 0;  ///< The limit for loading, and again for the call.
+};
+
+/// Both steps throw Fault for what the library does wrong, and Error for anything else.
+class Runner {
+ public:
+  /// Returns once the library is loaded and the child has stopped.
+  explicit Runner(const RunnerJob& job);
+
+  /// Calls the entry once, and returns the milliseconds until the child stopped again.
+  double call();
+
+ private:
+  void wait_for_stop();
+  [[noreturn]] void throw_death(int wait_status) const;
+
+  double seconds_;
+  Descriptor output_;
+  std::unique_ptr<Process> child_;
+};
+
+}  // namespace kevo
