@@ -4,3 +4,4 @@ kevo_library(kevo_cli FOLDERS . client commands display LINKS kevo_control Boost
 add_executable(kevo main.cpp)
 target_link_libraries(kevo PRIVATE kevo_cli)
 target_compile_definitions(kevo PRIVATE KEVO_VERSION="${PROJECT_VERSION}")
+add_dependencies(kevo kevod)

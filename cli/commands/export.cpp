@@ -7,6 +7,7 @@
 #include "cli/display/reports.hpp"
 #include "evo/vocabulary/files.hpp"
 #include "evo/vocabulary/json_codec.hpp"
+#include "evo/vocabulary/text.hpp"
 
 namespace kevo::cli {
 namespace {
@@ -54,7 +55,7 @@ std::string top_cmake_lists(const std::map<std::string, Json>& exports) {
 std::string export_report(const Json& champion) {
   Rows rows = champion_rows(champion);
   rows.push_back({"device", text_of(champion, "device")});
-  rows.push_back({"link with", "kevo::" + text_of(champion, "problem")});
+  rows.push_back({"link with", "kevo::" + replace_all(text_of(champion, "problem"), "-", "_")});
   append(rows, caveat_rows(champion));
   return fmt::format("Exported {} to {}\n{}", text_of(champion, "problem"),
                      text_of(champion, "folder"), table(rows, "  "));

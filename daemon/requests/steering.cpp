@@ -108,6 +108,7 @@ void add(Context& context, const Json& request, const Caller& caller) {
     if (std::ranges::count(names, name) > 0) throw Error(name + " is named twice. Name it once");
     names.push_back(name);
   }
+  if (names.empty()) throw Error("the request names no problem");
   caller.follow(names);
   context.scheduler.intake().add(
       std::move(applications), [&context, caller, names](const auto& failure) {

@@ -1,0 +1,1 @@
+kevo_test(end_to_end_tests LINKS kevo_test_driver)

@@ -1,0 +1,1 @@
+kevo_test(store_tests LINKS kevo_store)

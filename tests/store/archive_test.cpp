@@ -1,0 +1,198 @@
+#include <catch2/catch.hpp>
+
+#include "evo/vocabulary/files.hpp"
+#include "store/batch.hpp"
+
+namespace kevo {
+namespace {
+
+using Ids = std::vector<Id>;
+
+Kernel kernel_of(const std::string& source, std::int64_t knob = 1) {
+  const Candidate candidate{.source = source, .knobs = {{"K", knob}}};
+  return {.id = kernel_id("p", candidate), .problem = "p", .candidate = candidate};
+}
+
+Judgement timed(double ms, const Id& code_hash = "code") {
+  return {
+      .verdict = Verdict::ok, .measurement = Measurement{.time_ms = ms}, .code_hash = code_hash};
+}
+
+struct Fixture {
+  ScratchFolder scratch;
+  std::optional<Archive> archive{scratch.path() / "archive"};
+
+  void reopen() { archive.emplace(scratch.path() / "archive"); }
+
+  template <class Change>
+  void commit(Change change) {
+    Batch batch(*archive);
+    change(batch);
+    batch.commit();
+  }
+
+  void judge(const Kernel& kernel, const Judgement& judgement, const Ticket& ticket = {},
+             const Id& context = "here") {
+    commit([&](Batch& batch) {
+      batch.put_judgement(context, batch.queue_kernel(kernel, ticket), judgement);
+    });
+  }
+
+  void confirm(const Kernel& kernel, const Confirmation& confirmation) {
+    commit([&](Batch& batch) { batch.put_confirmation("here", kernel, confirmation, 7); });
+  }
+};
+
+TEST_CASE_METHOD(Fixture, "a batch writes nothing until it is committed") {
+  Batch(*archive).queue_kernel(kernel_of("a"), {});
+  CHECK_FALSE(archive->kernel(kernel_of("a").id));
+  CHECK(archive->pending_kernels().empty());
+  CHECK(archive->counters("p").kernels == 0);
+}
+
+TEST_CASE_METHOD(Fixture, "work in progress is there after a restart") {
+  const Prompt prompt{.id = "q", .problem = "p", .stable = "contract", .request = "ideas?"};
+  commit([&](Batch& batch) {
+    batch.queue_kernel(kernel_of("first"), {.round = "q", .repairs = 1});
+    batch.queue_kernel(kernel_of("second"), {});
+    batch.open_prompt(prompt, {});
+    batch.put_search_state("islands");
+  });
+  archive->put_reply({.prompt = "q", .text = "1. tile"});
+  archive->put_ledger("spent");
+  reopen();
+
+  const auto pending = archive->pending_kernels();
+  REQUIRE(pending.size() == 2);
+  CHECK(pending[0].kernel.candidate.source == "first");
+  CHECK(pending[0].ticket.repairs == 1);
+  CHECK(archive->prompt("q")->text() == prompt.text());
+  CHECK(archive->reply("q")->text == "1. tile");
+  CHECK(archive->search_state() == "islands");
+  CHECK(archive->ledger() == "spent");
+
+  commit([&](Batch& batch) {
+    batch.close_prompt(archive->open_prompts().at(0), Ending::complete);
+    batch.put_judgement("here", pending[0], timed(1));
+  });
+  CHECK(archive->open_prompts().empty());
+  CHECK(archive->pending_kernels().size() == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "a source is stored once for all its knob variants") {
+  for (const int knob : {1, 2, 3}) judge(kernel_of("source", knob), timed(knob));
+  CHECK(archive->kernel(kernel_of("source", 2).id)->candidate.source == "source");
+  archive.reset();
+  CHECK(Database(scratch.path() / "archive", {}).range("text/", 10).size() == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "a repeated kernel keeps its first record and judgement") {
+  Kernel kernel = kernel_of("a");
+  judge(kernel, timed(2));
+  kernel.origin = Origin::model;
+  judge(kernel, timed(1));
+  CHECK(archive->kernel(kernel.id)->origin == Origin::user);
+  CHECK(archive->judgement("here", kernel.id)->measurement->time_ms == 2);
+  CHECK(archive->counters("p").kernels == 1);
+  CHECK(archive->counters("p").verdicts.at("ok") == 1);
+  CHECK(archive->pending_kernels().empty());
+}
+
+TEST_CASE_METHOD(Fixture, "times of different contexts are never ranked together") {
+  judge(kernel_of("slow"), timed(10, "x"));
+  judge(kernel_of("fast"), timed(0.5, "y"));
+  judge(kernel_of("middling"), timed(2, "z"));
+  judge(kernel_of("abroad"), timed(0.1, "w"), {}, "elsewhere");
+  CHECK(archive->fastest_kernels("p", "here", 10).ids ==
+        Ids{kernel_of("fast").id, kernel_of("middling").id, kernel_of("slow").id});
+  CHECK(archive->kernel_with_code("here", "y") == kernel_of("fast").id);
+  CHECK_FALSE(archive->kernel_with_code("elsewhere", "y"));
+  CHECK_FALSE(archive->judgement("elsewhere", kernel_of("fast").id));
+}
+
+TEST_CASE_METHOD(Fixture, "pages give every kernel once, newest first") {
+  Ids expected;
+  for (int knob = 0; knob < 20; ++knob) {
+    judge(kernel_of("a", knob), timed(1));
+    expected.insert(expected.begin(), kernel_of("a", knob).id);
+  }
+  Ids seen;
+  Page page;
+  do {
+    page = archive->newest_kernels("p", 7, page.next);
+    seen.insert(seen.end(), page.ids.begin(), page.ids.end());
+  } while (!page.next.empty());
+  CHECK(seen == expected);
+  CHECK(archive->ids_starting_with(RecordKind::kernel, seen[3].substr(0, 9), 5) == Ids{seen[3]});
+}
+
+TEST_CASE_METHOD(Fixture, "a failed confirmation overrules the first judgement") {
+  const Kernel kernel = kernel_of("lucky");
+  judge(kernel, timed(1));
+  confirm(kernel, {.judgement = rejection(Verdict::wrong, "on fresh inputs")});
+  CHECK(archive->standing("here", kernel.id)->verdict == Verdict::wrong);
+  CHECK(archive->fastest_kernels("p", "here", 10).ids.empty());
+  CHECK(archive->champions("p", "here", 10).empty());
+  CHECK(archive->counters("p").verdicts.at("ok") == 0);
+  CHECK(archive->counters("p").verdicts.at("wrong") == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "champions keep their history") {
+  confirm(kernel_of("old"), {.judgement = timed(2), .crowned = true});
+  confirm(kernel_of("new"), {.judgement = timed(1), .crowned = true});
+  confirm(kernel_of("tie"), {.judgement = timed(1)});
+  const auto champions = archive->champions("p", "here", 10);
+  REQUIRE(champions.size() == 2);
+  CHECK(champions[0].kernel == kernel_of("new").id);
+  CHECK(champions[1].kernel == kernel_of("old").id);
+  CHECK(archive->counters("p").champions == 2);
+}
+
+TEST_CASE_METHOD(Fixture, "the funnel counts an implementation once, up to its first repair") {
+  const Judgement wrong{.verdict = Verdict::wrong, .code_hash = "code"};
+  const Judgement broken = rejection(Verdict::compile_error, "");
+  judge(kernel_of("right at once"), timed(1), {.repairs = 0});
+  judge(kernel_of("wrong"), wrong, {.repairs = 0});
+  judge(kernel_of("wrong, mended"), timed(1), {.repairs = 1, .compiled = true});
+  judge(kernel_of("broken"), broken, {.repairs = 0});
+  judge(kernel_of("broken, then wrong"), wrong, {.repairs = 1});
+  judge(kernel_of("broken, wrong, mended"), timed(1), {.repairs = 2, .compiled = true});
+  judge(kernel_of("a knob variant"), timed(1));
+
+  const Counters counters = archive->counters("p");
+  CHECK(counters.compiled_first_try == 2);
+  CHECK(counters.compiled_within_one_repair == 3);
+  CHECK(counters.verified_first_try == 1);
+  CHECK(counters.verified_within_one_repair == 2);
+}
+
+TEST_CASE_METHOD(Fixture, "an idea moves in the ranking as its gain changes") {
+  commit([](Batch& batch) {
+    batch.put_idea({.id = "a", .problem = "p", .gain = 1.2});
+    batch.put_idea({.id = "b", .problem = "p"});
+    batch.put_idea({.id = "c", .problem = "p", .gain = 0.8});
+  });
+  CHECK(archive->best_ideas("p", 10).ids == Ids{"a", "c", "b"});
+  commit([](Batch& batch) { batch.put_idea({.id = "b", .problem = "p", .gain = 11}); });
+  CHECK(archive->best_ideas("p", 10).ids == Ids{"b", "a", "c"});
+  CHECK(archive->counters("p").ideas == 3);
+}
+
+TEST_CASE_METHOD(Fixture, "lineage and earlier versions of a problem are kept") {
+  Kernel child = kernel_of("child");
+  child.parents = {"mother", "father"};
+  judge(child, timed(1));
+  CHECK(archive->children("father", 10).ids == Ids{child.id});
+
+  for (const std::string version : {"v1", "v2"}) {
+    commit([&](Batch& batch) {
+      batch.put_problem({.name = "p", .version = version}, {.name = "p", .description = version});
+    });
+  }
+  REQUIRE(archive->problems().size() == 1);
+  CHECK(archive->problems()[0].version == "v2");
+  CHECK(archive->problem("p", "v1")->description == "v1");
+}
+
+}  // namespace
+}  // namespace kevo
