@@ -84,6 +84,7 @@ class Watcher {
     std::string text = counted(event["judged"], "kernel") + " judged";
     if (const double spent = event["spent_usd"]; spent > 0)
       text += fmt::format(", ${:.2f} spent", spent);
+    if (event["idle"] && !event["finishing"]) text += ", nothing to do for now";
     if (event["finishing"]) {
       text += ", finishing";
     } else if (event["seconds_left"].is_number()) {

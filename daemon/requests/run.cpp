@@ -95,12 +95,15 @@ void run(Context& context, const Json& request, const Caller& caller) {
 
 Json progress_event(Context& context, const Run& run) {
   std::int64_t judged = 0;
+  bool idle = true;
   for (const std::string& name : run.problems) {
+    idle = idle && context.scheduler.idle(name);
     const Counters counters = context.archive().counters(name);
     for (const auto& [verdict, count] : counters.verdicts) judged += count;
   }
   Json event{{"kind", "progress"},
              {"judged", judged},
+             {"idle", idle},
              {"finishing", run.finishing},
              {"spent_usd", context.scheduler.models().spent_usd()},
              {"seconds_left", nullptr}};

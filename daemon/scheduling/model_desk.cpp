@@ -26,25 +26,20 @@ ModelChoice choice_of(const ModelSettings& model) {
 }  // namespace
 
 ModelDesk::ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
-                     std::vector<ModelSettings> models)
-    : loop_(loop),
-      archive_(archive),
-      journal_(journal),
-      signals_(signals),
-      models_(std::move(models)) {
+                     std::vector<ModelSettings> models, const BudgetSettings& budget)
+    : loop_(loop), archive_(archive), journal_(journal), signals_(signals) {
   for (const auto& [sequence, prompt] : journal_.prompts()) {
     if (auto reply = archive_.reply(prompt.id)) replies_[prompt.id] = std::move(*reply);
   }
-  open_pool({}, {});
+  connect(std::move(models), budget);
 }
 
 ModelDesk::~ModelDesk() = default;
 
 void ModelDesk::connect(std::vector<ModelSettings> models, const BudgetSettings& budget) {
-  std::vector<ModelSettings> called = models;
-  std::erase_if(called, [](const ModelSettings& model) { return model.api == Api::exchange; });
+  models_.clear();
   try {
-    open_pool(std::move(called), budget);
+    open_pool(models, budget);
   } catch (const std::exception&) {
     open_pool({}, {});
     throw;
@@ -184,6 +179,7 @@ void ModelDesk::send(const ProblemNames& problems) {
     const auto calls = std::ranges::count_if(
         sent_, [&](const auto& call) { return call.second == prompt->model; });
     if (calls >= settings_of(prompt->model)->concurrency) continue;
+    if (archive_.reply(prompt->id)) continue;  // from the pool before `connect`, and on its way
     pool_->send(archive_.prompt(prompt->id).value());
     sent_[prompt->id] = prompt->model;
   }

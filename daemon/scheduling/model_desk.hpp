@@ -15,12 +15,12 @@ namespace kevo {
 
 class ModelDesk {
  public:
-  /// Calls no model before `connect`, so that reading the archive needs no key.
   ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
-            std::vector<ModelSettings> models);
+            std::vector<ModelSettings> models, const BudgetSettings& budget);
   ~ModelDesk();
 
-  /// Abandons the calls in flight. Throws Error for a model that cannot be used as configured.
+  /// Changes the models, abandoning the calls in flight. If one cannot be used as configured, it
+  /// throws Error and leaves none.
   void connect(std::vector<ModelSettings> models, const BudgetSettings& budget);
 
   const std::vector<ModelSettings>& models() const { return models_; }

@@ -30,13 +30,11 @@ Scheduler::Scheduler(EventLoop& loop, Archive& archive, const Config& config,
                .fail = [this](const std::exception& error) { fail(error); }},
       journal_(archive, config.search, prompt_templates(folders)),
       judges_(loop, config.judge, folders.programs),
-      models_(loop, archive, journal_, signals_, config.models),
+      models_(loop, archive, journal_, signals_, config.models, config.budget),
       intake_(journal_, judges_, signals_),
       queue_(journal_, judges_, models_, signals_),
       confirmer_(journal_, judges_, models_, signals_),
-      proposer_(journal_, models_, queue_, config.search) {
-  if (mode == Mode::service) models_.connect(config.models, config.budget);
-}
+      proposer_(journal_, models_, queue_, config.search) {}
 
 void Scheduler::start_run(RunId id, Run run) {
   for (const std::string& problem : run.problems) resume(problem);

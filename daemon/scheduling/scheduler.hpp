@@ -58,6 +58,8 @@ class Scheduler {
 
   /// "searching", "paused", "stopped" (there is no run) or "blocked" (it cannot be judged here).
   std::string state(const std::string& problem) const;
+  /// Nothing is left to do for it but wait.
+  bool idle(const std::string& problem) const;
   std::vector<std::string> trouble(const std::string& problem) const;
   /// Why nothing at all is being done, such as a full disk; empty if all is well.
   const std::string& failure() const { return failure_; }
@@ -66,7 +68,7 @@ class Scheduler {
   bool wanted(const std::string& problem) const;
   bool finishing(const std::string& problem) const;
   bool waits_for_idle(const std::string& problem) const;
-  bool idle(const std::string& problem) const;
+
   void advance();
   void advance_runs();
   void fail(const std::exception& error);

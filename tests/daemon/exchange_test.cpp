@@ -81,12 +81,9 @@ TEST_CASE_METHOD(Exchange, "the exchange goes from ideas through a repair to a c
 
 TEST_CASE_METHOD(Exchange, "an archive can be worked on where nothing can be judged") {
   run();
-  // Without its workers beside it, kevod is as helpless as on a machine without the device.
-  const fs::path bare = scratch.path() / "bare";
-  fs::create_directories(bare / "bin");
-  fs::create_directory_symlink(bin_dir() / "../share", bare / "share");
-  for (const char* name : {"kevo", "kevod"}) fs::copy(bin_dir() / name, bare / "bin");
-  programs = bare / "bin";
+  // Without its worker, kevod is as helpless as on a machine without the device.
+  copy_programs();
+  fs::remove(programs / "kevo-worker-cpu");
   REQUIRE(kevo({"devices", "cpu"}).status == 1);
 
   tell(open_ids("ideas").at(0), one_idea);

@@ -89,6 +89,25 @@ TEST_CASE_METHOD(Home, "a service takes over a run, and Ctrl-C ends that with a 
   CHECK(json({"status"}).at("problems").at(0).at("state") == "searching");
 }
 
+TEST_CASE_METHOD(Home, "the judge's own failure is retried, shown, and not held against a kernel") {
+  copy_programs();
+  const auto service = start_service();
+  json({"run", problem, "--until-idle"});
+  fs::rename(programs / "kevo-runner", programs / "mislaid");
+
+  const std::string id =
+      json({"submit", "twice", file("k.cpp", twice_kernel(right_body))}).at("id");
+  const Outcome run = kevo({"run", "twice", "--until-idle"});
+  CHECK_THAT(run.err, Contains("which is set aside"));
+  CHECK_THAT(kevo({"status"}).out, Contains("1 kernel set aside"));
+  CHECK(json({"show", id}).at("verdict").is_null());
+
+  fs::rename(programs / "mislaid", programs / "kevo-runner");
+  json({"resume", "twice"});
+  wait_until("it is judged", [&] { return json({"show", id}).at("verdict") == "ok"; });
+  CHECK(json({"status"}).at("problems").at(0).at("trouble").empty());
+}
+
 TEST_CASE_METHOD(Home, "a paused problem waits, across a restart, until it is resumed") {
   json({"add", problem});
   json({"pause", "twice"});

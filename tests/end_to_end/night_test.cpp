@@ -178,6 +178,7 @@ TEST_CASE_METHOD(Night, "a search survives bad kernels and kill -9, and its expo
   CHECK(funnel.at("verified_first_try") == 2);
 
   json({"stop"});
+  CHECK(json({"status"}).at("spent_usd") >= end.at("spent_usd"));
   const Json best = json({"best", "twice"});
   CHECK(best.at("model") == "scripted");
   CHECK(best.at("baseline") == "the plain reference");

@@ -82,6 +82,15 @@ Json Home::json(Words arguments) const {
   return Json::parse(outcome.out);
 }
 
+void Home::copy_programs() {
+  programs = scratch.path() / "copy/bin";
+  std::filesystem::create_directories(programs);
+  std::filesystem::create_directory_symlink(bin_dir() / "../share", programs / "../share");
+  for (const char* name : {"kevo", "kevod", "kevo-compiler", "kevo-runner", "kevo-worker-cpu"}) {
+    std::filesystem::copy(bin_dir() / name, programs);
+  }
+}
+
 void Home::configure(const std::string& toml) const {
   write_files(home, {{"kevo.toml", toml}});
 }

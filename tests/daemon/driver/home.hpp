@@ -32,6 +32,9 @@ class Home {
   /// Adds --json. Throws unless the exit status is 0.
   Json json(Words arguments) const;
 
+  /// From now on uses copies of the programs, which the test may remove.
+  void copy_programs();
+
   void configure(const std::string& toml) const;
   /// Writes a file outside KEVO_HOME, and returns its path.
   std::string file(const std::string& name, const std::string& content) const;
