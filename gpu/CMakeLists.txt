@@ -33,3 +33,7 @@ add_executable(kevo-worker-cpu cpu/main.cpp)
 target_link_libraries(kevo-worker-cpu PRIVATE kevo_cpu)
 
 add_custom_target(kevo_workers DEPENDS kevo-compiler kevo-runner kevo-worker-cpu)
+
+if(CUDAToolkit_FOUND)
+  add_subdirectory(cuda)
+endif()

@@ -21,7 +21,7 @@ int compiler_count(const JudgeSettings& settings) {
 }
 
 template <class Answer>
-Answer answer_in(Response response) {
+Answer answer_in(gpu::Response response) {
   auto* answer = std::get_if<Answer>(&response.body);
   if (answer == nullptr) throw Error("a worker answered another question than it was asked");
   return std::move(*answer);
@@ -33,7 +33,7 @@ Judgement judge_failure(const std::exception& error) {
 
 /// A problem's own sources, compiled.
 struct Prepared {
-  Setting setting;
+  gpu::CompiledProblem compiled;
   std::string baseline_failure;  ///< Why an optional baseline is missing.
 };
 
@@ -63,7 +63,7 @@ struct Evaluator::State {
 
   Environment describe_device() {
     try {
-      return ask_device<Environment>(DescribeDevice{});
+      return ask_device<Environment>(gpu::DescribeDevice{});
     } catch (const Error& error) {
       if (std::string_view(error.what()).find("libcuda.so") == std::string_view::npos) throw;
       throw Error(
@@ -81,44 +81,46 @@ struct Evaluator::State {
           "later and build again, or choose a problem for the CPU, such as cpu_matmul");
     }
     Environment found = describe_device();
-    const auto toolchain = ask_compiler<Environment>(DescribeToolchain{target});
+    const auto toolchain = ask_compiler<Environment>(gpu::DescribeToolchain{target});
     found.compiler = toolchain.compiler;
     if (found.architecture.empty()) found.architecture = toolchain.architecture;
     return known_environment.emplace(found);
   }
 
-  Compiled compile(const Problem& problem, Product product, const Candidate& candidate = {}) {
-    return ask_compiler<Compiled>(Compile{problem, product, candidate, environment().architecture});
+  gpu::Compiled compile(const Problem& problem, gpu::Product product,
+                        const Candidate& candidate = {}) {
+    return ask_compiler<gpu::Compiled>(
+        gpu::Compile{problem, product, candidate, environment().architecture});
   }
 
-  std::future<Compiled> compile_meanwhile(const Problem& problem, Product product,
-                                          const Candidate& candidate = {}) {
+  std::future<gpu::Compiled> compile_meanwhile(const Problem& problem, gpu::Product product,
+                                               const Candidate& candidate = {}) {
     return std::async(std::launch::async,
                       [=, this] { return compile(problem, product, candidate); });
   }
 
   Prepared prepare(const Problem& problem) {
     const std::string extension = problem.source_extension();
-    const auto binary_of = [&](Compiled compiled, std::string_view what) {
-      if (!compiled.rejection) return std::move(compiled.binary);
+    const auto binary_of = [&](gpu::Compiled built, std::string_view what) {
+      if (!built.rejection) return std::move(built.binary);
       throw Error(fmt::format("{} of {} does not compile:\n{}", what, problem.name,
-                              compiled.rejection->reason));
+                              built.rejection->reason));
     };
-    Prepared prepared{.setting = {problem, environment()}};
-    auto reference = compile_meanwhile(problem, Product::kernel, {problem.reference()});
-    auto truth = compile_meanwhile(problem, Product::truth);
-    std::optional<Compiled> baseline;
+    Prepared prepared{.compiled = {problem, environment()}};
+    auto reference = compile_meanwhile(problem, gpu::Product::kernel, {problem.reference()});
+    auto truth = compile_meanwhile(problem, gpu::Product::truth);
+    std::optional<gpu::Compiled> baseline;
     if (problem.files.contains("baseline" + extension)) {
-      baseline = compile(problem, Product::baseline);
+      baseline = compile(problem, gpu::Product::baseline);
     }
-    prepared.setting.reference = binary_of(reference.get(), "reference" + extension);
-    prepared.setting.truth =
+    prepared.compiled.reference = binary_of(reference.get(), "reference" + extension);
+    prepared.compiled.truth =
         binary_of(truth.get(), "with its floating tensors as double, reference" + extension);
     if (baseline && baseline->rejection && problem.baseline.optional) {
       const std::string& reason = baseline->rejection->reason;
       prepared.baseline_failure = reason.substr(0, reason.find('\n'));
     } else if (baseline) {
-      prepared.setting.baseline = binary_of(*baseline, "baseline" + extension);
+      prepared.compiled.baseline = binary_of(*baseline, "baseline" + extension);
     }
     return prepared;
   }
@@ -126,22 +128,22 @@ struct Evaluator::State {
   Prepared prepared_for(const Problem& problem) {
     const std::scoped_lock lock(problems_mutex);
     auto known = problems.find(problem.name);
-    if (known == problems.end() || known->second.setting.problem.version != problem.version) {
+    if (known == problems.end() || known->second.compiled.problem.version != problem.version) {
       known = problems.insert_or_assign(problem.name, prepare(problem)).first;
     }
     Prepared prepared = known->second;
-    prepared.setting.problem = problem;  // names may change within a version
+    prepared.compiled.problem = problem;  // names may change within a version
     return prepared;
   }
 
-  Setting setting_without_baseline(const Problem& problem) {
-    Setting setting = prepared_for(problem).setting;
-    setting.baseline.reset();
-    return setting;
+  gpu::CompiledProblem compiled_without_baseline(const Problem& problem) {
+    gpu::CompiledProblem compiled = prepared_for(problem).compiled;
+    compiled.baseline.reset();
+    return compiled;
   }
 
   Target target;
-  WorkerLimits limits;
+  gpu::WorkerLimits limits;
   int compiler_seats;
   std::filesystem::path device_program;
   WorkerPool compilers;
@@ -166,7 +168,7 @@ Environment Evaluator::environment() {
 Assessment Evaluator::assess(const Problem& problem) {
   const Prepared prepared = state_->prepared_for(problem);
   // A fresh process, so that the memory figure is this problem's alone.
-  auto assessment = state_->ask_device<Assessment>(Assess{prepared.setting}, true);
+  auto assessment = state_->ask_device<Assessment>(gpu::Assess{prepared.compiled}, true);
   if (!prepared.baseline_failure.empty() && assessment.baseline == plain_reference_name) {
     assessment.warnings.push_back(fmt::format("the baseline, {}, does not build here: {}",
                                               problem.baseline.name, prepared.baseline_failure));
@@ -176,9 +178,9 @@ Assessment Evaluator::assess(const Problem& problem) {
 
 Build Evaluator::compile(const Problem& problem, const Candidate& candidate) {
   try {
-    const auto start = Clock::now();
-    auto [rejection, binary, code_hash] = state_->compile(problem, Product::kernel, candidate);
-    return {std::move(rejection), std::move(binary), code_hash, ms_since(start)};
+    const auto start = gpu::Clock::now();
+    auto [rejection, binary, code_hash] = state_->compile(problem, gpu::Product::kernel, candidate);
+    return {std::move(rejection), std::move(binary), code_hash, gpu::ms_since(start)};
   } catch (const std::exception& error) {
     return {.rejection = judge_failure(error)};
   }
@@ -189,8 +191,8 @@ Judgement Evaluator::measure(const Problem& problem, const Build& build,
   if (build.rejection) return *build.rejection;
   try {
     auto judgement = state_->ask_device<Judgement>(
-        Measure{state_->setting_without_baseline(problem), build.binary, options.extra_families,
-                options.best_ms});
+        gpu::Measure{state_->compiled_without_baseline(problem), build.binary,
+                     options.extra_families, options.best_ms});
     judgement.code_hash = build.code_hash;
     judgement.stage_ms["compile"] = build.compile_ms;
     return judgement;
@@ -202,16 +204,17 @@ Judgement Evaluator::measure(const Problem& problem, const Build& build,
 Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challenger,
                                 const std::optional<Candidate>& champion) {
   try {
-    auto exporting = state_->compile_meanwhile(problem, Product::export_probe, challenger);
-    const Compiled built = state_->compile(problem, Product::kernel, challenger);
+    auto exporting = state_->compile_meanwhile(problem, gpu::Product::export_probe, challenger);
+    const gpu::Compiled built = state_->compile(problem, gpu::Product::kernel, challenger);
     if (built.rejection) return {.judgement = *built.rejection};
-    Confirm order{.setting = state_->prepared_for(problem).setting, .challenger = built.binary};
+    gpu::Confirm order{.compiled = state_->prepared_for(problem).compiled,
+                       .challenger = built.binary};
     if (champion) {
-      Compiled rival = state_->compile(problem, Product::kernel, *champion);
+      gpu::Compiled rival = state_->compile(problem, gpu::Product::kernel, *champion);
       if (rival.rejection) throw Error("the standing champion fails: " + rival.rejection->reason);
       order.champion = std::move(rival.binary);
     }
-    Compiled exported = exporting.get();
+    gpu::Compiled exported = exporting.get();
     if (exported.rejection) {
       return {.judgement = rejection(exported.rejection->verdict,
                                      "its export does not build: " + exported.rejection->reason),
@@ -229,7 +232,7 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
 Confirmation Evaluator::race(const Problem& problem, const Build& challenger,
                              const Build& champion) {
   return state_->ask_device<Confirmation>(
-      Race{state_->setting_without_baseline(problem), challenger.binary, champion.binary});
+      gpu::Race{state_->compiled_without_baseline(problem), challenger.binary, champion.binary});
 }
 
 int Evaluator::concurrency() const {

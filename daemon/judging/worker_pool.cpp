@@ -7,14 +7,15 @@ namespace kevo {
 WorkerPool::WorkerPool(std::vector<std::string> command, int size)
     : command_(std::move(command)), seats_(size) {}
 
-Response WorkerPool::call(const Request& request, double patience_seconds, bool fresh) {
+gpu::Response WorkerPool::call(const gpu::Request& request, double patience_seconds, bool fresh) {
   Seat& seat = take_seat();
   try {
-    const bool died_idle = seat.worker && seat.worker->wait_for_exit(Clock::now());
+    const bool died_idle = seat.worker && seat.worker->wait_for_exit(gpu::Clock::now());
     if (fresh || died_idle) stop_worker(seat);
     if (!seat.worker) start_worker(seat);
-    Response response = seat.worker->call(request, patience_seconds);
-    if (const auto* failure = std::get_if<Failure>(&response.body)) throw Error(failure->message);
+    gpu::Response response = seat.worker->call(request, patience_seconds);
+    if (const auto* failure = std::get_if<gpu::Failure>(&response.body))
+      throw Error(failure->message);
     if (response.retiring) stop_worker(seat);
     leave(seat);
     return response;
@@ -46,11 +47,11 @@ void WorkerPool::leave(Seat& seat) {
 void WorkerPool::start_worker(Seat& seat) {
   const std::scoped_lock lock(mutex_);
   if (shutting_down_) throw Error("kevod is stopping");
-  seat.worker = std::make_unique<WorkerClient>(command_);
+  seat.worker = std::make_unique<gpu::WorkerClient>(command_);
 }
 
 void WorkerPool::stop_worker(Seat& seat) {
-  std::unique_ptr<WorkerClient> leaving;  // waits for the exit, so it must outlive the lock
+  std::unique_ptr<gpu::WorkerClient> leaving;  // waits for the exit, so it must outlive the lock
   const std::scoped_lock lock(mutex_);
   leaving = std::move(seat.worker);
 }

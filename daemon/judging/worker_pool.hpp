@@ -18,13 +18,13 @@ class WorkerPool {
 
   /// With `fresh`, in a process that has done nothing else. Throws Error for a Failure as well as
   /// for a worker that dies or falls silent.
-  Response call(const Request& request, double patience_seconds, bool fresh = false);
+  gpu::Response call(const gpu::Request& request, double patience_seconds, bool fresh = false);
 
   void shut_down();
 
  private:
   struct Seat {
-    std::unique_ptr<WorkerClient> worker;
+    std::unique_ptr<gpu::WorkerClient> worker;
     bool taken = false;
   };
 

@@ -7,7 +7,7 @@
 #include "evo/vocabulary/text.hpp"
 #include "gpu/contract/units.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 bool contains(std::string_view text, std::string_view piece) {
@@ -145,4 +145,4 @@ Resources cpu_resources(std::string_view assembly) {
   return resources;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

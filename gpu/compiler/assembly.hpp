@@ -6,7 +6,7 @@
 
 #include "evo/vocabulary/measurement.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Leaves out the plan's own code.
 InstructionMix ptx_instruction_mix(std::string_view ptx);
@@ -20,4 +20,4 @@ std::string ptx_essence(std::string_view ptx);
 /// From g++'s x86-64 output.
 Resources cpu_resources(std::string_view assembly);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -10,7 +10,7 @@
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/fault.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 std::unique_ptr<Toolchain> toolchain_for(Target target) {
@@ -88,4 +88,4 @@ Response answer_as_compiler(const Request& request) {
   }
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

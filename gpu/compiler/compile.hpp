@@ -2,9 +2,9 @@
 
 #include "gpu/protocol/messages.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Answers DescribeToolchain and Compile. Throws Error when the toolchain itself fails.
 Response answer_as_compiler(const Request& request);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -14,7 +14,7 @@
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/fault.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 constexpr int setup_failed = 120;
@@ -84,4 +84,4 @@ std::string run_program(const Job& job, const std::vector<std::string>& command)
   return read_file(job.folder / log_name);
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

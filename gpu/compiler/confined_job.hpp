@@ -7,7 +7,7 @@
 
 #include "gpu/protocol/messages.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 struct Job {
   std::filesystem::path folder;  ///< Its working folder, and the only place where it can write.
@@ -24,4 +24,4 @@ void run_confined(const Job& job, const std::function<bool()>& work);
 /// The same for a program. Returns what it printed.
 std::string run_program(const Job& job, const std::vector<std::string>& command);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -4,7 +4,7 @@
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/source_parts.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 class CpuToolchain : public Toolchain {
@@ -49,4 +49,4 @@ std::unique_ptr<Toolchain> cpu_toolchain() {
   return std::make_unique<CpuToolchain>();
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

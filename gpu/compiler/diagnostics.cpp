@@ -5,7 +5,7 @@
 
 #include "evo/vocabulary/text.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 struct Advice {
@@ -69,4 +69,4 @@ std::string explain_compile_log(std::string_view log, std::string_view source) {
   return std::string(trim(text));
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

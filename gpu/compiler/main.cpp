@@ -3,5 +3,5 @@
 #include "gpu/protocol/serve.hpp"
 
 int main() {
-  return kevo::serve(kevo::answer_as_compiler);
+  return kevo::gpu::serve(kevo::gpu::answer_as_compiler);
 }

@@ -4,7 +4,7 @@
 
 #include "gpu/compiler/confined_job.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// One target's compilers. They throw Fault for what is wrong with the source.
 class Toolchain {
@@ -29,4 +29,4 @@ std::unique_ptr<Toolchain> cpu_toolchain();
 /// Throws Error if the CUDA Toolkit is missing, or was when kevo was built.
 std::unique_ptr<Toolchain> cuda_toolchain();
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -8,23 +8,22 @@
 #include "gpu/cpu/host_buffer.hpp"
 #include "gpu/cpu/processor.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 class CpuDevice : public Device {
  public:
   Environment describe() override { return describe_processor(); }
   Target target() const override { return Target::cpu; }
-  std::size_t granule() const override { return sysconf(_SC_PAGESIZE); }
   /// A run needs as much again for its copies, and the machine has other uses.
-  std::int64_t capacity() const override { return memory_bytes() / 4; }
-  std::int64_t peak_bytes() const override { return peak_; }
+  std::int64_t capacity() override { return memory_bytes() / 4; }
+  std::int64_t peak_bytes() override { return peak_; }
   bool rehearses() const override { return true; }
-  bool is_usable() const override { return true; }
+  bool is_usable() override { return true; }
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
-    auto buffer =
-        std::make_unique<HostBuffer>((bytes + granule() - 1) / granule() * granule(), held_);
+    const std::size_t page = sysconf(_SC_PAGESIZE);
+    auto buffer = std::make_unique<HostBuffer>((bytes + page - 1) / page * page, held_);
     peak_ = std::max(peak_, held_);
     return buffer;
   }
@@ -83,11 +82,12 @@ class CpuDevice : public Device {
                                         RunnerJob{.allow_unconfined = limits.allow_unconfined});
   }
 
-  std::optional<Baseline> load_baseline(const Setting& setting, const WorkerLimits&) override {
-    if (!setting.baseline) return std::nullopt;
+  std::optional<Baseline> load_baseline(const CompiledProblem& compiled,
+                                        const WorkerLimits&) override {
+    if (!compiled.baseline) return std::nullopt;
     return Baseline{
-        setting.problem.baseline.name,
-        std::make_unique<CpuProgram>(staging_, *setting.baseline, RunnerJob{.trusted = true})};
+        compiled.problem.baseline.name,
+        std::make_unique<CpuProgram>(staging_, *compiled.baseline, RunnerJob{.trusted = true})};
   }
 
   std::unique_ptr<Program> check_export(Program& /*judged*/, const Binary& probe,
@@ -109,4 +109,4 @@ std::unique_ptr<Device> open_cpu_device() {
   return std::make_unique<CpuDevice>();
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

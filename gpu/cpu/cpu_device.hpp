@@ -4,8 +4,8 @@
 
 #include "gpu/judge/device.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 std::unique_ptr<Device> open_cpu_device();
 
-}  // namespace kevo
+}  // namespace kevo::gpu

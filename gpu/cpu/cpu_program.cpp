@@ -5,7 +5,7 @@
 #include "gpu/cpu/host_buffer.hpp"
 #include "gpu/cpu/processor.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// While the kernel loads and rehearses, the staging memory holds nothing of the real call.
 void CpuProgram::prepare_job(const Call& call) {
@@ -48,4 +48,4 @@ double CpuProgram::run(const Call& call) {
   return ms;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -6,7 +6,7 @@
 #include "gpu/judge/device.hpp"
 #include "gpu/sandbox/runner.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// The memory that runners map, one for each operand. All programs share it, because which physical
 /// pages a tensor lies in steadily changes its time, and rivals must be alike in that.
@@ -30,4 +30,4 @@ class CpuProgram : public Program {
   RunnerJob job_;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -4,7 +4,7 @@
 
 #include "gpu/judge/device.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// The judge's own memory. A kernel sees only copies of it, in another process.
 class HostBuffer : public Buffer {
@@ -27,4 +27,4 @@ class HostBuffer : public Buffer {
   std::int64_t& held_;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -3,5 +3,5 @@
 #include "gpu/judge/judge.hpp"
 
 int main() {
-  return kevo::serve_as_judge(kevo::open_cpu_device);
+  return kevo::gpu::serve_as_judge(kevo::gpu::open_cpu_device);
 }

@@ -11,7 +11,7 @@
 #include "evo/vocabulary/text.hpp"
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 std::size_t l2_bytes() {
@@ -134,4 +134,4 @@ OneCore::~OneCore() {
   sched_setaffinity(0, sizeof before_, &before_);
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -4,7 +4,7 @@
 
 #include "evo/vocabulary/environment.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// With the ceilings of one core.
 Environment describe_processor();
@@ -27,4 +27,4 @@ class OneCore {
   cpu_set_t before_{};
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 constexpr double fp32_unit = 0x1p-24;
@@ -154,4 +154,4 @@ Finding apply_rule(const Segments& segments, const Tolerance& tolerance,
   return finding;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

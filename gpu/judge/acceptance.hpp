@@ -7,7 +7,7 @@
 #include "evo/vocabulary/problem.hpp"
 #include "gpu/judge/portable/difference.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 struct Norms {
   double rms = 0;
@@ -81,4 +81,4 @@ struct Finding {
 Finding apply_rule(const Segments& segments, const Tolerance& tolerance,
                    const std::vector<Difference>& differences);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

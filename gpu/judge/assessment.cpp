@@ -10,7 +10,7 @@
 #include "gpu/judge/screening.hpp"
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 /// Stands in for a kernel that computes nothing: `write` sets each result, given its position.
@@ -125,19 +125,19 @@ double median_time(Examiner& examiner, Program& program, const std::vector<Trial
 
 }  // namespace
 
-Assessment assess(Device& device, Examiner& examiner, const Setting& setting,
+Assessment assess(Device& device, Examiner& examiner, const CompiledProblem& compiled,
                   const WorkerLimits& limits, std::uint64_t seed) {
-  const Problem& problem = setting.problem;
+  const Problem& problem = compiled.problem;
   const std::vector<Trial> timed = timed_trials(problem, seed);
   std::vector<Trial> trials = screening_trials(problem, {}, seed);
   trials.insert(trials.begin(), timed.begin(), timed.end());
 
-  Subject reference{device.load(setting.reference, limits)};
+  Subject reference{device.load(compiled.reference, limits)};
   refuse_unfit_problem(device, examiner, reference, trials);
 
-  auto [name, program] = baseline_or_reference(device, setting, limits);
+  auto [name, program] = baseline_or_reference(device, compiled, limits);
   Subject baseline{std::move(program)};
-  Assessment assessment{.environment = setting.environment, .baseline = name};
+  Assessment assessment{.environment = compiled.environment, .baseline = name};
   try {
     assessment.reference_ms = median_time(examiner, *reference.program, timed);
     assessment.baseline_ms = median_time(examiner, *baseline.program, timed);
@@ -152,4 +152,4 @@ Assessment assess(Device& device, Examiner& examiner, const Setting& setting,
   return assessment;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -8,7 +8,7 @@
 #include "gpu/judge/screening.hpp"
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 struct Field {
@@ -59,18 +59,18 @@ class Confirming {
       : device_(device),
         order_(order),
         limits_(limits),
-        problem_(order.setting.problem),
-        examiner_(device, truths_, order.setting, limits) {}
+        problem_(order.compiled.problem),
+        examiner_(device, truths_, order.compiled, limits) {}
 
   Confirmation run() {
     try {
-      Baseline baseline = baseline_or_reference(device_, order_.setting, limits_);
+      Baseline baseline = baseline_or_reference(device_, order_.compiled, limits_);
       challenger_.program = device_.load(order_.challenger, limits_);
       step("families", [&] { verify_every_family(); });
       step("export", [&] { verify_export(); });
       Confirmation result = race_against(std::move(baseline));
       if (result.crowned) inspect(*result.judgement.measurement);
-      explain_measurement(*result.judgement.measurement, problem_, order_.setting.environment);
+      explain_measurement(*result.judgement.measurement, problem_, order_.compiled.environment);
       result.checks = checks_;
       result.judgement.stage_ms = stage_ms_;
       return result;
@@ -162,9 +162,10 @@ Confirmation race(Device& device, Examiner& examiner, const Race& order, const W
   return time_field(examiner, {challenger, &champion}, seed);
 }
 
-Baseline baseline_or_reference(Device& device, const Setting& setting, const WorkerLimits& limits) {
-  if (auto own = device.load_baseline(setting, limits)) return std::move(*own);
-  return {plain_reference_name, device.load(setting.reference, limits)};
+Baseline baseline_or_reference(Device& device, const CompiledProblem& compiled,
+                               const WorkerLimits& limits) {
+  if (auto own = device.load_baseline(compiled, limits)) return std::move(*own);
+  return {plain_reference_name, device.load(compiled.reference, limits)};
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

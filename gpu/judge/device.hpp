@@ -12,9 +12,9 @@
 #include "gpu/protocol/messages.hpp"
 #include "gpu/sandbox/fault.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
-/// A whole number of the device's granules. A running kernel finds unmapped memory on either side
+/// A whole number of the device's pages. A running kernel finds unmapped memory on either side
 /// of the buffers that it is given, and cannot reach any other.
 class Buffer {
  public:
@@ -89,15 +89,14 @@ class Device {
   /// Everything but the toolchain's part. Takes some tens of milliseconds, to measure the ceilings.
   virtual Environment describe() = 0;
   virtual Target target() const = 0;
-  virtual std::size_t granule() const = 0;
   /// What the judge's buffers may take in all.
-  virtual std::int64_t capacity() const = 0;
+  virtual std::int64_t capacity() = 0;
   /// The most that this process has held on the device.
-  virtual std::int64_t peak_bytes() const = 0;
+  virtual std::int64_t peak_bytes() = 0;
   /// Whether a timed run first calls the kernel on other inputs, to take page faults off the clock.
   virtual bool rehearses() const = 0;
   /// False once a kernel has broken or hung the device for this process.
-  virtual bool is_usable() const = 0;
+  virtual bool is_usable() = 0;
 
   virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
   virtual void set(Buffer& buffer, std::size_t offset, std::size_t bytes, unsigned char value) = 0;
@@ -113,7 +112,7 @@ class Device {
   virtual std::unique_ptr<Program> load(const Binary& kernel, const WorkerLimits& limits) = 0;
 
   /// The best that this machine can run of the problem's baselines, if any.
-  virtual std::optional<Baseline> load_baseline(const Setting& setting,
+  virtual std::optional<Baseline> load_baseline(const CompiledProblem& compiled,
                                                 const WorkerLimits& limits) = 0;
 
   /// Holds an export to `judged`, which this device loaded and has run. Either throws Fault on a
@@ -126,4 +125,4 @@ class Device {
                              const WorkerLimits& limits) = 0;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

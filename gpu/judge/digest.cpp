@@ -7,7 +7,7 @@
 #include "evo/vocabulary/expression.hpp"
 #include "gpu/judge/shapes.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 using Lines = std::vector<std::string>;
@@ -143,4 +143,4 @@ void explain_measurement(Measurement& measurement, const Problem& problem,
   measurement.digest = digest_of(measurement, problem, environment, memory_ms >= arithmetic_ms);
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

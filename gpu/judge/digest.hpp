@@ -3,10 +3,10 @@
 #include "evo/vocabulary/environment.hpp"
 #include "evo/vocabulary/measurement.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// From the time, the resources and any counters, sets the bytes, operations, floor and digest.
 void explain_measurement(Measurement& measurement, const Problem& problem,
                          const Environment& environment);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -8,7 +8,7 @@
 #include "evo/vocabulary/error.hpp"
 #include "gpu/judge/wrong_output.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 std::int64_t working_bytes(const Problem& problem) {
@@ -38,12 +38,13 @@ std::uint64_t fresh_seed() {
   return std::uint64_t{source()} << 32U | source();
 }
 
-Examiner::Examiner(Device& device, TruthCache& truths, Setting setting, WorkerLimits limits)
+Examiner::Examiner(Device& device, TruthCache& truths, CompiledProblem compiled,
+                   WorkerLimits limits)
     : device_(device),
       truths_(truths),
-      setting_(std::move(setting)),
+      compiled_(std::move(compiled)),
       limits_(std::move(limits)),
-      working_bytes_(working_bytes(setting_.problem)),
+      working_bytes_(working_bytes(compiled_.problem)),
       checksum_key_(fresh_seed()) {
   if (working_bytes_ > device.capacity()) {
     constexpr double gib = 1U << 30U;
@@ -53,8 +54,8 @@ Examiner::Examiner(Device& device, TruthCache& truths, Setting setting, WorkerLi
         problem().name, static_cast<double>(working_bytes_) / gib,
         static_cast<double>(device.capacity()) / gib));
   }
-  wide_reference_ = device.load(setting_.truth, limits_);
-  declared_reference_ = device.load(setting_.reference, limits_);
+  wide_reference_ = device.load(compiled_.truth, limits_);
+  declared_reference_ = device.load(compiled_.reference, limits_);
 }
 
 const Truth& Examiner::truth(const Trial& trial) {
@@ -139,4 +140,4 @@ void Examiner::check_results(Subject& subject, const Trial& trial) {
   }
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

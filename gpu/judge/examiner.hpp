@@ -8,7 +8,7 @@
 #include "gpu/judge/operands.hpp"
 #include "gpu/judge/truth_cache.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// A program failed a trial.
 struct Rejected : std::exception {
@@ -28,9 +28,9 @@ struct Subject {
 class Examiner {
  public:
   /// Throws Error, with the size, if the problem does not fit the device.
-  Examiner(Device& device, TruthCache& truths, Setting setting, WorkerLimits limits);
+  Examiner(Device& device, TruthCache& truths, CompiledProblem compiled, WorkerLimits limits);
 
-  const Problem& problem() const { return setting_.problem; }
+  const Problem& problem() const { return compiled_.problem; }
 
   /// Both throw Rejected. `sample` returns the milliseconds of a run that was checked as well.
   void verify(Subject& subject, const Trial& trial);
@@ -51,7 +51,7 @@ class Examiner {
 
   Device& device_;
   TruthCache& truths_;
-  Setting setting_;
+  CompiledProblem compiled_;
   WorkerLimits limits_;
   std::int64_t working_bytes_;
   std::uint64_t checksum_key_;
@@ -64,4 +64,4 @@ class Examiner {
 /// From the system's source of randomness: a kernel must not be able to know its inputs.
 std::uint64_t fresh_seed();
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -6,7 +6,7 @@
 #include "gpu/judge/screening.hpp"
 #include "gpu/protocol/serve.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 /// So that selection cannot fit the kernels to one set of inputs.
@@ -42,13 +42,13 @@ Response Judge::answer(const Request& request) {
   } else if (const auto* measuring = std::get_if<Measure>(&request.body)) {
     response.body = verdict_of([&] { return measure(*measuring, limits); });
   } else if (const auto* assessing = std::get_if<Assess>(&request.body)) {
-    const Setting& setting = assessing->setting;
-    response.body = assess(device_, examiner_for(setting, limits), setting, limits, seed_);
+    const CompiledProblem& compiled = assessing->compiled;
+    response.body = assess(device_, examiner_for(compiled, limits), compiled, limits, seed_);
   } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
     forget();
     response.body = confirm(device_, *confirming, limits);
   } else if (const auto* racing = std::get_if<Race>(&request.body)) {
-    response.body = race(device_, examiner_for(racing->setting, limits), *racing, limits, seed_);
+    response.body = race(device_, examiner_for(racing->compiled, limits), *racing, limits, seed_);
   } else if (const auto* exercising = std::get_if<Exercise>(&request.body)) {
     response.body = verdict_of([&] { return exercise(device_, *exercising, limits); });
     response.retiring = true;  // the watching tool reports when its subject exits
@@ -61,14 +61,14 @@ Response Judge::answer(const Request& request) {
 
 Judgement Judge::measure(const Measure& order, const WorkerLimits& limits) {
   if (++measured_with_seed_ > kernels_for_each_seed) forget();
-  Examiner& examiner = examiner_for(order.setting, limits);
+  Examiner& examiner = examiner_for(order.compiled, limits);
   Subject subject{device_.load(order.kernel, limits)};
   return screen(examiner, subject, order, seed_);
 }
 
-Examiner& Judge::examiner_for(const Setting& setting, const WorkerLimits& limits) {
-  if (!examiner_ || examiner_->problem().version != setting.problem.version) {
-    examiner_.emplace(device_, truths_, setting, limits);
+Examiner& Judge::examiner_for(const CompiledProblem& compiled, const WorkerLimits& limits) {
+  if (!examiner_ || examiner_->problem().version != compiled.problem.version) {
+    examiner_.emplace(device_, truths_, compiled, limits);
   }
   return *examiner_;
 }
@@ -89,4 +89,4 @@ int serve_as_judge(std::unique_ptr<Device> (*open_device)()) {
   });
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

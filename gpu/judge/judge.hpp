@@ -5,7 +5,7 @@
 
 #include "gpu/judge/examiner.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// A device worker's whole job. Throws Error for failures that are no kernel's fault.
 class Judge {
@@ -16,7 +16,7 @@ class Judge {
 
  private:
   Judgement measure(const Measure& order, const WorkerLimits& limits);
-  Examiner& examiner_for(const Setting& setting, const WorkerLimits& limits);
+  Examiner& examiner_for(const CompiledProblem& compiled, const WorkerLimits& limits);
   /// For requests that bring fresh seeds or need all the memory.
   void forget();
 
@@ -31,4 +31,4 @@ class Judge {
 /// it reaches the client as a message.
 int serve_as_judge(std::unique_ptr<Device> (*open_device)());
 
-}  // namespace kevo
+}  // namespace kevo::gpu

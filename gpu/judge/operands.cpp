@@ -4,7 +4,7 @@
 #include "gpu/judge/shapes.hpp"
 #include "gpu/protocol/serve.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 std::vector<Operand> operands_of(const Problem& problem, const DimValues& dims, bool wide) {
@@ -101,4 +101,4 @@ std::uint64_t Operands::checksum(std::uint64_t key) const {
   return sum;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

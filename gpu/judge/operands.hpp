@@ -5,7 +5,7 @@
 #include "gpu/judge/slot.hpp"
 #include "gpu/judge/trials.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// A problem's tensors on the device, at one set of dims.
 class Operands {
@@ -46,4 +46,4 @@ class Operands {
   Call call_;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

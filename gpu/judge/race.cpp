@@ -6,7 +6,7 @@
 
 #include "gpu/judge/statistics.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 /// The round counts after which the result is looked at. They share the chance of a false crown.
@@ -104,4 +104,4 @@ Confirmation run_race(const Contestants& contestants, const std::vector<Case>& c
   return result;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -8,7 +8,7 @@
 
 #include "evo/vocabulary/judgement.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// One sample of a case, in milliseconds.
 using Contestant = std::function<double(std::size_t case_index)>;
@@ -23,4 +23,4 @@ struct Contestants {
 Confirmation run_race(const Contestants& contestants, const std::vector<Case>& cases,
                       std::uint64_t seed, const std::function<double()>& seconds);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

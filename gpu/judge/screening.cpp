@@ -4,7 +4,7 @@
 #include "gpu/judge/statistics.hpp"
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 /// `best_ms` is 0 where there is no time to beat.
@@ -67,8 +67,8 @@ Judgement screen(Examiner& examiner, Subject& subject, const Measure& order, std
   judgement.errors = subject.errors;
   judgement.measurement = measurement_from(problem.cases, samples);
   judgement.measurement->resources = subject.program->resources();
-  explain_measurement(*judgement.measurement, problem, order.setting.environment);
+  explain_measurement(*judgement.measurement, problem, order.compiled.environment);
   return judgement;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

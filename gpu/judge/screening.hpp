@@ -2,7 +2,7 @@
 
 #include "gpu/judge/examiner.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Stages 2 and 3: verifies the kernel, then times it. Throws Rejected.
 Judgement screen(Examiner& examiner, Subject& subject, const Measure& order, std::uint64_t seed);
@@ -11,4 +11,4 @@ Judgement screen(Examiner& examiner, Subject& subject, const Measure& order, std
 Measurement measurement_from(const std::vector<Case>& cases,
                              const std::vector<std::vector<double>>& samples);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -7,7 +7,7 @@
 #include "evo/vocabulary/expression.hpp"
 #include "gpu/judge/portable/elements.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 /// From 0, the low end of a range, to 1. Even in the logarithm, so that small values get a share.
@@ -94,4 +94,4 @@ double bytes_moved(const Problem& problem, const Case& values) {
   return bytes;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -7,7 +7,7 @@
 
 #include "evo/vocabulary/problem.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// The ends of the dynamic dims' ranges and `odd_count` odd sizes between them, with scalars drawn
 /// from theirs. Empty if nothing is dynamic.
@@ -22,4 +22,4 @@ std::string describe_case(const Problem& problem, const Case& values);
 /// Each input read once and each output written once.
 double bytes_moved(const Problem& problem, const Case& values);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

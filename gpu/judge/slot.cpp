@@ -4,7 +4,7 @@
 
 #include "gpu/contract/source_parts.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 Slot::Slot(Device& device, std::size_t bytes)
     : device_(&device),
@@ -39,4 +39,4 @@ void Slot::check_margins(std::string_view name) const {
   }
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -2,7 +2,7 @@
 
 #include "gpu/judge/device.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Data of a given size in a buffer of its own.
 class Slot {
@@ -27,4 +27,4 @@ class Slot {
   unsigned char poison_ = 0;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -5,7 +5,7 @@
 #include <functional>
 #include <limits>
 
-namespace kevo {
+namespace kevo::gpu {
 
 double quantile(std::vector<double> samples, double fraction) {
   std::ranges::sort(samples);
@@ -36,4 +36,4 @@ std::vector<double> ratios(const std::vector<double>& numerators,
   return result;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

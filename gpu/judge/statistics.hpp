@@ -5,7 +5,7 @@
 
 #include "evo/vocabulary/judgement.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// By linear interpolation. `samples` is not empty.
 double quantile(std::vector<double> samples, double fraction);
@@ -22,4 +22,4 @@ Interval median_interval(std::vector<double> samples, double alpha);
 std::vector<double> ratios(const std::vector<double>& numerators,
                            const std::vector<double>& denominators);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

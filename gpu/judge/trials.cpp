@@ -9,7 +9,7 @@
 #include "evo/vocabulary/expression.hpp"
 #include "gpu/judge/shapes.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 // Only one input takes a pattern at a time: a long sum of products that all have one sign costs an
@@ -155,4 +155,4 @@ std::string describe_trial(const Problem& problem, const Trial& trial) {
          (values.empty() ? "" : " (" + values + ")");
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -6,7 +6,7 @@
 
 #include "gpu/judge/device.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Which floating inputs a family's gain multiplies.
 enum class Scaled { lead, all, all_but_lead };
@@ -50,4 +50,4 @@ Fill input_fill(const Problem& problem, const Trial& trial, std::size_t input, d
 /// "x near 1000 with deviation 0.1 (N=13)"
 std::string describe_trial(const Problem& problem, const Trial& trial);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -8,7 +8,7 @@
 #include "evo/vocabulary/expression.hpp"
 #include "gpu/judge/operands.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 enum class Fit { fits, overflows, underflows };
@@ -200,4 +200,4 @@ std::int64_t truth_working_bytes(const Problem& problem, const DimValues& dims) 
   return bytes;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

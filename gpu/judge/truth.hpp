@@ -7,7 +7,7 @@
 #include "gpu/judge/acceptance.hpp"
 #include "gpu/judge/trials.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 struct HeldTensor {
   std::unique_ptr<Buffer> buffer;
@@ -45,4 +45,4 @@ Truth compute_truth(Device& device, const Problem& problem, const References& re
 /// The most that computing a truth holds at once at these dims, the truth included.
 std::int64_t truth_working_bytes(const Problem& problem, const DimValues& dims);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

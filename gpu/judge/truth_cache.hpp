@@ -5,7 +5,7 @@
 
 #include "gpu/judge/truth.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Truths cost many runs of the reference, so they are kept while they fit.
 class TruthCache {
@@ -33,4 +33,4 @@ class TruthCache {
   std::list<std::pair<std::string, Truth>> entries_;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

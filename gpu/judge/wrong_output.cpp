@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 std::string read_row(Device& device, const Span& span, const Segments& segments, std::int64_t row) {
@@ -111,4 +111,4 @@ std::string describe_wrong_output(Device& device, const Operand& result,
   return text;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -5,7 +5,7 @@
 
 #include "gpu/judge/truth.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// "the last 4 of 100 rows", "only row 7". `indices` ascend, and there is at least one.
 std::string describe_subset(const std::vector<std::int64_t>& indices, std::int64_t total,
@@ -16,4 +16,4 @@ std::string describe_wrong_output(Device& device, const Operand& result,
                                   const ExpectedOutput& expected, const Finding& finding,
                                   unsigned char poison);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

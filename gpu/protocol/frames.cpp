@@ -2,7 +2,7 @@
 
 #include "evo/vocabulary/error.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 constexpr std::size_t header_bytes = 4;
@@ -30,4 +30,4 @@ std::optional<std::string> take_frame(std::string& received) {
   return payload;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

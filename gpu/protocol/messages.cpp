@@ -2,7 +2,7 @@
 
 #include "evo/vocabulary/json_codec.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 void to_json(Json& json, const Binary& value) {
   json = {{"image", Json::binary({value.image.begin(), value.image.end()})},
@@ -25,11 +25,11 @@ KEVO_JSON_FIELDS(WorkerLimits, compile_seconds, run_seconds, sanitizer_seconds, 
 KEVO_JSON_FIELDS(DescribeToolchain, target)
 KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture)
 KEVO_JSON_FIELDS(Compiled, rejection, binary, code_hash)
-KEVO_JSON_FIELDS(Setting, problem, environment, truth, reference, baseline)
-KEVO_JSON_FIELDS(Assess, setting)
-KEVO_JSON_FIELDS(Measure, setting, kernel, extra_families, best_ms)
-KEVO_JSON_FIELDS(Confirm, setting, challenger, export_probe, champion)
-KEVO_JSON_FIELDS(Race, setting, challenger, champion)
+KEVO_JSON_FIELDS(CompiledProblem, problem, environment, truth, reference, baseline)
+KEVO_JSON_FIELDS(Assess, compiled)
+KEVO_JSON_FIELDS(Measure, compiled, kernel, extra_families, best_ms)
+KEVO_JSON_FIELDS(Confirm, compiled, challenger, export_probe, champion)
+KEVO_JSON_FIELDS(Race, compiled, challenger, champion)
 KEVO_JSON_FIELDS(Exercise, problem, kernel)
 KEVO_JSON_FIELDS(Failure, message)
 
@@ -93,4 +93,4 @@ Response decode_response(std::string_view bytes) {
   });
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

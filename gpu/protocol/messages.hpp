@@ -12,7 +12,7 @@
 #include "evo/vocabulary/signature.hpp"
 #include "gpu/protocol/binary.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 struct WorkerLimits {
   double compile_seconds = 0;
@@ -54,7 +54,7 @@ struct Compiled {
 struct DescribeDevice {};
 
 /// A problem with its own sources compiled.
-struct Setting {
+struct CompiledProblem {
   Problem problem;
   Environment environment;
   Binary truth;
@@ -64,12 +64,12 @@ struct Setting {
 
 /// Answered with an Assessment.
 struct Assess {
-  Setting setting;
+  CompiledProblem compiled;
 };
 
 /// Verify and time. Answered with a Judgement.
 struct Measure {
-  Setting setting;
+  CompiledProblem compiled;
   Binary kernel;
   std::vector<std::string> extra_families;
   double best_ms = 0;
@@ -77,7 +77,7 @@ struct Measure {
 
 /// Answered with a Confirmation.
 struct Confirm {
-  Setting setting;
+  CompiledProblem compiled;
   Binary challenger;
   Binary export_probe;
   std::optional<Binary> champion;
@@ -85,7 +85,7 @@ struct Confirm {
 
 /// Confirmation's timing step alone, to test that step. Answered with a Confirmation.
 struct Race {
-  Setting setting;
+  CompiledProblem compiled;
   Binary challenger;
   Binary champion;
 };
@@ -121,4 +121,4 @@ std::string encode(const Response& response);
 Request decode_request(std::string_view bytes);
 Response decode_response(std::string_view bytes);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

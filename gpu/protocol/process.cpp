@@ -17,7 +17,7 @@
 #include "evo/vocabulary/error.hpp"
 #include "evo/vocabulary/text.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 Deadline seconds_from_now(double seconds) {
   return Clock::now() +
@@ -159,4 +159,4 @@ std::string describe_status(int wait_status) {
                          : fmt::format("signal {}", WTERMSIG(wait_status));
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace kevo {
+namespace kevo::gpu {
 
 using Clock = std::chrono::steady_clock;
 using Deadline = Clock::time_point;
@@ -92,4 +92,4 @@ class Process {
 /// "exit status 1", "signal SIGSEGV"
 std::string describe_status(int wait_status);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -13,7 +13,7 @@
 #include "gpu/protocol/frames.hpp"
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 int client = -1;
@@ -84,4 +84,4 @@ void send_heartbeat() {
   next = seconds_from_now(1);
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

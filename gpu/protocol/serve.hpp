@@ -4,7 +4,7 @@
 
 #include "gpu/protocol/messages.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// A worker's main loop on standard input and output. An exception from `answer` becomes a Failure
 /// that retires the worker. When the other end hangs up, even in mid-request, the worker removes
@@ -14,4 +14,4 @@ int serve(const std::function<Response(const Request&)>& answer);
 /// Tells the client that the request is still making progress. Does nothing outside `serve`.
 void send_heartbeat();
 
-}  // namespace kevo
+}  // namespace kevo::gpu

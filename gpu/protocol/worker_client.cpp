@@ -10,7 +10,7 @@
 #include "evo/vocabulary/text.hpp"
 #include "gpu/protocol/frames.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 std::vector<std::string> worker_environment() {
@@ -100,4 +100,4 @@ void WorkerClient::throw_death() {
                           words.empty() ? "" : ": ", words));
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -7,7 +7,7 @@
 #include "gpu/protocol/messages.hpp"
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// The worker was silent for longer than allowed.
 class WorkerSilent : public Error {
@@ -49,4 +49,4 @@ class WorkerClient {
   std::string last_words_;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

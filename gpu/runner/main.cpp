@@ -15,7 +15,7 @@
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/runner_manifest.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 constexpr std::size_t guard_bytes = std::size_t{16} << 20U;
@@ -100,14 +100,14 @@ int run_library() {
 }
 
 }  // namespace
-}  // namespace kevo
+}  // namespace kevo::gpu
 
 int main() {
   try {
-    kevo::set_up();
+    kevo::gpu::set_up();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
-    return kevo::RunnerManifest::setup_failed;
+    return kevo::gpu::RunnerManifest::setup_failed;
   }
-  return kevo::run_library();
+  return kevo::gpu::run_library();
 }

@@ -15,7 +15,7 @@
 #include "evo/vocabulary/error.hpp"
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 namespace fs = std::filesystem;
@@ -164,4 +164,4 @@ void limit_resources(const ResourceLimits& limits) {
   set_limit(RLIMIT_CORE, 0);
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

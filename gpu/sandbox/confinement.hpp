@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Whether the kernel has both Landlock and seccomp filters.
 bool can_confine();
@@ -38,4 +38,4 @@ struct ResourceLimits {
 /// Also ends the process when its parent does, and makes it the first to go when memory is short.
 void limit_resources(const ResourceLimits& limits);
 
-}  // namespace kevo
+}  // namespace kevo::gpu

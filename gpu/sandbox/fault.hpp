@@ -5,7 +5,7 @@
 
 #include "evo/vocabulary/judgement.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Something that the kernel being run did wrong. The judge turns it into a verdict.
 class Fault : public std::runtime_error {
@@ -18,4 +18,4 @@ class Fault : public std::runtime_error {
   Verdict verdict_;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

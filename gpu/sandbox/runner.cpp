@@ -18,7 +18,7 @@
 #include "gpu/sandbox/fault.hpp"
 #include "gpu/sandbox/runner_manifest.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 /// Beyond its tensors. Address space, of which the guards take some.
@@ -144,4 +144,4 @@ void Runner::throw_death(int wait_status) const {
                                           output.empty() ? "" : ": ", output));
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

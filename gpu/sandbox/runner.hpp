@@ -9,7 +9,7 @@
 
 #include "gpu/protocol/process.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Zeroed memory that a runner can map.
 class SharedMemory {
@@ -63,4 +63,4 @@ class Runner {
   std::unique_ptr<Process> child_;
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace kevo {
+namespace kevo::gpu {
 
 struct RunnerManifest {
   static constexpr int manifest_descriptor = 3;
@@ -29,4 +29,4 @@ struct RunnerManifest {
   alignas(8) unsigned char args[4096];  ///< Its first pointers are set to the regions' data.
 };
 
-}  // namespace kevo
+}  // namespace kevo::gpu

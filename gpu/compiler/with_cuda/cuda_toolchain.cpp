@@ -12,7 +12,7 @@
 #include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/fault.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 namespace {
 
 namespace fs = std::filesystem;
@@ -125,4 +125,4 @@ std::unique_ptr<Toolchain> cuda_toolchain() {
   return std::make_unique<CudaToolchain>();
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -3,7 +3,7 @@
 
 #include "gpu/judge/portable/elements.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// A tensor cut into rows, and each long row into segments that can be summed in parallel.
 struct Segments {
@@ -91,4 +91,4 @@ KEVO_PORTABLE inline std::uint64_t checksum_term(std::uint64_t word, std::uint64
   return mix(word ^ random_bits(key, index));
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -9,7 +9,7 @@
 #include "evo/vocabulary/element_type.hpp"
 #include "gpu/contract/prelude/small_floats.h"
 
-namespace kevo {
+namespace kevo::gpu {
 
 /// Calls `action` with a value of the C++ type that stores `type`.
 template <class Action>
@@ -113,4 +113,4 @@ KEVO_PORTABLE inline std::uint64_t random_bits(std::uint64_t seed, std::uint64_t
   return mix(seed + (index + 1) * 0x9E3779B97F4A7C15ULL);
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -3,7 +3,7 @@
 
 #include "gpu/judge/portable/elements.hpp"
 
-namespace kevo {
+namespace kevo::gpu {
 
 enum class Pattern {
   normal,
@@ -131,4 +131,4 @@ KEVO_PORTABLE inline double fill_value(const Fill& fill, std::int64_t index) {
   return fill.ranged && clamped(moved) != moved ? value : moved;
 }
 
-}  // namespace kevo
+}  // namespace kevo::gpu

@@ -1,0 +1,132 @@
+#include "gpu/cuda/cuda_device.hpp"
+
+#include <bit>
+
+#include "gpu/cuda/cuda_program.hpp"
+#include "gpu/cuda/description.hpp"
+#include "gpu/cuda/export_check.hpp"
+#include "gpu/cuda/inspection.hpp"
+#include "gpu/cuda/library_baseline.hpp"
+#include "gpu/torch/torch_baseline.hpp"
+
+namespace kevo::gpu {
+namespace {
+
+Elements open(const Span& span, Access access) {
+  return {std::bit_cast<void*>(DeviceBuffer::of(*span.buffer).open(access) + span.offset),
+          span.type};
+}
+
+class CudaDevice : public Device {
+ public:
+  Environment describe() override { return describe_gpu(gpu_); }
+  Target target() const override { return Target::cuda; }
+  std::int64_t capacity() override { return gpu_.memory().capacity(); }
+  std::int64_t peak_bytes() override { return gpu_.memory().note_peak(); }
+  bool rehearses() const override { return false; }
+  bool is_usable() override { return !gpu_.context().is_lost(); }
+
+  std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+    return std::make_unique<DeviceBuffer>(gpu_.memory(), bytes);
+  }
+
+  void set(Buffer& buffer, std::size_t offset, std::size_t bytes, unsigned char value) override {
+    if (bytes == 0) return;
+    check(cuMemsetD8Async(DeviceBuffer::of(buffer).open(Access::write) + offset, value, bytes,
+                          gpu_.context().stream()),
+          "poison GPU memory");
+  }
+
+  std::string read(Buffer& buffer, std::size_t offset, std::size_t bytes) override {
+    std::string content(bytes, '\0');
+    download(content.data(), DeviceBuffer::of(buffer).open(Access::read) + offset, bytes);
+    return content;
+  }
+
+  std::uint64_t checksum(Buffer& buffer, std::uint64_t key) override {
+    std::uint64_t sum = 0;
+    const CUdeviceptr total = results(sizeof sum);
+    check(cuMemsetD8Async(total, 0, sizeof sum, gpu_.context().stream()), "start a checksum");
+    run("kevo_checksum", DeviceBuffer::of(buffer).open(Access::read), buffer.bytes() / 16, key,
+        total);
+    download(&sum, total, sizeof sum);
+    return sum;
+  }
+
+  void fill(const Span& span, const Fill& fill) override {
+    run("kevo_fill", open(span, Access::write), span.count, fill);
+  }
+
+  void convert(const Span& from, const Span& to) override {
+    const Elements source = open(from, Access::read);
+    const Elements target = open(to, Access::write);
+    if (from.type != to.type) return run("kevo_convert", source, target, from.count);
+    check(cuMemcpyDtoDAsync(std::bit_cast<CUdeviceptr>(target.data),
+                            std::bit_cast<CUdeviceptr>(source.data), from.bytes(),
+                            gpu_.context().stream()),
+          "copy on the GPU");
+  }
+
+  Elements elements(const Span& span) override { return open(span, Access::read); }
+
+  std::vector<Difference> compare(const Comparison& comparison) override {
+    std::vector<Difference> differences(comparison.segments.count());
+    const std::size_t bytes = differences.size() * sizeof(Difference);
+    const CUdeviceptr address = results(bytes);
+    run("kevo_compare", comparison, address);
+    download(differences.data(), address, bytes);
+    return differences;
+  }
+
+  std::unique_ptr<Program> load(const Binary& kernel, const WorkerLimits& /*limits*/) override {
+    return std::make_unique<CudaProgram>(*this, gpu_, kernel);
+  }
+
+  std::optional<Baseline> load_baseline(const CompiledProblem& compiled,
+                                        const WorkerLimits& limits) override {
+    if (auto torch = start_torch_baseline(gpu_.context(), compiled.problem, limits)) return torch;
+    if (!compiled.baseline) return std::nullopt;
+    return Baseline{compiled.problem.baseline.name,
+                    load_library_baseline(gpu_, *compiled.baseline)};
+  }
+
+  std::unique_ptr<Program> check_export(Program& judged, const Binary& probe,
+                                        const WorkerLimits& limits) override {
+    for (const Recording& recording : static_cast<CudaProgram&>(judged).recordings()) {
+      check_same_plan(recording, probe, limits);
+    }
+    return nullptr;
+  }
+
+  Inspection inspect(const Problem& problem, const Binary& kernel,
+                     const WorkerLimits& limits) override {
+    return inspect_with_tools(problem, kernel, limits);
+  }
+
+ private:
+  template <class... Arguments>
+  void run(const std::string& kernel, Arguments... arguments) {
+    launch(gpu_.context(), gpu_.kernel(kernel), gpu_.full_grid(), arguments...);
+  }
+
+  void download(void* target, CUdeviceptr source, std::size_t bytes) {
+    if (bytes > 0) check(cuMemcpyDtoH(target, source, bytes), "read GPU memory");
+  }
+
+  /// Where the judge's kernels leave what the host reads.
+  CUdeviceptr results(std::size_t bytes) {
+    if (!results_ || results_->bytes() < bytes) results_.emplace(gpu_.memory(), bytes);
+    return results_->open(Access::write);
+  }
+
+  Gpu gpu_;
+  std::optional<DeviceBuffer> results_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device() {
+  return std::make_unique<CudaDevice>();
+}
+
+}  // namespace kevo::gpu

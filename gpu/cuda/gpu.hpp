@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "gpu/cuda/memory.hpp"
+
+namespace kevo::gpu {
+
+/// What the CUDA device and its programs share: the context, the memory, the judge's own kernels,
+/// and the one way in which anything is timed.
+class Gpu {
+ public:
+  Gpu();
+
+  Context& context() { return context_; }
+  Memory& memory() { return memory_; }
+
+  /// One of judge_kernels.cu.
+  CUfunction kernel(const std::string& name) const { return kernels_.function(name); }
+  /// For a kernel that strides over its indices.
+  Grid full_grid() const { return {8U * context_.multiprocessors(), 256}; }
+
+  /// Times what `enqueue` puts on the stream, with only the call's tensors and `workspace` mapped,
+  /// shared memory poisoned, and L2 as the call asks. Throws Fault if that work fails.
+  double time(const Call& call, DeviceBuffer* workspace, const std::function<void()>& enqueue);
+
+  /// Times the judge's own work, with memory and caches as they are.
+  double time_bare(const std::function<void()>& enqueue, double seconds = 10);
+
+ private:
+  void prepare_caches(const Call& call, const std::map<DeviceBuffer*, Access>& exposed);
+
+  Context context_;
+  Memory memory_;
+  Module kernels_;
+  DeviceBuffer flush_;
+  CUevent start_ = nullptr;
+  CUevent stop_ = nullptr;
+  volatile int* released_ = nullptr;
+};
+
+/// The bytes of Args, with the tensors' addresses.
+std::string args_with_addresses(const Call& call);
+
+}  // namespace kevo::gpu
