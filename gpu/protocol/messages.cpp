@@ -2,7 +2,7 @@
 
 #include "evo/vocabulary/json_codec.hpp"
 
-namespace kevo::gpu {
+namespace kevo {
 
 void to_json(Json& json, const Binary& value) {
   json = {{"image", Json::binary({value.image.begin(), value.image.end()})},
@@ -14,6 +14,10 @@ void from_json(const Json& json, Binary& value) {
   value.image.assign(image.begin(), image.end());
   json.at("resources").get_to(value.resources);
 }
+
+}  // namespace kevo
+
+namespace kevo::gpu {
 
 void to_json(Json&, const DescribeDevice&) {}
 void from_json(const Json&, DescribeDevice&) {}
