@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 #include "evo/tuning/surrogate.hpp"
 
@@ -27,7 +28,7 @@ bool is_tried(const Tuner& tuner, const Point& point) {
 Observations ranked(const Tuner& tuner) {
   Observations found;
   for (const auto& [point, score] : tuner.timed) found.push_back({point, score / 1000.0});
-  std::ranges::stable_sort(found, {}, &Surrogate::Observation::value);
+  std::ranges::sort(found, {}, [](const auto& each) { return std::tie(each.value, each.point); });
   return found;
 }
 

@@ -26,8 +26,7 @@ Briefing full_briefing() {
 std::string snippets(const Environment& where, const std::string& language) {
   const Playbook playbook(templates());
   std::vector<const Technique*> techniques = playbook.suited_to(where);
-  std::ranges::stable_sort(techniques, {},
-                           [](const Technique* each) { return each->needs.size(); });
+  std::ranges::sort(techniques, {}, [](const Technique* each) { return each->needs.size(); });
   std::string code;
   for (const Technique* technique : techniques) {
     bool inside = false;
