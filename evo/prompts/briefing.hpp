@@ -11,7 +11,7 @@
 namespace kevo {
 
 /// What stays the same from one of a problem's prompts to the next.
-struct Subject {
+struct Assignment {
   Problem problem;
   Assessment assessment;
 };

@@ -87,8 +87,8 @@ void add_specimen(Fields& fields, const std::string& role, const Specimen& speci
 
 }  // namespace
 
-Fields subject_fields(const Subject& subject) {
-  const Problem& problem = subject.problem;
+Fields assignment_fields(const Assignment& assignment) {
+  const Problem& problem = assignment.problem;
   const auto is_narrow = [](const Tensor& tensor) {
     return is_floating(tensor.type) && size_of(tensor.type) < 4;
   };
@@ -105,14 +105,14 @@ Fields subject_fields(const Subject& subject) {
       {"cases", timed_cases(problem)},
       {"precision", std::string(name_of(problem.precision))},
       {"declared_truth", flag(problem.truth == TruthKind::declared)},
-      {"device", device_facts(subject.assessment.environment)},
-      {"architecture", subject.assessment.environment.architecture}};
+      {"device", device_facts(assignment.assessment.environment)},
+      {"architecture", assignment.assessment.environment.architecture}};
   for (const char* name : names_of(Target{})) fields[name] = flag(name_of(problem.target) == name);
   for (const char* name : names_of(Precision{})) {
     fields[name] = flag(name_of(problem.precision) == name);
   }
-  fields["baseline"] = subject.assessment.baseline;
-  fields["baseline_time"] = milliseconds(subject.assessment.baseline_ms);
+  fields["baseline"] = assignment.assessment.baseline;
+  fields["baseline_time"] = milliseconds(assignment.assessment.baseline_ms);
   return fields;
 }
 

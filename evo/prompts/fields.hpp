@@ -6,7 +6,7 @@
 
 namespace kevo {
 
-Fields subject_fields(const Subject& subject);
+Fields assignment_fields(const Assignment& assignment);
 
 /// `most_ideas` limits each list of earlier ideas.
 Fields briefing_fields(const Briefing& briefing, std::size_t most_ideas);

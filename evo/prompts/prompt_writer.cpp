@@ -61,8 +61,9 @@ std::string character_of(const Problem& problem, const Measurement& measurement)
 }
 
 std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKind kind,
-                                             const Subject& subject, const Briefing& briefing) {
-  const Problem& problem = subject.problem;
+                                             const Assignment& assignment,
+                                             const Briefing& briefing) {
+  const Problem& problem = assignment.problem;
   const Measurement measurement = briefing.parent.measurement.value_or(Measurement{});
   const std::string topic =
       kind == PromptKind::ideas
@@ -70,7 +71,7 @@ std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKin
                         measurement.digest)
           : briefing.idea + "\n" + briefing.feedback;
   const Kernel& parent = briefing.parent.kernel;
-  return playbook.relevant(subject.assessment.environment, topic,
+  return playbook.relevant(assignment.assessment.environment, topic,
                            parent.origin == Origin::reference ? "" : parent.candidate.source,
                            kind == PromptKind::ideas ? most_descriptions : most_snippets);
 }
@@ -98,11 +99,11 @@ PromptWriter::PromptWriter(Files templates)
   }
 }
 
-PromptText PromptWriter::write(PromptKind kind, const Subject& subject, const Briefing& briefing,
-                               std::int64_t most_tokens) const {
-  const Target target = subject.problem.target;
-  const auto techniques = techniques_for(playbook_, kind, subject, briefing);
-  Fields fields = standing_fields(subject);
+PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
+                               const Briefing& briefing, std::int64_t most_tokens) const {
+  const Target target = assignment.problem.target;
+  const auto techniques = techniques_for(playbook_, kind, assignment, briefing);
+  Fields fields = standing_fields(assignment);
   fields["strategy"] = strategy(target, briefing.strategy).text;
   fields["branch"] =
       briefing.branches > 1 ? branches_[briefing.branch % branches_.size()].text : "";
@@ -162,10 +163,10 @@ std::vector<Passage> PromptWriter::passages(const std::string& path) const {
   return found;
 }
 
-Fields PromptWriter::standing_fields(const Subject& subject) const {
-  Fields fields = subject_fields(subject);
+Fields PromptWriter::standing_fields(const Assignment& assignment) const {
+  Fields fields = assignment_fields(assignment);
   std::string& index = fields["playbook"];
-  for (const Technique* technique : playbook_.suited_to(subject.assessment.environment)) {
+  for (const Technique* technique : playbook_.suited_to(assignment.assessment.environment)) {
     index +=
         fmt::format("{}- {}. {}", index.empty() ? "" : "\n", technique->title, technique->summary);
   }

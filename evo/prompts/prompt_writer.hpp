@@ -33,7 +33,7 @@ class PromptWriter {
 
   /// Never more than `most_tokens`. What matters least goes first: playbook entries and history,
   /// then the standing advice, and only then parts of the sources.
-  PromptText write(PromptKind kind, const Subject& subject, const Briefing& briefing,
+  PromptText write(PromptKind kind, const Assignment& assignment, const Briefing& briefing,
                    std::int64_t most_tokens) const;
 
   /// Any `index` will do: the strategies come round again.
@@ -42,7 +42,7 @@ class PromptWriter {
  private:
   const std::string& file(const std::string& path) const;
   std::vector<Passage> passages(const std::string& path) const;
-  Fields standing_fields(const Subject& subject) const;
+  Fields standing_fields(const Assignment& assignment) const;
   PromptText fill(PromptKind kind, Target target, const Fields& fields) const;
 
   Files templates_;

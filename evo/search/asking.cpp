@@ -58,7 +58,7 @@ void open(Workshop& shop, Prompt prompt, const Briefing& briefing, const PromptN
           const Models& models, Timestamp now, Step& step) {
   const ModelChoice* model = choose_model(shop, models, prompt.kind);
   if (model == nullptr) return;
-  PromptText text = shop.writer.write(prompt.kind, shop.subjects.at(prompt.problem), briefing,
+  PromptText text = shop.writer.write(prompt.kind, shop.assignments.at(prompt.problem), briefing,
                                       model->prompt_tokens);
   prompt.id = shop.new_id();
   prompt.model = model->name;
@@ -98,7 +98,7 @@ void ask_for_code(Workshop& shop, const Idea& idea, const Id& partner, const Mod
   briefing.branches = shop.settings.branches;
   step.ideas.push_back(idea);
   if (!can_ask(models, PromptKind::code)) return;
-  remember(campaign.trials, Trial{idea.id, source_id(briefing.parent.kernel)}, most_trials);
+  remember(campaign.trials, IdeaTrial{idea.id, source_id(briefing.parent.kernel)}, most_trials);
   for (briefing.branch = 0; briefing.branch < briefing.branches; ++briefing.branch) {
     open(shop,
          {.problem = idea.problem,

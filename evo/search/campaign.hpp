@@ -13,7 +13,7 @@
 namespace kevo {
 
 /// An idea, and the source that it was tried on.
-struct Trial {
+struct IdeaTrial {
   Id idea;
   Id source;
 };
@@ -37,7 +37,7 @@ struct Campaign {
   Bandit categories;
   Bandit island_effort;
 
-  std::vector<Trial> trials;          ///< The latest.
+  std::vector<IdeaTrial> trials;      ///< The latest.
   std::vector<std::string> mistakes;  ///< What the judge told the latest failures.
   std::vector<Id> returning;          ///< Elites of the last context, not yet judged in this one.
   std::vector<Id> second_chances;     ///< Failed children, out again at their default knobs.

@@ -77,7 +77,7 @@ Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& ass
   campaign.seeded = seeded;
   campaign.resize(static_cast<std::size_t>(shop.settings.islands));
   if (seeded) add_new_seeds(problem, campaign, now, step);
-  shop.subjects.insert_or_assign(problem.name, Subject{problem, assessment});
+  shop.assignments.insert_or_assign(problem.name, Assignment{problem, assessment});
   return step;
 }
 

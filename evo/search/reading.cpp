@@ -98,7 +98,8 @@ Step read_code(Workshop& shop, const Prompt& prompt, const Reply& reply, const M
     // That says nothing of the idea, so an untried one may be proposed again.
     const std::optional<Idea> idea = shop.memory.idea(prompt.idea);
     if (idea && idea->attempts == 0) {
-      std::erase_if(campaign.trials, [&](const Trial& trial) { return trial.idea == idea->id; });
+      std::erase_if(campaign.trials,
+                    [&](const IdeaTrial& trial) { return trial.idea == idea->id; });
     }
     return step;
   }

@@ -16,7 +16,7 @@ KEVO_JSON_FIELDS(Member, kernel, source, time_ms, cell, home, children)
 KEVO_JSON_FIELDS(YoungLineage, id, best, tries)
 KEVO_JSON_FIELDS(Island, elites, nursery, strategy, steps_without_gain, reseedings, reseeded)
 KEVO_JSON_FIELDS(Contest, champion, bar_ms, entrants, examined, banned)
-KEVO_JSON_FIELDS(Trial, idea, source)
+KEVO_JSON_FIELDS(IdeaTrial, idea, source)
 KEVO_JSON_FIELDS(Campaign, context, target, seeded, seeds, awaited_reference, reference, floor_ms,
                  islands, strategies_used, steps_by_row, contest, tuning, operations, categories,
                  island_effort, trials, mistakes, returning, second_chances, promoted_families,

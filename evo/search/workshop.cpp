@@ -7,7 +7,7 @@
 namespace kevo {
 
 Campaign* Workshop::entered(const std::string& problem) {
-  return subjects.contains(problem) ? &saved.campaigns.at(problem).back() : nullptr;
+  return assignments.contains(problem) ? &saved.campaigns.at(problem).back() : nullptr;
 }
 
 Campaign& Workshop::campaign(const std::string& problem) {

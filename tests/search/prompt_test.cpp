@@ -72,9 +72,9 @@ TEST_CASE("a faulty override is refused at start-up, by name") {
 
 TEST_CASE("a prompt carries the contract, the device, the parent and what was tried") {
   const PromptWriter writer(templates());
-  const Subject subject{cuda_problem(), hopper()};
-  const PromptText text = writer.write(PromptKind::ideas, subject, full_briefing(), 100'000);
-  CHECK(has(text.stable, trim(signature(subject.problem))));
+  const Assignment assignment{cuda_problem(), hopper()};
+  const PromptText text = writer.write(PromptKind::ideas, assignment, full_briefing(), 100'000);
+  CHECK(has(text.stable, trim(signature(assignment.problem))));
   for (const char* part : {"LAUNCH(p", "Test GPU", "132 multi", "the_reference", "class is fp32"}) {
     CHECK_THAT(text.stable, Catch::Contains(part));
   }
@@ -82,34 +82,34 @@ TEST_CASE("a prompt carries the contract, the device, the parent and what was tr
                            "Bound by latency", "(2 times as slow) An old idea"}) {
     CHECK_THAT(text.request, Catch::Contains(part));
   }
-  CHECK(writer.write(PromptKind::repair, subject, {}, 100'000).stable == text.stable);
+  CHECK(writer.write(PromptKind::repair, assignment, {}, 100'000).stable == text.stable);
 }
 
 TEST_CASE("the playbook offers only what the device has") {
   const PromptWriter writer(templates());
-  Subject subject{cuda_problem(), hopper()};
+  Assignment assignment{cuda_problem(), hopper()};
   const auto request = [&] {
-    return writer.write(PromptKind::code, subject, full_briefing(), 100'000).request;
+    return writer.write(PromptKind::code, assignment, full_briefing(), 100'000).request;
   };
   for (const char* part : {"wgmma.mma_async", "void mbar_wait", "unsigned smem_address"}) {
     CHECK_THAT(request(), Catch::Contains(part));
   }
   for (const char* architecture : {"sm_80", "sm_89", "sm_120"}) {
-    subject.assessment.environment.architecture = architecture;
+    assignment.assessment.environment.architecture = architecture;
     CHECK_FALSE(has(request(), "wgmma.mma_async"));
     CHECK(has(request(), "mma.sync.aligned"));
   }
-  subject.problem.target = subject.assessment.environment.target = Target::cpu;
+  assignment.problem.target = assignment.assessment.environment.target = Target::cpu;
   CHECK_FALSE(has(request(), "asm"));
 }
 
 TEST_CASE("a prompt fits its model, and sheds the playbook before the parent") {
   const PromptWriter writer(templates());
-  const Subject subject{cuda_problem(), hopper()};
+  const Assignment assignment{cuda_problem(), hopper()};
   const PromptKind kind = GENERATE(PromptKind::ideas, PromptKind::code, PromptKind::repair);
   Briefing briefing = full_briefing();
   const auto prompt_within = [&](std::int64_t tokens) {
-    const PromptText text = writer.write(kind, subject, briefing, tokens);
+    const PromptText text = writer.write(kind, assignment, briefing, tokens);
     return Prompt{.stable = text.stable, .request = text.request}.text();
   };
   CHECK(has(prompt_within(4000), trim(briefing.parent.kernel.candidate.source)));
