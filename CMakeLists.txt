@@ -38,6 +38,7 @@ add_subdirectory(store)
 add_subdirectory(gpu)
 add_subdirectory(daemon)
 add_subdirectory(cli)
+add_subdirectory(tests/benchmarks)  # `kevo bench` runs them, so they come without the tests too
 if(KEVO_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,4 +1,4 @@
-// The command line and the statistics that the search's two benchmarks share.
+// The command line and the statistics that the benchmarks share.
 #pragma once
 
 #include <fmt/format.h>
