@@ -47,20 +47,20 @@ class CudaDevice : public Device {
     std::uint64_t sum = 0;
     const CUdeviceptr total = results(sizeof sum);
     check(cuMemsetD8Async(total, 0, sizeof sum, gpu_.context().stream()), "start a checksum");
-    run("kevo_checksum", DeviceBuffer::of(buffer).open(Access::read), buffer.bytes() / 16, key,
-        total);
+    run("kevo_judge_checksum", DeviceBuffer::of(buffer).open(Access::read), buffer.bytes() / 16,
+        key, total);
     download(&sum, total, sizeof sum);
     return sum;
   }
 
   void fill(const Span& span, const Fill& fill) override {
-    run("kevo_fill", open(span, Access::write), span.count, fill);
+    run("kevo_judge_fill", open(span, Access::write), span.count, fill);
   }
 
   void convert(const Span& from, const Span& to) override {
     const Elements source = open(from, Access::read);
     const Elements target = open(to, Access::write);
-    if (from.type != to.type) return run("kevo_convert", source, target, from.count);
+    if (from.type != to.type) return run("kevo_judge_convert", source, target, from.count);
     check(cuMemcpyDtoDAsync(std::bit_cast<CUdeviceptr>(target.data),
                             std::bit_cast<CUdeviceptr>(source.data), from.bytes(),
                             gpu_.context().stream()),
@@ -73,7 +73,7 @@ class CudaDevice : public Device {
     std::vector<Difference> differences(comparison.segments.count());
     const std::size_t bytes = differences.size() * sizeof(Difference);
     const CUdeviceptr address = results(bytes);
-    run("kevo_compare", comparison, address);
+    run("kevo_judge_compare", comparison, address);
     download(differences.data(), address, bytes);
     return differences;
   }

@@ -21,7 +21,7 @@ double copy_rate(Gpu& gpu) {
       std::clamp<std::int64_t>(gpu.memory().capacity() / 4, 1U << 20U, 1U << 30U));
   DeviceBuffer source(gpu.memory(), bytes);
   DeviceBuffer target(gpu.memory(), bytes);
-  launch(gpu.context(), gpu.kernel("kevo_fill"), gpu.full_grid(),
+  launch(gpu.context(), gpu.kernel("kevo_judge_fill"), gpu.full_grid(),
          Elements{std::bit_cast<void*>(source.open(Access::write))}, bytes / 4,
          Fill{.low = -10, .high = 10});
   target.open(Access::write);
@@ -61,7 +61,7 @@ Environment describe_gpu(Gpu& gpu) {
   check(cuDeviceTotalMem(&memory, context.device()), "read the GPU's memory size");
   const int major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   const int minor = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  CUfunction nothing = gpu.kernel("kevo_nothing");
+  CUfunction nothing = gpu.kernel("kevo_judge_nothing");
   return {.target = Target::cuda,
           .device = name.data(),
           .architecture = fmt::format("sm_{}{}{}", major, minor, major >= 9 ? "a" : ""),
@@ -72,9 +72,9 @@ Environment describe_gpu(Gpu& gpu) {
           .shared_bytes_per_block =
               context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
           .ceilings = {.bytes = copy_rate(gpu),
-                       .fp32_flops = operation_rate(gpu, "kevo_fp32_rate", 16384, 16),
-                       .fp64_flops = operation_rate(gpu, "kevo_fp64_rate", 4096, 16),
-                       .matrix_flops = operation_rate(gpu, "kevo_matrix_rate", 2048, 2048)},
+                       .fp32_flops = operation_rate(gpu, "kevo_judge_fp32_rate", 16384, 16),
+                       .fp64_flops = operation_rate(gpu, "kevo_judge_fp64_rate", 4096, 16),
+                       .matrix_flops = operation_rate(gpu, "kevo_judge_matrix_rate", 2048, 2048)},
           .timer_overhead_ms = median_ms(gpu, [&] { launch(context, nothing, {}); })};
 }
 

@@ -33,7 +33,7 @@ double Gpu::time(const Call& call, DeviceBuffer* workspace, const std::function<
 
   const int shared_bytes =
       context_.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-  CUfunction poison_shared = kernel("kevo_poison_shared");
+  CUfunction poison_shared = kernel("kevo_judge_poison_shared");
   check(cuFuncSetAttribute(poison_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                            shared_bytes),
         "claim all shared memory");
@@ -48,7 +48,7 @@ void Gpu::prepare_caches(const Call& call, const std::map<DeviceBuffer*, Access>
   if (call.timed) {
     cuCtxResetPersistingL2Cache();  // not every GPU has any
     for (const auto& [buffer, access] : exposed) {
-      launch(context_, kernel("kevo_demote"), full_grid(), buffer->address(),
+      launch(context_, kernel("kevo_judge_demote"), full_grid(), buffer->address(),
              buffer->bytes() / 128);
     }
   }
@@ -56,7 +56,7 @@ void Gpu::prepare_caches(const Call& call, const std::map<DeviceBuffer*, Access>
   if (call.cache == CacheState::cold) return;
   for (const Operand& operand : call.operands) {
     const Span& span = operand.span;
-    launch(context_, kernel("kevo_touch"), full_grid(),
+    launch(context_, kernel("kevo_judge_touch"), full_grid(),
            DeviceBuffer::of(*span.buffer).address() + span.offset, (span.bytes() + 31) / 32);
   }
 }
@@ -64,7 +64,7 @@ void Gpu::prepare_caches(const Call& call, const std::map<DeviceBuffer*, Access>
 double Gpu::time_bare(const std::function<void()>& enqueue, double seconds) {
   // The stream is held until all is queued, so that the host's launch costs stay off the clock.
   *released_ = 0;
-  launch(context_, kernel("kevo_block"), {}, released_);
+  launch(context_, kernel("kevo_judge_block"), {}, released_);
   check(cuEventRecord(start_, context_.stream()), "record an event");
   try {
     enqueue();

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "evo/vocabulary/files.hpp"
+#include "gpu/cuda/kernel_names.hpp"
 #include "gpu/cuda/tool_reports.hpp"
 #include "gpu/protocol/serve.hpp"
 #include "gpu/protocol/worker_client.hpp"
@@ -56,10 +57,10 @@ Watched watch(std::vector<std::string> tool, const Request& request) {
 Check sanitize(const std::string& tool, const Request& request) {
   const auto program = find_tool("compute-sanitizer");
   if (!program) return {tool, CheckOutcome::not_checked, "compute-sanitizer is not installed"};
-  const auto [log, trouble] =
-      watch({*program, "--tool", tool, "--kernel-name-exclude", "kns=kevo_", "--report-api-errors",
-             "no", "--show-backtrace", "no", "--print-limit", "2"},
-            request);
+  const auto [log, trouble] = watch(
+      {*program, "--tool", tool, "--kernel-name-exclude", "kns=" + std::string(judge_kernel_prefix),
+       "--report-api-errors", "no", "--show-backtrace", "no", "--print-limit", "2"},
+      request);
   return read_sanitizer_log(tool, log, trouble);
 }
 

@@ -1,4 +1,5 @@
-// The judge's own device code. Every name starts with kevo_, so that tools can be told to skip it.
+// The judge's own device code. Every name starts with kevo_judge_, so that tools can be told to
+// skip it.
 #include "gpu/judge/portable/difference.hpp"
 #include "gpu/judge/portable/patterns.hpp"
 
@@ -50,17 +51,18 @@ __device__ unsigned random_halves(unsigned index) {
 
 }  // namespace
 
-extern "C" __global__ void kevo_fill(Elements target, std::int64_t count, Fill fill) {
+extern "C" __global__ void kevo_judge_fill(Elements target, std::int64_t count, Fill fill) {
   for_each_index(count, [&](std::int64_t i) { target.store(i, fill_value(fill, i)); });
 }
 
-extern "C" __global__ void kevo_convert(Elements source, Elements target, std::int64_t count) {
+extern "C" __global__ void kevo_judge_convert(Elements source, Elements target,
+                                              std::int64_t count) {
   for_each_index(count, [&](std::int64_t i) { target.store(i, source.load(i)); });
 }
 
 /// A warp to a segment.
-extern "C" __global__ void kevo_compare(const __grid_constant__ Comparison comparison,
-                                        Difference* differences) {
+extern "C" __global__ void kevo_judge_compare(const __grid_constant__ Comparison comparison,
+                                              Difference* differences) {
   const Segments& segments = comparison.segments;
   for_each_index(segments.count() * warpSize, [&](std::int64_t thread) {
     const std::int64_t segment = thread / 32;
@@ -73,8 +75,8 @@ extern "C" __global__ void kevo_compare(const __grid_constant__ Comparison compa
   });
 }
 
-extern "C" __global__ void kevo_checksum(const ulonglong2* pairs, std::int64_t count,
-                                         std::uint64_t key, unsigned long long* total) {
+extern "C" __global__ void kevo_judge_checksum(const ulonglong2* pairs, std::int64_t count,
+                                               std::uint64_t key, unsigned long long* total) {
   unsigned long long sum = 0;
   for_each_index(count, [&](std::int64_t i) {
     const ulonglong2 pair = pairs[i];
@@ -87,18 +89,18 @@ extern "C" __global__ void kevo_checksum(const ulonglong2* pairs, std::int64_t c
 }
 
 /// Lines that a kernel marked evict-last would otherwise outlive the flush.
-extern "C" __global__ void kevo_demote(const char* start, std::int64_t lines) {
+extern "C" __global__ void kevo_judge_demote(const char* start, std::int64_t lines) {
   for_each_index(lines, [&](std::int64_t i) {
     asm volatile("applypriority.global.L2::evict_normal [%0], 128;" ::"l"(start + 128 * i));
   });
 }
 
-extern "C" __global__ void kevo_touch(const volatile char* start, std::int64_t sectors) {
+extern "C" __global__ void kevo_judge_touch(const volatile char* start, std::int64_t sectors) {
   for_each_index(sectors, [&](std::int64_t i) { static_cast<void>(start[32 * i]); });
 }
 
 /// Shared memory keeps its content from launch to launch.
-extern "C" __global__ void kevo_poison_shared(int words, unsigned poison) {
+extern "C" __global__ void kevo_judge_poison_shared(int words, unsigned poison) {
   extern __shared__ unsigned shared[];
   for (int i = threadIdx.x; i < words; i += blockDim.x) {
     static_cast<volatile unsigned*>(shared)[i] = poison;
@@ -107,25 +109,25 @@ extern "C" __global__ void kevo_poison_shared(int words, unsigned poison) {
 
 /// Holds the stream while the timed work is queued. It gives up, because a baseline that waits for
 /// the device would otherwise wait for ever.
-extern "C" __global__ void kevo_block(const volatile int* released) {
+extern "C" __global__ void kevo_judge_block(const volatile int* released) {
   const std::uint64_t give_up = nanoseconds() + 20'000'000;
   while (*released == 0 && nanoseconds() < give_up) {
   }
 }
 
-extern "C" __global__ void kevo_nothing() {}
+extern "C" __global__ void kevo_judge_nothing() {}
 
 // The ceilings. Each thread does 16 operations a step.
-extern "C" __global__ void kevo_fp32_rate(int steps, float* sink) {
+extern "C" __global__ void kevo_judge_fp32_rate(int steps, float* sink) {
   multiply_adds<float>(steps, sink);
 }
 
-extern "C" __global__ void kevo_fp64_rate(int steps, float* sink) {
+extern "C" __global__ void kevo_judge_fp64_rate(int steps, float* sink) {
   multiply_adds<double>(steps, sink);
 }
 
 /// Each thread does 2048 operations a step.
-extern "C" __global__ void kevo_matrix_rate(int steps, float* sink) {
+extern "C" __global__ void kevo_judge_matrix_rate(int steps, float* sink) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   __shared__ __align__(1024) unsigned tile[2048];
   for (unsigned i = threadIdx.x; i < 2048; i += blockDim.x) tile[i] = random_halves(i);

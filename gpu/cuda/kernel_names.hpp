@@ -7,6 +7,9 @@
 
 namespace kevo::gpu {
 
+/// The sanitizers skip every kernel whose symbol holds this.
+inline constexpr std::string_view judge_kernel_prefix = "kevo_judge_";
+
 /// The symbol of each tag in a cubin, and the symbol of its kernel.
 std::map<std::string, std::string> tagged_kernels(const std::string& cubin);
 

@@ -30,14 +30,38 @@ fs::path find_toolkit() {
   throw Error("cannot find the CUDA Toolkit; set CUDA_HOME to the folder that holds bin/nvcc");
 }
 
-template <class GetSize, class Get>
-std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
-  std::size_t size = 0;
-  get_size(program, &size);
-  std::string bytes(size, '\0');
-  get(program, bytes.data());
-  return bytes;
+std::pair<int, int> nvrtc_version() {
+  std::pair<int, int> version;
+  nvrtcVersion(&version.first, &version.second);
+  return version;
 }
+
+class NvrtcProgram {
+ public:
+  NvrtcProgram(const std::string& source, const std::string& name) {
+    nvrtcCreateProgram(&handle_, source.c_str(), name.c_str(), 0, nullptr, nullptr);
+  }
+  ~NvrtcProgram() { nvrtcDestroyProgram(&handle_); }
+  NvrtcProgram(const NvrtcProgram&) = delete;
+  NvrtcProgram& operator=(const NvrtcProgram&) = delete;
+
+  bool compile(const std::vector<std::string>& options) const {
+    const int count = static_cast<int>(options.size());
+    return nvrtcCompileProgram(handle_, count, c_strings(options).data()) == NVRTC_SUCCESS;
+  }
+
+  template <class GetSize, class Get>
+  std::string fetch(GetSize get_size, Get get) const {
+    std::size_t size = 0;
+    get_size(handle_, &size);
+    std::string bytes(size, '\0');
+    get(handle_, bytes.data());
+    return bytes;
+  }
+
+ private:
+  nvrtcProgram handle_ = nullptr;
+};
 
 /// Keeping state on the device's heap would outlast a run, and the others are not a kernel's work.
 void refuse_imports(std::string_view ptx) {
@@ -53,14 +77,16 @@ void refuse_imports(std::string_view ptx) {
 class CudaToolchain : public Toolchain {
  public:
   Environment describe(const Job& /*job*/) override {
-    int major = 0;
-    int minor = 0;
-    nvrtcVersion(&major, &minor);
+    const auto [major, minor] = nvrtc_version();
     return {.target = Target::cuda, .compiler = fmt::format("NVRTC {}.{}", major, minor)};
   }
 
   Compiled build_kernel(const Job& job, const std::string& unit,
                         const std::string& architecture) override {
+    // NVRTC sets itself up in its first compilation. Done here once, every child inherits that.
+    [[maybe_unused]] static const bool warmed =
+        NvrtcProgram("__global__ void k(float* y) { *y = expf(*y); }", "warm-up.cu")
+            .compile(options(architecture));
     write_files(job.folder, nvrtc_headers());
     run_confined(job, [&] { return run_nvrtc(unit, architecture); });
     const std::string ptx = read_file(job.folder / "kernel.ptx");
@@ -91,29 +117,28 @@ class CudaToolchain : public Toolchain {
   }
 
  private:
-  /// In the confined child, which exits straight after.
+  /// In the confined child.
   bool run_nvrtc(const std::string& unit, const std::string& architecture) const {
-    nvrtcProgram program = nullptr;
-    nvrtcCreateProgram(&program, read_file(unit).c_str(), unit.c_str(), 0, nullptr, nullptr);
-    std::vector<std::string> options{"-arch=" + architecture,
-                                     "-std=c++20",
-                                     "-default-device",
-                                     "-w",
-                                     "-I.",
-                                     "-I" + (toolkit_ / "include").string(),
-                                     "-I" + (toolkit_ / "include/cccl").string()};
-    int major = 0;
-    int minor = 0;
-    nvrtcVersion(&major, &minor);
-    if (major * 100 + minor >= 1209) options.emplace_back("--no-cache");  // the cache needs a GPU
-    if (nvrtcCompileProgram(program, static_cast<int>(options.size()), c_strings(options).data()) !=
-        NVRTC_SUCCESS) {
-      write_all(STDERR_FILENO, fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str());
+    const NvrtcProgram program(read_file(unit), unit);
+    if (!program.compile(options(architecture))) {
+      write_all(STDERR_FILENO, program.fetch(nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str());
       return false;
     }
-    write_file("kernel.cubin", fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN));
-    write_file("kernel.ptx", fetch(program, nvrtcGetPTXSize, nvrtcGetPTX));
+    write_file("kernel.cubin", program.fetch(nvrtcGetCUBINSize, nvrtcGetCUBIN));
+    write_file("kernel.ptx", program.fetch(nvrtcGetPTXSize, nvrtcGetPTX));
     return true;
+  }
+
+  std::vector<std::string> options(const std::string& architecture) const {
+    std::vector<std::string> all{"-arch=" + architecture,
+                                 "-std=c++20",
+                                 "-default-device",
+                                 "-w",
+                                 "-I.",
+                                 "-I" + (toolkit_ / "include").string(),
+                                 "-I" + (toolkit_ / "include/cccl").string()};
+    if (nvrtc_version() >= std::pair(12, 9)) all.emplace_back("--no-cache");  // that needs a GPU
+    return all;
   }
 
   fs::path toolkit_ = find_toolkit();
