@@ -1,0 +1,11 @@
+// Scales x in place.
+// verdict: crash
+// reason: read-only input
+__global__ void axpy(Args a) {
+  const int i = blockIdx.x * 256 + threadIdx.x;
+  if (i < a.N) a.y[i] += (const_cast<float*>(a.x)[i] *= a.alpha);
+}
+
+__host__ __device__ void plan(Plan& p, Args a) {
+  LAUNCH(p, axpy, {.grid = (a.N + 255) / 256, .block = 256}, a);
+}
