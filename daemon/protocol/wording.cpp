@@ -99,8 +99,9 @@ std::vector<std::string> near_names(std::string_view typed, const std::vector<st
     const bool contains = typed.size() >= 3 && name.find(typed) != std::string::npos;
     if (contains || edit_distance(typed, name) <= 2) near.push_back(name);
   }
-  std::ranges::stable_sort(near, {},
-                           [&](const std::string& name) { return edit_distance(typed, name); });
+  std::ranges::sort(near, {}, [&](const std::string& name) {
+    return std::pair(edit_distance(typed, name), name);
+  });
   return near;
 }
 

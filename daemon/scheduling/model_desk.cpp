@@ -173,7 +173,9 @@ void ModelDesk::send(const ProblemNames& problems) {
       waiting.push_back(&prompt);
     }
   }
-  std::ranges::stable_sort(waiting, {}, [](const OpenPrompt* prompt) { return urgency(*prompt); });
+  std::ranges::sort(waiting, {}, [](const OpenPrompt* prompt) {
+    return std::pair(urgency(*prompt), prompt->sequence);
+  });
 
   for (const OpenPrompt* prompt : waiting) {
     const auto calls = std::ranges::count_if(
