@@ -1,14 +1,18 @@
 #include "gpu/cpu/processor.hpp"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <vector>
 
 #include "evo/vocabulary/files.hpp"
 #include "evo/vocabulary/text.hpp"
+#include "gpu/judge/statistics.hpp"
 #include "gpu/protocol/process.hpp"
 
 namespace kevo::gpu {
@@ -96,6 +100,26 @@ double copy_rate() {
   });
 }
 
+/// What Runner::call measures for a child that does nothing.
+double stop_and_continue_ms() {
+  const OneCore pinned;
+  const pid_t id = fork();
+  if (id == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (true) raise(SIGSTOP);
+  }
+  const Process child(id);
+  waitpid(id, nullptr, WUNTRACED);
+  std::vector<double> samples(21);
+  for (double& ms : samples) {
+    const auto start = Clock::now();
+    kill(id, SIGCONT);
+    waitpid(id, nullptr, WUNTRACED);
+    ms = ms_since(start);
+  }
+  return median(samples);
+}
+
 }  // namespace
 
 std::int64_t memory_bytes() {
@@ -113,7 +137,8 @@ Environment describe_processor() {
           .multiprocessors = 1,
           .memory_bytes = memory_bytes(),
           .l2_bytes = static_cast<std::int64_t>(l2_bytes()),
-          .ceilings = {.bytes = copy_rate(), .fp32_flops = flops, .fp64_flops = flops / 2}};
+          .ceilings = {.bytes = copy_rate(), .fp32_flops = flops, .fp64_flops = flops / 2},
+          .timer_overhead_ms = stop_and_continue_ms()};
 }
 
 void evict_private_caches() {
