@@ -111,6 +111,18 @@ void check_format(const fs::path& folder) {
   }
 }
 
+/// Each opening leaves a log, and RocksDB removes empty ones only after a write. A user who polls
+/// `kevo status` would pile them up without end.
+void shed_empty_logs(rocksdb::DB& db, const fs::path& folder) {
+  constexpr int most_logs = 16;
+  int logs = 0;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".log") ++logs;
+  }
+  if (logs > most_logs) db.Delete({}, "unused").PermitUncheckedError();
+}
+
 void require(const rocksdb::Status& status, const char* action) {
   if (!status.ok())
     throw Error(fmt::format("cannot {} the archive: {}", action, status.ToString()));
@@ -134,6 +146,7 @@ Database::Database(const fs::path& folder, Warn warn) : state_(std::make_unique<
         fmt::format("cannot open the archive {}: {}", folder.string(), error.code().message()));
   }
   state_->db = open_database(folder, options);
+  shed_empty_logs(*state_->db, folder);
 }
 
 Database::~Database() = default;

@@ -82,6 +82,11 @@ TEST_CASE_METHOD(Written, "a write that was cut short loses only itself") {
   CHECK_FALSE(database.get("b/1"));
 }
 
+TEST_CASE_METHOD(Written, "opening only to read does not pile up files") {
+  for (int i = 0; i < 50; ++i) CHECK(Database(folder, {}).get("a/1"));
+  CHECK(contents_of(folder).size() < 35);
+}
+
 TEST_CASE_METHOD(Written, "RocksDB keeps no log of its own beside the data") {
   CHECK_FALSE(fs::exists(folder / "LOG"));
 }
