@@ -118,6 +118,7 @@ Json problem_view(Context& context, const AddedProblem& added) {
   view.update({{"version", record.version},
                {"state", context.scheduler.state(record.name)},
                {"environment", record.assessment.environment},
+               {"memory_bytes", record.assessment.memory_bytes},
                {"baseline", record.assessment.baseline},
                {"baseline_ms", record.assessment.baseline_ms},
                {"reference_ms", record.assessment.reference_ms},
