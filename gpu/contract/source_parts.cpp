@@ -58,6 +58,10 @@ std::size_t end_of_split_template(std::string_view source, std::size_t start) {
     if (c == '(') ++parentheses;
     if (c == ')') --parentheses;
     if (parentheses != 0) continue;
+    if (const std::string_view pair = source.substr(at, 2); pair == "<<" || pair == "<=") {
+      ++at;
+      continue;
+    }
     if (c == '<') ++angles;
     if (c == '>') --angles;
     if (c != ',') continue;
@@ -126,10 +130,11 @@ std::string declarations(const Problem& problem, const Candidate& candidate, Fla
 }
 
 std::string guard_launches(std::string source) {
-  constexpr std::string_view macro = "LAUNCH(";
+  constexpr std::string_view macro = "LAUNCH";
   for (std::size_t at = source.find(macro); at != std::string::npos;
        at = source.find(macro, at + 1)) {
     if (at > 0 && is_identifier_character(source[at - 1])) continue;
+    if (!trim(std::string_view(source).substr(at + macro.size())).starts_with('(')) continue;
     const std::size_t comma = source.find_first_of(",;", at);
     if (comma == std::string::npos || source[comma] != ',') continue;
     const std::size_t start = source.find_first_not_of(" \t", comma + 1);
