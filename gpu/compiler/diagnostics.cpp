@@ -31,7 +31,7 @@ constexpr std::array advice{
     Advice{{"identifier \"cuda", "identifier \"cuTensor", "identifier \"cublas"},
            "There is no host API. Use p.workspace<T>(count), p.zero(pointer, bytes), "
            "p.multiprocessors(), p.tensor_map(...) and LAUNCH's options."},
-    Advice{{"kevo::Launch<"},
+    Advice{{"kevo::Launch<", "LAUNCH("},
            "LAUNCH takes the kernel's name with all its template arguments, and then exactly the "
            "kernel's parameters."},
     Advice{{"uses too much shared data"},
