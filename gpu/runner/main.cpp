@@ -82,6 +82,8 @@ void set_up() {
 }
 
 int run_library() {
+  const pid_t self = getpid();
+  kill(self, SIGSTOP);
   const Descriptor file(RunnerManifest::library_descriptor);
   void* library = dlopen(file.path().c_str(), RTLD_NOW);
   void* symbol = library != nullptr ? dlsym(library, entry_symbol) : nullptr;
@@ -91,7 +93,6 @@ int run_library() {
   }
   if (manifest.confined) allow_only_computing(Phase::running);
   const auto entry = reinterpret_cast<void (*)(const void*)>(symbol);
-  const pid_t self = getpid();
   if (manifest.rehearses) entry(manifest.args);
   kill(self, SIGSTOP);
   entry(manifest.args);
@@ -107,7 +108,7 @@ int main() {
     kevo::gpu::set_up();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
-    return kevo::gpu::RunnerManifest::setup_failed;
+    return 1;
   }
   return kevo::gpu::run_library();
 }

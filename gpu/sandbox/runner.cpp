@@ -105,11 +105,16 @@ Runner::Runner(const RunnerJob& job) : seconds_(job.seconds), output_(memory_fil
     command.descriptors.push_back(regions.back().get());
   }
   child_ = std::make_unique<Process>(command);
-  const Alarm alarm(seconds_);
-  wait_for_stop();
+  try {
+    const Alarm alarm(seconds_);
+    wait_for_stop();
+  } catch (const Fault& fault) {
+    throw Error(fmt::format("the sandbox failed: {}", fault.what()));  // no library has run yet
+  }
+  proceed();
 }
 
-double Runner::call() {
+double Runner::proceed() {
   const Alarm alarm(seconds_);
   const auto start = Clock::now();
   kill(child_->id(), SIGCONT);
@@ -131,9 +136,6 @@ void Runner::wait_for_stop() {
 
 void Runner::throw_death(int wait_status) const {
   const std::string output = shortened(trim(read_file(output_.path())), 300);
-  if (WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == RunnerManifest::setup_failed) {
-    throw Error("the sandbox failed: " + output);
-  }
   const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   if (signal == SIGSYS) {
     throw Fault(Verdict::forbidden,

@@ -52,9 +52,11 @@ class Runner {
   explicit Runner(const RunnerJob& job);
 
   /// Calls the entry once, and returns the milliseconds until the child stopped again.
-  double call();
+  double call() { return proceed(); }
 
  private:
+  /// Lets the child run to its next stop, and times that.
+  double proceed();
   void wait_for_stop();
   [[noreturn]] void throw_death(int wait_status) const;
 

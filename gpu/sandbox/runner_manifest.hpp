@@ -1,5 +1,6 @@
-// What kevo-runner is told. It loads the library, rehearses if asked, stops itself, and once
-// continued calls the entry and stops itself again.
+// What kevo-runner is told. It stops itself three times, and waits to be continued: once it is
+// confined; once it has loaded the library and rehearsed, if asked; and once it has called the
+// entry.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,6 @@ struct RunnerManifest {
   static constexpr int library_descriptor = 4;
   static constexpr int first_region_descriptor = 5;
   static constexpr int max_regions = 128;
-  static constexpr int setup_failed = 120;  ///< The exit status before any of the library has run.
 
   struct Region {
     char name[64];
