@@ -1,0 +1,105 @@
+// Confirmation's statistics, on simulated timings.
+#include "gpu/judge/race.hpp"
+
+#include <catch2/catch.hpp>
+#include <cmath>
+#include <random>
+
+#include "gpu/judge/statistics.hpp"
+
+namespace kevo::test {
+namespace {
+
+/// 1% noise, a drift of 3% either way, and one sample in twenty up to three times as slow.
+class NoisyDevice {
+ public:
+  explicit NoisyDevice(std::uint64_t seed) : random_(seed) {}
+
+  gpu::Contestant kernel_of(double true_ms) {
+    return [this, true_ms](std::size_t) {
+      const double drift = 1 + 0.03 * std::sin(elapsed_ms_ / 100);
+      const double outlier = uniform_(random_) < 0.05 ? 1 + 2 * uniform_(random_) : 1;
+      const double ms = true_ms * drift * outlier * (1 + noise_(random_));
+      elapsed_ms_ += ms;
+      return ms;
+    };
+  }
+
+  Confirmation race(const gpu::Contestants& contestants, const std::vector<Case>& cases = {{}}) {
+    return gpu::run_race(contestants, cases, random_(), [this] { return elapsed_ms_ / 1e3; });
+  }
+
+  int crowns(int races, double champion_ms) {
+    int count = 0;
+    for (int i = 0; i < races; ++i)
+      count += race({kernel_of(1), kernel_of(champion_ms)}).crowned ? 1 : 0;
+    return count;
+  }
+
+ private:
+  std::mt19937_64 random_;
+  std::uniform_real_distribution<double> uniform_;
+  std::normal_distribution<double> noise_{0, 0.01};
+  double elapsed_ms_ = 0;
+};
+
+TEST_CASE("an equal kernel is crowned at most once in a thousand races") {
+  const int crowns = NoisyDevice(Catch::rngSeed()).crowns(3000, 1);
+  CHECK(crowns <= 3);
+}
+
+TEST_CASE("a kernel that is 2% faster is crowned 99 times in a hundred") {
+  const int crowns = NoisyDevice(Catch::rngSeed()).crowns(1000, 1.02);
+  CHECK(crowns >= 990);
+}
+
+TEST_CASE("a race weights its cases, and names the worst") {
+  NoisyDevice device(Catch::rngSeed());
+  const std::array baseline{device.kernel_of(4), device.kernel_of(0.5)};
+  const Confirmation result =
+      device.race({.challenger = device.kernel_of(1),
+                   .baseline = [&](std::size_t c) { return baseline.at(c)(c); }},
+                  {{.weight = 3}, {.weight = 1}});
+  CHECK(result.crowned);
+  CHECK_FALSE(result.gain.has_value());
+  CHECK(result.speedup.value == Approx(3.125).epsilon(0.05));
+  CHECK(result.speedup.low < result.speedup.value);
+  CHECK(result.speedup.value < result.speedup.high);
+  CHECK(result.worst_case_speedup == Approx(0.5).epsilon(0.05));
+}
+
+TEST_CASE("a race between slow kernels ends in good time") {
+  NoisyDevice device(Catch::rngSeed());
+  const Confirmation result = device.race({device.kernel_of(1000), device.kernel_of(1003)});
+  CHECK(result.pairs == 16);
+}
+
+TEST_CASE("each bound on a median is wrong as seldom as asked, on skewed samples") {
+  const int count = GENERATE(16, 64);
+  constexpr int trials = 4000;
+  std::mt19937_64 random(Catch::rngSeed());
+  std::lognormal_distribution<double> skewed;  // its median is 1
+  int too_high = 0;
+  int too_low = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    std::vector<double> samples(count);
+    for (double& sample : samples) sample = skewed(random);
+    const Interval interval = gpu::median_interval(samples, 0.025);
+    too_high += interval.low > 1 ? 1 : 0;
+    too_low += interval.high < 1 ? 1 : 0;
+  }
+  for (const int misses : {too_high, too_low}) {
+    CHECK(misses <= 0.025 * trials);
+    CHECK(misses >= 0.005 * trials);  // or it would be needlessly wide
+  }
+}
+
+TEST_CASE("the bounds on a median are the binomial's ranks, or none with too few samples") {
+  const Interval ten = gpu::median_interval({10, 9, 8, 7, 6, 5, 4, 3, 2, 1}, 0.025);
+  CHECK(std::vector{ten.low, ten.value, ten.high} == std::vector<double>{2, 5.5, 9});
+  const Interval five = gpu::median_interval({1, 2, 3, 4, 5}, 0.025);
+  CHECK(std::vector{five.low, five.value, five.high} == std::vector<double>{0, 3, INFINITY});
+}
+
+}  // namespace
+}  // namespace kevo::test

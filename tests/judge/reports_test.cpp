@@ -1,0 +1,95 @@
+// What the judge reads from NVIDIA's tools, and what it says of a measurement.
+#include <catch2/catch.hpp>
+
+#include "gpu/cuda/tool_reports.hpp"
+#include "gpu/judge/digest.hpp"
+#include "tests/judge/problems.hpp"
+
+namespace kevo::test {
+namespace {
+
+using Catch::Contains;
+
+/// "outcome: detail"
+std::string reading_of(const std::vector<std::string>& lines, const std::string& trouble = "") {
+  std::string log = "========= COMPUTE-SANITIZER\n";
+  for (const std::string& line : lines) log += "========= " + line + "\n";
+  const Check check = gpu::read_sanitizer_log("tool", log, trouble);
+  return std::string(name_of(check.outcome)) + ": " + check.detail;
+}
+
+TEST_CASE("only a clean summary of a finished run passes a sanitizer") {
+  const std::string clean = "ERROR SUMMARY: 0 errors";
+  CHECK(reading_of({clean}) == "passed: ");
+  CHECK(reading_of({"RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)"}) ==
+        "passed: ");
+  CHECK(reading_of({}) == "not_checked: it printed no summary");
+  CHECK(reading_of({clean}, "it took over 30 s") == "not_checked: it took over 30 s");
+  CHECK(reading_of({"Error: Device not supported", "", "ERROR SUMMARY: 1 error"}) ==
+        "not_checked: Error: Device not supported");
+}
+
+TEST_CASE("a sanitizer's findings fail the check, and are quoted") {
+  CHECK(reading_of({"Invalid __global__ read of size 4 bytes", "    at k(Args)+0x70", "",
+                    "ERROR SUMMARY: 10 errors"},
+                   "the launch failed") ==
+        "failed: Invalid __global__ read of size 4 bytes at k(Args)+0x70");
+  CHECK(reading_of({"Error: Race reported between Write access at k(Args)+0x90",
+                    "RACECHECK SUMMARY: 1 hazard displayed (1 error, 0 warnings)"}) ==
+        "failed: Error: Race reported between Write access at k(Args)+0x90");
+}
+
+TEST_CASE("the profiler's counters are those of the longest launch") {
+  const std::map<std::string, double> counters = gpu::read_profiler_log(R"log(==PROF== Connected
+"ID","Kernel Name","Metric Name","Metric Unit","Metric Value"
+"0","k<1, 2>(Args)","gpu__time_duration.sum","ns","900"
+"0","k<1, 2>(Args)","dram__bytes.sum","byte","5"
+"1","long(Args)","gpu__time_duration.sum","ns","1,200"
+"1","long(Args)","dram__bytes.sum","byte","2,000,000"
+"1","long(Args)","sm__throughput.avg.pct_of_peak_sustained_elapsed","%","n/a"
+)log");
+  CHECK(counters == std::map<std::string, double>{{"dram_bytes", 2e6}, {"launch_ns", 1200}});
+  CHECK(gpu::read_profiler_log("==ERROR== ERR_NVGPUCTRPERM\n").empty());
+}
+
+/// Of a problem that moves 1 GB, which takes this device 1 ms.
+Measurement explained(double ms, const Resources& resources, Target target = Target::cuda,
+                      const std::string& flops = "") {
+  Problem problem = doubling(target, "125000000");
+  problem.flops = flops;
+  Measurement measurement{.time_ms = ms, .resources = resources};
+  gpu::explain_measurement(measurement, problem,
+                           {.features = "avx2",
+                            .multiprocessors = 100,
+                            .l2_bytes = 50'000'000,
+                            .ceilings = {.bytes = 1e12, .fp32_flops = 1e13}});
+  return measurement;
+}
+
+TEST_CASE("the digest gives the floor, and flags a time under it") {
+  const Measurement near = explained(1.05, {});
+  CHECK(near.bytes == 1e9);
+  CHECK(near.floor_ms == Approx(1));
+  CHECK_FALSE(near.below_floor);
+  CHECK_THAT(near.digest, Contains("95% of the ceiling") && Contains("near the floor"));
+
+  const Measurement impossible = explained(0.5, {});
+  CHECK(impossible.below_floor);
+  CHECK_THAT(impossible.digest, Contains("Distrust this time"));
+}
+
+TEST_CASE("the digest names the likely bottleneck") {
+  CHECK_THAT(explained(4, {.spill_bytes = 64, .blocks = 8}).digest,
+             Contains("set by memory") && Contains("64 bytes a thread live in local memory") &&
+                 Contains("8 blocks cannot fill 100") && Contains("loads narrower"));
+  CHECK_THAT(explained(4, {.blocks = 800, .instructions = {{"wide_global_load", 2}}}).digest,
+             !Contains("local memory") && !Contains("cannot fill") && !Contains("narrower"));
+  CHECK_THAT(explained(40, {}, Target::cuda, "N * 800").digest,
+             Contains("10 ms, set by arithmetic") && Contains("the matrix units are unused"));
+  CHECK_THAT(explained(4, {}, Target::cpu).digest, Contains("not vectorised"));
+  CHECK_THAT(explained(4, {.instructions = {{"vector128", 3}}}, Target::cpu).digest,
+             Contains("only 128-bit vectors"));
+}
+
+}  // namespace
+}  // namespace kevo::test
