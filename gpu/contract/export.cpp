@@ -12,7 +12,6 @@ namespace {
 constexpr std::string_view cuda_cmake = R"(# add_subdirectory this folder, then link kevo::{name}.
 cmake_minimum_required(VERSION 3.18)
 set(CMAKE_CUDA_ARCHITECTURES OFF)  # the kernel is for one architecture, named below
-unset(CMAKE_CUDA_STANDARD)
 project(kevo_{name} LANGUAGES CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 
@@ -30,8 +29,10 @@ add_library(kevo_{name} STATIC {name}.cpp)
 constexpr std::string_view common_cmake = R"(add_library(kevo::{name} ALIAS kevo_{name})
 target_include_directories(kevo_{name} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
 set_target_properties(kevo_{name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-# The flags with which it was judged.
-target_compile_options(kevo_{name} PRIVATE {flags})
+# The flags with which it was judged, in place of any that the project gives its own code.
+set_property(TARGET kevo_{name} PROPERTY CXX_STANDARD)
+set_property(TARGET kevo_{name} PROPERTY CUDA_STANDARD)
+set_property(TARGET kevo_{name} PROPERTY COMPILE_OPTIONS {flags})
 )";
 
 std::string cmake_lists(const Problem& problem, const Environment& environment) {
