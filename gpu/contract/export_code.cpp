@@ -105,20 +105,6 @@ std::string dim_constants(const Problem& problem) {
   return lines;
 }
 
-/// Included again outside the namespace, where their guards then make the originals do nothing.
-std::string hoisted_includes(std::string_view source) {
-  std::string lines;
-  for (std::string_view line : split(source, '\n')) {
-    line = trim(line);
-    if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("include")) continue;
-    const std::size_t open = line.find_first_of("<\"");
-    if (open == std::string_view::npos) continue;
-    lines += fmt::format("#if __has_include({0})\n#include {0}\n#endif\n",
-                         line.substr(open, line.find_first_of(">\"", open + 1) - open + 1));
-  }
-  return lines;
-}
-
 /// C linkage would escape the namespace and clash with other exports. A mere declaration keeps it:
 /// that names something of the toolkit's or the C library's.
 std::string without_c_linkage(std::string source) {

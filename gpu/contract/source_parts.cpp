@@ -103,6 +103,19 @@ std::string implied_includes(Target target, std::string_view code) {
   return lines;
 }
 
+std::string hoisted_includes(std::string_view source) {
+  std::string lines;
+  for (std::string_view line : split(source, '\n')) {
+    line = trim(line);
+    if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("include")) continue;
+    const std::size_t open = line.find_first_of("<\"");
+    if (open == std::string_view::npos) continue;
+    lines += fmt::format("#if __has_include({0})\n#include {0}\n#endif\n",
+                         line.substr(open, line.find_first_of(">\"", open + 1) - open + 1));
+  }
+  return lines;
+}
+
 std::vector<std::string> prelude_headers(Target target, std::string_view code) {
   std::vector<std::string> headers;
   if (target == Target::cuda) headers.emplace_back("plan.h");

@@ -30,6 +30,10 @@ Flavour flavour_of(const Problem& problem, const Candidate& candidate);
 /// not all given to every kernel.
 std::string implied_includes(Target target, std::string_view code);
 
+/// The source's own includes, to stand before the dims' and knobs' macros, and outside an export's
+/// namespace. Their guards then make the originals do nothing.
+std::string hoisted_includes(std::string_view source);
+
 /// The prelude's headers that `code` needs, which include nothing themselves.
 std::vector<std::string> prelude_headers(Target target, std::string_view code);
 

@@ -54,8 +54,8 @@ std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flav
                   flavour == Flavour::kernel ? "kernel" : "reference", problem.source_extension(),
                   guard_launches(candidate.source));
   return (cuda ? include_lines({"nvrtc_basics.h"}) : "") + implied_includes(problem.target, code) +
-         include_lines(prelude_headers(problem.target, code)) + code +
-         (cuda ? std::string(cuda_ending) : fmt::format(cpu_ending, "run"));
+         hoisted_includes(candidate.source) + include_lines(prelude_headers(problem.target, code)) +
+         code + (cuda ? std::string(cuda_ending) : fmt::format(cpu_ending, "run"));
 }
 
 Files nvrtc_headers() {
