@@ -29,6 +29,7 @@ add_library(kevo_{name} STATIC {name}.cpp)
 constexpr std::string_view common_cmake = R"(add_library(kevo::{name} ALIAS kevo_{name})
 target_include_directories(kevo_{name} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
 set_target_properties(kevo_{name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(kevo_{name} INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++;m>")
 # The flags with which it was judged, in place of any that the project gives its own code.
 set_property(TARGET kevo_{name} PROPERTY CXX_STANDARD)
 set_property(TARGET kevo_{name} PROPERTY CUDA_STANDARD)
