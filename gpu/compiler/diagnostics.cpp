@@ -38,7 +38,10 @@ constexpr std::array advice{
            "Static shared memory ends at 48 KB. Declare `extern __shared__` and pass .shared = "
            "bytes to LAUNCH."},
     Advice{{"calling a __device__ function", "calling a __host__ function"},
-           "A helper that plan calls must be constexpr or __host__ __device__."},
+           "A helper that a kernel calls must be __device__, and one that plan calls must be "
+           "constexpr or __host__ __device__."},
+    Advice{{"declared implicitly", "math_functions.hpp)"},
+           "CUDA already has that function: use it, or give yours another name."},
 };
 
 std::string first_errors(std::string_view log) {

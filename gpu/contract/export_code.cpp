@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "evo/vocabulary/text.hpp"
+#include "gpu/contract/overloads.hpp"
 #include "gpu/contract/source_parts.hpp"
 
 namespace kevo {
@@ -181,7 +182,7 @@ Files export_code(const Problem& problem, const Candidate& candidate,
     values["prelude"] += fmt::format("#include \"kevo/{}\"\n", header);
   }
   values["includes"] = implied_includes(problem.target, code) + hoisted_includes(candidate.source);
-  values["declarations"] = preamble;
+  values["declarations"] = overloaded_built_ins(problem.target, candidate.source) + preamble;
   values["source"] = without_c_linkage(guard_launches(candidate.source));
   values["architecture"] = architecture;
   if (cuda) values["capability"] = std::to_string(std::stoi(architecture.substr(3)));
