@@ -18,6 +18,7 @@ struct ImpliedHeader {
 std::vector<ImpliedHeader> implied_headers(Target target) {
   std::vector<ImpliedHeader> headers{
       {"algorithm", {"std::min", "std::max", "std::clamp", "std::fill", "std::copy"}},
+      {"bit", {"std::bit_cast"}},
       {"limits", {"std::numeric_limits"}},
       {"type_traits",
        {"std::is_", "std::conditional", "std::enable_if", "std::integral_constant"}}};

@@ -87,7 +87,7 @@ Files nvrtc_headers() {
                            "string.h"}) {
     headers[name] = "// Supplied by kevo/nvrtc_basics.h.\n";
   }
-  for (const auto* name : {"array", "limits", "type_traits", "utility"}) {
+  for (const auto* name : {"array", "bit", "limits", "tuple", "type_traits", "utility"}) {
     headers[name] = fmt::format(
         "#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
   }
