@@ -30,9 +30,9 @@ Id hash_of(Target target, const std::string& source, const KnobValues& knobs = {
 TEST_CASE("the standard headers and their usual names work in a CUDA kernel") {
   if (skip_without_toolkit()) return;
   std::string includes;
-  for (const char* header :
-       {"cuda_runtime.h", "cuda.h", "cstdint", "stdint.h", "cmath", "math.h", "cfloat", "float.h",
-        "climits", "cassert", "algorithm", "limits", "type_traits", "utility", "array"}) {
+  for (const char* header : {"cuda_runtime.h", "cuda.h", "cstdint", "stdint.h", "cmath", "math.h",
+                             "cfloat", "float.h", "climits", "cassert", "algorithm", "limits",
+                             "type_traits", "utility", "array", "bit", "tuple"}) {
     includes += fmt::format("#include <{}>\n", header);
   }
   const std::string source = R"(
@@ -47,7 +47,7 @@ __global__ void k(Args a, size_t count) {
   float x = fmaxf(a.x[j % N], lowest<float>()) + std::max(-FLT_MAX, floor_value);
   x += std::exp(x) + std::sqrt(x) + std::abs(x) + std::fma(x, x, x) + __expf(x) + rsqrtf(x);
   x += std::numeric_limits<float>::infinity() + float(M_PI) + CUDART_INF_F + std::clamp(x, 0.f, 1.f);
-  assert(i < INT_MAX);
+  assert(i < INT_MAX && std::bit_cast<int>(x) != 1);
   a.y[i] = std::isnan(x) || isinf(x) ? NAN : x;
 }
 )" + plan_of(R"(
@@ -170,6 +170,44 @@ __global__ void k(Args a) {
   for (int i = 0; i < a.x[0]; ++i) a.y[i] = a.x[i];
 }
 )" + plan_of());
+}
+
+TEST_CASE("a dim in #if does not disturb the headers that the kernel includes") {
+  if (skip_without_toolkit()) return;
+  check_both_ways(
+      "#include <mma.h>\n#include <cooperative_groups.h>\n// knob T: 1, 2\n#if N > T\n" + kernel +
+      "#endif\n" + plan_of());
+}
+
+TEST_CASE("a kernel's overload of a built-in function hides nothing in its export") {
+  check_both_ways(R"(
+struct Pair { float first, second; };
+Pair exp(Pair p) { return {float(exp(p.first)), float(exp(p.second))}; }
+void run(Args a) { a.y[0] = exp(Pair{a.x[0], a.x[1]}).first; })",
+                  Target::cpu);
+  if (skip_without_toolkit()) return;
+  check_both_ways(R"(
+__device__ void atomicMax(float* place, float x) { atomicMax((int*)place, __float_as_int(x)); }
+__device__ float2 fmaxf(float2 u, float2 v) { return {fmaxf(u.x, v.x), fmaxf(u.y, v.y)}; }
+__device__ float2 make_float2(float x) { return make_float2(x, x); }
+template <class T> constexpr T min(T u, T v, T w) { return u < v && u < w ? u : v < w ? v : w; }
+__global__ void k(Args a) {
+  atomicMax(a.y, fmaxf(make_float2(a.x[min(threadIdx.x, 3U)]), make_float2(a.x[min(1, 2, N)])).x);
+}
+)" + plan_of());
+}
+
+TEST_CASE("what only nvcc refuses is told with its mend") {
+  if (skip_without_toolkit()) return;
+  const auto [helper, mend] = GENERATE(table<std::string, std::string>({
+      {"float max(float x) { return x; }", "must be __device__"},
+      // Were it to hide CUDA's own, the export would cut floats to ints.
+      {"__device__ int max(int u, int v = 0) { return u < v ? v : u; }", "CUDA already has"},
+  }));
+  const std::string source =
+      helper + "__global__ void k(Args a) { a.y[0] = max(a.x[0]); }" + plan_of();
+  const gpu::Compiled built = compile(doubling(Target::cuda), Product::export_probe, {source});
+  CHECK_THAT(built.rejection.value_or(Judgement{}).feedback, Contains(mend));
 }
 
 TEST_CASE("a CPU kernel may use the standard library, knobs and small floats") {

@@ -52,12 +52,12 @@ class Project {
   std::string build_and_run(const std::string& languages, const std::string& main) const {
     write_file(folder_.path() / main,
                read_file(source_dir() / "tests/judge/callers" / (main + ".in")));
-    write_file(
-        folder_.path() / "CMakeLists.txt",
-        fmt::format("cmake_minimum_required(VERSION 3.18)\nproject(app LANGUAGES {})\n"
-                    "add_executable(app {})\n"
-                    "target_compile_options(app PRIVATE -Wall -Wextra -Wpedantic -Werror)\n{}",
-                    languages, main, links_));
+    write_file(folder_.path() / "CMakeLists.txt",
+               fmt::format("cmake_minimum_required(VERSION 3.18)\nproject(app LANGUAGES {})\n"
+                           "set(CMAKE_CXX_STANDARD 14)\n"
+                           "add_compile_options(-Wall -Wextra -Wpedantic -Werror)\n"
+                           "add_executable(app {})\n{}",
+                           languages, main, links_));
     const std::string build = folder_.path() / "build";
     run({KEVO_CMAKE, "-S", folder_.path(), "-B", build, "-G", KEVO_GENERATOR,
          std::string("-DCMAKE_CUDA_COMPILER=") + KEVO_NVCC});
@@ -101,11 +101,12 @@ TEST_CASE("a C program calls a CPU export") {
   const Problem problem = doubling(Target::cpu);
   project.add(problem, R"(
 void run(Args a) {
+  static_assert(__cplusplus >= 202002);
   const std::vector<float> copy(a.x, a.x + N);
   for (int i = 0; i < N; ++i) a.y[i] = 2 * copy[i];
 })",
               "native");
-  CHECK(project.build_and_run("C CXX", "cpu.c") == "0, 6\n");
+  CHECK(project.build_and_run("C", "cpu.c") == "0, 6\n");
 }
 
 TEST_CASE("CUDA exports link into one C++ program, and do nothing without their GPU") {
