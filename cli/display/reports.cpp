@@ -62,7 +62,7 @@ std::string knobs_text(const Json& kernel) {
 }
 
 std::string origin_text(const Json& kernel) {
-  const std::string origin = kernel["origin"];
+  std::string origin = kernel["origin"];
   const std::string model = text_of(kernel, "model");
   if (model.empty()) return origin;
   return origin == "model" ? "written by " + model : origin + ", from a source by " + model;

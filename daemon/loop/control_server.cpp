@@ -37,6 +37,11 @@ bool is_owner(int socket) {
          (peer.uid == geteuid() || peer.uid == 0);
 }
 
+void hang_up(Stream& stream) {
+  error_code ignored;
+  stream.close(ignored);  // NOLINT(bugprone-unused-return-value): it is closed either way
+}
+
 /// The pending write keeps the client alive, so one that has left still gets its last answers.
 void write_next(const std::shared_ptr<Client>& client) {
   asio::async_write(client->stream, asio::buffer(client->outbox.front()),
@@ -104,8 +109,7 @@ struct ControlServer::State {
 ControlServer::ControlServer(EventLoop& loop) : state_(std::make_unique<State>(loop.context())) {}
 
 ControlServer::~ControlServer() {
-  error_code ignored;
-  for (const auto& [id, client] : state_->clients) client->stream.close(ignored);
+  for (const auto& [id, client] : state_->clients) hang_up(client->stream);
 }
 
 void ControlServer::serve(control::Descriptor listener, Callbacks callbacks) {
@@ -116,8 +120,7 @@ void ControlServer::serve(control::Descriptor listener, Callbacks callbacks) {
 }
 
 void ControlServer::stop_serving() {
-  error_code ignored;
-  state_->listener.close(ignored);
+  hang_up(state_->listener);
 }
 
 void ControlServer::send(ClientId id, std::string line) {
@@ -125,8 +128,7 @@ void ControlServer::send(ClientId id, std::string line) {
   if (found == state_->clients.end()) return;
   const std::shared_ptr<Client>& client = found->second;
   if (client->unsent_bytes > max_unsent_bytes) {
-    error_code ignored;
-    client->stream.close(ignored);  // its pending read fails, and reports that it left
+    hang_up(client->stream);  // its pending read fails, and reports that it left
     return;
   }
   client->unsent_bytes += line.size();
