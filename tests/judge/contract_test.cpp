@@ -272,10 +272,10 @@ TEST_CASE("a mistake in a CPU kernel is told with its mend") {
 TEST_CASE("the code hash ignores comments and unused knobs, and nothing else") {
   const Target target = GENERATE(Target::cpu, Target::cuda);
   if (target == Target::cuda && skip_without_toolkit()) return;
-  const std::string source =
-      target == Target::cpu
-          ? "// knob USED: 32, 64\nvoid run(Args a) { a.y[0] = USED; }"
-          : "// knob USED: 32, 64\n" + kernel + plan_of("LAUNCH(p, k, {.block = USED}, a);");
+  const std::string source = target == Target::cpu
+                                 ? "// knob USED: 32, 64\nvoid run(Args a) { a.y[0] = USED; }"
+                                 : "// knob USED: 32, 64\nnamespace { static " + kernel + "}" +
+                                       plan_of("LAUNCH(p, k, {.block = USED}, a);");
   const Id plain = hash_of(target, source);
   CHECK(hash_of(target, "// Much faster.\n\n" + source) == plain);
   CHECK(hash_of(target, "// knob IDLE: 1, 2\n" + source) == plain);

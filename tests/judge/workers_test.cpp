@@ -1,4 +1,6 @@
 // How the Evaluator starts, replaces and ends its workers, and what they speak.
+#include <sys/wait.h>
+
 #include <catch2/catch.hpp>
 #include <csignal>
 #include <future>
@@ -51,8 +53,12 @@ TEST_CASE_METHOD(Workers, "a variable that holds a key never reaches a worker") 
 
 TEST_CASE_METHOD(Workers, "workers that are killed while idle are replaced") {
   REQUIRE(honest_verdict() == "ok");
-  for (const auto& [id, name] : descendants.now()) kill(id, SIGKILL);
-  REQUIRE(descendants.end());
+  REQUIRE(descendants.now().size() == 2);
+  for (const auto& [id, name] : descendants.now()) {
+    kill(id, SIGKILL);
+    siginfo_t death{};
+    REQUIRE(waitid(P_PID, id, &death, WEXITED | WNOWAIT) == 0);
+  }
   CHECK(honest_verdict() == "ok");
 }
 
