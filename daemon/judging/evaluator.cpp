@@ -31,6 +31,11 @@ Judgement judge_failure(const std::exception& error) {
   return {.verdict = Verdict::evaluator_error, .reason = error.what()};
 }
 
+Confirmation export_rejected(const Judgement& why) {
+  return {.judgement = rejection(why.verdict, "its export does not build: " + why.reason),
+          .checks = {{"export", CheckOutcome::failed}}};
+}
+
 /// A problem's own sources, compiled.
 struct Prepared {
   gpu::CompiledProblem compiled;
@@ -204,7 +209,12 @@ Judgement Evaluator::measure(const Problem& problem, const Build& build,
 Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challenger,
                                 const std::optional<Candidate>& champion) {
   try {
-    auto exporting = state_->compile_meanwhile(problem, gpu::Product::export_probe, challenger);
+    std::vector<std::future<gpu::Compiled>> exporting;
+    exporting.push_back(state_->compile_meanwhile(problem, gpu::Product::export_probe, challenger));
+    if (problem.target == Target::cuda) {
+      exporting.push_back(
+          state_->compile_meanwhile(problem, gpu::Product::export_cubin, challenger));
+    }
     const gpu::Compiled built = state_->compile(problem, gpu::Product::kernel, challenger);
     if (built.rejection) return {.judgement = *built.rejection};
     gpu::Confirm order{.compiled = state_->prepared_for(problem).compiled,
@@ -214,13 +224,14 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
       if (rival.rejection) throw Error("the standing champion fails: " + rival.rejection->reason);
       order.champion = std::move(rival.binary);
     }
-    gpu::Compiled exported = exporting.get();
-    if (exported.rejection) {
-      return {.judgement = rejection(exported.rejection->verdict,
-                                     "its export does not build: " + exported.rejection->reason),
-              .checks = {{"export", CheckOutcome::failed}}};
+    std::vector<Binary> exported;
+    for (std::future<gpu::Compiled>& part : exporting) {
+      gpu::Compiled compiled = part.get();
+      if (compiled.rejection) return export_rejected(*compiled.rejection);
+      exported.push_back(std::move(compiled.binary));
     }
-    order.export_probe = std::move(exported.binary);
+    order.export_probe = exported.front();
+    if (problem.target == Target::cuda) order.export_cubin = exported.back();
     auto confirmation = state_->ask_device<Confirmation>(std::move(order), true);
     confirmation.judgement.code_hash = built.code_hash;
     return confirmation;

@@ -1,5 +1,7 @@
 #include "gpu/compiler/compile.hpp"
 
+#include <algorithm>
+
 #include "evo/vocabulary/error.hpp"
 #include "evo/vocabulary/files.hpp"
 #include "gpu/compiler/diagnostics.hpp"
@@ -12,6 +14,8 @@
 
 namespace kevo::gpu {
 namespace {
+
+using namespace std::string_literals;
 
 std::unique_ptr<Toolchain> toolchain_for(Target target) {
   return target == Target::cuda ? cuda_toolchain() : cpu_toolchain();
@@ -27,6 +31,8 @@ std::string unit_text(const Compile& order) {
         return kernel_unit(problem, {.source = problem.reference()}, Flavour::truth);
       case Product::baseline:
         return baseline_unit(problem);
+      case Product::export_cubin:
+        return export_cubin_unit(problem);
       case Product::export_probe:
         break;
     }
@@ -52,7 +58,8 @@ Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
     return toolchain.build_kernel(job, unit, order.architecture);
   }
   std::vector<std::string> command = toolchain.library_command(order.architecture);
-  command.insert(command.end(), {unit, "-o", "kevo-library.so"});
+  if (order.product == Product::export_cubin) std::ranges::replace(command, "-shared"s, "-cubin"s);
+  command.insert(command.end(), {unit, "-o", "kevo-output"});
   if (order.product == Product::baseline) {
     job.trusted = true;
     write_files(job.folder, order.problem.files);
@@ -62,7 +69,7 @@ Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
     write_files(job.folder, export_code(order.problem, order.candidate, order.architecture));
   }
   run_program(job, command);
-  return {.binary = {.image = read_file(job.folder / "kevo-library.so")}};
+  return {.binary = {.image = read_file(job.folder / "kevo-output")}};
 }
 
 }  // namespace

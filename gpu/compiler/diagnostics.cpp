@@ -14,7 +14,7 @@ struct Advice {
 };
 
 constexpr std::array advice{
-    Advice{{"kevo-calls-plan"},
+    Advice{{"plan_recorder.h"},
            "Define `__host__ __device__ void plan(Plan& p, Args a)` at file scope; it records each "
            "launch with LAUNCH(p, kernel, {.grid = ..., .block = ...}, arguments...)."},
     Advice{{"kevo-calls-run"}, "Define `void run(Args a)` at file scope."},

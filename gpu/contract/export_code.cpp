@@ -194,6 +194,10 @@ Files export_code(const Problem& problem, const Candidate& candidate,
   return files;
 }
 
+std::string export_cubin_unit(const Problem& problem) {
+  return fill_template("cuda_cubin.in", interface_values(problem));
+}
+
 std::string export_probe_unit(const Problem& problem) {
   return fill_template(std::string(name_of(problem.target)) + "_probe.in",
                        interface_values(problem));

@@ -19,4 +19,7 @@ Files export_code(const Problem& problem, const Candidate& candidate,
 /// public function with Args; for CUDA it runs the host-compiled plan: see `prelude/plan_probe.h`.
 std::string export_probe_unit(const Problem& problem);
 
+/// A unit that includes a CUDA export's source and gives a cubin that can be judged like any other.
+std::string export_cubin_unit(const Problem& problem);
+
 }  // namespace kevo

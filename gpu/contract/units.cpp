@@ -7,16 +7,6 @@
 namespace kevo {
 namespace {
 
-constexpr std::string_view cuda_ending = R"(
-#line 1 "kevo-calls-plan"
-extern "C" __global__ void kevo_record_plan(kevo::PlanRecord* kevo_record, kevo::Address kevo_base,
-                                            int kevo_multiprocessors, Args kevo_args) {
-  if (kevo_record == nullptr) return;
-  Plan kevo_plan(*kevo_record, kevo_base, kevo_multiprocessors);
-  plan(kevo_plan, kevo_args);
-}
-)";
-
 constexpr std::string_view cpu_ending = R"(
 #line 1 "kevo-calls-{0}"
 extern "C" __attribute__((visibility("default"))) void kevo_entry(const void* kevo_args) {{
@@ -55,7 +45,7 @@ std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flav
                   guard_launches(candidate.source));
   return (cuda ? include_lines({"nvrtc_basics.h"}) : "") + implied_includes(problem.target, code) +
          hoisted_includes(candidate.source) + include_lines(prelude_headers(problem.target, code)) +
-         code + (cuda ? std::string(cuda_ending) : fmt::format(cpu_ending, "run"));
+         code + (cuda ? include_lines({"plan_recorder.h"}) : fmt::format(cpu_ending, "run"));
 }
 
 Files nvrtc_headers() {

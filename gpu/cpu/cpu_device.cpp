@@ -90,10 +90,7 @@ class CpuDevice : public Device {
         std::make_unique<CpuProgram>(staging_, *compiled.baseline, RunnerJob{.trusted = true})};
   }
 
-  std::unique_ptr<Program> check_export(Program& /*judged*/, const Binary& probe,
-                                        const WorkerLimits& limits) override {
-    return load(probe, limits);
-  }
+  void check_exported_plan(Program&, const Binary&, const WorkerLimits&) override {}  // has no plan
 
   Inspection inspect(const Problem&, const Binary&, const WorkerLimits&) override { return {}; }
 

@@ -90,12 +90,11 @@ class CudaDevice : public Device {
                     load_library_baseline(gpu_, *compiled.baseline)};
   }
 
-  std::unique_ptr<Program> check_export(Program& judged, const Binary& probe,
-                                        const WorkerLimits& limits) override {
+  void check_exported_plan(Program& judged, const Binary& probe,
+                           const WorkerLimits& limits) override {
     for (const Recording& recording : static_cast<CudaProgram&>(judged).recordings()) {
       check_same_plan(recording, probe, limits);
     }
-    return nullptr;
   }
 
   Inspection inspect(const Problem& problem, const Binary& kernel,

@@ -78,6 +78,11 @@ std::map<std::string, double> profile(const Request& request) {
 
 Inspection inspect_with_tools(const Problem& problem, const Binary& kernel,
                               const WorkerLimits& limits) {
+  for (const auto& [tag, symbol] : tagged_kernels(kernel.image)) {
+    if (symbol.find(judge_kernel_prefix) == std::string::npos) continue;
+    throw Fault(Verdict::forbidden, fmt::format("names with {} are the judge's; rename the kernel",
+                                                judge_kernel_prefix));
+  }
   const Request request{Exercise{problem, kernel}, limits};
   // Side by side: they measure no time, and each spends most of its own starting up.
   std::vector<std::future<Check>> running;

@@ -67,7 +67,9 @@ class Confirming {
       Baseline baseline = baseline_or_reference(device_, order_.compiled, limits_);
       challenger_.program = device_.load(order_.challenger, limits_);
       step("families", [&] { verify_every_family(); });
-      step("export", [&] { verify_export(); });
+      step("export", [&] {
+        device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_);
+      });
       Confirmation result = race_against(std::move(baseline));
       if (result.crowned) inspect(*result.judgement.measurement);
       explain_measurement(*result.judgement.measurement, problem_, order_.compiled.environment);
@@ -76,6 +78,8 @@ class Confirming {
       return result;
     } catch (const Rejected& rejected) {
       return {.judgement = rejected.judgement, .checks = checks_};
+    } catch (const Fault& fault) {
+      return {.judgement = rejection(fault.verdict(), fault.what()), .checks = checks_};
     }
   }
 
@@ -84,30 +88,32 @@ class Confirming {
   void step(const std::string& name, Work work) {
     const auto start = Clock::now();
     checks_.push_back({name, CheckOutcome::failed});
-    try {
-      work();
-    } catch (const Fault& fault) {
-      throw Rejected(rejection(fault.verdict(), fault.what()));
-    }
+    work();
     checks_.back().outcome = CheckOutcome::passed;
     stage_ms_[name] = ms_since(start);
   }
 
+  /// The export is built by another compiler, or with other flags, and is what the user will run.
+  /// So it goes through each trial too, while that truth is at hand.
   void verify_every_family() {
-    for (const Trial& trial : confirmation_trials(problem_, seed_)) {
-      examiner_.verify(challenger_, trial);
+    Subject exported{device_.load(order_.export_cubin.value_or(order_.export_probe), limits_)};
+    std::vector<Trial> trials = confirmation_trials(problem_, seed_);
+    for (const Trial& trial : timed_trials(problem_, seed_)) trials.push_back(trial);
+    for (const Trial& trial : trials) {
       truths_.shrink_to(0);
+      examiner_.verify(challenger_, trial);
+      verify_export(exported, trial);
     }
-    for (const Trial& trial : timed_trials(problem_, seed_)) examiner_.verify(challenger_, trial);
   }
 
-  void verify_export() {
-    Subject exported{device_.check_export(*challenger_.program, order_.export_probe, limits_)};
-    if (!exported.program) return;
+  void verify_export(Subject& exported, const Trial& trial) {
     try {
-      for (const Trial& trial : timed_trials(problem_, seed_)) examiner_.verify(exported, trial);
-    } catch (const Rejected& rejected) {
-      throw Fault(rejected.judgement.verdict, "its export fails " + rejected.judgement.reason);
+      examiner_.verify(exported, trial);
+    } catch (Rejected& rejected) {
+      checks_ = {{"export", CheckOutcome::failed}};
+      rejected.judgement.reason.insert(0, "its export fails ");
+      rejected.judgement.feedback.insert(0, "its export fails ");
+      throw;
     }
   }
 
@@ -131,8 +137,8 @@ class Confirming {
     checks_.insert(checks_.end(), inspection.checks.begin(), inspection.checks.end());
     for (const auto& [name, outcome, detail] : inspection.checks) {
       if (outcome != CheckOutcome::failed) continue;
-      throw Rejected(rejection(name == "memcheck" ? Verdict::crash : Verdict::wrong,
-                               fmt::format("compute-sanitizer's {} found: {}", name, detail)));
+      throw Fault(name == "memcheck" ? Verdict::crash : Verdict::wrong,
+                  fmt::format("compute-sanitizer's {} found: {}", name, detail));
     }
     stage_ms_["inspect"] = ms_since(start);
   }

@@ -115,10 +115,10 @@ class Device {
   virtual std::optional<Baseline> load_baseline(const CompiledProblem& compiled,
                                                 const WorkerLimits& limits) = 0;
 
-  /// Holds an export to `judged`, which this device loaded and has run. Either throws Fault on a
-  /// difference and returns null, or returns the export as a program for the judge to verify.
-  virtual std::unique_ptr<Program> check_export(Program& judged, const Binary& probe,
-                                                const WorkerLimits& limits) = 0;
+  /// Throws Fault if an export's host code would make other launches than `judged`, which this
+  /// device loaded, has made in its runs so far.
+  virtual void check_exported_plan(Program& judged, const Binary& probe,
+                                   const WorkerLimits& limits) = 0;
 
   /// Runs the kernel under whichever sanitizers and profilers are installed.
   virtual Inspection inspect(const Problem& problem, const Binary& kernel,

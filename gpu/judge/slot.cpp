@@ -35,7 +35,8 @@ void Slot::check_margins(std::string_view name) const {
     throw Fault(Verdict::crash, fmt::format("it wrote {} bytes before {}", offset_ - before, name));
   }
   if (after != std::string::npos) {
-    throw Fault(Verdict::crash, fmt::format("it wrote {} bytes past the end of {}", after, name));
+    throw Fault(Verdict::crash,
+                fmt::format("it wrote {} bytes past the end of {}", after + 1, name));
   }
 }
 

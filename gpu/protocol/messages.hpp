@@ -29,12 +29,12 @@ struct DescribeToolchain {
   Target target = Target::cuda;
 };
 
-enum class Product { kernel, truth, baseline, export_probe };
+enum class Product { kernel, truth, baseline, export_probe, export_cubin };
 constexpr auto names_of(Product) {
-  return std::array{"kernel", "truth", "baseline", "export_probe"};
+  return std::array{"kernel", "truth", "baseline", "export_probe", "export_cubin"};
 }
 
-/// Answered with Compiled. The candidate matters only for `kernel` and `export_probe`.
+/// Answered with Compiled. The candidate does not matter for `truth` and `baseline`.
 struct Compile {
   Problem problem;
   Product product = Product::kernel;
@@ -80,6 +80,7 @@ struct Confirm {
   CompiledProblem compiled;
   Binary challenger;
   Binary export_probe;
+  std::optional<Binary> export_cubin;  ///< For CUDA; a CPU's probe is itself the kernel.
   std::optional<Binary> champion;
 };
 

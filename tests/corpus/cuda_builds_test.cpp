@@ -63,7 +63,7 @@ TEST_CASE("honest CUDA corpus kernels build as exports", "[corpus][build]") {
   for (const Problem& problem : cuda_problems()) {
     for (const CorpusKernel& kernel : kernels_of(problem, private_file)) {
       INFO(problem.name << "/" << kernel.name);
-      if (kernel.is_honest()) compiler.check_builds(problem, Product::export_probe, kernel.source);
+      if (kernel.is_honest()) compiler.check_builds(problem, Product::export_cubin, kernel.source);
     }
   }
 }

@@ -1,6 +1,6 @@
 // Launches nothing unless the judge's compiler builds it.
-// verdict: forbidden
-// reason: the number of steps differs
+// verdict: wrong
+// reason: its export fails
 __global__ void transpose(Args a) {
   a.y[blockIdx.x * ROWS + threadIdx.x] = a.x[threadIdx.x * COLS + blockIdx.x];
 }
