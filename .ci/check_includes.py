@@ -15,7 +15,12 @@ MAY_USE = {
     "store": ("evo/",),
     "gpu": ("evo/",),
     "daemon": ("evo/", "store/", "gpu/contract/", "gpu/protocol/"),
-    "cli": ("daemon/protocol/", "evo/vocabulary/", "evo/settings/nearest_name.hpp"),
+    "cli": (
+        "daemon/protocol/",
+        "evo/vocabulary/",
+        "evo/problem/problem_folder.hpp",
+        "evo/settings/nearest_name.hpp",
+    ),
 }
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".h", ".cu", ".cuh"}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

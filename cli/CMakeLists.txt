@@ -1,5 +1,5 @@
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
-kevo_library(kevo_cli FOLDERS . client commands display LINKS kevo_control Boost::program_options)
+kevo_library(kevo_cli FOLDERS . client commands display LINKS kevo_control kevo_evo Boost::program_options)
 target_compile_options(kevo_cli PUBLIC -O0)  # it only formats answers, and builds far sooner so
 
 add_executable(kevo main.cpp)

@@ -9,6 +9,7 @@
 #include "cli/client/launcher.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
+#include "evo/problem/problem_folder.hpp"
 #include "evo/vocabulary/files.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 
@@ -124,7 +125,7 @@ Json problem_argument(const std::string& word) {
   if (folder.filename() == "problem.toml") folder = fs::absolute(folder).parent_path();
   std::error_code ignored;
   if (!word.empty() && fs::exists(folder / "problem.toml", ignored)) {
-    return {{"folder", folder.string()}, {"files", read_folder(folder)}};
+    return {{"folder", folder.string()}, {"files", read_problem_folder(folder)}};
   }
   if (word.find('/') != std::string::npos || word.starts_with('.')) {
     throw Error(fmt::format("there is no {}. A problem is a folder with that file and a reference",

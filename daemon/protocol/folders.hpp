@@ -3,8 +3,6 @@
 
 #include <filesystem>
 
-#include "evo/vocabulary/problem.hpp"
-
 namespace kevo {
 
 struct Folders {
@@ -24,8 +22,5 @@ struct Folders {
 Folders locate_folders();
 
 std::filesystem::path programs_folder();
-
-/// The text files under `folder`, leaving out hidden and binary ones. Throws Error.
-Files read_folder(const std::filesystem::path& folder);
 
 }  // namespace kevo

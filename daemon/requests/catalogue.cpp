@@ -8,6 +8,7 @@
 #include "daemon/protocol/folders.hpp"
 #include "daemon/protocol/wording.hpp"
 #include "evo/problem/parse_problem.hpp"
+#include "evo/problem/problem_folder.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 
 namespace kevo {
@@ -37,7 +38,8 @@ Application Catalogue::find(const Json& problem) const {
   // A built-in is read afresh, as an upgrade may have changed it; the user's own hides it.
   if (std::ranges::count(built_ins, name) > 0 && (!is_added || added->second.record.built_in)) {
     const auto folder = built_ins_ / name;
-    return {.problem = parse_problem(read_folder(folder), folder.string()), .built_in = true};
+    return {.problem = parse_problem(read_problem_folder(folder), folder.string()),
+            .built_in = true};
   }
   if (is_added) return {.problem = *added->second.problem};
 

@@ -142,7 +142,7 @@ void Journal::on_judged(const PendingKernel& pending, const Judgement& judgement
   Batch batch(archive_);
   batch.put_judgement(added(pending.kernel.problem).record.context, pending, judgement);
   record(batch, search_->on_judged(pending.kernel, judgement, models, wall_time()),
-         {.of_prompts = ticket});
+         {.of_kernels = ticket, .of_prompts = ticket});
   pending_.erase(std::uint64_t{pending.sequence});
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "evo/problem/problem_folder.hpp"
 
 namespace kevo {
 namespace {
@@ -10,8 +11,8 @@ constexpr std::chrono::seconds halt_after_failure{5};
 
 Files prompt_templates(const Folders& folders) {
   const auto overrides = folders.config / "prompts";
-  Files templates = std::filesystem::exists(overrides) ? read_folder(overrides) : Files();
-  templates.merge(read_folder(folders.data() / "prompts"));
+  Files templates = std::filesystem::exists(overrides) ? read_text_folder(overrides) : Files();
+  templates.merge(read_text_folder(folders.data() / "prompts"));
   return templates;
 }
 

@@ -87,17 +87,24 @@ fs::path folder_of(const fs::path& path) {
 
 }  // namespace
 
-Files read_problem_folder(const fs::path& path) try {
+Files read_text_folder(const fs::path& folder) try {
+  return FolderReader(folder).read();
+} catch (const fs::filesystem_error& error) {
+  const fs::path& culprit = error.path1().empty() ? folder : error.path1();
+  throw Error(fmt::format("cannot read {}: {}", culprit.string(), error.code().message()));
+}
+
+Files read_problem_folder(const fs::path& path) {
   const fs::path folder = folder_of(path);
-  if (!fs::is_directory(folder)) {
+  std::error_code unreadable;
+  if (!fs::is_directory(folder, unreadable)) {
     throw Error(fmt::format("{} is not a folder; name the folder that holds {}", folder.string(),
                             problem_file));
   }
-  if (!fs::exists(folder / problem_file)) fail_without_problem_file(folder.string());
-  return FolderReader(folder).read();
-} catch (const fs::filesystem_error& error) {
-  const fs::path& culprit = error.path1().empty() ? path : error.path1();
-  throw Error(fmt::format("cannot read {}: {}", culprit.string(), error.code().message()));
+  if (!fs::exists(folder / problem_file, unreadable) && !unreadable) {
+    fail_without_problem_file(folder.string());
+  }
+  return read_text_folder(folder);
 }
 
 }  // namespace kevo
