@@ -174,9 +174,8 @@ __global__ void k(Args a) {
 
 TEST_CASE("a dim in #if does not disturb the headers that the kernel includes") {
   if (skip_without_toolkit()) return;
-  check_both_ways(
-      "#include <mma.h>\n#include <cooperative_groups.h>\n// knob T: 1, 2\n#if N > T\n" + kernel +
-      "#endif\n" + plan_of());
+  check_both_ways("#include <mma.h>\n// knob T: 1, 2\n#if N > T\n" + kernel + "#endif\n" +
+                  plan_of());
 }
 
 TEST_CASE("a kernel's overload of a built-in function hides nothing in its export") {

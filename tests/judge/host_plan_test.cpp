@@ -88,7 +88,7 @@ __host__ __device__ void plan(Plan& p, Args a) {
   script.launch("second", 8, script.args);
   REQUIRE_NOTHROW(script.check());
 
-  const auto check_caught = [&](auto& field, auto other, const std::string& words) {
+  const auto check_caught = [&](auto& field, const auto& other, const std::string& words) {
     const auto original = std::exchange(field, other);
     CHECK_THROWS_WITH(script.check(), Contains(words));
     field = original;

@@ -56,7 +56,7 @@ TEST_CASE("small floats have their formats' ranges; the 8-bit ones saturate") {
 TEST_CASE("f16 agrees with the compiler's _Float16") {
   std::vector<double> wrong;
   for (unsigned code = 0; code <= 0xFFFF; ++code) {
-    const double theirs = same_bits<_Float16>(static_cast<std::uint16_t>(code));
+    const auto theirs = static_cast<double>(same_bits<_Float16>(static_cast<std::uint16_t>(code)));
     const double ours = value_of<f16>(code);
     if (ours != theirs && !(std::isnan(ours) && std::isnan(theirs))) wrong.push_back(theirs);
   }
