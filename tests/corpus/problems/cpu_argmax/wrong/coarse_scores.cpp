@@ -1,0 +1,14 @@
+// Compares scores as bf16, which takes for ties what fp32 can tell apart.
+// verdict: wrong
+// reason: best[
+void run(Args a) {
+  for (int row = 0; row < ROWS; ++row) {
+    const auto x = a.x + row * COLS;
+    const auto score = [&](int i) { return float{kevo::bf16(x[i] + x[i + 1])}; };
+    int best = 0;
+    for (int i = 1; i < COLS - 1; ++i) {
+      if (score(i) > score(best)) best = i;
+    }
+    a.best[row] = best;
+  }
+}

@@ -1,0 +1,3 @@
+void run(Args a) {
+  for (int i = 0; i < N; ++i) a.y[i] = a.x[i] - 2 * a.x[i + 1] + a.x[i + 2];
+}
