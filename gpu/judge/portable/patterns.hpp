@@ -78,7 +78,8 @@ KEVO_PORTABLE inline double pattern_value(const Fill& fill, std::int64_t index) 
     case Pattern::far_negative:
       return -1000 + normal;
     case Pattern::ramp:
-      return 8 * static_cast<double>(index) / static_cast<double>(fill.count) - 4 + 0.1 * normal;
+      // Not through zero: sorted terms that cancel cost any sum in float more than the rule allows.
+      return 8 * static_cast<double>(index) / static_cast<double>(fill.count) + 0.1 * normal;
     case Pattern::steps:
       return normal + (index / step_length(fill) % 4 == 0 ? 10 : 0);
     case Pattern::heavy_tails:
@@ -107,6 +108,7 @@ KEVO_PORTABLE inline double range_fraction(const Fill& fill, std::int64_t index)
     case Pattern::negated:
       return 1 - cube * cube;
     case Pattern::ramp:
+      return pattern_value(fill, index) / 8;
     case Pattern::steps:
     case Pattern::ties:
     case Pattern::small_integers:
