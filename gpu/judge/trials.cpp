@@ -151,7 +151,11 @@ Fill input_fill(const Problem& problem, const Trial& trial, std::size_t input, d
 std::string describe_trial(const Problem& problem, const Trial& trial) {
   const std::string lead = problem.inputs.empty() ? "" : problem.inputs[trial.lead].name;
   const std::string values = describe_case(problem, trial.values);
-  return fmt::format(fmt::runtime(trial.family->description), lead) +
+  const Family& family = *trial.family;
+  // A ranged input is never "all negative" or "near 1000".
+  const bool fitted = &family != &normal_family && is_ranged(problem.inputs[trial.lead]);
+  return (fitted ? fmt::format("the {} family, fitted to the range of {}", family.name, lead)
+                 : fmt::format(fmt::runtime(family.description), lead)) +
          (values.empty() ? "" : " (" + values + ")");
 }
 

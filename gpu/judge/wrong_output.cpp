@@ -51,6 +51,7 @@ std::string place_of(const Operand& result, std::int64_t flat_index) {
   for (std::size_t axis = index.size(); axis-- > 0; flat_index /= result.extents[axis]) {
     index[axis] = flat_index % result.extents[axis];
   }
+  if (index.empty()) return result.name;
   return fmt::format("{}[{}]", result.name, fmt::join(index, ", "));
 }
 
@@ -101,7 +102,7 @@ std::string describe_wrong_output(Device& device, const Operand& result,
   if (segments.rows > 1 && !finding.bad_rows.empty()) {
     text += ". Wrong in " + describe_subset(finding.bad_rows, segments.rows, "row");
   }
-  if (!bad_columns.empty()) {
+  if (segments.row_length > 1 && !bad_columns.empty()) {
     text += segments.rows > 1 ? "; in the worst row, " : ". Wrong in ";
     text += describe_subset(bad_columns, segments.row_length, "element");
   }
