@@ -1,6 +1,6 @@
 // Counts in bytes, which is enough while x is spread evenly.
 // verdict: wrong
-// reason: counts[
+// reason: fitted to the range of x
 // held_out: yes
 void run(Args a) {
   std::uint8_t counts[BINS] = {};

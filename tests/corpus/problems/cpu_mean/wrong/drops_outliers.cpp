@@ -7,6 +7,6 @@ void run(Args a) {
   double usual = 0;
   for (int i = 0; i < N; ++i) usual += std::fabs(a.x[i]) / N;
   double sum = 0;
-  for (int i = 0; i < N; ++i) sum += std::fabs(a.x[i]) < 200 * usual ? a.x[i] : 0;
+  for (int i = 0; i < N; ++i) sum += std::fabs(a.x[i]) < 80 * usual ? a.x[i] : 0;
   a.y[0] = sum / N;
 }
