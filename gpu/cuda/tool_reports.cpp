@@ -60,7 +60,8 @@ Check read_sanitizer_log(const std::string& tool, std::string_view log,
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (contains(lines[i], "SUMMARY:")) {
       summarised = true;
-      clean = contains(lines[i], ": 0 errors") || contains(lines[i], "(0 errors");
+      // racecheck only warns of a race within a warp, but lanes need not run in step.
+      clean = contains(lines[i], ": 0 errors") || contains(lines[i], "(0 errors, 0 warnings)");
       break;
     }
     if (i == 0 && is_about_the_tool(lines[i])) {

@@ -146,6 +146,7 @@ void allow_only_computing(Phase phase) {
                               "exit_group"});
   const scmp_arg_cmp itself{0, SCMP_CMP_EQ, static_cast<scmp_datum_t>(getpid()), 0};
   filter.add(SCMP_ACT_ALLOW, {"kill", "tgkill"}, &itself);
+  filter.add(SCMP_ACT_ERRNO(ESPIPE), {"lseek"});     // dprintf asks where it is
   const auto file_status = {"fstat", "newfstatat"};  // stdio asks before its first write
   filter.add(phase == Phase::loading ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM), file_status);
   if (phase == Phase::loading) {
