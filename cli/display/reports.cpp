@@ -156,6 +156,10 @@ Rows champion_rows(const Json& champion) {
 std::string problem_report(const Json& problem) {
   Rows rows = problem["best"].is_null() ? Rows{{"best", std::string("none confirmed yet")}}
                                         : champion_rows(problem["best"]);
+  if (problem["baseline"] != plain_reference_name) {
+    rows.push_back(
+        {"reference", "the plain reference takes " + time_text(problem["reference_ms"])});
+  }
   rows.push_back({"kernels", kernels_text(problem)});
   if (problem["funnel"]["ideas"] > 0) rows.push_back({"funnel", funnel_text(problem["funnel"])});
   if (const std::int64_t parked = problem["parked_prompts"]; parked > 0) {

@@ -48,7 +48,7 @@ TEST_CASE_METHOD(Home, "with no model a run tunes the seeds, and measures equal 
   CHECK_THAT(kevo({"islands", "twice"}).out, Contains("Island 0"));
 }
 
-TEST_CASE_METHOD(Home, "--no-seeds is remembered") {
+TEST_CASE_METHOD(Home, "a problem remembers --no-seeds") {
   file("twice/seeds/seed.cpp", idle_knob_seed());
   json({"add", problem, "--no-seeds"});
   json({"run", problem, "--until-idle"});
