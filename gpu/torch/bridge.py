@@ -98,7 +98,7 @@ class Bench:
 
     def map_buffers(self, tensors: list[Message], descriptors: list[int]) -> None:
         known, self.buffers = self.buffers, {}
-        for tensor, descriptor in zip(tensors, descriptors):
+        for tensor, descriptor in zip(tensors, descriptors, strict=True):
             serial = tensor["buffer"]
             if serial not in known:
                 shared = SharedBuffer(descriptor, tensor["buffer_bytes"])
@@ -127,7 +127,7 @@ class Bench:
             results = results if isinstance(results, (tuple, list)) else [results]
             if len(results) != len(outputs):
                 raise ValueError(f"it returned {len(results)} tensors for {len(outputs)} outputs")
-            for output, result in zip(outputs, results):
+            for output, result in zip(outputs, results, strict=True):
                 output.copy_(result.reshape(output.shape))
         torch.cuda.synchronize()
         return float(start.elapsed_time(stop))

@@ -1,4 +1,5 @@
-// Follows the playbook's snippets and calls each helper, because PTX is checked only where it is used.
+// Follows the playbook's snippets and calls each helper, because PTX is checked only where it is
+// used.
 __global__ void use_ampere(float4* data, unsigned* counter) {
   __shared__ __align__(128) float scratch[1024];
   const auto add = [](float a, float b) { return a + b; };
