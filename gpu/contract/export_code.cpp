@@ -84,6 +84,7 @@ std::string passed(const Parameter& parameter) {
 /// The condition under which the values in `a` are ones that were judged.
 std::string coverage(const Problem& problem) {
   std::vector<std::string> terms;
+  terms.reserve(problem.scalars.size() + problem.dims.size());
   for (const auto& [name, type, range] : problem.scalars) {
     terms.push_back(fmt::format("a.{0} >= {1}({2}) && a.{0} <= {1}({3})", name,
                                 cpp_type(type, problem.target), range.low, range.high));

@@ -12,6 +12,9 @@
 namespace kevo::gpu {
 namespace {
 
+// At 1e-6, exp(x) lies just far enough from 1 that a running sum drops an allowance's worth.
+constexpr double far_down = 1e-7;
+
 // Only one input takes a pattern at a time: a long sum of products that all have one sign costs an
 // honest running sum more than the acceptance rule allows.
 constexpr std::array families{
@@ -21,10 +24,10 @@ constexpr std::array families{
     Family{"huge", "inputs scaled far up", Pattern::normal, Placement::barely_aligned, false, false,
            Scaled::all, 1e5},
     Family{"tiny", "inputs scaled far down", Pattern::normal, Placement::end, false, false,
-           Scaled::all, 1e-6},
+           Scaled::all, far_down},
     // A bias would hide every error of a product of two tiny inputs.
     Family{"tiny_but_one", "every input but {} scaled far down", Pattern::normal, Placement::start,
-           true, true, Scaled::all_but_lead, 1e-6},
+           true, true, Scaled::all_but_lead, far_down},
     Family{"uniform", "{} uniform in 0 to 1", Pattern::uniform, Placement::barely_aligned},
     Family{"negated", "{} all negative", Pattern::negated, Placement::start},
     Family{"far_negative", "{} near -1000", Pattern::far_negative, Placement::end},

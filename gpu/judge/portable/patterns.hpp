@@ -86,8 +86,8 @@ KEVO_PORTABLE inline double pattern_value(const Fill& fill, std::int64_t index) 
       return normal / sqrt(unit_value(mix(bits)) + 0x1p-16);
     case Pattern::spike:
       return static_cast<std::uint64_t>(index) == mix(fill.seed) % fill.count ? 1000 : normal;
-    case Pattern::ties:
-      return normal_value(random_bits(~fill.seed, bits >> 62U));
+    case Pattern::ties:  // with fewer than these 32, a running sum rounds the same way too often
+      return normal_value(random_bits(~fill.seed, bits >> 59U));
     case Pattern::small_integers:
       return static_cast<double>(bits % 7) - 3;
     case Pattern::constant:
