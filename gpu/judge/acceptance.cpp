@@ -76,8 +76,8 @@ std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row) {
       precision == Precision::fp64 ? 0x1p-52 : std::max(fp32_unit, class_unit(precision));
   const double far = 4 * allowed_unit_error(precision);
   const bool short_rows = shortest_row < 64;
-  std::vector<Probe> probes;
-  for (int i = 0; i < (short_rows ? 16 : 2); ++i) probes.push_back({near, probes.size()});
+  std::vector<Probe> probes(short_rows ? 16 : 2);
+  for (std::size_t draw = 0; draw < probes.size(); ++draw) probes[draw] = {near, draw};
   for (int i = 0; i < (short_rows ? 2 : 1); ++i) {
     // Opposite draws, so that one of them crosses a kink that lies close on either side.
     const std::uint64_t draw = probes.size();

@@ -75,7 +75,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   const bool is_path = name.find('/') != std::string::npos;
   for (const std::string_view folder :
        split(is_path ? "" : (variable != nullptr ? variable : "/usr/bin:/bin"), ':')) {
-    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    std::filesystem::path path = std::filesystem::path(folder) / name;
     std::error_code ignored;
     if (is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) return path;
   }
