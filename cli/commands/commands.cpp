@@ -1,11 +1,9 @@
 #include "cli/commands/commands.hpp"
 
+#include "cli/display/reports.hpp"
+
 namespace kevo::cli {
 namespace {
-
-Option no_seeds() {
-  return {"no-seeds", "", "start from the reference alone; remembered for the problem"};
-}
 
 Option limit() {
   return {"limit", "N", "at most N rows (50 unless given); 0 for all"};
@@ -24,20 +22,11 @@ std::vector<Command> searching_commands() {
        .example = "kevo run softmax layernorm --for 8h",
        .options = {{"for", "TIME", "end after this long, such as 90s, 20m or 8h"},
                    {"until-idle", "", "end when there is nothing left to do but wait"},
-                   no_seeds(),
+                   no_seeds_option(),
                    {"model", "NAME", "use only this model, from kevo.toml or by its usual name"},
                    {"price", "IN,OUT", "that model's dollars for a million tokens"},
                    {"budget", "USD", "spend at most this much more"}},
        .run = run},
-      {.name = "add",
-       .arguments = "PROBLEM...",
-       .min_words = 1,
-       .max_words = any_number,
-       .summary = "Test problems and put them in the archive",
-       .details = "Add a problem again after changing its folder.",
-       .example = "kevo add ./my_problem",
-       .options = {no_seeds()},
-       .run = add},
       {.name = "pause",
        .arguments = "[PROBLEM...]",
        .max_words = any_number,
@@ -141,55 +130,22 @@ std::vector<Command> browsing_commands() {
        .summary = "Draw each island's grid of elites",
        .example = "kevo islands softmax",
        .run = islands},
-      {.name = "export",
-       .arguments = "PROBLEM... -o DIR",
-       .min_words = 1,
-       .max_words = any_number,
-       .summary = "Write champions as a CMake project that needs no kevo",
-       .details =
-           "One problem goes into DIR, several into DIR/NAME. A file that kevo did not write,\n"
-           "or that was edited since, is never overwritten.",
-       .example = "kevo export softmax -o third_party/softmax",
-       .options = {{"output,o", "DIR", "the folder to write"}},
-       .run = export_champions},
-  };
-}
-
-std::vector<Command> machine_commands() {
-  return {
-      {.name = "devices",
-       .arguments = "[cuda|cpu]",
-       .max_words = 1,
-       .summary = "Show what this machine can judge on",
-       .details = "With a target, the exit status is 0 only if that one is usable.",
-       .example = "kevo devices cuda",
-       .run = devices},
-      {.name = "ping",
-       .summary = "Exit with 0 if kevod is ready",
-       .example = "kevo ping",
-       .run = ping},
-      {.name = "stop",
-       .summary = "End kevod, and wait until it has let go of the archive",
-       .example = "kevo stop",
-       .run = stop},
-      {.name = "bench",
-       .arguments = "NAME [ARGUMENT...]",
-       .min_words = 1,
-       .max_words = any_number,
-       .summary = "Run the benchmark program kevo-bench-NAME",
-       .example = "kevo bench search",
-       .run = bench,
-       .verbatim = true},
   };
 }
 
 }  // namespace
 
+int report(const Invocation& invocation, const Json& result, const std::string& text) {
+  invocation.json() ? print_json(result) : print(text);
+  return exit_done;
+}
+
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = [] {
     std::vector<Command> all;
     for (const auto& group :
-         {searching_commands(), contributing_commands(), browsing_commands(), machine_commands()}) {
+         {searching_commands(), problem_commands(), contributing_commands(), browsing_commands(),
+          reporting_commands(), export_commands(), archive_commands(), machine_commands()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

@@ -4,24 +4,31 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "evo/vocabulary/json.hpp"
 
 namespace kevo::cli {
 
 /// In the order of `kevo --help`.
 const std::vector<Command>& all_commands();
 
+// Groups of them, each from the file of its name.
+std::vector<Command> problem_commands();
+std::vector<Command> reporting_commands();
+std::vector<Command> export_commands();
+std::vector<Command> archive_commands();
+std::vector<Command> machine_commands();
+
+Option no_seeds_option();
+
+/// Prints `result` for --json, and otherwise `text`.
+int report(const Invocation& invocation, const Json& result, const std::string& text);
+
 int run(const Invocation& invocation);
-int export_champions(const Invocation& invocation);
 
 // manage.cpp
-int add(const Invocation& invocation);
 int pause(const Invocation& invocation);
 int resume(const Invocation& invocation);
 int status(const Invocation& invocation);
-int ping(const Invocation& invocation);
-int stop(const Invocation& invocation);
-int devices(const Invocation& invocation);
-int bench(const Invocation& invocation);
 
 // contribute.cpp
 int check(const Invocation& invocation);

@@ -61,8 +61,6 @@ std::string export_report(const Json& champion) {
                      text_of(champion, "folder"), table(rows, "  "));
 }
 
-}  // namespace
-
 int export_champions(const Invocation& invocation) {
   if (!invocation.has("output") || invocation.options.at("output").empty()) {
     throw UsageError("export needs -o DIR");
@@ -98,6 +96,24 @@ int export_champions(const Invocation& invocation) {
   }
   invocation.json() ? print_json(champions) : print(text);
   return exit_done;
+}
+
+}  // namespace
+
+std::vector<Command> export_commands() {
+  return {
+      {.name = "export",
+       .arguments = "PROBLEM... -o DIR",
+       .min_words = 1,
+       .max_words = any_number,
+       .summary = "Write champions as a CMake project that needs no kevo",
+       .details =
+           "One problem goes into DIR, several into DIR/NAME. A file that kevo did not write,\n"
+           "or that was edited since, is never overwritten.",
+       .example = "kevo export softmax -o third_party/softmax",
+       .options = {{"output,o", "DIR", "the folder to write"}},
+       .run = export_champions},
+  };
 }
 
 }  // namespace kevo::cli

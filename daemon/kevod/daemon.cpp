@@ -12,38 +12,12 @@ namespace kevo {
 namespace {
 
 using requests::Caller;
-using requests::Context;
 
 /// How long an on-demand kevod waits for the client that started it.
 constexpr std::chrono::seconds first_client_patience{20};
 
-template <auto Handler>
-void at_once(Context& context, const Json& request, const Caller& caller) {
-  caller.answer(Handler(context, request));
-}
-
-using Handler = void (*)(Context&, const Json&, const Caller&);
-
-Handler handler_of(const std::string& command) {
-  static const std::map<std::string, Handler> handlers{
-      {"add", requests::add},
-      {"ask", at_once<requests::ask>},
-      {"best", at_once<requests::best>},
-      {"check", requests::check},
-      {"devices", requests::devices},
-      {"export", at_once<requests::export_champion>},
-      {"ideas", at_once<requests::ideas>},
-      {"islands", at_once<requests::islands>},
-      {"list", at_once<requests::list>},
-      {"pause", at_once<requests::pause>},
-      {"resume", at_once<requests::resume>},
-      {"run", requests::run},
-      {"show", at_once<requests::show>},
-      {"status", at_once<requests::status>},
-      {"submit", requests::submit},
-      {"suggest", requests::suggest},
-      {"tell", at_once<requests::tell>},
-  };
+requests::Handler handler_of(const std::string& command) {
+  static const requests::Handlers handlers = requests::all_handlers();
   const auto found = handlers.find(command);
   if (found == handlers.end()) {
     throw Error(fmt::format("kevod {} has no request '{}'", KEVO_VERSION, headline(command, 40)));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 
 #include "daemon/requests/catalogue.hpp"
@@ -35,14 +36,23 @@ struct Caller {
   void conclude(const std::function<Json()>& result) const;
 };
 
-// queries.cpp
-Json status(Context& context, const Json& request);
-Json best(Context& context, const Json& request);
-Json list(Context& context, const Json& request);
-Json show(Context& context, const Json& request);
-Json ideas(Context& context, const Json& request);
-Json islands(Context& context, const Json& request);
-Json export_champion(Context& context, const Json& request);
+using Handler = void (*)(Context&, const Json& request, const Caller&);
+/// By the request's `command`.
+using Handlers = std::map<std::string, Handler>;
+
+/// The Handler for a function that returns its answer.
+template <auto Answer>
+void at_once(Context& context, const Json& request, const Caller& caller) {
+  caller.answer(Answer(context, request));
+}
+
+Handlers all_handlers();
+
+// Groups of them, each from the file of its name.
+Handlers query_handlers();
+Handlers reporting_handlers();
+Handlers export_handlers();
+Handlers archive_handlers();
 
 // steering.cpp
 Json pause(Context& context, const Json& request);

@@ -6,35 +6,15 @@
 
 #include "daemon/requests/views.hpp"
 #include "evo/vocabulary/json_codec.hpp"
-#include "gpu/contract/export.hpp"
 
 namespace kevo::requests {
 namespace {
 
 /// Keeps any one request from holding up the loop; clients page.
 constexpr std::size_t max_page = 200;
-constexpr std::size_t max_ancestors = 1000;
 
 std::size_t page_size(const Json& request) {
   return std::min(request.value("limit", max_page), max_page);
-}
-
-Error no_champion(const std::string& problem) {
-  return Error{fmt::format("{0} has no confirmed kernel yet. Search with `kevo run {0}`", problem)};
-}
-
-/// Along first parents, oldest first.
-std::vector<Idea> ideas_behind(const Archive& archive, const Kernel& kernel) {
-  std::vector<Idea> ideas;
-  std::optional<Kernel> at = kernel;
-  for (std::size_t steps = 0; at && steps < max_ancestors; ++steps) {
-    if (!at->idea.empty() && std::ranges::count(ideas, at->idea, &Idea::id) == 0) {
-      if (auto idea = archive.idea(at->idea)) ideas.push_back(std::move(*idea));
-    }
-    at = at->parents.empty() ? std::nullopt : archive.kernel(at->parents[0]);
-  }
-  std::ranges::reverse(ideas);
-  return ideas;
 }
 
 Json kernel_in_full(Context& context, const Kernel& kernel) {
@@ -72,8 +52,6 @@ Json island_view(const IslandView& island) {
           {"column_labels", island.column_labels},
           {"elites", elites}};
 }
-
-}  // namespace
 
 Json status(Context& context, const Json& /*request*/) {
   Json problems = Json::array();
@@ -163,19 +141,11 @@ Json islands(Context& context, const Json& request) {
   return views;
 }
 
-Json export_champion(Context& context, const Json& request) {
-  const Archive& archive = context.archive();
-  const AddedProblem& added = context.catalogue.added(request.at("problem"));
-  const Json view = champion_view(archive, added);
-  if (view.is_null()) throw no_champion(added.record.name);
+}  // namespace
 
-  const Kernel kernel = archive.kernel(view.at("id")).value();
-  const Champion champion{
-      .kernel = kernel,
-      .confirmation = archive.confirmation(added.record.context, kernel.id).value(),
-      .environment = added.record.assessment.environment,
-      .ideas = ideas_behind(archive, kernel)};
-  return {{"best", view}, {"files", export_files(*added.problem, champion)}};
+Handlers query_handlers() {
+  return {{"status", at_once<status>}, {"best", at_once<best>},   {"list", at_once<list>},
+          {"show", at_once<show>},     {"ideas", at_once<ideas>}, {"islands", at_once<islands>}};
 }
 
 }  // namespace kevo::requests

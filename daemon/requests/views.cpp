@@ -177,4 +177,8 @@ Id only_match(const std::string& typed, const std::vector<Id>& matches, const st
   return matches[0];
 }
 
+Error no_champion(const std::string& problem) {
+  return Error{fmt::format("{0} has no confirmed kernel yet. Search with `kevo run {0}`", problem)};
+}
+
 }  // namespace kevo::requests

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/requests/handlers.hpp"
+#include "evo/vocabulary/error.hpp"
 
 namespace kevo::requests {
 
@@ -28,5 +29,7 @@ Json models_view(const ModelDesk& desk);
 /// The one id among `matches` that `typed` stands for. Throws Error if there are none or several.
 Id only_match(const std::string& typed, const std::vector<Id>& matches, const std::string& what,
               const std::string& cure);
+
+Error no_champion(const std::string& problem);
 
 }  // namespace kevo::requests

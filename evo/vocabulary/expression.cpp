@@ -108,6 +108,16 @@ std::vector<std::int64_t> extents_of(const Tensor& tensor, const DimValues& dims
   return extents;
 }
 
+std::vector<std::int64_t> strides_of(const Tensor& tensor, const DimValues& dims) {
+  std::vector<std::int64_t> strides = extents_of(tensor, dims);
+  std::int64_t dense = element_count(tensor, dims);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    dense /= strides[axis];
+    strides[axis] = tensor.strides.empty() ? dense : evaluate(tensor.strides[axis], dims);
+  }
+  return strides;
+}
+
 std::int64_t element_count(const Tensor& tensor, const DimValues& dims) {
   std::int64_t count = 1;
   for (const std::int64_t extent : extents_of(tensor, dims)) {

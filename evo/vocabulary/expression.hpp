@@ -14,6 +14,9 @@ std::int64_t evaluate(std::string_view expression, const DimValues& dims);
 
 std::vector<std::int64_t> extents_of(const Tensor& tensor, const DimValues& dims);
 
+/// In elements: its own, or those of a dense tensor.
+std::vector<std::int64_t> strides_of(const Tensor& tensor, const DimValues& dims);
+
 /// Throws Error if an extent is not positive or the product overflows.
 std::int64_t element_count(const Tensor& tensor, const DimValues& dims);
 

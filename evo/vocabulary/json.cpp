@@ -8,12 +8,12 @@ std::string to_text(const Json& json, int indent) {
 
 KEVO_JSON_FIELDS(Dim, name, min, max, multiple_of)
 KEVO_JSON_FIELDS(Range, low, high)
-KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout)
+KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, constant, file)
 KEVO_JSON_FIELDS(Scalar, name, type, range)
 KEVO_JSON_FIELDS(Case, dims, scalars, weight, cache)
 KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional)
 KEVO_JSON_FIELDS(Problem, name, description, target, precision, truth, tolerance_factor, flops,
-                 dims, inputs, outputs, scalars, cases, baseline, files, version)
+                 dims, inputs, outputs, scalars, cases, baseline, files, data, version)
 KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
                  generation, repairs, created)
@@ -35,9 +35,11 @@ KEVO_JSON_FIELDS(Judgement, verdict, reason, feedback, family, errors, measureme
                  duplicate_of, stage_ms)
 KEVO_JSON_FIELDS(Interval, value, low, high)
 KEVO_JSON_FIELDS(Check, name, outcome, detail)
+KEVO_JSON_FIELDS(CaseFigures, time_ms, baseline_ms, speedup, gain, wins)
 KEVO_JSON_FIELDS(Confirmation, judgement, checks, time_ms, baseline, baseline_ms, speedup,
-                 worst_case_speedup, gain, crowned, pairs)
-KEVO_JSON_FIELDS(Assessment, environment, baseline, baseline_ms, reference_ms, memory_bytes,
-                 warnings)
+                 worst_case_speedup, gain, crowned, pairs, cases)
+KEVO_JSON_FIELDS(BaselineTime, name, time_ms)
+KEVO_JSON_FIELDS(Assessment, environment, baseline, baseline_ms, baselines, reference_ms,
+                 memory_bytes, warnings)
 
 }  // namespace kevo

@@ -41,7 +41,9 @@ KEVO_DECLARE_JSON(Measurement);
 KEVO_DECLARE_JSON(Judgement);
 KEVO_DECLARE_JSON(Interval);
 KEVO_DECLARE_JSON(Check);
+KEVO_DECLARE_JSON(CaseFigures);
 KEVO_DECLARE_JSON(Confirmation);
+KEVO_DECLARE_JSON(BaselineTime);
 KEVO_DECLARE_JSON(Assessment);
 
 }  // namespace kevo

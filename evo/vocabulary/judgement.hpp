@@ -55,6 +55,15 @@ struct Check {
 /// The baseline of a problem that has none of its own.
 inline constexpr const char* plain_reference_name = "the plain reference";
 
+/// A confirmation's figures for one of the problem's cases.
+struct CaseFigures {
+  Interval time_ms;
+  double baseline_ms = 0;
+  Interval speedup;
+  std::optional<Interval> gain;  ///< Over the champion, if there was one.
+  bool wins = false;             ///< Faster here than that champion, beyond doubt.
+};
+
 /// A would-be champion judged afresh. The figures are set only when the verdict is `ok`.
 struct Confirmation {
   Judgement judgement;
@@ -67,6 +76,12 @@ struct Confirmation {
   std::optional<Interval> gain;  ///< Over the champion, if there was one.
   bool crowned = false;          ///< Right, and faster than any champion beyond doubt.
   int pairs = 0;
+  std::vector<CaseFigures> cases;  ///< In the problem's order.
+};
+
+struct BaselineTime {
+  std::string name;
+  double time_ms = 0;
 };
 
 /// A problem that passed the judge's test of the problem itself.
@@ -74,8 +89,9 @@ struct Assessment {
   Environment environment;
   std::string baseline;
   double baseline_ms = 0;
-  double reference_ms = 0;
-  std::int64_t memory_bytes = 0;  ///< The most that judging it held on the device at once.
+  std::vector<BaselineTime> baselines;  ///< All that were timed; `baseline` is the fastest.
+  double reference_ms = 0;              ///< 0 if the reference is no kernel.
+  std::int64_t memory_bytes = 0;        ///< The most that judging it held on the device at once.
   std::vector<std::string> warnings;
 };
 

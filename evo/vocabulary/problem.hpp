@@ -1,6 +1,7 @@
 // A problem as a value: everything in its folder, so that it can be archived and sent to a worker.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -64,7 +65,11 @@ struct Tensor {
   ElementType type = ElementType::f32;
   std::vector<std::string> shape;  ///< Expressions over the dims; row-major.
   std::optional<Range> range;
-  bool inout = false;  ///< An input that the kernel updates in place.
+  bool inout = false;                ///< An input that the kernel updates in place.
+  std::vector<std::string> strides;  ///< In elements, one for each axis; empty if it is dense.
+  int align = 0;  ///< The bytes that its address is a multiple of; 0 for the target's usual.
+  bool constant = false;  ///< An input known ahead of the calls, which `prepare` may see.
+  std::string file;       ///< The `.npy` file that an input's values come from.
 };
 
 /// A run-time argument, passed by value: f64, f32, i32, u32 or i64.
@@ -107,10 +112,23 @@ struct Problem {
   std::vector<Case> cases;  ///< Never empty: without `[[cases]]`, one at the largest dims.
   BaselineSettings baseline;
   Files files;  ///< The whole folder, `problem.toml` and `seeds/` included.
+  Files data;   ///< For each input with a `file`, by the input's name: its elements, in base64.
   Id version;   ///< Changes with anything that can change a verdict or a time; seeds cannot.
 
   /// ".cu" or ".cpp".
   std::string source_extension() const { return target == Target::cuda ? ".cu" : ".cpp"; }
+  /// Whether the reference is a kernel. If not, there is no generation 0, and the search begins by
+  /// porting `definition_file`.
+  bool has_reference() const { return files.contains("reference" + source_extension()); }
+  /// The file that says what is to be computed: the reference, `reference.py`, or the baseline.
+  std::string definition_file() const {
+    if (has_reference()) return "reference" + source_extension();
+    return files.contains("reference.py") ? "reference.py" : "baseline" + source_extension();
+  }
+  /// Then the truth is only as good as the baseline's own arithmetic.
+  bool baseline_is_truth() const { return definition_file().starts_with("baseline"); }
+  /// Then Args has the member `prepared`.
+  bool has_constants() const { return std::ranges::any_of(inputs, &Tensor::constant); }
   const std::string& reference() const { return files.at("reference" + source_extension()); }
 };
 

@@ -18,6 +18,11 @@ std::string pointer_type(const Tensor& tensor, bool writable, Target target, Fla
 
 std::string tensor_member(const Tensor& tensor, bool writable, Target target, Flavour flavour) {
   std::string remark = fmt::format("[{}]", fmt::join(tensor.shape, ", "));
+  if (!tensor.strides.empty()) {
+    remark += fmt::format(", strides in elements [{}]", fmt::join(tensor.strides, ", "));
+  }
+  if (tensor.align != 0) remark += fmt::format(", aligned to {} bytes", tensor.align);
+  if (tensor.constant) remark += ", constant";
   if (tensor.range) remark += fmt::format(", in {} to {}", tensor.range->low, tensor.range->high);
   if (tensor.inout) remark += ", updated in place";
   return fmt::format("  {} {};  // {}\n", pointer_type(tensor, writable, target, flavour),
@@ -52,6 +57,7 @@ std::string signature(const Problem& problem, Flavour flavour) {
   for (const Tensor& output : problem.outputs) {
     text += tensor_member(output, true, problem.target, flavour);
   }
+  if (problem.has_constants()) text += "  void* prepared;  // what prepare made of the constants\n";
   for (const Scalar& scalar : problem.scalars) {
     text += fmt::format("  {} {};  // {} to {}\n", cpp_type(scalar.type, problem.target),
                         scalar.name, scalar.range.low, scalar.range.high);

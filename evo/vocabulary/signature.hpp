@@ -23,7 +23,8 @@ std::string cpp_type(ElementType type, Target target);
 /// `constexpr int NAME = VALUE;`, or `long long` where the value needs it.
 std::string constant_declaration(const std::string& name, std::int64_t value);
 
-/// The fixed dims, then `struct Args`: inputs, outputs, scalars and dynamic dims, in that order.
+/// The fixed dims, then `struct Args`: inputs, outputs, `prepared` if there are constants, scalars
+/// and dynamic dims, in that order.
 std::string signature(const Problem& problem, Flavour flavour = Flavour::kernel);
 
 }  // namespace kevo

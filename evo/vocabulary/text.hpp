@@ -15,6 +15,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 bool is_identifier_character(char c);
 bool is_identifier(std::string_view text);
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 /// Whether `word` stands in `text` as a whole identifier.
 bool mentions(std::string_view text, std::string_view word);
 

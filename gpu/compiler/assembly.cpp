@@ -10,10 +10,6 @@
 namespace kevo::gpu {
 namespace {
 
-bool contains(std::string_view text, std::string_view piece) {
-  return text.find(piece) != std::string_view::npos;
-}
-
 std::string_view first_word(std::string_view line) {
   return line.substr(0, line.find_first_of(" \t;"));
 }

@@ -34,10 +34,6 @@ std::vector<ImpliedHeader> implied_headers(Target target) {
   return headers;
 }
 
-bool contains(std::string_view text, std::string_view piece) {
-  return text.find(piece) != std::string_view::npos;
-}
-
 /// `#if` would read a constexpr as 0, without a word.
 bool preprocessor_tests(std::string_view source, std::string_view name) {
   return std::ranges::any_of(split(source, '\n'), [&](std::string_view line) {
@@ -74,6 +70,13 @@ std::size_t end_of_split_template(std::string_view source, std::size_t start) {
 
 }  // namespace
 
+bool has_prepare(const Problem& problem, std::string_view source) {
+  return problem.has_constants() &&
+         std::ranges::any_of(split(source, '\n'), [](std::string_view line) {
+           return mentions(line.substr(0, line.find("//")), "PREPARED_BYTES");
+         });
+}
+
 std::vector<std::string> kernel_flags(Target target) {
   if (target == Target::cuda) return {"-std=c++20", "-O3", "--expt-relaxed-constexpr", "-w"};
   return {"-std=gnu++20",       "-O3",
@@ -88,7 +91,8 @@ std::string gencode_flag(const std::string& architecture) {
 }
 
 Flavour flavour_of(const Problem& problem, const Candidate& candidate) {
-  return candidate.source == problem.reference() ? Flavour::reference : Flavour::kernel;
+  return problem.has_reference() && candidate.source == problem.reference() ? Flavour::reference
+                                                                            : Flavour::kernel;
 }
 
 std::string implied_includes(Target target, std::string_view code) {

@@ -17,6 +17,14 @@ constexpr int tensor_alignment(Target target) {
   return target == Target::cuda ? 256 : 16;
 }
 
+/// The same for one tensor, which may have a promise of its own.
+inline int tensor_alignment(const Tensor& tensor, Target target) {
+  return tensor.align != 0 ? tensor.align : tensor_alignment(target);
+}
+
+/// Whether the kernel has a `prepare` step, and so a `PREPARED_BYTES`.
+bool has_prepare(const Problem& problem, std::string_view source);
+
 /// What nvcc or g++ is given for a kernel, besides the architecture.
 std::vector<std::string> kernel_flags(Target target);
 

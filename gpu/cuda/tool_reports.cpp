@@ -27,10 +27,6 @@ constexpr std::array metrics{
     Metric{"sm__warps_active.avg.pct_of_peak_sustained_active", "occupancy_percent"},
     Metric{"l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", "bank_conflicts"}};
 
-bool contains(std::string_view text, std::string_view piece) {
-  return text.find(piece) != std::string_view::npos;
-}
-
 /// The tool's own troubles, which it counts among the errors.
 bool is_about_the_tool(std::string_view line) {
   constexpr std::array signs{

@@ -7,6 +7,7 @@ namespace kevo {
 struct ProbeQuestion {
   unsigned long long workspace;
   int multiprocessors;
+  int preparing;  ///< Record `prepare` and not `plan`.
   unsigned char args[4096];
 };
 

@@ -1,0 +1,19 @@
+#include "daemon/requests/handlers.hpp"
+
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo::requests {
+
+Handlers all_handlers() {
+  Handlers all{{"add", add},           {"ask", at_once<ask>},     {"check", check},
+               {"devices", devices},   {"pause", at_once<pause>}, {"resume", at_once<resume>},
+               {"run", run},           {"submit", submit},        {"suggest", suggest},
+               {"tell", at_once<tell>}};
+  all.merge(query_handlers());
+  all.merge(reporting_handlers());
+  all.merge(export_handlers());
+  all.merge(archive_handlers());
+  return all;
+}
+
+}  // namespace kevo::requests

@@ -1,0 +1,9 @@
+#include "daemon/requests/handlers.hpp"
+
+namespace kevo::requests {
+
+Handlers reporting_handlers() {
+  return {};
+}
+
+}  // namespace kevo::requests
