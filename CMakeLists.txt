@@ -39,6 +39,7 @@ add_subdirectory(gpu)
 add_subdirectory(daemon)
 add_subdirectory(cli)
 add_subdirectory(tests/benchmarks)  # `kevo bench` runs them, so they come without the tests too
+include(cmake/install.cmake OPTIONAL)
 if(KEVO_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -6,3 +6,5 @@ add_executable(kevo main.cpp)
 target_link_libraries(kevo PRIVATE kevo_cli)
 target_compile_definitions(kevo PRIVATE KEVO_VERSION="${PROJECT_VERSION}")
 add_dependencies(kevo kevod)
+
+kevo_subfolders()

@@ -34,6 +34,7 @@ target_link_libraries(kevo-worker-cpu PRIVATE kevo_cpu)
 
 add_custom_target(kevo_workers DEPENDS kevo-compiler kevo-runner kevo-worker-cpu)
 
+kevo_subfolders(EXCEPT cuda)
 if(CUDAToolkit_FOUND)
   add_subdirectory(cuda)
 endif()

@@ -6,9 +6,4 @@ target_compile_options(kevo_test_support PRIVATE -O0)
 target_compile_definitions(kevo_test_support PRIVATE
   KEVO_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KEVO_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-list(FILTER suites EXCLUDE REGEX "/benchmarks/CMakeLists.txt$")
-foreach(suite ${suites})
-  cmake_path(GET suite PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+kevo_subfolders(EXCEPT benchmarks)

@@ -10,3 +10,5 @@ foreach(subject judge crowns knobs)
   target_link_libraries(kevo-bench-${subject} PRIVATE kevo_real_kernels)
   add_dependencies(kevo-bench-${subject} kevo_workers)
 endforeach()
+
+kevo_subfolders()
