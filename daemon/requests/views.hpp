@@ -22,6 +22,12 @@ Json kernel_view(const Archive& archive, const ProblemRecord& record, const Kern
 /// Null if no kernel is confirmed in the problem's present context.
 Json champion_view(const Archive& archive, const AddedProblem& added);
 
+/// The ancestry of a kernel along first parents: `{steps, next}`, oldest first. A step is a row of
+/// `list`, with `from` (the kernel of the step before) and `gain` (that one's time over this
+/// one's). A run of knob variants is one step, and so is a kernel with its failed tries. The work
+/// is bounded: unless `next` is empty, the steps before these are the lineage of `next`.
+Json lineage_view(const Archive& archive, const ProblemRecord& record, const Id& kernel);
+
 Json problem_view(Context& context, const AddedProblem& added);
 Json funnel_view(const Counters& counters);
 Json models_view(const ModelDesk& desk);
