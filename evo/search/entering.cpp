@@ -75,6 +75,7 @@ Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& ass
   }
   Campaign& campaign = campaigns.back();
   campaign.seeded = seeded;
+  if (problem.cases.size() > 1) campaign.contest.cases.resize(problem.cases.size());
   campaign.resize(static_cast<std::size_t>(shop.settings.islands));
   if (seeded) add_new_seeds(problem, campaign, now, step);
   shop.assignments.insert_or_assign(problem.name, Assignment{problem, assessment});

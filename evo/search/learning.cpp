@@ -129,7 +129,7 @@ void learn_from_success(Workshop& shop, Finding& finding, Campaign& campaign) {
     record_gain(shop, finding, campaign, member.time_ms);
   }
   const bool founds = settle_on_islands(finding, member, campaign);
-  campaign.contest.enter(member);
+  campaign.contest.enter(member, measurement.case_times_ms);
   if (!finding.is_variant && kernel.origin != Origin::reference) {
     campaign.tuning.open(kernel, member.time_ms, founds || kernel.model.empty());
   }
@@ -197,7 +197,7 @@ Step learn_from_confirmation(Workshop& shop, const Kernel& kernel, const Confirm
   const Measurement first =
       shop.measurement(campaign, kernel.id).value_or(Measurement{confirmation.time_ms.value});
   const Member member = member_of(kernel, first, campaign.target);
-  campaign.contest.settle(member, confirmation);
+  campaign.contest.settle(member, first.case_times_ms, confirmation);
   Step step;
   if (judgement.verdict == Verdict::ok) return step;
 

@@ -15,7 +15,10 @@ KEVO_JSON_FIELDS(Cell, row, column)
 KEVO_JSON_FIELDS(Member, kernel, source, time_ms, cell, home, children)
 KEVO_JSON_FIELDS(YoungLineage, id, best, tries)
 KEVO_JSON_FIELDS(Island, elites, nursery, strategy, steps_without_gain, reseedings, reseeded)
-KEVO_JSON_FIELDS(Contest, champion, bar_ms, entrants, examined, banned)
+KEVO_JSON_FIELDS(CaseEntrant, kernel, source, time_ms)
+KEVO_JSON_FIELDS(CaseHolder, entrant, gain)
+KEVO_JSON_FIELDS(CaseContest, entrants, champion, holder, misses)
+KEVO_JSON_FIELDS(Contest, champion, bar_ms, entrants, examined, banned, cases)
 KEVO_JSON_FIELDS(IdeaTrial, idea, source)
 KEVO_JSON_FIELDS(Campaign, context, target, seeded, seeds, awaited_reference, reference, floor_ms,
                  islands, strategies_used, steps_by_row, contest, tuning, operations, categories,

@@ -117,11 +117,21 @@ std::optional<Id> Search::contender(const std::string& problem) const {
   if (!contest.champion && contest.examined.empty() && campaign->reference) {
     return campaign->reference->kernel;
   }
-  if (contest.entrants.empty()) return std::nullopt;
   const Id& awaited = campaign->awaited_reference;
   if (!awaited.empty() && !state_->memory.judgement(campaign->context, awaited))
     return std::nullopt;
-  return contest.entrants.front().kernel;
+  return contest.contender();
+}
+
+std::vector<Id> Search::case_champions(const std::string& problem) const {
+  const Campaign* campaign = latest_campaign(state_->saved, problem);
+  if (campaign == nullptr) return {};
+  std::vector<Id> holders;
+  for (const CaseContest& each : campaign->contest.cases) {
+    holders.push_back(each.holder ? each.holder->entrant.kernel : Id{});
+  }
+  if (holders.empty()) holders.emplace_back();
+  return holders;
 }
 
 Step Search::on_confirmed(const Kernel& kernel, const Confirmation& confirmation,

@@ -82,8 +82,13 @@ class Search {
   Step suggest(const std::string& problem, const std::string& text,
                const std::vector<ModelChoice>& models, Timestamp now);
 
-  /// The fastest kernel not yet put to confirmation, if it might beat the champion.
+  /// The fastest kernel not yet put to confirmation, if it might beat the champion; after those,
+  /// one that is clearly faster in one case.
   std::optional<Id> contender(const std::string& problem) const;
+
+  /// For each of the problem's cases, a confirmed kernel that is surely faster there than the
+  /// champion, or an empty Id where the champion serves. Empty for an unknown problem.
+  std::vector<Id> case_champions(const std::string& problem) const;
 
   /// Not for `evaluator_error`. A rejected kernel and its knob variants stop being parents.
   Step on_confirmed(const Kernel& kernel, const Confirmation& confirmation,
