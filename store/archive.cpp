@@ -3,7 +3,9 @@
 #include <limits>
 
 #include "store/decode.hpp"
+#include "store/indexes.hpp"
 #include "store/keys.hpp"
+#include "store/upgrade.hpp"
 
 namespace kevo {
 namespace {
@@ -21,7 +23,9 @@ std::vector<T> decode_each(const std::vector<Database::Entry>& entries) {
 }  // namespace
 
 Archive::Archive(const std::filesystem::path& folder, Database::Warn warn)
-    : database_(folder, std::move(warn)) {}
+    : database_(folder, std::move(warn)) {
+  upgrade(database_);
+}
 
 std::vector<ProblemRecord> Archive::problems() const {
   return decode_each<ProblemRecord>(database_.range(keys::problem(), all));
@@ -29,6 +33,10 @@ std::vector<ProblemRecord> Archive::problems() const {
 
 std::optional<Problem> Archive::problem(const std::string& name, const Id& version) const {
   return decode<Problem>(database_.get(keys::version(name, version)));
+}
+
+std::vector<ProblemRecord> Archive::contexts(const std::string& problem) const {
+  return decode_each<ProblemRecord>(database_.range(keys::context(problem, {}), all));
 }
 
 Counters Archive::counters(const std::string& problem) const {
@@ -53,6 +61,10 @@ std::optional<Prompt> Archive::prompt(const Id& id) const {
 
 std::optional<Reply> Archive::reply(const Id& prompt) const {
   return decode<Reply>(database_.get(keys::reply(prompt)));
+}
+
+std::optional<std::string> Archive::loaded_from(const Id& id) const {
+  return database_.get(keys::loaded(id));
 }
 
 std::vector<Id> Archive::ids_starting_with(RecordKind kind, const std::string& start,
@@ -128,7 +140,14 @@ std::string Archive::ledger() const {
 }
 
 void Archive::put_reply(const Reply& reply) {
-  database_.write({{keys::reply(reply.prompt), to_text(reply)}});
+  Database::Writes writes{{keys::reply(reply.prompt), to_text(reply)}};
+  if (const auto prompt = decode<Prompt>(database_.get(keys::prompt(reply.prompt)))) {
+    if (const auto earlier = this->reply(reply.prompt)) {
+      writes[indexes::cost_key(*prompt, *earlier)] = std::nullopt;
+    }
+    writes[indexes::cost_key(*prompt, reply)] = row_of(indexes::cost_of(*prompt, reply));
+  }
+  database_.write(writes);
 }
 
 void Archive::put_ledger(const std::string& ledger) {

@@ -1,38 +1,43 @@
-// Everything that kevo remembers. Reads, `put_reply` and `put_ledger` are thread-safe; all other
-// writes go through a Batch. Nothing here takes longer as the archive grows. Failures are Errors.
+// Everything that kevo remembers. All that is here is thread-safe; other writes go through a Batch.
+// Only the scans take longer as the archive grows. Failures are Errors.
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "evo/search/memory.hpp"
 #include "store/database.hpp"
+#include "store/outline.hpp"
 #include "store/records.hpp"
 
 namespace kevo {
-
-/// Part of an index. `next` is the `after` of the following page, and empty at the end.
-struct Page {
-  std::vector<Id> ids;
-  std::string next;
-};
 
 enum class RecordKind { kernel, idea, prompt };
 
 class Archive : public Memory {
  public:
+  /// Upgrades an archive of an earlier format.
   explicit Archive(const std::filesystem::path& folder, Database::Warn warn = {});
+
+  /// For reading only: the archive as it is now, whatever is written later.
+  Archive snapshot() const { return Archive(database_.snapshot()); }
 
   std::vector<ProblemRecord> problems() const;
   std::optional<Problem> problem(const std::string& name, const Id& version) const;
+  /// The problem as it last was in each context that it has had, in no useful order.
+  std::vector<ProblemRecord> contexts(const std::string& problem) const;
   Counters counters(const std::string& problem) const;
 
   std::optional<Kernel> kernel(const Id& id) const override;
   std::optional<Idea> idea(const Id& id) const override;
   std::optional<Prompt> prompt(const Id& id) const;
   std::optional<Reply> reply(const Id& prompt) const;
+  /// The label of the bundle in which this kernel, idea or prompt came, if it came in one.
+  std::optional<std::string> loaded_from(const Id& id) const;
   std::vector<Id> ids_starting_with(RecordKind kind, const std::string& start,
                                     std::size_t limit) const;
 
@@ -51,10 +56,33 @@ class Archive : public Memory {
   /// Those that stand as `ok` and are not duplicates, by their unconfirmed time.
   Page fastest_kernels(const std::string& problem, const Id& context, std::size_t limit,
                        const std::string& after = {}) const;
+  /// Those that pass the filter, the latest made first, or in the order of `fastest_kernels` in the
+  /// filter's context. A page looks at only so many kernels, so it may be short or even empty
+  /// before the end.
+  Page newest_kernels(const std::string& problem, const KernelFilter& filter, std::size_t limit,
+                      const std::string& after = {}) const;
+  Page fastest_kernels(const std::string& problem, const KernelFilter& filter, std::size_t limit,
+                       const std::string& after = {}) const;
   /// By gain; those with none come last.
   Page best_ideas(const std::string& problem, std::size_t limit,
                   const std::string& after = {}) const;
   Page children(const Id& kernel, std::size_t limit, const std::string& after = {}) const;
+
+  // Scans. They take as long as the archive is large, so keep them off the loop's thread.
+  /// The latest made first.
+  void scan_kernels(const std::string& problem, Timestamp since,
+                    const std::function<void(const KernelOutline&)>& visit) const;
+  /// In the order of `best_ideas`.
+  void scan_ideas(const std::string& problem, const std::function<void(const Idea&)>& visit) const;
+  /// Oldest first. Replies that came in a bundle cost nothing here, and are left out.
+  void scan_costs(const std::string& problem, Timestamp since,
+                  const std::function<void(const ReplyCost&)>& visit) const;
+
+  /// Those that began at `since` or later, the latest first.
+  std::vector<Interruption> interruptions(Timestamp since, std::size_t limit) const;
+  /// Noting one again with the same `began`, `kind` and `subject` replaces it, as when it ends.
+  /// Never throws: what a full disk refuses is kept, and written with the next one.
+  void note(const Interruption& interruption);
 
   /// Both oldest first.
   std::vector<PendingKernel> pending_kernels() const;
@@ -68,13 +96,19 @@ class Archive : public Memory {
   void put_reply(const Reply& reply);
   void put_ledger(const std::string& ledger);
 
+  /// For the rest of store/.
+  Database& database() { return database_; }
+  const Database& database() const { return database_; }
+
  private:
-  friend class Batch;
+  explicit Archive(Database database) : database_(std::move(database)) {}
 
   std::string text(const Id& hash) const;
   Page page(const std::string& prefix, std::size_t limit, const std::string& after) const;
 
   Database database_;
+  std::mutex noting_;
+  Database::Writes unwritten_notes_;
 };
 
 }  // namespace kevo

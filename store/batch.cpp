@@ -1,20 +1,11 @@
 #include "store/batch.hpp"
 
 #include "store/decode.hpp"
+#include "store/indexes.hpp"
 #include "store/keys.hpp"
 
 namespace kevo {
 namespace {
-
-std::string rank_key(const Idea& idea) {
-  return keys::best_idea(idea.problem,
-                         keys::falling(keys::bits_of(idea.gain.value_or(0))) + '/' + idea.id);
-}
-
-std::string rank_key(const Id& context, const Kernel& kernel, const Measurement& measurement) {
-  return keys::fastest(kernel.problem, context,
-                       keys::rising(keys::bits_of(measurement.time_ms)) + '/' + kernel.id);
-}
 
 /// An implementation counts once in each row, whichever of its tries got there.
 void count_in_funnel(Counters& counters, const Ticket& ticket, const Judgement& judgement) {
@@ -50,12 +41,12 @@ void Batch::put_problem(const ProblemRecord& record, const Problem& problem) {
 
 void Batch::put_idea(const Idea& idea) {
   if (const auto earlier = decode<Idea>(get(keys::idea(idea.id)))) {
-    writes_[rank_key(*earlier)] = std::nullopt;
+    writes_[indexes::rank_key(*earlier)] = std::nullopt;
   } else {
     ++counters(idea.problem).ideas;
   }
   writes_[keys::idea(idea.id)] = to_text(idea);
-  writes_[rank_key(idea)] = idea.id;
+  writes_[indexes::rank_key(idea)] = idea.id;
 }
 
 void Batch::put_search_state(std::string state) {
@@ -68,13 +59,26 @@ PendingKernel Batch::queue_kernel(const Kernel& kernel, const Ticket& ticket) {
   stored.kernel.candidate.source = put_text(kernel.candidate.source);
   writes_[keys::pending_kernel(keys::rising(pending.sequence))] = to_text(stored);
 
-  if (!get(keys::kernel(kernel.id))) {
-    writes_[keys::kernel(kernel.id)] = to_text(stored.kernel);
-    writes_[keys::newest(kernel.problem, keys::falling(pending.sequence))] = kernel.id;
-    for (const Id& parent : kernel.parents) writes_[keys::child(parent, kernel.id)] = kernel.id;
-    ++counters(kernel.problem).kernels;
-  }
+  if (!get(keys::kernel(kernel.id))) put_kernel(stored.kernel, pending.sequence, false);
   return pending;
+}
+
+void Batch::put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded) {
+  writes_[keys::kernel(stored.id)] = to_text(stored);
+  writes_[keys::newest(stored.problem, keys::falling(sequence))] = stored.id;
+  writes_[indexes::outline_key(stored)] = row_of(indexes::outline_of(stored, loaded));
+  for (const Id& parent : stored.parents) writes_[keys::child(parent, stored.id)] = stored.id;
+  ++counters(stored.problem).kernels;
+}
+
+void Batch::put_standing(const Id& context, const Id& kernel, const Judgement& first,
+                         const std::optional<Confirmation>& confirmation) {
+  const auto stored = decode<Kernel>(get(keys::kernel(kernel)));
+  if (!stored) throw Error("the archive is damaged: it has lost the kernel " + kernel);
+  const std::string key = indexes::outline_key(*stored);
+  KernelOutline outline = outline_from(get(key).value_or(""));
+  indexes::set_standing(outline, context, first, confirmation);
+  writes_[key] = row_of(outline);
 }
 
 OpenPrompt Batch::open_prompt(const Prompt& prompt, const Ticket& ticket) {
@@ -101,6 +105,7 @@ void Batch::put_judgement(const Id& context, const PendingKernel& pending,
   if (get(keys::judgement(context, kernel.id))) return;
 
   writes_[keys::judgement(context, kernel.id)] = to_text(judgement);
+  put_standing(context, kernel.id, judgement, std::nullopt);
   ++verdict_count(counts, judgement);
   if (!judgement.duplicate_of.empty()) {
     ++counts.duplicates;
@@ -108,7 +113,10 @@ void Batch::put_judgement(const Id& context, const PendingKernel& pending,
   }
   const std::string code_key = keys::code(context, judgement.code_hash);
   if (!judgement.code_hash.empty() && !get(code_key)) writes_[code_key] = kernel.id;
-  if (judgement.measurement) writes_[rank_key(context, kernel, *judgement.measurement)] = kernel.id;
+  if (judgement.measurement) {
+    const double time_ms = judgement.measurement->time_ms;
+    writes_[indexes::rank_key(kernel.problem, context, kernel.id, time_ms)] = kernel.id;
+  }
 }
 
 void Batch::put_confirmation(const Id& context, const Kernel& kernel,
@@ -122,8 +130,10 @@ void Batch::put_confirmation(const Id& context, const Kernel& kernel,
   }
 
   const auto first = decode<Judgement>(get(keys::judgement(context, kernel.id)));
+  if (first) put_standing(context, kernel.id, *first, confirmation);
   if (confirmation.judgement.verdict != Verdict::ok && first && first->measurement) {
-    writes_[rank_key(context, kernel, *first->measurement)] = std::nullopt;
+    const double time_ms = first->measurement->time_ms;
+    writes_[indexes::rank_key(kernel.problem, context, kernel.id, time_ms)] = std::nullopt;
     // Whichever twin was judged first, later ones must copy the rejection.
     if (!first->code_hash.empty()) writes_[keys::code(context, first->code_hash)] = kernel.id;
     --verdict_count(counts, *first);
@@ -141,14 +151,14 @@ void Batch::close_prompt(const OpenPrompt& prompt, Ending ending) {
 void Batch::commit() {
   for (const auto& [problem, counts] : counters_)
     writes_[keys::counters(problem)] = to_text(counts);
-  archive_.database_.write(writes_);
+  archive_.database().write(writes_);
   writes_.clear();
   counters_.clear();
 }
 
 std::optional<std::string> Batch::get(const std::string& key) const {
   const auto written = writes_.find(key);
-  return written != writes_.end() ? written->second : archive_.database_.get(key);
+  return written != writes_.end() ? written->second : archive_.database().get(key);
 }
 
 std::uint64_t Batch::next_sequence() {

@@ -34,6 +34,9 @@ class Batch {
  private:
   /// Sees this batch's own writes.
   std::optional<std::string> get(const std::string& key) const;
+  void put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded);
+  void put_standing(const Id& context, const Id& kernel, const Judgement& first,
+                    const std::optional<Confirmation>& confirmation);
   std::uint64_t next_sequence();
   Id put_text(const std::string& text);
   Counters& counters(const std::string& problem);

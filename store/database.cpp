@@ -5,6 +5,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
 #include <unistd.h>
 
 #include <array>
@@ -79,6 +80,13 @@ void flush_to_disk(const fs::path& path) {
   }
 }
 
+void write_format(const fs::path& folder, int format) {
+  write_file(folder / "FORMAT.draft", fmt::format("{}\n", format));
+  flush_to_disk(folder / "FORMAT.draft");
+  fs::rename(folder / "FORMAT.draft", folder / "FORMAT");
+  flush_to_disk(folder);
+}
+
 /// Built aside and renamed, so that a crash cannot leave half a database to be taken for damage.
 void create_database(const fs::path& folder, rocksdb::Options options) {
   const fs::path draft = folder.string() + ".draft";
@@ -86,15 +94,13 @@ void create_database(const fs::path& folder, rocksdb::Options options) {
   fs::create_directories(draft);
   options.create_if_missing = true;
   open_database(draft, options);
-  write_file(draft / "FORMAT", fmt::format("{}\n", archive_format));
-  flush_to_disk(draft / "FORMAT");
-  flush_to_disk(draft);
+  write_format(draft, archive_format);
   fs::rename(draft, folder);
   flush_to_disk(folder / "..");
 }
 
 /// The format is a plain file because opening a RocksDB database already changes it.
-void check_format(const fs::path& folder) {
+int check_format(const fs::path& folder) {
   const std::string text(trim(fs::exists(folder / "FORMAT") ? read_file(folder / "FORMAT") : ""));
   int format = 0;
   std::from_chars(text.data(), text.data() + text.size(), format);
@@ -109,6 +115,7 @@ void check_format(const fs::path& folder) {
         fmt::format("the archive {} has format {}, and this kevo reads up to {}. Upgrade kevo",
                     folder.string(), format, archive_format));
   }
+  return format;
 }
 
 /// Each opening leaves a log, and RocksDB removes empty ones only after a write. A user who polls
@@ -131,7 +138,16 @@ void require(const rocksdb::Status& status, const char* action) {
 }  // namespace
 
 struct Database::State {
-  std::unique_ptr<rocksdb::DB> db;
+  fs::path folder;
+  int format = 0;
+  std::shared_ptr<rocksdb::DB> db;
+  std::shared_ptr<const rocksdb::Snapshot> snapshot;
+
+  rocksdb::ReadOptions read_options() const {
+    rocksdb::ReadOptions options;
+    options.snapshot = snapshot.get();
+    return options;
+  }
 };
 
 Database::Database(const fs::path& folder, Warn warn) : state_(std::make_unique<State>()) {
@@ -140,7 +156,8 @@ Database::Database(const fs::path& folder, Warn warn) : state_(std::make_unique<
     if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) {
       create_database(fs::weakly_canonical(folder), options);
     }
-    check_format(folder);
+    state_->folder = folder;
+    state_->format = check_format(folder);
   } catch (const fs::filesystem_error& error) {
     throw Error(
         fmt::format("cannot open the archive {}: {}", folder.string(), error.code().message()));
@@ -149,11 +166,31 @@ Database::Database(const fs::path& folder, Warn warn) : state_(std::make_unique<
   shed_empty_logs(*state_->db, folder);
 }
 
+Database::Database(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Database::Database(Database&& other) noexcept = default;
 Database::~Database() = default;
+
+Database Database::snapshot() const {
+  auto view = std::make_unique<State>(*state_);
+  if (!view->snapshot) {
+    view->snapshot = {view->db->GetSnapshot(),
+                      [db = view->db](const rocksdb::Snapshot* old) { db->ReleaseSnapshot(old); }};
+  }
+  return Database(std::move(view));
+}
+
+int Database::format() const {
+  return state_->format;
+}
+
+void Database::mark_upgraded() {
+  write_format(state_->folder, archive_format);
+  state_->format = archive_format;
+}
 
 std::optional<std::string> Database::get(const std::string& key) const {
   std::string value;
-  const rocksdb::Status status = state_->db->Get({}, key, &value);
+  const rocksdb::Status status = state_->db->Get(state_->read_options(), key, &value);
   if (status.IsNotFound()) return std::nullopt;
   require(status, "read");
   return value;
@@ -161,30 +198,55 @@ std::optional<std::string> Database::get(const std::string& key) const {
 
 std::vector<Database::Entry> Database::range(const std::string& prefix, std::size_t limit,
                                              const std::string& after) const {
-  // Without a bound the iterator would step over every erased key that follows the prefix.
-  const std::string end = prefix + '\xff';
-  const rocksdb::Slice bound(end);
-  rocksdb::ReadOptions options;
-  options.iterate_upper_bound = &bound;
-
   std::vector<Entry> entries;
-  const std::unique_ptr<rocksdb::Iterator> at(state_->db->NewIterator(options));
-  for (at->Seek(after.empty() ? prefix : prefix + after + '\0');
-       at->Valid() && entries.size() < limit; at->Next()) {
-    entries.push_back({at->key().ToString().substr(prefix.size()), at->value().ToString()});
-  }
-  require(at->status(), "read");
+  if (limit == 0) return entries;
+  scan(prefix, after, [&](std::string_view key, std::string_view value) {
+    entries.push_back({std::string(key), std::string(value)});
+    return entries.size() < limit;
+  });
   return entries;
 }
 
-void Database::write(const Writes& writes) {
+void Database::scan(const std::string& prefix, const std::string& after, const Visit& visit) const {
+  // Without a bound the iterator would step over every erased key that follows the prefix.
+  const std::string end = prefix + '\xff';
+  const rocksdb::Slice bound(end);
+  rocksdb::ReadOptions options = state_->read_options();
+  options.iterate_upper_bound = &bound;
+
+  const std::unique_ptr<rocksdb::Iterator> at(state_->db->NewIterator(options));
+  for (at->Seek(after.empty() ? prefix : prefix + after + '\0'); at->Valid(); at->Next()) {
+    if (!visit(at->key().ToStringView().substr(prefix.size()), at->value().ToStringView())) break;
+  }
+  require(at->status(), "read");
+}
+
+void Database::write(const Writes& writes, Sync sync) {
   rocksdb::WriteBatch batch;
   for (const auto& [key, value] : writes) {
     require(value ? batch.Put(key, *value) : batch.Delete(key), "write to");
   }
   rocksdb::WriteOptions options;
-  options.sync = true;
+  options.sync = sync == Sync::now;
   require(state_->db->Write(options, &batch), "write to");
+}
+
+void Database::verify_checksums() const {
+  require(state_->db->VerifyChecksum(), "read");
+}
+
+void Database::checkpoint(const fs::path& folder) const {
+  rocksdb::Checkpoint* made = nullptr;
+  require(rocksdb::Checkpoint::Create(state_->db.get(), &made), "copy");
+  const std::unique_ptr<rocksdb::Checkpoint> checkpoint(made);
+  require(checkpoint->CreateCheckpoint(fs::absolute(folder)), "copy");
+  write_format(folder, state_->format);
+}
+
+void Database::compact() {
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  require(state_->db->CompactRange(options, nullptr, nullptr), "compact");
 }
 
 }  // namespace kevo

@@ -9,13 +9,18 @@
 namespace kevo {
 
 template <class T>
-std::optional<T> decode(const std::optional<std::string>& stored) {
-  if (!stored) return std::nullopt;
+T parse_record(std::string_view stored) {
   try {
-    return Json::parse(*stored).get<T>();
+    return Json::parse(stored).get<T>();
   } catch (const Json::exception& error) {
     throw Error(std::string("a record in the archive is damaged: ") + error.what());
   }
+}
+
+template <class T>
+std::optional<T> decode(const std::optional<std::string>& stored) {
+  if (!stored) return std::nullopt;
+  return parse_record<T>(*stored);
 }
 
 }  // namespace kevo

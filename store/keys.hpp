@@ -66,6 +66,15 @@ inline Key confirmation(const Id& context, const Id& kernel) {
 inline Key champion(const Name& name, const Id& context, const Key& place = {}) {
   return "champion/" + name + '/' + context + '/' + place;
 }
+inline Key interruption(const Key& place = {}) {
+  return "interruption/" + place;
+}
+inline Key loaded(const Id& id) {
+  return "loaded/" + id;
+}
+inline Key loaded_kernel(const Name& name, const Key& place = {}) {
+  return "queue/loaded/" + name + '/' + place;
+}
 inline Key pending_kernel(const Key& place = {}) {
   return "queue/kernel/" + place;
 }
@@ -86,6 +95,12 @@ inline Key fastest(const Name& name, const Id& context, const Key& place = {}) {
 }
 inline Key best_idea(const Name& name, const Key& place = {}) {
   return "index/idea/" + name + '/' + place;
+}
+inline Key outline(const Name& name, const Key& place = {}) {
+  return "index/outline/" + name + '/' + place;
+}
+inline Key cost(const Name& name, const Key& place = {}) {
+  return "index/cost/" + name + '/' + place;
 }
 
 }  // namespace kevo::keys

@@ -24,6 +24,7 @@ KEVO_JSON_FIELDS(Ticket, round, model, repairs, compiled)
 KEVO_JSON_FIELDS(PendingKernel, sequence, kernel, ticket)
 KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, kind, model, ticket)
 KEVO_JSON_FIELDS(Crowning, kernel, when)
+KEVO_JSON_FIELDS(Interruption, kind, subject, text, began, ended)
 KEVO_JSON_FIELDS(Counters, kernels, duplicates, verdicts, champions, ideas, code_replies,
                  repair_replies, compiled_first_try, compiled_within_one_repair, verified_first_try,
                  verified_within_one_repair)

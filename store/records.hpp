@@ -51,6 +51,16 @@ struct Crowning {
   Timestamp when = 0;
 };
 
+/// Something that held the search up.
+struct Interruption {
+  /// "restart", "yield", "outage", "device", "full_disk" and the like.
+  std::string kind;
+  std::string subject;  ///< The model, device or problem; empty if it concerns them all.
+  std::string text;
+  Timestamp began = 0;
+  Timestamp ended = 0;  ///< 0 while it lasts, or if kevod never saw its end.
+};
+
 /// Of one problem, over all its contexts. The last four are out of `code_replies`.
 struct Counters {
   std::int64_t kernels = 0;
@@ -73,6 +83,7 @@ KEVO_DECLARE_JSON(Ticket);
 KEVO_DECLARE_JSON(PendingKernel);
 KEVO_DECLARE_JSON(OpenPrompt);
 KEVO_DECLARE_JSON(Crowning);
+KEVO_DECLARE_JSON(Interruption);
 KEVO_DECLARE_JSON(Counters);
 
 }  // namespace kevo

@@ -35,6 +35,26 @@ Journal::Journal(Archive& archive, SearchSettings settings, Files templates)
     pending_[pending.sequence] = pending;
   }
   for (const OpenPrompt& open : archive_.open_prompts()) prompts_[open.sequence] = open;
+  restart_search();
+}
+
+void Journal::reconfigure(SearchSettings settings, Files templates) {
+  settle();
+  std::swap(settings_, settings);
+  std::swap(templates_, templates);
+  try {
+    restart_search();
+  } catch (const std::exception&) {
+    settings_ = settings;
+    templates_ = std::move(templates);
+    load_search();
+    throw;
+  }
+}
+
+void Journal::settle() {}
+
+void Journal::restart_search() {
   for (const Step& step : load_search()) {
     Batch batch(archive_);
     record(batch, step);

@@ -25,6 +25,12 @@ class Journal {
   /// Carries on where the archive stopped.
   Journal(Archive& archive, SearchSettings settings, Files templates);
 
+  /// Throws Error if the settings or a template are bad.
+  void reconfigure(SearchSettings settings, Files templates);
+
+  /// Call about once a second, and before stopping: puts on disk what was left for later.
+  void settle();
+
   const Archive& archive() const { return archive_; }
   const Search& search() const { return *search_; }
   const std::map<std::string, AddedProblem>& problems() const { return problems_; }
@@ -57,6 +63,7 @@ class Journal {
     Ticket of_prompts;
   };
 
+  void restart_search();
   std::vector<Step> load_search();
   void record(Batch& batch, const Step& step, const Cause& cause = {});
 

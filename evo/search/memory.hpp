@@ -1,11 +1,19 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "evo/vocabulary/idea.hpp"
 #include "evo/vocabulary/judgement.hpp"
 
 namespace kevo {
+
+/// Part of an index. `next` is the `after` of the following page, and empty at the end.
+struct Page {
+  std::vector<Id> ids;
+  std::string next;
+};
 
 /// The search's read-only view of the archive: look-ups by key, never a scan.
 class Memory {

@@ -1,0 +1,69 @@
+#include "store/indexes.hpp"
+
+#include <algorithm>
+
+#include "store/keys.hpp"
+
+namespace kevo::indexes {
+
+std::string rank_key(const Idea& idea) {
+  return keys::best_idea(idea.problem,
+                         keys::falling(keys::bits_of(idea.gain.value_or(0))) + '/' + idea.id);
+}
+
+std::string rank_key(const std::string& problem, const Id& context, const Id& kernel,
+                     double time_ms) {
+  return keys::fastest(problem, context, keys::rising(keys::bits_of(time_ms)) + '/' + kernel);
+}
+
+std::string outline_key(const Kernel& kernel) {
+  return keys::outline(kernel.problem, keys::falling(kernel.created) + '/' + kernel.id);
+}
+
+std::string cost_key(const Prompt& prompt, const Reply& reply) {
+  return keys::cost(prompt.problem, keys::rising(reply.created) + '/' + prompt.id);
+}
+
+KernelOutline outline_of(const Kernel& stored, bool loaded) {
+  return {.id = stored.id,
+          .source = stored.candidate.source,
+          .origin = stored.origin,
+          .model = stored.model,
+          .parents = stored.parents,
+          .idea = stored.idea,
+          .prompt = stored.prompt,
+          .island = stored.island,
+          .generation = stored.generation,
+          .repairs = stored.repairs,
+          .created = stored.created,
+          .loaded = loaded};
+}
+
+ReplyCost cost_of(const Prompt& prompt, const Reply& reply) {
+  return {.prompt = prompt.id,
+          .kind = prompt.kind,
+          .model = reply.model,
+          .ending = reply.ending,
+          .input_tokens = reply.input_tokens,
+          .output_tokens = reply.output_tokens,
+          .usd = reply.usd,
+          .created = reply.created};
+}
+
+void set_standing(KernelOutline& kernel, const Id& context, const Judgement& first,
+                  const std::optional<Confirmation>& confirmation) {
+  const bool overruled = confirmation && confirmation->judgement.verdict != Verdict::ok;
+  const Judgement& holds = overruled ? confirmation->judgement : first;
+  Standing standing{.context = context,
+                    .verdict = holds.verdict,
+                    .family = holds.family,
+                    .duplicate = !first.duplicate_of.empty(),
+                    .time_ms = holds.measurement ? holds.measurement->time_ms : 0,
+                    .confirmed_ms = confirmation && !overruled ? confirmation->time_ms.value : 0,
+                    .crowned = confirmation && confirmation->crowned};
+  std::erase_if(kernel.standings, [&](const Standing& other) { return other.context == context; });
+  const auto place = std::ranges::upper_bound(kernel.standings, context, {}, &Standing::context);
+  kernel.standings.insert(place, std::move(standing));
+}
+
+}  // namespace kevo::indexes

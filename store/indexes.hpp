@@ -1,0 +1,26 @@
+// What the indexes hold for a record. Writing, upgrading, verifying and rebuilding all ask here.
+// Private to store/. A `stored` kernel has a hash in place of its source.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "evo/vocabulary/idea.hpp"
+#include "store/outline.hpp"
+
+namespace kevo::indexes {
+
+std::string rank_key(const Idea& idea);
+std::string rank_key(const std::string& problem, const Id& context, const Id& kernel,
+                     double time_ms);
+std::string outline_key(const Kernel& kernel);
+std::string cost_key(const Prompt& prompt, const Reply& reply);
+
+KernelOutline outline_of(const Kernel& stored, bool loaded);
+ReplyCost cost_of(const Prompt& prompt, const Reply& reply);
+
+/// Adds or replaces the kernel's standing in `context`.
+void set_standing(KernelOutline& kernel, const Id& context, const Judgement& first,
+                  const std::optional<Confirmation>& confirmation);
+
+}  // namespace kevo::indexes

@@ -1,0 +1,96 @@
+// The Archive's filtered pages, its scans and its log of interruptions.
+#include "store/archive.hpp"
+#include "store/decode.hpp"
+#include "store/indexes.hpp"
+#include "store/keys.hpp"
+
+namespace kevo {
+namespace {
+
+// What a page looks at, in a few milliseconds.
+constexpr std::size_t most_rows = 10'000;
+constexpr std::size_t most_look_ups = 500;
+
+}  // namespace
+
+Page Archive::newest_kernels(const std::string& problem, const KernelFilter& filter,
+                             std::size_t limit, const std::string& after) const {
+  Page page;
+  std::size_t seen = 0;
+  if (limit == 0) return page;
+  database_.scan(keys::outline(problem), after, [&](std::string_view key, std::string_view row) {
+    const KernelOutline kernel = outline_from(row);
+    if (kernel.created < filter.since) return false;
+    if (filter.passes(kernel)) page.ids.push_back(kernel.id);
+    if (page.ids.size() == limit || ++seen == most_rows) page.next = key;
+    return page.next.empty();
+  });
+  return page;
+}
+
+Page Archive::fastest_kernels(const std::string& problem, const KernelFilter& filter,
+                              std::size_t limit, const std::string& after) const {
+  Page page;
+  std::size_t seen = 0;
+  if (limit == 0) return page;
+  const auto visit = [&](std::string_view key, std::string_view id) {
+    const auto kernel = decode<Kernel>(database_.get(keys::kernel(Id(id))));
+    const auto row = kernel ? database_.get(indexes::outline_key(*kernel)) : std::nullopt;
+    if (filter.passes(outline_from(row.value_or("")))) page.ids.emplace_back(id);
+    if (page.ids.size() == limit || ++seen == most_look_ups) page.next = key;
+    return page.next.empty();
+  };
+  database_.scan(keys::fastest(problem, filter.context), after, visit);
+  return page;
+}
+
+void Archive::scan_kernels(const std::string& problem, Timestamp since,
+                           const std::function<void(const KernelOutline&)>& visit) const {
+  database_.scan(keys::outline(problem), {}, [&](std::string_view /*key*/, std::string_view row) {
+    const KernelOutline kernel = outline_from(row);
+    if (kernel.created >= since) visit(kernel);
+    return kernel.created >= since;
+  });
+}
+
+void Archive::scan_ideas(const std::string& problem,
+                         const std::function<void(const Idea&)>& visit) const {
+  database_.scan(keys::best_idea(problem), {}, [&](std::string_view /*key*/, std::string_view id) {
+    if (const auto found = idea(Id(id))) visit(*found);
+    return true;
+  });
+}
+
+void Archive::scan_costs(const std::string& problem, Timestamp since,
+                         const std::function<void(const ReplyCost&)>& visit) const {
+  const std::string after = since > 0 ? keys::rising(since) : "";
+  database_.scan(keys::cost(problem), after, [&](std::string_view /*key*/, std::string_view row) {
+    visit(cost_from(row));
+    return true;
+  });
+}
+
+std::vector<Interruption> Archive::interruptions(Timestamp since, std::size_t limit) const {
+  std::vector<Interruption> found;
+  database_.scan(keys::interruption(), {}, [&](std::string_view /*key*/, std::string_view value) {
+    auto interruption = parse_record<Interruption>(value);
+    if (interruption.began < since || found.size() == limit) return false;
+    found.push_back(std::move(interruption));
+    return true;
+  });
+  return found;
+}
+
+void Archive::note(const Interruption& interruption) {
+  const std::string place =
+      keys::falling(interruption.began) + '/' + id_of({interruption.kind, interruption.subject});
+  const std::scoped_lock lock(noting_);
+  unwritten_notes_[keys::interruption(place)] = to_text(interruption);
+  try {
+    database_.write(unwritten_notes_);
+    unwritten_notes_.clear();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): they go with the next note
+  }
+}
+
+}  // namespace kevo
