@@ -23,7 +23,7 @@ struct Specimen {
 
 struct Briefing {
   Operation operation = Operation::refine;
-  Specimen parent;  ///< For a repair, the source to mend.
+  Specimen parent;  ///< For a repair, the source to mend. Blank where there is none.
   std::optional<Specimen> partner;
   std::optional<Specimen> best;
   std::vector<Idea> applied;  ///< Newest first, as is the next.
@@ -37,11 +37,18 @@ struct Briefing {
 
   // For code and repair.
   std::string idea;
+  bool opening = false;  ///< The idea is one of a search's first: a port, or a first design.
   int branch = 0;
   int branches = 0;
   std::string feedback;  ///< From the judge.
   std::string fault;     ///< Why the last reply held no usable source.
   std::string unusable_reply;
+
+  /// The parent's, or failing that the best kernel's: either knows the problem's floor.
+  Measurement nearest_measurement() const {
+    if (parent.measurement) return *parent.measurement;
+    return best ? best->measurement.value_or(Measurement{}) : Measurement{};
+  }
 };
 
 }  // namespace kevo

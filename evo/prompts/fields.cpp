@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "evo/prompts/listings.hpp"
 #include "evo/vocabulary/signature.hpp"
 #include "evo/vocabulary/text.hpp"
 
@@ -20,6 +21,13 @@ std::string flag(bool set) {
 
 std::string milliseconds(double time_ms) {
   return time_ms > 0 ? fmt::format("{:.4g} ms", time_ms) : "";
+}
+
+std::string times_of(const Measurement& measurement) {
+  const std::string mean = milliseconds(measurement.time_ms);
+  if (measurement.case_times_ms.size() < 2) return mean;
+  return fmt::format("{} (case by case, {:.4g} ms)", mean,
+                     fmt::join(measurement.case_times_ms, ", "));
 }
 
 std::string one_line(std::string_view text, std::size_t limit) {
@@ -50,10 +58,13 @@ std::string timed_cases(const Problem& problem) {
   const bool varies =
       !problem.scalars.empty() || std::ranges::any_of(problem.dims, &Dim::is_dynamic);
   const bool warm = std::ranges::count(problem.cases, CacheState::warm, &Case::cache) != 0;
-  if (!varies && !warm) return "";
+  if (!varies && !warm && problem.cases.size() < 2) return "";
   std::string text;
   for (const Case& each : problem.cases) {
-    text += "- " + describe(each.dims);
+    text += '-';
+    for (const Dim& dim : problem.dims) {
+      if (dim.is_dynamic()) text += fmt::format(" {}={}", dim.name, each.dims.at(dim.name));
+    }
     for (const auto& [name, value] : each.scalars) text += fmt::format(" {}={}", name, value);
     text += fmt::format(" (weight {}, {} cache)\n", each.weight, name_of(each.cache));
   }
@@ -81,26 +92,45 @@ void add_specimen(Fields& fields, const std::string& role, const Specimen& speci
   const Measurement measurement = specimen.measurement.value_or(Measurement{});
   fields[role + "_source"] = trim(specimen.kernel.candidate.source);
   fields[role + "_knobs"] = describe(specimen.kernel.candidate.knobs);
-  fields[role + "_time"] = milliseconds(measurement.time_ms);
+  fields[role + "_time"] = times_of(measurement);
   fields[role + "_digest"] = trim(measurement.digest);
+}
+
+/// Each field lists the tensors of one kind, so that a prompt teaches only what the problem uses.
+void add_tensor_kinds(Fields& fields, const Problem& problem) {
+  const auto names_where = [&](const auto& holds) {
+    std::vector<std::string> names;
+    for (const auto* tensors : {&problem.inputs, &problem.outputs}) {
+      for (const Tensor& tensor : *tensors) {
+        if (holds(tensor)) names.push_back(fmt::format("`{}`", tensor.name));
+      }
+    }
+    return fmt::format("{}", fmt::join(names, ", "));
+  };
+  fields["narrow"] =
+      names_where([](const Tensor& t) { return is_floating(t.type) && size_of(t.type) < 4; });
+  fields["strided"] = names_where([](const Tensor& t) { return !t.strides.empty(); });
+  fields["aligned"] = names_where([](const Tensor& t) { return t.align != 0; });
+  fields["in_place"] = names_where([](const Tensor& t) { return t.inout; });
+  fields["constants"] = names_where([](const Tensor& t) { return t.constant; });
+  fields["from_files"] = names_where([](const Tensor& t) { return !t.file.empty(); });
 }
 
 }  // namespace
 
 Fields assignment_fields(const Assignment& assignment) {
   const Problem& problem = assignment.problem;
-  const auto is_narrow = [](const Tensor& tensor) {
-    return is_floating(tensor.type) && size_of(tensor.type) < 4;
-  };
-  const bool has_views = std::ranges::any_of(problem.inputs, is_narrow) ||
-                         std::ranges::any_of(problem.outputs, is_narrow);
-  const auto reference = problem.files.find("reference" + problem.source_extension());
   Fields fields{
       {"problem", problem.name},
       {"description", problem.description},
       {"signature", std::string(trim(signature(problem)))},
-      {"reference", reference == problem.files.end() ? "" : std::string(trim(reference->second))},
-      {"reference_has_views", flag(has_views)},
+      {"definition", definition_listing(problem)},
+      {"defined_by_reference", flag(problem.has_reference())},
+      {"defined_by_pytorch", flag(!problem.has_reference() && !problem.baseline_is_truth())},
+      {"defined_by_baseline", flag(problem.baseline_is_truth())},
+      {"inputs_source", inputs_listing(problem)},
+      {"scalars", flag(!problem.scalars.empty())},
+      {"several_cases", flag(problem.cases.size() > 1)},
       {"dynamic_dims", flag(std::ranges::any_of(problem.dims, &Dim::is_dynamic))},
       {"cases", timed_cases(problem)},
       {"precision", std::string(name_of(problem.precision))},
@@ -111,6 +141,7 @@ Fields assignment_fields(const Assignment& assignment) {
   for (const char* name : names_of(Precision{})) {
     fields[name] = flag(name_of(problem.precision) == name);
   }
+  add_tensor_kinds(fields, problem);
   fields["baseline"] = assignment.assessment.baseline;
   fields["baseline_time"] = milliseconds(assignment.assessment.baseline_ms);
   return fields;
@@ -127,10 +158,10 @@ Fields briefing_fields(const Briefing& briefing, std::size_t most_ideas) {
     if (most_ideas > 0) mistakes += "- " + replace_all(mistake, "\n", " ") + "\n";
   }
   const bool from_reference = briefing.parent.kernel.origin == Origin::reference;
-  const std::optional<Measurement>& measured = briefing.parent.measurement;
   Fields fields{{"from_reference", flag(from_reference)},
+                {"opening", flag(briefing.opening)},
                 {"carried", flag(briefing.operation == Operation::carry)},
-                {"floor_time", milliseconds(measured ? measured->floor_ms : 0)},
+                {"floor_time", milliseconds(briefing.nearest_measurement().floor_ms)},
                 {"applied", idea_list(briefing.applied, most_ideas)},
                 {"tried", idea_list(briefing.tried, most_ideas)},
                 {"mistakes", std::string(trim(mistakes))},

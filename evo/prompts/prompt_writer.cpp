@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "evo/prompts/fields.hpp"
+#include "evo/prompts/listings.hpp"
 #include "evo/vocabulary/error.hpp"
 #include "evo/vocabulary/text.hpp"
 
@@ -25,8 +26,9 @@ constexpr std::array<Fullness, 6> fullnesses{
     {{10, 12, true}, {4, 8, true}, {2, 4, true}, {1, 4, false}, {0, 2, false}, {0, 0, false}}};
 
 /// The fields that are cut, in this order, when even the barest prompt is too long.
-constexpr std::array cuttable{"unusable_reply", "partner_source", "reference",
-                              "feedback",       "parent_source",  "idea"};
+constexpr std::array cuttable{
+    "unusable_reply", "partner_source", "inputs_source", "baseline_source",
+    "definition",     "feedback",       "parent_source", "idea"};
 
 /// Ideas are asked for in plain language, so their prompts do without the snippets.
 std::string without_code(std::string_view text) {
@@ -60,18 +62,27 @@ std::string character_of(const Problem& problem, const Measurement& measurement)
   return is_wide ? "compute-bound wide-operands" : "compute-bound";
 }
 
+/// The text whose keywords choose the playbook's entries.
+std::string topic_of(PromptKind kind, const Problem& problem, const Briefing& briefing) {
+  if (kind == PromptKind::ideas) {
+    const Measurement measurement = briefing.nearest_measurement();
+    return fmt::format("{}\n{}\n{}", problem.description, character_of(problem, measurement),
+                       measurement.digest);
+  }
+  if (!briefing.opening || kind == PromptKind::repair)
+    return briefing.idea + "\n" + briefing.feedback;
+  // An opening's task names no technique, but a module's source names its layers.
+  const bool is_module = !problem.has_reference() && !problem.baseline_is_truth();
+  return fmt::format("{}\nbandwidth\n{}", problem.description,
+                     is_module ? definition_listing(problem) : "");
+}
+
 std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKind kind,
                                              const Assignment& assignment,
                                              const Briefing& briefing) {
-  const Problem& problem = assignment.problem;
-  const Measurement measurement = briefing.parent.measurement.value_or(Measurement{});
-  const std::string topic =
-      kind == PromptKind::ideas
-          ? fmt::format("{}\n{}\n{}", problem.description, character_of(problem, measurement),
-                        measurement.digest)
-          : briefing.idea + "\n" + briefing.feedback;
   const Kernel& parent = briefing.parent.kernel;
-  return playbook.relevant(assignment.assessment.environment, topic,
+  return playbook.relevant(assignment.assessment.environment,
+                           topic_of(kind, assignment.problem, briefing),
                            parent.origin == Origin::reference ? "" : parent.candidate.source,
                            kind == PromptKind::ideas ? most_descriptions : most_snippets);
 }
@@ -89,7 +100,11 @@ std::int64_t estimate_tokens(std::string_view text) {
 }
 
 PromptWriter::PromptWriter(Files templates)
-    : templates_(std::move(templates)), playbook_(templates_), branches_(passages("branches.md")) {
+    : templates_(std::move(templates)),
+      playbook_(templates_),
+      branches_(passages("branches.md")),
+      ports_(passages("ports.md")),
+      openings_(passages("openings.md")) {
   for (const Target target : {Target::cuda, Target::cpu}) {
     strategies_[target] = passages(fmt::format("{}/strategies.md", name_of(target)));
     // Rendering checks hidden sections too, so a fault shows now and not in the night.
@@ -104,6 +119,10 @@ PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
   const Target target = assignment.problem.target;
   const auto techniques = techniques_for(playbook_, kind, assignment, briefing);
   Fields fields = standing_fields(assignment);
+  const bool ports = briefing.opening && has_portable_baseline(assignment.problem);
+  const bool is_shown = assignment.problem.baseline_is_truth();  // as the definition
+  fields["porting"] = ports ? "yes" : "";
+  fields["baseline_source"] = ports && !is_shown ? baseline_listing(assignment.problem) : "";
   fields["strategy"] = strategy(target, briefing.strategy).text;
   fields["branch"] =
       briefing.branches > 1 ? branches_[briefing.branch % branches_.size()].text : "";
@@ -136,6 +155,11 @@ PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
 const Passage& PromptWriter::strategy(Target target, int index) const {
   const std::vector<Passage>& strategies = strategies_.at(target);
   return strategies[static_cast<std::size_t>(index) % strategies.size()];
+}
+
+const Passage& PromptWriter::opening(bool ports, int index) const {
+  const std::vector<Passage>& tasks = ports ? ports_ : openings_;
+  return tasks[static_cast<std::size_t>(index) % tasks.size()];
 }
 
 const std::string& PromptWriter::file(const std::string& path) const {

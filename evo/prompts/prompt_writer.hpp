@@ -38,6 +38,8 @@ class PromptWriter {
 
   /// Any `index` will do: the strategies come round again.
   const Passage& strategy(Target target, int index) const;
+  /// The same for the tasks that open a search: to port the baseline, or to design a kernel.
+  const Passage& opening(bool ports, int index) const;
 
  private:
   const std::string& file(const std::string& path) const;
@@ -49,6 +51,8 @@ class PromptWriter {
   Playbook playbook_;
   std::map<Target, std::vector<Passage>> strategies_;
   std::vector<Passage> branches_;
+  std::vector<Passage> ports_;
+  std::vector<Passage> openings_;
 };
 
 }  // namespace kevo

@@ -26,16 +26,6 @@ std::size_t inert_length(std::string_view text) {
   return std::min(end, text.size());
 }
 
-std::string code_of(std::string_view source) {
-  std::string code;
-  while (!source.empty()) {
-    const std::size_t skipped = inert_length(source);
-    code.push_back(skipped > 0 ? ' ' : source.front());
-    source.remove_prefix(std::max<std::size_t>(skipped, 1));
-  }
-  return code;
-}
-
 bool has_any(std::string_view text, std::initializer_list<std::string_view> phrases) {
   return std::ranges::any_of(phrases,
                              [&](std::string_view phrase) { return text.find(phrase) != npos; });
@@ -53,6 +43,16 @@ bool is_placeholder(std::string_view line) {
 }
 
 }  // namespace
+
+std::string code_of(std::string_view source) {
+  std::string code;
+  while (!source.empty()) {
+    const std::size_t skipped = inert_length(source);
+    code.push_back(skipped > 0 ? ' ' : source.front());
+    source.remove_prefix(std::max<std::size_t>(skipped, 1));
+  }
+  return code;
+}
 
 bool defines_entry(std::string_view source, std::string_view name) {
   const std::string text = code_of(source);

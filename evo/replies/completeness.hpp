@@ -2,9 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace kevo::replies {
+
+/// With a space for each comment and string.
+std::string code_of(std::string_view source);
 
 /// Whether `source`, outside its comments, defines a function `name` that takes `Args`.
 bool defines_entry(std::string_view source, std::string_view name);

@@ -37,7 +37,7 @@ std::vector<Category> choose_categories(const Campaign& campaign, Random& random
 }
 
 Specimen specimen_of(const Workshop& shop, const Campaign& campaign, const Id& kernel) {
-  return {shop.kernel(kernel), shop.measurement(campaign, kernel)};
+  return {shop.parent(kernel), shop.measurement(campaign, kernel)};
 }
 
 Briefing briefing_on(const Workshop& shop, const Campaign& campaign, const Id& parent,
@@ -76,17 +76,15 @@ bool can_ask(const Models& models, PromptKind role) {
                              [&](const ModelChoice& model) { return contains(model.roles, role); });
 }
 
-void ask_for_ideas(Workshop& shop, const Kernel& parent, int island, const PromptNotes& notes,
-                   const Models& models, Timestamp now, Step& step) {
-  const Campaign& campaign = shop.campaign(parent.problem);
-  Briefing briefing = briefing_on(shop, campaign, parent.id, notes);
+void ask_for_ideas(Workshop& shop, const std::string& problem, const Id& parent, int island,
+                   const PromptNotes& notes, const Models& models, Timestamp now, Step& step) {
+  const Campaign& campaign = shop.campaign(problem);
+  Briefing briefing = briefing_on(shop, campaign, parent, notes);
   briefing.ideas = shop.settings.ideas;
   briefing.strategy = campaign.islands.at(island).strategy;
   briefing.categories = choose_categories(campaign, shop.saved.random);
-  open(
-      shop,
-      {.problem = parent.problem, .kind = PromptKind::ideas, .kernel = parent.id, .island = island},
-      briefing, notes, models, now, step);
+  open(shop, {.problem = problem, .kind = PromptKind::ideas, .kernel = parent, .island = island},
+       briefing, notes, models, now, step);
 }
 
 void ask_for_code(Workshop& shop, const Idea& idea, const Id& partner, const Models& models,
@@ -95,7 +93,8 @@ void ask_for_code(Workshop& shop, const Idea& idea, const Id& partner, const Mod
   const PromptNotes notes{.operation = idea.operation, .partner = partner};
   Briefing briefing = briefing_on(shop, campaign, idea.parent_kernel, notes);
   briefing.idea = idea.text;
-  briefing.branches = shop.settings.branches;
+  briefing.opening = is_opening(idea);
+  briefing.branches = briefing.opening ? 1 : shop.settings.branches;
   step.ideas.push_back(idea);
   if (!can_ask(models, PromptKind::code)) return;
   remember(campaign.trials, IdeaTrial{idea.id, source_id(briefing.parent.kernel)}, most_trials);
@@ -116,7 +115,8 @@ void ask_to_mend_kernel(Workshop& shop, const Kernel& kernel, const std::string&
   if (!idea || kernel.model.empty() || kernel.repairs >= shop.settings.repairs) return;
   const PromptNotes notes{
       .operation = idea->operation, .repairs = kernel.repairs + 1, .mending = true};
-  const Briefing briefing{.parent = {kernel}, .idea = idea->text, .feedback = feedback};
+  const Briefing briefing{
+      .parent = {kernel}, .idea = idea->text, .opening = is_opening(*idea), .feedback = feedback};
   open(shop,
        {.problem = kernel.problem,
         .kind = PromptKind::repair,
@@ -132,8 +132,9 @@ void ask_to_mend_reply(Workshop& shop, const Prompt& prompt, const Reply& reply,
   const std::optional<Idea> idea = shop.memory.idea(prompt.idea);
   if (!idea || ++notes.repairs > shop.settings.repairs) return;
   const Campaign& campaign = shop.campaign(prompt.problem);
-  Briefing briefing{.parent = {shop.kernel(prompt.kernel)},
+  Briefing briefing{.parent = {shop.parent(prompt.kernel)},
                     .idea = idea->text,
+                    .opening = is_opening(*idea),
                     .fault = fault,
                     .unusable_reply = reply.text};
   if (const auto judgement = shop.memory.judgement(campaign.context, prompt.kernel)) {

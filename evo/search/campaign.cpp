@@ -14,8 +14,8 @@ std::optional<Member> neglected_approach(const Campaign& campaign, const Island&
   double lowest = 0;
   for (const Member& elite : leading.elites) {
     const double lag = elite.time_ms / leading.elites.front().time_ms;
-    const bool is_other = elite.cell.row != leading.elites.front().cell.row &&
-                          elite.source != campaign.reference->source;
+    const bool is_reference = campaign.reference && elite.source == campaign.reference->source;
+    const bool is_other = elite.cell.row != leading.elites.front().cell.row && !is_reference;
     if (!is_other || lag > hopeless_lag) continue;
     const auto steps = campaign.steps_by_row.find(elite.cell.row);
     const double score = lag * (1 + (steps == campaign.steps_by_row.end() ? 0 : steps->second));
@@ -57,8 +57,9 @@ void Campaign::resize(std::size_t count) {
     islands.pop_back();
   }
   while (islands.size() < count) {
+    const std::optional<Member> founder = reference ? reference : best();
     islands.push_back({.strategy = strategies_used++});
-    if (reference) islands.back().admit(*reference);
+    if (founder) islands.back().admit(*founder);
   }
 }
 
@@ -73,10 +74,13 @@ void Campaign::refresh(std::size_t index, Timestamp now) {
   island.steps_without_gain = 0;
   island.strategy = strategies_used++;
   const std::size_t leading = leader();
-  if (index == leading || !reference) return;
+  if (index == leading) return;
   for (const Member& elite : island.elites) islands[leading].admit(elite);
-  island.elites = {*reference};
-  if (const auto founder = neglected_approach(*this, islands[leading])) island.admit(*founder);
+  const std::optional<Member> founder = neglected_approach(*this, islands[leading]);
+  if (!reference && !founder) return;
+  island.elites.clear();
+  if (reference) island.admit(*reference);
+  if (founder) island.admit(*founder);
   island.reseeded = now;
   ++island.reseedings;
 }

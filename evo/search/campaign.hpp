@@ -8,6 +8,7 @@
 #include "evo/search/bandit.hpp"
 #include "evo/search/contest.hpp"
 #include "evo/search/island.hpp"
+#include "evo/search/opening.hpp"
 #include "evo/search/tuning_queue.hpp"
 
 namespace kevo {
@@ -27,6 +28,7 @@ struct Campaign {
   Id awaited_reference;   ///< Set until generation 0 has a verdict.
   std::optional<Member> reference;
   double floor_ms = 0;
+  Opening opening;
 
   std::vector<Island> islands;
   int strategies_used = 0;
@@ -55,7 +57,7 @@ struct Campaign {
   /// Adds or merges islands until there are `count`.
   void resize(std::size_t count);
   /// Before a step: a stalled island is sent the others' best, and a stale one gets a new strategy
-  /// and, unless it leads, starts again from generation 0 and the most neglected approach.
+  /// and, unless it leads, starts again from any generation 0 and the most neglected approach.
   void refresh(std::size_t island, Timestamp now);
   /// Removes a source from everything, and refills the places that it had taken.
   void expel(const Id& source);

@@ -58,7 +58,6 @@ void add_new_seeds(const Problem& problem, Campaign& campaign, Timestamp now, St
 
 Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& assessment,
                    std::optional<bool> seeds, Timestamp now) {
-  const Kernel reference = make_kernel(problem.name, problem.reference(), Origin::reference, now);
   const Id context = context_id(problem, assessment.environment);
   std::vector<Campaign>& campaigns = shop.saved.campaigns[problem.name];
   const bool seeded =
@@ -66,8 +65,12 @@ Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& ass
   Step step;
   const auto known = std::ranges::find(campaigns, context, &Campaign::context);
   if (known == campaigns.end()) {
-    Campaign fresh{.context = context, .target = problem.target, .awaited_reference = reference.id};
-    step.kernels.push_back(reference);
+    Campaign fresh{.context = context, .target = problem.target};
+    if (problem.has_reference()) {
+      step.kernels.push_back(
+          make_kernel(problem.name, problem.reference(), Origin::reference, now));
+      fresh.awaited_reference = step.kernels.back().id;
+    }
     if (!campaigns.empty()) add_returning(shop, campaigns.back(), fresh, step);
     remember(campaigns, std::move(fresh), most_contexts);
   } else {

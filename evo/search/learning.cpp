@@ -61,16 +61,21 @@ bool is_new_approach(const Finding& finding, const Island& home, const Member& m
   return finding.idea->category == Category::algorithm && !home.is_occupied(member.cell);
 }
 
+bool is_opening(const Finding& finding) {
+  return finding.idea && is_opening(*finding.idea);
+}
+
 /// Returns whether it founded a young lineage.
 bool settle_on_islands(const Finding& finding, const Member& member, Campaign& campaign) {
   Island& home = home_of(finding, campaign);
   const bool founds = is_new_approach(finding, home, member);
   const Id lineage = finding.idea ? finding.idea->lineage : Id{};
   if (founds) home.protect(finding.idea->id, member);
-  const bool is_starting_point = !finding.is_variant && finding.kernel.model.empty();
+  const bool is_starting_point =
+      !finding.is_variant && (finding.kernel.model.empty() || is_opening(finding));
   for (Island& island : campaign.islands) {
     island.nurture(founds ? Id{} : lineage, member);
-    if (&island == &home || island.holds(member.source) ||
+    if (&island == &home || island.holds(member.source) || island.elites.empty() ||
         (is_starting_point && island.reseedings == 0)) {
       offer(island, member);
     }
@@ -85,6 +90,8 @@ void record_gain(Workshop& shop, Finding& finding, const Campaign& campaign, dou
   idea.best_kernel = finding.kernel.id;
   if (const auto parent = shop.measurement(campaign, idea.parent_kernel)) {
     idea.gain = parent->time_ms / time_ms;
+  } else if (idea.operation == Operation::fresh && idea.parent_kernel.empty()) {
+    idea.gain = shop.assignments.at(finding.kernel.problem).assessment.baseline_ms / time_ms;
   }
   const bool travels = idea.operation == Operation::refine && has_worked(idea);
   if (travels && std::ranges::count(shop.saved.proven, idea.id, &ProvenIdea::idea) == 0) {
@@ -116,6 +123,7 @@ void learn_from_success(Workshop& shop, Finding& finding, Campaign& campaign) {
   const Member member = member_of(kernel, measurement, campaign.target);
   if (contains(campaign.contest.banned, member.source)) return;
   campaign.floor_ms = measurement.floor_ms;
+  if (is_opening(finding)) campaign.opening.succeeded = true;
   const Id& original = finding.judgement.duplicate_of;
   if (!original.empty() && original != kernel.id && kernel.origin != Origin::reference) {
     if (!finding.is_variant && offers_new_knobs(shop, finding)) {
@@ -131,7 +139,8 @@ void learn_from_success(Workshop& shop, Finding& finding, Campaign& campaign) {
   const bool founds = settle_on_islands(finding, member, campaign);
   campaign.contest.enter(member, measurement.case_times_ms);
   if (!finding.is_variant && kernel.origin != Origin::reference) {
-    campaign.tuning.open(kernel, member.time_ms, founds || kernel.model.empty());
+    campaign.tuning.open(kernel, member.time_ms,
+                         founds || kernel.model.empty() || is_opening(finding));
   }
 }
 

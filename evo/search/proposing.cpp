@@ -44,7 +44,8 @@ const std::string* choose_problem(Workshop& shop, const std::vector<std::string>
   std::vector<double> weights;
   for (const std::string& problem : problems) {
     const Campaign* campaign = shop.entered(problem);
-    if (campaign == nullptr || !campaign->best() || now < campaign->resting_until) continue;
+    if (campaign == nullptr || now < campaign->resting_until) continue;
+    if (!is_opened(shop, problem, now)) continue;
     ready.push_back(&problem);
     weights.push_back(shop.saved.problems.weight(problem) * campaign->headroom());
   }
@@ -139,10 +140,10 @@ Step carry(Workshop& shop, const Site& site, const Idea& cargo, const Kernel& pa
 }
 
 Step start_afresh(Workshop& shop, const Site& site, const Models& models, Timestamp now) {
-  const Member& reference = *site.campaign.reference;
+  const Member reference = site.campaign.reference.value_or(Member{});
   site.island.count_child(reference.source);
   Step step;
-  ask_for_ideas(shop, shop.kernel(reference.kernel), site.index, {.operation = Operation::fresh},
+  ask_for_ideas(shop, site.problem, reference.kernel, site.index, {.operation = Operation::fresh},
                 models, now, step);
   return step;
 }
@@ -159,7 +160,7 @@ Step breed(Workshop& shop, const Site& site, const Member& parent, YoungLineage*
   const std::optional<Cargo> cargo = best_cargo(shop, site.campaign, kernel);
   const std::optional<Member> partner = choose_partner(site.campaign, parent, random);
   // A carried idea costs a fraction of a step, and is how the gains of siblings add up.
-  const std::vector<double> priors{6, partner ? 1.0 : 0, reference && young == nullptr ? 1.0 : 0,
+  const std::vector<double> priors{6, partner ? 1.0 : 0, young == nullptr ? 1.0 : 0,
                                    cargo ? 20 * cargo->promise : 0};
   PromptNotes notes{.operation = choose_operation(site.campaign, priors, random)};
   if (const YoungLineage* own = island.lineage_of(parent.source)) notes.lineage = own->id;
@@ -173,7 +174,7 @@ Step breed(Workshop& shop, const Site& site, const Member& parent, YoungLineage*
   island.count_child(parent.source);
   ++site.campaign.steps_by_row[parent.cell.row];
   Step step;
-  ask_for_ideas(shop, kernel, site.index, notes, models, now, step);
+  ask_for_ideas(shop, site.problem, kernel.id, site.index, notes, models, now, step);
   return step;
 }
 
@@ -182,8 +183,9 @@ Step breed(Workshop& shop, const Site& site, const Member& parent, YoungLineage*
 Step propose_step(Workshop& shop, const std::vector<std::string>& problems, const Models& models,
                   Timestamp now) {
   if (!can_ask(models, PromptKind::code)) return {};
-  Step suggested = start_waiting_suggestion(shop, problems, models, now);
-  if (!suggested.empty() || !can_ask(models, PromptKind::ideas)) return suggested;
+  Step urgent = start_waiting_suggestion(shop, problems, models, now);
+  if (urgent.empty()) urgent = open_search(shop, problems, models, now);
+  if (!urgent.empty() || !can_ask(models, PromptKind::ideas)) return urgent;
 
   const std::string* problem = choose_problem(shop, problems, now);
   if (problem == nullptr) return {};

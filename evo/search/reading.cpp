@@ -24,7 +24,7 @@ Step read_ideas(Workshop& shop, const Prompt& prompt, const Reply& reply, const 
                 Timestamp now) {
   Campaign& campaign = shop.campaign(prompt.problem);
   const PromptNotes notes = decode_notes(prompt.notes);
-  const Kernel parent = shop.kernel(prompt.kernel);
+  const Kernel parent = shop.parent(prompt.kernel);
   std::vector<Id> parents;
   if (!parent.idea.empty()) parents.push_back(parent.idea);
   if (!notes.partner.empty()) {
@@ -71,7 +71,7 @@ Kernel child_of(const Kernel& base, const std::string& source, const Prompt& pro
   const KnobValues inherited = notes.mending ? KnobValues{} : base.candidate.knobs;
   Kernel child = make_kernel(prompt.problem, source, Origin::model, now, inherited);
   child.model = prompt.model;
-  child.parents = {base.id};
+  if (!base.id.empty()) child.parents = {base.id};
   if (!notes.partner.empty()) child.parents.push_back(notes.partner);
   child.idea = prompt.idea;
   child.prompt = prompt.id;
@@ -103,7 +103,7 @@ Step read_code(Workshop& shop, const Prompt& prompt, const Reply& reply, const M
     }
     return step;
   }
-  const Kernel base = shop.kernel(prompt.kernel);
+  const Kernel base = shop.parent(prompt.kernel);
   ParsedCode code = parse_code(reply.text, base.candidate.source, campaign.target);
   if (reply.ending == Ending::truncated) {
     code = {.fault = "It was cut off at the length limit. Think less and write shorter code."};

@@ -77,13 +77,19 @@ Step Search::tune(const std::vector<std::string>& problems, Timestamp now) {
 
 Step Search::on_reply(const Prompt& prompt, const Reply& reply,
                       const std::vector<ModelChoice>& models, Timestamp now) {
-  return read_reply(*state_, prompt, reply, models, now);
+  Step step = read_reply(*state_, prompt, reply, models, now);
+  follow_opening(state_->campaign(prompt.problem), prompt.idea, 1, step, now);
+  return step;
 }
 
 Step Search::on_judged(const Kernel& kernel, const Judgement& judgement,
                        const std::vector<ModelChoice>& models, Timestamp now) {
   if (judgement.verdict == Verdict::evaluator_error) return {};
-  return learn_from_verdict(*state_, kernel, judgement, models, now);
+  Step step = learn_from_verdict(*state_, kernel, judgement, models, now);
+  if (kernel.origin == Origin::model) {
+    follow_opening(state_->campaign(kernel.problem), kernel.idea, 1, step, now);
+  }
+  return step;
 }
 
 Step Search::submit(const std::string& problem, const std::string& source,
@@ -137,7 +143,9 @@ std::vector<Id> Search::case_champions(const std::string& problem) const {
 Step Search::on_confirmed(const Kernel& kernel, const Confirmation& confirmation,
                           const std::vector<ModelChoice>& models, Timestamp now) {
   if (confirmation.judgement.verdict == Verdict::evaluator_error) return {};
-  return learn_from_confirmation(*state_, kernel, confirmation, models, now);
+  Step step = learn_from_confirmation(*state_, kernel, confirmation, models, now);
+  follow_opening(state_->campaign(kernel.problem), kernel.idea, 0, step, now);
+  return step;
 }
 
 std::vector<std::string> Search::promoted_families(const std::string& problem) const {

@@ -51,14 +51,15 @@ class Search {
   std::string save() const;
 
   /// Call for each problem at start-up and on `add`. In a context not seen before, the step holds
-  /// generation 0, the seeds, and the elites of the problem's last context. `seeds` overrides the
-  /// setting for this problem, and is remembered.
+  /// any generation 0, the seeds, and the elites of the problem's last context. `seeds` overrides
+  /// the setting for this problem, and is remembered.
   Step enter(const Problem& problem, const Assessment& assessment, Timestamp now,
              std::optional<bool> seeds = std::nullopt);
 
   /// Opens one ideas prompt (or the code prompts of a carried idea) for one of `problems`, using
-  /// one of `models`. Empty while none of them has a judged kernel to start from. A problem whose
-  /// last several replies held no new idea rests for some minutes.
+  /// one of `models`. A problem with no kernel to start from, or with a baseline to port, first
+  /// gets code prompts that have no parent. Empty while all wait for their first kernels. A problem
+  /// whose last several replies held nothing of use rests for some minutes.
   Step propose(const std::vector<std::string>& problems, const std::vector<ModelChoice>& models,
                Timestamp now);
 

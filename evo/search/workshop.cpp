@@ -24,7 +24,12 @@ Kernel Workshop::kernel(const Id& id) const {
   return std::move(*found);
 }
 
+Kernel Workshop::parent(const Id& id) const {
+  return id.empty() ? Kernel{.origin = Origin::reference} : kernel(id);
+}
+
 std::optional<Measurement> Workshop::measurement(const Campaign& campaign, const Id& kernel) const {
+  if (kernel.empty()) return std::nullopt;
   const std::optional<Judgement> judgement = memory.judgement(campaign.context, kernel);
   return judgement ? judgement->measurement : std::nullopt;
 }

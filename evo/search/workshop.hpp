@@ -26,6 +26,8 @@ struct Workshop {
   Campaign& campaign(const std::string& problem);
   /// Throws Error if the archive lacks it.
   Kernel kernel(const Id& id) const;
+  /// The same, but an empty id gives the blank that a kernel written from the definition builds on.
+  Kernel parent(const Id& id) const;
   std::optional<Measurement> measurement(const Campaign& campaign, const Id& kernel) const;
   Id new_id();
 };
@@ -39,6 +41,16 @@ Kernel make_kernel(const std::string& problem, const std::string& source, Origin
 /// The same source at other knob values.
 Kernel make_variant(const Kernel& kernel, KnobValues knobs, Timestamp now);
 
+// opening.cpp
+/// A round of first kernels for the first of `problems` that is due one.
+Step open_search(Workshop& shop, const std::vector<std::string>& problems, const Models& models,
+                 Timestamp now);
+/// Whether an entered problem has a kernel to build on, and waits for no better start.
+bool is_opened(Workshop& shop, const std::string& problem, Timestamp now);
+/// Notes that `finished` prompts or kernels of an idea had their outcome, which was `step`.
+void follow_opening(Campaign& campaign, const Id& idea, int finished, const Step& step,
+                    Timestamp now);
+
 // proposing.cpp
 Step propose_step(Workshop& shop, const std::vector<std::string>& problems, const Models& models,
                   Timestamp now);
@@ -47,9 +59,10 @@ Step start_suggestion(Workshop& shop, Idea idea, const Models& models, Timestamp
 
 // asking.cpp. Each asks nothing if no model has the role.
 bool can_ask(const Models& models, PromptKind role);
-void ask_for_ideas(Workshop& shop, const Kernel& parent, int island, const PromptNotes& notes,
-                   const Models& models, Timestamp now, Step& step);
-/// Adds the idea to the step, with a prompt for each branch.
+/// An empty `parent` asks for designs from the definition.
+void ask_for_ideas(Workshop& shop, const std::string& problem, const Id& parent, int island,
+                   const PromptNotes& notes, const Models& models, Timestamp now, Step& step);
+/// Adds the idea to the step, with a prompt for each branch; an opening has one branch.
 void ask_for_code(Workshop& shop, const Idea& idea, const Id& partner, const Models& models,
                   Timestamp now, Step& step);
 void ask_to_mend_kernel(Workshop& shop, const Kernel& kernel, const std::string& feedback,

@@ -1,0 +1,88 @@
+#include "evo/prompts/listings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "evo/problem/included_files.hpp"
+#include "evo/replies/completeness.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr std::size_t longest_listing = 96'000;
+constexpr std::size_t longest_inputs_listing = 16'000;
+
+using Names = std::vector<std::string>;
+
+/// The most of one file that can be shown, so that a huge header crowds out nothing else.
+std::size_t fair_share(const Names& names, const Files& files, std::size_t room) {
+  std::vector<std::size_t> sizes;
+  for (const std::string& name : names) sizes.push_back(files.at(name).size());
+  std::ranges::sort(sizes);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const std::size_t share = room / (sizes.size() - i);
+    if (sizes[i] > share) return share;
+    room -= sizes[i];
+  }
+  return std::string::npos;
+}
+
+std::string listing(const Names& names, const Files& files, std::size_t room) {
+  const std::size_t share = fair_share(names, files, room);
+  std::string text;
+  for (const std::string& name : names) {
+    const std::string& content = files.at(name);
+    text += fmt::format("`{}`{}:\n\n```{}\n{}\n```\n\n", name,
+                        content.size() > share ? ", of which only the start fits" : "",
+                        name.ends_with(".py") ? "python" : "cpp", shortened(trim(content), share));
+  }
+  return std::string(trim(text));
+}
+
+Names baseline_files(const Problem& problem) {
+  Names roots{"baseline" + problem.source_extension()};
+  if (!problem.files.contains(roots.front())) return {};
+  roots.insert(roots.end(), problem.baseline.sources.begin(), problem.baseline.sources.end());
+  return with_included_files(roots, problem.files);
+}
+
+Names python_files(const Problem& problem) {
+  Names names{"reference.py"};
+  for (const auto& [name, content] : problem.files) {
+    if (name.ends_with(".py") && name != "reference.py" && name != "baseline.py") {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+bool has_portable_baseline(const Problem& problem) {
+  return std::ranges::any_of(baseline_files(problem), [&](const std::string& name) {
+    const std::string code = replies::code_of(problem.files.at(name));
+    if (problem.target == Target::cuda) return mentions(code, "__global__");
+    return mentions(code, "for") || mentions(code, "while");
+  });
+}
+
+std::string baseline_listing(const Problem& problem) {
+  std::string text = listing(baseline_files(problem), problem.files, longest_listing);
+  if (text.empty() || problem.baseline.flags.empty()) return text;
+  return fmt::format("{}\n\nIt is built with `{}`.", text, fmt::join(problem.baseline.flags, " "));
+}
+
+std::string definition_listing(const Problem& problem) {
+  if (problem.baseline_is_truth()) return baseline_listing(problem);
+  if (problem.has_reference()) return fmt::format("```cpp\n{}\n```", trim(problem.reference()));
+  return listing(python_files(problem), problem.files, longest_listing);
+}
+
+std::string inputs_listing(const Problem& problem) {
+  return listing(with_included_files({"inputs.cpp"}, problem.files), problem.files,
+                 longest_inputs_listing);
+}
+
+}  // namespace kevo
