@@ -66,9 +66,13 @@ void Rig::restart() {
   for (const auto& [name, problem] : entered) keep(search->enter(problem, assessment, now));
 }
 
-Kernel Rig::begin(const Problem& problem) {
+Step Rig::enter(const Problem& problem) {
   entered[problem.name] = problem;
-  Kernel reference = keep(search->enter(problem, assessment, now)).kernels.at(0);
+  return keep(search->enter(problem, assessment, now));
+}
+
+Kernel Rig::begin(const Problem& problem) {
+  Kernel reference = enter(problem).kernels.at(0);
   judge(reference, timed(100));
   crown(reference);
   return reference;
@@ -110,9 +114,12 @@ Step Rig::judge(const Kernel& kernel, const Judgement& judgement) {
   return step;
 }
 
-Step Rig::crown(const Kernel& kernel) {
-  const Confirmation confirmation{.judgement = {.verdict = Verdict::ok}, .crowned = true};
+Step Rig::confirm(const Kernel& kernel, const Confirmation& confirmation) {
   return keep(search->on_confirmed(kernel, confirmation, models, now));
+}
+
+Step Rig::crown(const Kernel& kernel) {
+  return confirm(kernel, {.judgement = {.verdict = Verdict::ok}, .crowned = true});
 }
 
 std::vector<Kernel> Rig::tune_out(double time_ms) {

@@ -24,6 +24,7 @@ struct Rig {
   Step keep(Step step);
   void restart();
 
+  Step enter(const Problem& problem);
   /// Enters the problem, and judges and crowns its reference at 100 ms.
   Kernel begin(const Problem& problem = cuda_problem());
   /// Submits and judges a user's kernel.
@@ -36,6 +37,7 @@ struct Rig {
   /// The kernel that answers a code prompt for the user's idea.
   Kernel implement(const std::string& idea, const std::string& source);
   Step judge(const Kernel& kernel, const Judgement& judgement);
+  Step confirm(const Kernel& kernel, const Confirmation& confirmation);
   Step crown(const Kernel& kernel);
   /// Judges variants until tuning ends, and returns them.
   std::vector<Kernel> tune_out(double time_ms);
