@@ -52,10 +52,9 @@ class Archive : public Memory {
                                   std::size_t limit) const;
 
   Page newest_kernels(const std::string& problem, std::size_t limit,
-                      const std::string& after = {}) const;
-  /// Those that stand as `ok` and are not duplicates, by their unconfirmed time.
+                      const std::string& after = {}) const override;
   Page fastest_kernels(const std::string& problem, const Id& context, std::size_t limit,
-                       const std::string& after = {}) const;
+                       const std::string& after = {}) const override;
   /// Those that pass the filter, the latest made first, or in the order of `fastest_kernels` in the
   /// filter's context. A page looks at only so many kernels, so it may be short or even empty
   /// before the end.

@@ -9,6 +9,7 @@
 #include "evo/search/contest.hpp"
 #include "evo/search/island.hpp"
 #include "evo/search/opening.hpp"
+#include "evo/search/rejudging.hpp"
 #include "evo/search/tuning_queue.hpp"
 
 namespace kevo {
@@ -29,6 +30,7 @@ struct Campaign {
   std::optional<Member> reference;
   double floor_ms = 0;
   Opening opening;
+  Rejudging rejudging;
 
   std::vector<Island> islands;
   int strategies_used = 0;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t most_contexts = 3;
 constexpr std::size_t most_returning = 6;  // from each island
+constexpr std::size_t most_ranked_contexts = 8;
 
 void add_once(Step& step, Kernel kernel) {
   if (std::ranges::count(step.kernels, kernel.id, &Kernel::id) == 0) {
@@ -20,6 +21,9 @@ void add_once(Step& step, Kernel kernel) {
 std::vector<Id> best_kernels(const Campaign& campaign) {
   std::vector<Id> found;
   if (campaign.contest.champion) found.push_back(campaign.contest.champion->kernel);
+  for (const CaseContest& each : campaign.contest.cases) {
+    if (each.holder) found.push_back(each.holder->entrant.kernel);
+  }
   for (const Island& island : campaign.islands) {
     for (std::size_t rank = 0; rank < std::min(most_returning, island.elites.size()); ++rank) {
       found.push_back(island.elites[rank].kernel);
@@ -32,15 +36,55 @@ std::vector<Id> best_kernels(const Campaign& campaign) {
   return found;
 }
 
-void add_returning(Workshop& shop, const Campaign& last, Campaign& campaign, Step& step) {
-  if (last.target != campaign.target) return;
-  for (const Id& id : best_kernels(last)) {
+void add_returning(const Workshop& shop, const std::vector<Id>& ids, Campaign& campaign,
+                   Step& step) {
+  for (const Id& id : ids) {
     std::optional<Kernel> kernel = shop.memory.kernel(id);
     if (!kernel || kernel->origin == Origin::reference || contains(campaign.returning, id))
       continue;
     campaign.returning.push_back(id);
     add_once(step, std::move(*kernel));
   }
+}
+
+/// The last campaign's best kernels are judged at once, and all the others as time allows.
+void inherit(const Workshop& shop, const Campaign& last, Campaign& campaign, Timestamp now,
+             Step& step) {
+  if (last.target != campaign.target) return;
+  campaign.returning.clear();
+  std::vector<Id> best = best_kernels(last);
+  std::erase_if(
+      best, [&](const Id& id) { return shop.memory.judgement(campaign.context, id).has_value(); });
+  add_returning(shop, best, campaign, step);
+  std::vector<Id> contexts = last.rejudging.contexts;
+  contexts.insert(contexts.begin(), last.context);
+  std::erase(contexts, campaign.context);
+  contexts.resize(std::min(contexts.size(), most_ranked_contexts));
+  campaign.rejudging = {.active = true, .began = now, .contexts = std::move(contexts)};
+}
+
+/// Makes the context's campaign the problem's current one.
+void switch_context(Workshop& shop, const Problem& problem, const Id& context, Timestamp now,
+                    Step& step) {
+  std::vector<Campaign>& campaigns = shop.saved.campaigns[problem.name];
+  Campaign campaign{.context = context, .target = problem.target};
+  const auto known = std::ranges::find(campaigns, context, &Campaign::context);
+  const bool resumes = known != campaigns.end();
+  if (resumes) {
+    campaign = std::move(*known);
+    campaigns.erase(known);
+  }
+  if (problem.has_reference() && (!resumes || !campaign.awaited_reference.empty())) {
+    step.kernels.push_back(make_kernel(problem.name, problem.reference(), Origin::reference, now));
+    campaign.awaited_reference = step.kernels.back().id;
+  }
+  if (!campaigns.empty()) inherit(shop, campaigns.back(), campaign, now, step);
+  if (!resumes) {
+    // The archive remembers a context for longer than the search does.
+    const Page fastest = shop.memory.fastest_kernels(problem.name, context, most_returning, {});
+    add_returning(shop, fastest.ids, campaign, step);
+  }
+  remember(campaigns, std::move(campaign), most_contexts);
 }
 
 void add_new_seeds(const Problem& problem, Campaign& campaign, Timestamp now, Step& step) {
@@ -63,18 +107,8 @@ Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& ass
   const bool seeded =
       seeds.value_or(campaigns.empty() ? shop.settings.seeds : campaigns.back().seeded);
   Step step;
-  const auto known = std::ranges::find(campaigns, context, &Campaign::context);
-  if (known == campaigns.end()) {
-    Campaign fresh{.context = context, .target = problem.target};
-    if (problem.has_reference()) {
-      step.kernels.push_back(
-          make_kernel(problem.name, problem.reference(), Origin::reference, now));
-      fresh.awaited_reference = step.kernels.back().id;
-    }
-    if (!campaigns.empty()) add_returning(shop, campaigns.back(), fresh, step);
-    remember(campaigns, std::move(fresh), most_contexts);
-  } else {
-    std::rotate(known, known + 1, campaigns.end());
+  if (campaigns.empty() || campaigns.back().context != context) {
+    switch_context(shop, problem, context, now, step);
   }
   Campaign& campaign = campaigns.back();
   campaign.seeded = seeded;

@@ -164,7 +164,9 @@ Step learn_from_verdict(Workshop& shop, const Kernel& kernel, const Judgement& j
   Campaign& campaign = shop.campaign(kernel.problem);
   const bool verified = judgement.verdict == Verdict::ok && judgement.measurement &&
                         judgement.measurement->time_ms > 0;
-  const bool returning = std::erase(campaign.returning, kernel.id) != 0;
+  const bool returning = std::erase(campaign.returning, kernel.id) +
+                             std::erase(campaign.rejudging.awaited, kernel.id) !=
+                         0;
   const bool retried = std::erase(campaign.second_chances, kernel.id) != 0;
   const bool tuned = kernel.origin == Origin::tuner || campaign.tuning.awaits(kernel);
   Finding finding{kernel, judgement, std::nullopt, tuned && !returning && !retried};

@@ -15,7 +15,7 @@ struct Page {
   std::string next;
 };
 
-/// The search's read-only view of the archive: look-ups by key, never a scan.
+/// The search's read-only view of the archive: look-ups by key and pages of an index, never a scan.
 class Memory {
  public:
   virtual ~Memory() = default;
@@ -23,6 +23,12 @@ class Memory {
   virtual std::optional<Kernel> kernel(const Id& id) const = 0;
   virtual std::optional<Idea> idea(const Id& id) const = 0;
   virtual std::optional<Judgement> judgement(const Id& context, const Id& kernel) const = 0;
+
+  virtual Page newest_kernels(const std::string& problem, std::size_t limit,
+                              const std::string& after) const = 0;
+  /// Those that stand as `ok` and are not duplicates, by their unconfirmed time.
+  virtual Page fastest_kernels(const std::string& problem, const Id& context, std::size_t limit,
+                               const std::string& after) const = 0;
 };
 
 }  // namespace kevo

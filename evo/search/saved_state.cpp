@@ -20,11 +20,12 @@ KEVO_JSON_FIELDS(CaseHolder, entrant, gain)
 KEVO_JSON_FIELDS(CaseContest, entrants, champion, holder, misses)
 KEVO_JSON_FIELDS(Contest, champion, bar_ms, entrants, examined, banned, cases)
 KEVO_JSON_FIELDS(Opening, ideas, unfinished, rounds, approaches_used, succeeded, quiet_since)
+KEVO_JSON_FIELDS(Rejudging, active, began, contexts, after, awaited)
 KEVO_JSON_FIELDS(IdeaTrial, idea, source)
 KEVO_JSON_FIELDS(Campaign, context, target, seeded, seeds, awaited_reference, reference, floor_ms,
                  islands, strategies_used, steps_by_row, contest, tuning, operations, categories,
                  island_effort, trials, mistakes, returning, second_chances, promoted_families,
-                 barren_replies, resting_until, opening)
+                 barren_replies, resting_until, opening, rejudging)
 KEVO_JSON_FIELDS(ProvenIdea, idea, target, journeys)
 KEVO_JSON_FIELDS(SavedState, random, campaigns, suggestions, proven, problems, models)
 KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)

@@ -58,21 +58,7 @@ Step Search::propose(const std::vector<std::string>& problems,
 }
 
 Step Search::tune(const std::vector<std::string>& problems, Timestamp now) {
-  std::vector<TuningJob*> jobs;
-  std::vector<double> weights;
-  for (const std::string& problem : problems) {
-    Campaign* campaign = state_->entered(problem);
-    if (campaign == nullptr || !campaign->best()) continue;
-    if (TuningJob* job = campaign->tuning.most_deserving(campaign->best()->time_ms)) {
-      jobs.push_back(job);
-      weights.push_back(campaign->headroom());
-    }
-  }
-  if (jobs.empty()) return {};
-  Random& random = state_->saved.random;
-  TuningJob& job = *jobs[random.weighted(weights)];
-  const Kernel kernel = state_->kernel(job.kernel);
-  return {.kernels = {make_variant(kernel, job.tuner.next(random).value(), now)}};
+  return find_spare_work(*state_, problems, now);
 }
 
 Step Search::on_reply(const Prompt& prompt, const Reply& reply,

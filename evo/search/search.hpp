@@ -63,7 +63,9 @@ class Search {
   Step propose(const std::vector<std::string>& problems, const std::vector<ModelChoice>& models,
                Timestamp now);
 
-  /// One untried knob variant of a promising kernel. Empty when nothing is worth tuning right now.
+  /// For an idle device: one untried knob variant of a promising kernel, or one kernel of an
+  /// earlier context, to be judged again. Either has the origin `tuner` in the step. Empty when
+  /// there is neither.
   Step tune(const std::vector<std::string>& problems, Timestamp now);
 
   /// Ideas become code prompts; code becomes a kernel or, if unusable, a repair prompt.

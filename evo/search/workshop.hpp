@@ -70,6 +70,9 @@ void ask_to_mend_kernel(Workshop& shop, const Kernel& kernel, const std::string&
 void ask_to_mend_reply(Workshop& shop, const Prompt& prompt, const Reply& reply,
                        const std::string& fault, const Models& models, Timestamp now, Step& step);
 
+// spare_work.cpp
+Step find_spare_work(Workshop& shop, const std::vector<std::string>& problems, Timestamp now);
+
 // reading.cpp
 Step read_reply(Workshop& shop, const Prompt& prompt, const Reply& reply, const Models& models,
                 Timestamp now);

@@ -18,6 +18,11 @@ struct Records : Memory {
   std::optional<Kernel> kernel(const Id& id) const override;
   std::optional<Idea> idea(const Id& id) const override;
   std::optional<Judgement> judgement(const Id& context, const Id& kernel) const override;
+  /// Unlike the real archive's, these two sort all the records at every call.
+  Page newest_kernels(const std::string& problem, std::size_t limit,
+                      const std::string& after) const override;
+  Page fastest_kernels(const std::string& problem, const Id& context, std::size_t limit,
+                       const std::string& after) const override;
 };
 
 }  // namespace kevo::simulation

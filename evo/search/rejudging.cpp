@@ -1,0 +1,41 @@
+#include "evo/search/rejudging.hpp"
+
+#include "evo/search/recent.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr int most_skipped = 512;
+constexpr std::size_t most_awaited = 256;
+
+}  // namespace
+
+std::optional<Kernel> Rejudging::next(const std::string& problem, const Id& context,
+                                      const std::vector<Id>& queued, const Memory& memory) {
+  for (int skipped = 0; active; ++skipped) {
+    const Id id = advance(problem, memory);
+    if (id.empty() || contains(queued, id) || contains(awaited, id)) continue;
+    const bool is_judged = memory.judgement(context, id).has_value();
+    if (is_judged && skipped < most_skipped) continue;
+    std::optional<Kernel> kernel = memory.kernel(id);
+    // An earlier reference defined an earlier problem, and is built in another way than a kernel.
+    if (!kernel || kernel->origin == Origin::reference) continue;
+    if (!is_judged && kernel->created >= began) continue;
+    remember(awaited, id, most_awaited);
+    return kernel;
+  }
+  return std::nullopt;
+}
+
+Id Rejudging::advance(const std::string& problem, const Memory& memory) {
+  const Page page = contexts.empty() ? memory.newest_kernels(problem, 1, after)
+                                     : memory.fastest_kernels(problem, contexts.front(), 1, after);
+  after = page.next;
+  if (after.empty()) {
+    active = !contexts.empty();
+    if (active) contexts.erase(contexts.begin());
+  }
+  return page.ids.empty() ? Id{} : page.ids.front();
+}
+
+}  // namespace kevo
