@@ -1,6 +1,7 @@
-kevo_library(kevo_contract FOLDERS contract LINKS kevo_vocabulary)
+kevo_library(kevo_contract FOLDERS contract contract/export LINKS kevo_vocabulary)
 file(GLOB prelude CONFIGURE_DEPENDS contract/prelude/*.h)
-file(GLOB templates CONFIGURE_DEPENDS contract/templates/*.in)
+file(GLOB templates CONFIGURE_DEPENDS contract/templates/*.in contract/templates/python/*.in
+  contract/templates/python/*.py)
 kevo_embed(kevo_contract prelude_files ${prelude})
 kevo_embed(kevo_contract export_templates ${templates})
 

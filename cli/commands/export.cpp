@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/export_receipt.hpp"
 #include "cli/display/reports.hpp"
-#include "evo/vocabulary/files.hpp"
+#include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 #include "evo/vocabulary/text.hpp"
 
@@ -14,88 +16,125 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In each exported folder: the hash of every file that kevo wrote there, as it wrote it.
-constexpr const char* receipt_name = ".kevo-export.json";
+/// kevod's answers, by the problem's name.
+using Exports = std::map<std::string, Json>;
 
-Json read_receipt(const fs::path& folder) {
-  if (!fs::exists(folder / receipt_name)) return Json::object();
-  const Json receipt = Json::parse(read_file(folder / receipt_name), nullptr, false);
-  return receipt.is_object() ? receipt : Json::object();
-}
-
-void refuse_foreign_files(const fs::path& folder, const Files& files) {
-  const Json receipt = read_receipt(folder);
-  for (const auto& [name, content] : files) {
-    if (!fs::exists(fs::symlink_status(folder / name))) continue;
-    if (fs::is_regular_file(fs::symlink_status(folder / name))) {
-      const std::string present = read_file(folder / name);
-      if (present == content || text_of(receipt, name.c_str()) == id_of({present})) continue;
-    }
-    throw Error(
-        fmt::format("{} is not as kevo wrote it, so nothing was exported. Move it away, or give -o "
-                    "another folder",
-                    (folder / name).string()));
+Json request_of(const Invocation& invocation) {
+  if (!invocation.has("output") || invocation.options.at("output").empty()) {
+    throw UsageError("export needs -o DIR");
   }
+  Json request{{"format", "cmake"}, {"check", invocation.has("check")}};
+  for (const auto* option : {"format", "fallback"}) {
+    if (invocation.has(option)) request[option] = invocation.options.at(option);
+  }
+  if (request["format"] != "cmake" && request["format"] != "torch") {
+    throw UsageError(
+        fmt::format("--format takes cmake or torch, not '{}'", text_of(request, "format")));
+  }
+  return request;
 }
 
-void write_with_receipt(const fs::path& folder, const Files& files) {
-  Json receipt = read_receipt(folder);
-  for (const auto& [name, content] : files) receipt[name] = id_of({content});
-  write_files(folder, files);
-  write_file(folder / receipt_name, to_text(receipt, 2) + '\n');
-}
-
-std::string top_cmake_lists(const std::map<std::string, Json>& exports) {
+std::string top_cmake_lists(const Exports& exports) {
   std::string text =
       "cmake_minimum_required(VERSION 3.18)\nproject(kevo_kernels LANGUAGES CXX)\n\n";
   for (const auto& [name, exported] : exports) text += fmt::format("add_subdirectory({})\n", name);
   return text;
 }
 
-std::string export_report(const Json& champion) {
-  Rows rows = champion_rows(champion);
-  rows.push_back({"device", text_of(champion, "device")});
-  rows.push_back({"link with", "kevo::" + replace_all(text_of(champion, "problem"), "-", "_")});
-  append(rows, caveat_rows(champion));
-  return fmt::format("Exported {} to {}\n{}", text_of(champion, "problem"),
-                     text_of(champion, "folder"), table(rows, "  "));
+/// Notes each one's folder in its `best`.
+void write_exports(const fs::path& top, Exports& exports) {
+  std::map<fs::path, Files> folders;
+  if (exports.size() > 1) folders[top] = {{"CMakeLists.txt", top_cmake_lists(exports)}};
+  for (auto& [name, exported] : exports) {
+    const fs::path folder = exports.size() > 1 ? top / name : top;
+    folders[folder] = exported["files"].get<Files>();
+    exported["best"]["folder"] = folder.string();
+  }
+  write_export_folders(folders);
+}
+
+bool failed_check(const Json& best) {
+  return best.contains("check") && best["check"]["verdict"] != "ok";
+}
+
+Rows check_rows(const Json& best) {
+  if (!best.contains("check")) return {};
+  const Json& check = best["check"];
+  if (failed_check(best)) {
+    return {{"check", fmt::format("{}: {}", text_of(check, "verdict"), text_of(check, "reason"))}};
+  }
+  const double measured = check["time_ms"];
+  const double archived = check["archive_ms"];
+  return {{"check",
+           fmt::format("ok, {} through its header; the archive has {} ({:+.1f}%)",
+                       time_text(measured), time_text(archived), 100 * (measured / archived - 1))}};
+}
+
+Rows use_rows(const Json& exported) {
+  const Json& files = exported["files"];
+  const fs::path folder = text_of(exported["best"], "folder");
+  const std::string name = replace_all(text_of(exported["best"], "problem"), "-", "_");
+  const Json manifest = Json::parse(text_of(files, "manifest.json"));
+  Rows rows;
+  for (const Json& each : manifest["cases"]) {
+    if (each["kernel"] == manifest["kernel"]) continue;
+    rows.push_back({"also", fmt::format("{} at {}", text_of(each, "kernel"),
+                                        describe(each["dims"].get<DimValues>()))});
+  }
+  if (!manifest["fallback"].is_null())
+    rows.push_back({"fallback", text_of(manifest["fallback"], "notice")});
+  rows.push_back({"link with", "kevo::" + name});
+  if (files.contains("pyproject.toml")) {
+    // pip would look a bare name up in its index.
+    const fs::path path = folder.is_absolute() ? folder : "." / folder.lexically_normal();
+    rows.push_back(
+        {"PyTorch", fmt::format("pip install {}, then import kevo_{}", path.string(), name)});
+  }
+  if (files.contains("model_new.py")) rows.push_back({"ModelNew", folder / "model_new.py"});
+  return rows;
+}
+
+std::string export_report(const Json& exported) {
+  const Json& best = exported["best"];
+  const std::string name = text_of(best, "problem");
+  const std::string folder = text_of(best, "folder");
+  Rows rows = champion_rows(best);
+  rows.push_back({"device", text_of(best, "device")});
+  append(rows, check_rows(best));
+  if (!folder.empty()) append(rows, use_rows(exported));
+  append(rows, caveat_rows(best));
+  return (folder.empty() ? fmt::format("Did not export {}\n", name)
+                         : fmt::format("Exported {} to {}\n", name, folder)) +
+         table(rows, "  ");
 }
 
 int export_champions(const Invocation& invocation) {
-  if (!invocation.has("output") || invocation.options.at("output").empty()) {
-    throw UsageError("export needs -o DIR");
-  }
-  const fs::path top = invocation.options.at("output");
-
-  std::map<std::string, Json> exports;
+  Json request = request_of(invocation);
+  Exports exports;
   Client client;
   for (const Json& problem : problem_arguments(invocation.words)) {
-    const Json exported = client.call("export", {{"problem", problem}});
+    request["problem"] = problem;
+    Json exported = client.call("export", request);
+    exported["best"]["folder"] = nullptr;
     exports[exported["best"]["problem"]] = exported;
   }
-
-  std::map<fs::path, Files> folders;
-  if (exports.size() > 1) folders[top] = {{"CMakeLists.txt", top_cmake_lists(exports)}};
-  Json champions = Json::array();
-  for (const auto& [name, exported] : exports) {
-    const fs::path folder = exports.size() > 1 ? top / name : top;
-    folders[folder] = exported["files"].get<Files>();
-    champions.push_back(exported["best"]);
-    champions.back()["folder"] = folder.string();
-  }
-  for (const auto& [folder, files] : folders) refuse_foreign_files(folder, files);
-  for (const auto& [folder, files] : folders) write_with_receipt(folder, files);
+  const bool failed = std::ranges::any_of(
+      exports, [](const auto& entry) { return failed_check(entry.second["best"]); });
+  if (!failed) write_exports(invocation.options.at("output"), exports);
 
   std::string text;
-  for (const Json& champion : champions) {
-    text += export_report(champion);
-    if (champion["speedup"] < 1) {
-      complain(fmt::format("kevo: warning: the champion of {} is slower than {}\n",
-                           text_of(champion, "problem"), text_of(champion, "baseline")));
+  Json champions = Json::array();
+  for (const auto& [name, exported] : exports) {
+    text += export_report(exported);
+    champions.push_back(exported["best"]);
+    if (exported["best"]["speedup"] < 1) {
+      complain(fmt::format("kevo: warning: the champion of {} is slower than {}\n", name,
+                           text_of(exported["best"], "baseline")));
     }
   }
-  invocation.json() ? print_json(champions) : print(text);
-  return exit_done;
+  report(invocation, champions, text);
+  if (failed) complain("kevo: an export failed its check, so nothing was written\n");
+  return failed ? exit_failed : exit_done;
 }
 
 }  // namespace
@@ -106,12 +145,16 @@ std::vector<Command> export_commands() {
        .arguments = "PROBLEM... -o DIR",
        .min_words = 1,
        .max_words = any_number,
-       .summary = "Write champions as a CMake project that needs no kevo",
+       .summary = "Write champions as a CMake project or a PyTorch operator",
        .details =
            "One problem goes into DIR, several into DIR/NAME. A file that kevo did not write,\n"
            "or that was edited since, is never overwritten.",
-       .example = "kevo export softmax -o third_party/softmax",
-       .options = {{"output,o", "DIR", "the folder to write"}},
+       .example = "kevo export softmax -o third_party/softmax --check",
+       .options = {{"output,o", "DIR", "the folder to write"},
+                   {"format", "cmake|torch", "torch adds a pip package; cmake unless given"},
+                   {"fallback", "KERNEL",
+                    "run `reference`, or a portable kernel's ID, where nothing was judged"},
+                   {"check", "", "first build, verify and time it in the sandbox"}},
        .run = export_champions},
   };
 }

@@ -3,88 +3,186 @@
 #include <fmt/format.h>
 
 #include "evo/vocabulary/json_codec.hpp"
+#include "evo/vocabulary/text.hpp"
+#include "gpu/contract/export/interface.hpp"
+#include "gpu/contract/export/model_new.hpp"
+#include "gpu/contract/export/templates.hpp"
+#include "gpu/contract/export/torch_package.hpp"
 #include "gpu/contract/export_code.hpp"
-#include "gpu/contract/source_parts.hpp"
 
 namespace kevo {
 namespace {
 
-constexpr std::string_view cuda_cmake = R"(# add_subdirectory this folder, then link kevo::{name}.
-cmake_minimum_required(VERSION 3.18)
-set(CMAKE_CUDA_ARCHITECTURES OFF)  # the kernel is for one architecture, named below
-project(kevo_{name} LANGUAGES CXX CUDA)
-find_package(CUDAToolkit REQUIRED)
-
-add_library(kevo_{name} STATIC {name}.cu)
-target_link_libraries(kevo_{name} PUBLIC CUDA::cudart_static)
-)";
-
-constexpr std::string_view cpu_cmake = R"(# add_subdirectory this folder, then link kevo::{name}.
-cmake_minimum_required(VERSION 3.18)
-project(kevo_{name} LANGUAGES CXX)
-
-add_library(kevo_{name} STATIC {name}.cpp)
-)";
-
-constexpr std::string_view common_cmake = R"(add_library(kevo::{name} ALIAS kevo_{name})
-target_include_directories(kevo_{name} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
-set_target_properties(kevo_{name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(kevo_{name} INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++;m>")
-# The flags with which it was judged, in place of any that the project gives its own code.
-set_property(TARGET kevo_{name} PROPERTY CXX_STANDARD)
-set_property(TARGET kevo_{name} PROPERTY CUDA_STANDARD)
-set_property(TARGET kevo_{name} PROPERTY COMPILE_OPTIONS {flags})
-)";
-
-std::string cmake_lists(const Problem& problem, const Environment& environment) {
-  const bool cuda = problem.target == Target::cuda;
-  std::vector<std::string> flags = kernel_flags(problem.target);
-  if (cuda) flags.push_back(gencode_flag(environment.architecture));
-  const std::string text = std::string(cuda ? cuda_cmake : cpu_cmake) + std::string(common_cmake);
-  return fmt::format(fmt::runtime(text), fmt::arg("name", export_name(problem)),
-                     fmt::arg("flags", fmt::format("{}", fmt::join(flags, " "))));
+Lineup lineup_of(const Champion& champion, const ExportExtras& extras) {
+  Lineup lineup{.environment = champion.environment, .champion = champion.kernel.candidate};
+  for (const std::optional<Champion>& leader : extras.case_champions) {
+    lineup.case_champions.push_back(leader ? std::optional(leader->kernel.candidate)
+                                           : std::nullopt);
+  }
+  if (extras.fallback) lineup.fallback = extras.fallback->candidate;
+  return lineup;
 }
 
-std::string manifest(const Problem& problem, const Champion& champion) {
-  const auto& [kernel, confirmation, environment, ideas] = champion;
-  Json idea_chain = Json::array();
-  for (const Idea& idea : ideas) {
-    idea_chain.push_back({{"id", idea.id}, {"text", idea.text}, {"origin", idea.origin}});
+/// For each case, the kernel to which the dispatcher sends it.
+std::vector<const Champion*> serving(const Problem& problem, const Champion& champion,
+                                     const ExportExtras& extras) {
+  const Lineup lineup = lineup_of(champion, extras);
+  std::vector<const Champion*> kernels(problem.cases.size(), &champion);
+  for (std::size_t c = 0; c < kernels.size(); ++c) {
+    if (role_of_case(problem, lineup, c) != "champion") kernels[c] = &*extras.case_champions[c];
   }
-  const Json json{
-      {"problem", problem.name},
-      {"problem_version", problem.version},
-      {"precision", problem.precision},
-      {"tolerance_factor", problem.tolerance_factor},
-      {"kernel", kernel.id},
-      {"knobs", kernel.candidate.knobs},
-      {"origin", kernel.origin},
-      {"model", kernel.model},
-      {"notice", kernel.model.empty()
-                     ? "The kernel's source is host code in your build: read it first."
-                     : "The kernel's source is model-written, and host code in your build: read "
-                       "it first. kevo has built and run it only in its sandbox."},
-      {"ideas", idea_chain},
-      {"device", environment.device},
-      {"architecture", environment.architecture},
-      {"driver", environment.driver},
-      {"compiler", environment.compiler},
-      {"time_ms", confirmation.time_ms},
-      {"baseline", confirmation.baseline},
-      {"baseline_ms", confirmation.baseline_ms},
-      {"speedup", confirmation.speedup},
-      {"error_over_allowed", confirmation.judgement.errors},
-      {"checks", confirmation.checks}};
+  return kernels;
+}
+
+std::string cmake_lists(const Problem& problem, const SourceFlags& sources) {
+  std::vector<std::string> names;
+  std::vector<std::string> properties;
+  for (const auto& [name, flags] : sources) {
+    names.push_back(name);
+    properties.push_back(fmt::format("set_property(SOURCE {} PROPERTY COMPILE_OPTIONS\n  {})", name,
+                                     fmt::join(flags, " ")));
+  }
+  Files values = interface_values(problem);
+  values["sources"] = fmt::format("{}", fmt::join(names, " "));
+  values["source_flags"] = fmt::format("{}", fmt::join(properties, "\n"));
+  return fill_export_template("CMakeLists.in", values);
+}
+
+Json identity(const Kernel& kernel) {
+  return {{"kernel", kernel.id},
+          {"knobs", kernel.candidate.knobs},
+          {"origin", kernel.origin},
+          {"model", kernel.model}};
+}
+
+Json story(const Champion& champion) {
+  Json json = identity(champion.kernel);
+  json["ideas"] = Json::array();
+  for (const Idea& idea : champion.ideas) {
+    json["ideas"].push_back({{"id", idea.id}, {"text", idea.text}, {"origin", idea.origin}});
+  }
+  json["error_over_allowed"] = champion.confirmation.judgement.errors;
+  json["checks"] = champion.confirmation.checks;
+  return json;
+}
+
+Json cases_of(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
+  const std::vector<const Champion*> kernels = serving(problem, champion, extras);
+  Json cases = Json::array();
+  for (std::size_t c = 0; c < kernels.size(); ++c) {
+    Json json = kernels[c] == &champion ? Json{{"kernel", champion.kernel.id}} : story(*kernels[c]);
+    json.update(problem.cases[c]);
+    if (const auto& figures = kernels[c]->confirmation.cases; c < figures.size()) {
+      json.update({{"time_ms", figures[c].time_ms}, {"speedup", figures[c].speedup}});
+    }
+    cases.push_back(json);
+  }
+  return cases;
+}
+
+std::string notice(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
+  bool by_model = !champion.kernel.model.empty();
+  for (const Champion* each : serving(problem, champion, extras)) {
+    by_model = by_model || !each->kernel.model.empty();
+  }
+  if (extras.fallback && !extras.fallback->model.empty()) by_model = true;
+  return fmt::format(
+      "{} is {}host code in your build: read it first. kevo has built and run it only in its "
+      "sandbox.",
+      problem.target == Target::cuda ? "The launcher, `plan` in the kernel's source,"
+                                     : "The kernel",
+      by_model ? "model-written " : "");
+}
+
+std::string truth_of(const Problem& problem) {
+  if (problem.baseline_is_truth()) {
+    return fmt::format(
+        "Only the baseline, {}: the kernel agrees with it, and is no more right than it is.",
+        problem.definition_file());
+  }
+  return fmt::format("{}, {}", problem.definition_file(),
+                     problem.truth == TruthKind::fp64 ? "in fp64" : "at the declared types");
+}
+
+Json fallback_of(const Problem& problem, const Lineup& lineup, const ExportExtras& extras) {
+  if (!extras.fallback) return nullptr;
+  Json json = identity(*extras.fallback);
+  json["notice"] = falls_back_on_reference(problem, lineup)
+                       ? "The plain reference takes the calls whose architecture, dims, scalars or "
+                         "alignment were never judged. It is slow, and was not judged there either."
+                       : "This kernel takes the calls on other architectures. It was confirmed "
+                         "only on the one named here.";
+  return json;
+}
+
+std::string manifest(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
+  const Confirmation& confirmation = champion.confirmation;
+  const Environment& environment = champion.environment;
+  Json json = story(champion);
+  json.update({{"problem", problem.name},
+               {"problem_version", problem.version},
+               {"precision", problem.precision},
+               {"tolerance_factor", problem.tolerance_factor},
+               {"truth", truth_of(problem)},
+               {"notice", notice(problem, champion, extras)},
+               {"device", environment.device},
+               {"architecture", environment.architecture},
+               {"driver", environment.driver},
+               {"compiler", environment.compiler},
+               {"time_ms", confirmation.time_ms},
+               {"baseline", confirmation.baseline},
+               {"baseline_ms", confirmation.baseline_ms},
+               {"speedup", confirmation.speedup},
+               {"slower_than_baseline", confirmation.speedup.value < 1},
+               {"cases", cases_of(problem, champion, extras)},
+               {"fallback", fallback_of(problem, lineup_of(champion, extras), extras)}});
   return to_text(json, 2) + "\n";
 }
 
 }  // namespace
 
-Files export_files(const Problem& problem, const Champion& champion) {
-  Files files = export_code(problem, champion.kernel.candidate, champion.environment.architecture);
-  files["CMakeLists.txt"] = cmake_lists(problem, champion.environment);
-  files["manifest.json"] = manifest(problem, champion);
+Files export_files(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
+  const Lineup lineup = lineup_of(champion, extras);
+  Files files = export_code(problem, lineup);
+  if (extras.torch) {
+    files.merge(torch_package_files(problem, lineup));
+    if (is_imported_module(problem))
+      files.emplace("model_new.py", model_new_source(problem, files));
+  }
+  files["CMakeLists.txt"] = cmake_lists(problem, export_sources(problem, lineup));
+  files["manifest.json"] = manifest(problem, champion, extras);
   return files;
+}
+
+double expected_export_ms(const Problem& problem, const Champion& champion,
+                          const ExportExtras& extras) {
+  const std::vector<const Champion*> kernels = serving(problem, champion, extras);
+  const std::vector<CaseFigures>& own = champion.confirmation.cases;
+  double saved = 0;
+  double weights = 0;
+  for (std::size_t c = 0; c < kernels.size(); ++c) {
+    weights += problem.cases[c].weight;
+    const std::vector<CaseFigures>& theirs = kernels[c]->confirmation.cases;
+    if (c >= own.size() || c >= theirs.size()) continue;
+    saved += problem.cases[c].weight * (own[c].time_ms.value - theirs[c].time_ms.value);
+  }
+  return champion.confirmation.time_ms.value - saved / weights;
+}
+
+std::string why_not_portable(const Champion& confirmed) {
+  constexpr std::int64_t shared_bytes_everywhere = 99 << 10;  // from compute capability 8.0 on
+  for (const auto* sign :
+       {"immintrin", "arm_neon", "arm_sve", "_mm_", "_mm256_", "_mm512_", "wgmma.", "tcgen05.",
+        "cp.async.bulk", "tensor_map(", "setmaxnreg", "stmatrix", "griddepcontrol",
+        "mbarrier.try_wait", ".cluster", "this_cluster", ".dependent", ".cooperative"}) {
+    if (contains(confirmed.kernel.candidate.source, sign)) return fmt::format("it uses `{}`", sign);
+  }
+  const auto& measurement = confirmed.confirmation.judgement.measurement;
+  if (confirmed.environment.target == Target::cuda && measurement &&
+      measurement->resources.shared_bytes > shared_bytes_everywhere) {
+    return "it needs more shared memory than the 99 KB that smaller GPUs give a block";
+  }
+  return {};
 }
 
 }  // namespace kevo

@@ -1,6 +1,8 @@
-// Makes a recorded plan's launches on a stream. Allocates nothing and never synchronises.
+// Records a plan on the host and makes its launches on a stream. Allocates nothing and never
+// synchronises. The includer supplies the export's public header.
 #pragma once
 
+#include "plan.h"
 #include "tensor_maps.h"
 
 namespace kevo {
@@ -73,6 +75,25 @@ inline cudaError_t launch_plan(PlanRecord& plan, cudaStream_t stream) {
     if (status != cudaSuccess) return status;
   }
   return cudaSuccess;
+}
+
+template <class Arguments>
+void record_on_host(PlanRecord& record, void (*planner)(Plan&, Arguments),
+                    const Arguments& arguments, void* workspace) {
+  int device = 0, multiprocessors = 0;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  Plan recorder(record, reinterpret_cast<Address>(workspace), multiprocessors);
+  planner(recorder, arguments);
+}
+
+template <class Arguments>
+int record_and_launch(void (*planner)(Plan&, Arguments), const Arguments& arguments,
+                      void* workspace, cudaStream_t stream) {
+  PlanRecord record;
+  record_on_host(record, planner, arguments, workspace);
+  if (record.workspace_bytes > 0 && workspace == nullptr) return KEVO_NOT_COVERED;
+  return launch_plan(record, stream) == cudaSuccess ? KEVO_OK : KEVO_FAILED;
 }
 
 }  // namespace kevo

@@ -19,6 +19,7 @@ struct ProbeNote {
 
 struct ProbeNotes {
   static constexpr int capacity = 64;
+  unsigned long long prepared_bytes;  ///< As the host's compiler sees it; 0 with no `prepare`.
   int count;
   ProbeNote notes[capacity];
 };

@@ -1,0 +1,83 @@
+#include "cli/commands/export_receipt.hpp"
+
+#include <fmt/format.h>
+
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/files.hpp"
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* receipt_name = ".kevo-export.json";
+
+[[noreturn]] void refuse(const fs::path& path) {
+  throw Error(
+      fmt::format("{} is not as kevo wrote it, so nothing was exported. Move it away, or give -o "
+                  "another folder",
+                  path.string()));
+}
+
+bool is_there(const fs::path& path) {
+  return fs::exists(fs::symlink_status(path));
+}
+
+bool has_hash(const fs::path& path, const Id& hash) {
+  return fs::is_regular_file(fs::symlink_status(path)) && id_of({read_file(path)}) == hash;
+}
+
+/// Hashes by path.
+Files read_receipt(const fs::path& folder) {
+  const fs::path path = folder / receipt_name;
+  if (!is_there(path)) return {};
+  if (!fs::is_regular_file(fs::symlink_status(path))) refuse(path);
+  const Json json = Json::parse(read_file(path), nullptr, false);
+  Files receipt;
+  if (!json.is_object()) return receipt;
+  for (const auto& [name, hash] : json.items()) {
+    const fs::path relative = fs::path(name).lexically_normal();
+    const bool inside = !relative.empty() && relative.is_relative() && *relative.begin() != "..";
+    if (inside && hash.is_string()) receipt[name] = hash;
+  }
+  return receipt;
+}
+
+void refuse_foreign_files(const fs::path& folder, const Files& files) {
+  Files receipt = read_receipt(folder);
+  for (const auto& [name, content] : files) {
+    const fs::path path = folder / name;
+    for (fs::path above = path.parent_path(); above.has_relative_path();
+         above = above.parent_path()) {
+      if (is_there(above) && !fs::is_directory(above)) refuse(above);
+    }
+    if (is_there(path) && !has_hash(path, id_of({content})) && !has_hash(path, receipt[name])) {
+      refuse(path);
+    }
+  }
+}
+
+void write_with_receipt(const fs::path& folder, const Files& files) {
+  for (const auto& [name, hash] : read_receipt(folder)) {
+    if (!files.contains(name) && has_hash(folder / name, hash)) fs::remove(folder / name);
+  }
+  Json receipt;
+  Files changed;  // the rest keep their times, so that the user's build does not redo them
+  for (const auto& [name, content] : files) {
+    const Id hash = id_of({content});
+    receipt[name] = hash;
+    if (!has_hash(folder / name, hash)) changed[name] = content;
+  }
+  write_files(folder, changed);
+  write_file(folder / receipt_name, to_text(receipt, 2) + '\n');
+}
+
+}  // namespace
+
+void write_export_folders(const std::map<fs::path, Files>& folders) {
+  for (const auto& [folder, files] : folders) refuse_foreign_files(folder, files);
+  for (const auto& [folder, files] : folders) write_with_receipt(folder, files);
+}
+
+}  // namespace kevo::cli

@@ -1,0 +1,134 @@
+#include "gpu/contract/export/torch_package.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "evo/vocabulary/json_codec.hpp"
+#include "evo/vocabulary/text.hpp"
+#include "gpu/contract/export/interface.hpp"
+#include "gpu/contract/export/templates.hpp"
+#include "gpu/contract/export_code.hpp"
+#include "gpu/contract/source_parts.hpp"
+
+namespace kevo {
+namespace {
+
+Json tensors_of(const std::vector<Tensor>& tensors, Target target) {
+  Json list = Json::array();
+  for (const Tensor& tensor : tensors) {
+    list.push_back({{"name", python_name(tensor.name)},
+                    {"dtype", torch_dtype(tensor.type)},
+                    {"shape", tensor.shape},
+                    {"strides", tensor.strides},
+                    {"align", tensor_alignment(tensor, target)},
+                    {"inout", tensor.inout},
+                    {"constant", tensor.constant}});
+  }
+  return list;
+}
+
+/// The input and the axis whose extent is the dim; null if the caller must give it.
+Json source_of(const Problem& problem, const Dim& dim) {
+  for (std::size_t input = 0; input < problem.inputs.size(); ++input) {
+    const std::vector<std::string>& shape = problem.inputs[input].shape;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (trim(shape[axis]) == dim.name) return {input, axis};
+    }
+  }
+  return nullptr;
+}
+
+std::string run_schema(const Problem& problem) {
+  std::vector<std::string> parameters;
+  for (const Tensor& input : problem.inputs) {
+    const std::string type =
+        input.inout ? fmt::format("Tensor(a{}!)", parameters.size()) : "Tensor";
+    parameters.push_back(type + " " + python_name(input.name));
+  }
+  for (const Scalar& scalar : problem.scalars) {
+    parameters.push_back((is_floating(scalar.type) ? "float " : "SymInt ") +
+                         python_name(scalar.name));
+  }
+  for (const Dim& dim : problem.dims) {
+    if (!dim.is_dynamic() || !source_of(problem, dim).is_null()) continue;
+    parameters.push_back("SymInt " + python_name(dim.name));
+  }
+  if (problem.has_constants()) parameters.emplace_back("Tensor? prepared=None");
+  const std::vector<std::string> results(problem.outputs.size(), "Tensor");
+  return fmt::format(
+      "({}) -> {}", fmt::join(parameters, ", "),
+      results.size() == 1 ? results[0] : fmt::format("({})", fmt::join(results, ", ")));
+}
+
+std::string prepare_schema(const Problem& problem) {
+  std::vector<std::string> parameters;
+  for (const Tensor& input : problem.inputs) {
+    if (input.constant) parameters.push_back("Tensor " + python_name(input.name));
+  }
+  return fmt::format("({}) -> Tensor", fmt::join(parameters, ", "));
+}
+
+Json interface_of(const Problem& problem, const Lineup& lineup) {
+  Json json{{"name", export_name(problem)},
+            {"version", "0+k" + kernel_id(problem.name, lineup.champion)},
+            {"target", problem.target},
+            {"architecture", lineup.environment.architecture},
+            {"sources", export_sources(problem, lineup)},
+            {"schemas", {{"run", run_schema(problem)}}},
+            {"inputs", tensors_of(problem.inputs, problem.target)},
+            {"outputs", tensors_of(problem.outputs, problem.target)},
+            {"scalars", Json::array()},
+            {"fixed_dims", Json::object()},
+            {"dynamic_dims", Json::array()}};
+  if (problem.has_constants()) json["schemas"]["prepare"] = prepare_schema(problem);
+  for (const auto& [name, type, range] : problem.scalars) {
+    json["scalars"].push_back(
+        {{"name", python_name(name)}, {"type", type}, {"low", range.low}, {"high", range.high}});
+  }
+  for (const Dim& dim : problem.dims) {
+    if (!dim.is_dynamic()) {
+      json["fixed_dims"][dim.name] = dim.min;
+      continue;
+    }
+    json["dynamic_dims"].push_back({{"dim", dim.name},
+                                    {"name", python_name(dim.name)},
+                                    {"low", dim.min},
+                                    {"high", dim.max},
+                                    {"multiple_of", dim.multiple_of},
+                                    {"from", source_of(problem, dim)}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string python_name(const std::string& name) {
+  constexpr std::string_view taken =
+      "False None True as assert async await def del elif except finally from global import in is "
+      "lambda nonlocal pass raise with yield self torch prepare NotCovered model";
+  return mentions(taken, name) ? name + "_" : name;
+}
+
+std::string torch_dtype(ElementType type) {
+  constexpr std::array names{"float64",       "float32",     "float16", "bfloat16",
+                             "float8_e4m3fn", "float8_e5m2", "int8",    "uint8",
+                             "int32",         "uint32",      "int64"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+Files torch_package_files(const Problem& problem, const Lineup& lineup) {
+  Files values = interface_values(problem);
+  values["function"] = python_name(export_name(problem));
+  values["run_schema"] = run_schema(problem);
+  values["prepare_schema"] = prepare_schema(problem);
+  const std::string package = fmt::format("python/kevo_{}/", export_name(problem));
+  return {{"pyproject.toml", fill_export_template("pyproject.in", values)},
+          {"python/kevo_build.py", export_templates().at("kevo_build.py")},
+          {package + "__init__.py", fill_export_template("init.in", values)},
+          {package + "custom_op.py", export_templates().at("custom_op.py")},
+          {package + "layouts.py", export_templates().at("layouts.py")},
+          {package + "interface.json", to_text(interface_of(problem, lineup), 2) + "\n"}};
+}
+
+}  // namespace kevo

@@ -1,0 +1,1 @@
+"""An export's Python package; `init.in` becomes this file there."""

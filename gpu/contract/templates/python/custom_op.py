@@ -1,0 +1,211 @@
+"""Registers an export's C functions as PyTorch operators, from its interface.json."""
+
+import ctypes
+import functools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .layouts import Layout, layout_of
+
+NOT_COVERED = 1
+C_TYPES: dict[str, Any] = {
+    "f64": ctypes.c_double,
+    "f32": ctypes.c_float,
+    "i32": ctypes.c_int32,
+    "u32": ctypes.c_uint32,
+    "i64": ctypes.c_int64,
+}
+
+
+class NotCovered(RuntimeError):
+    """The kernel was never judged for this call, so nothing was done."""
+
+
+class Kernel:
+    """Calls the library. `run` takes the inputs, the scalars, the dims that no input's shape
+    gives, and optionally what `prepare` returned."""
+
+    def __init__(self, interface: dict[str, Any], library: Path) -> None:
+        self.interface = interface
+        self.cuda = interface["target"] == "cuda"
+        self.inputs, self.outputs = interface["inputs"], interface["outputs"]
+        self.scalars, self.dims = interface["scalars"], interface["dynamic_dims"]
+        self.given_dims = [dim for dim in self.dims if dim["from"] is None]
+        self.constants = [i for i, tensor in enumerate(self.inputs) if tensor["constant"]]
+        self.updated = [i for i, tensor in enumerate(self.inputs) if tensor["inout"]]
+        self.integers = [i for i, each in enumerate(self.scalars) if each["type"][0] != "f"]
+        self.layouts = functools.lru_cache(maxsize=4096)(self.compute_layouts)
+        self.load(ctypes.CDLL(str(library)))
+
+    def load(self, library: ctypes.CDLL) -> None:
+        def function(suffix: str, result: Any, parameters: list[Any]) -> Any:
+            found = library[f"kevo_{self.interface['name']}{suffix}"]
+            found.restype, found.argtypes = result, parameters
+            return found
+
+        pointer = [ctypes.c_void_p]
+        values = [C_TYPES[each["type"]] for each in self.scalars] + [ctypes.c_int] * len(self.dims)
+        pointers = pointer * (len(self.inputs) + len(self.outputs) + bool(self.constants))
+        self.launch = function("", ctypes.c_int, pointers + values + pointer * 2 * self.cuda)
+        if self.cuda:
+            self.workspace_bytes = function("_workspace_bytes", ctypes.c_size_t, values)
+        if self.constants:
+            self.prepared_bytes = function("_prepared_bytes", ctypes.c_size_t, [])()
+            parameters = pointer * (len(self.constants) + 1 + self.cuda)
+            self.fill_prepared = function("_prepare", ctypes.c_int, parameters)
+
+    def refusal(self, why: str) -> NotCovered:
+        return NotCovered(f"kevo's {self.interface['name']} does not cover this call: {why}")
+
+    def dims_of(self, arguments: Sequence[Any]) -> tuple[int, ...]:
+        given = iter(arguments[len(self.inputs) + len(self.scalars) :])
+        values = []
+        for dim in self.dims:
+            if dim["from"] is None:
+                values.append(next(given))
+                continue
+            index, axis = dim["from"]
+            name, shape = self.inputs[index]["name"], self.inputs[index]["shape"]
+            if arguments[index].dim() != len(shape):
+                raise self.refusal(f"{name} must have the shape [{', '.join(shape)}]")
+            values.append(arguments[index].size(axis))
+        return tuple(values)
+
+    def named(self, dims: tuple[int, ...]) -> dict[str, int]:
+        names = (dim["dim"] for dim in self.dims)
+        return {**self.interface["fixed_dims"], **dict(zip(names, dims, strict=True))}
+
+    def compute_layouts(self, dims: tuple[int, ...]) -> tuple[list[Layout], list[Layout]]:
+        named = self.named(dims)
+        if not all(0 < value < 2**31 for value in dims):
+            raise self.refusal(self.value_fault([], dims))
+        return (
+            [layout_of(tensor, named) for tensor in self.inputs],
+            [layout_of(tensor, named) for tensor in self.outputs],
+        )
+
+    def check(self, index: int, tensor: torch.Tensor, layout: Layout, device: torch.device) -> None:
+        if not layout.fits(tensor):
+            given = Layout(tensor.dtype, tuple(tensor.shape), tensor.stride())
+            raise self.refusal(f"{self.inputs[index]['name']} is {given}, and must be {layout}")
+        if tensor.device != device or not (tensor.is_cuda if self.cuda else tensor.is_cpu):
+            raise self.refusal(
+                f"{self.inputs[index]['name']} is on {tensor.device}, and all tensors must be on "
+                f"one {self.interface['target']} device"
+            )
+
+    def value_fault(self, scalars: Sequence[Any], dims: tuple[int, ...]) -> str:
+        for each, value in [*zip(self.scalars, scalars, strict=False), *zip(self.dims, dims, strict=True)]:
+            step = each.get("multiple_of")
+            if not each["low"] <= value <= each["high"] or (step and value % step != 0):
+                steps = f" in steps of {step}" if step else ""
+                return f"{each['name']} is {value}, not {each['low']} to {each['high']}{steps}"
+        return ""
+
+    def failure(self, status: int, pointers: list[tuple[dict[str, Any], int]], fault: str = "") -> RuntimeError:
+        if status != NOT_COVERED:
+            return RuntimeError(f"kevo's {self.interface['name']} failed in a CUDA call")
+        for tensor, pointer in pointers:
+            if not fault and pointer % tensor["align"] != 0:
+                fault = f"{tensor['name']} is not aligned to {tensor['align']} bytes"
+        return self.refusal(fault or f"it was judged on {self.interface['architecture']} only")
+
+    def prepare(self, *constants: torch.Tensor) -> torch.Tensor:
+        device = constants[0].device
+        for index, tensor in zip(self.constants, constants, strict=True):
+            self.check(index, tensor, layout_of(self.inputs[index], self.interface["fixed_dims"]), device)
+        prepared = self.fake_prepare(*constants)
+        pointers = [tensor.data_ptr() for tensor in constants]
+        if self.cuda:
+            with torch.cuda.device(device):
+                stream = torch.cuda.current_stream().cuda_stream
+                status = self.fill_prepared(*pointers, prepared.data_ptr(), stream)
+        else:
+            status = self.fill_prepared(*pointers, prepared.data_ptr())
+        if status != 0:
+            described = (self.inputs[index] for index in self.constants)
+            raise self.failure(status, list(zip(described, pointers, strict=True)))
+        return prepared
+
+    def fake_prepare(self, *constants: torch.Tensor) -> torch.Tensor:
+        return torch.empty(self.prepared_bytes, dtype=torch.uint8, device=constants[0].device)
+
+    def prepared_of(self, arguments: Sequence[Any]) -> torch.Tensor:
+        place = len(self.inputs) + len(self.scalars) + len(self.given_dims)
+        if len(arguments) == place or arguments[place] is None:
+            return self.prepare(*(arguments[index] for index in self.constants))
+        prepared = arguments[place]
+        layout = Layout(torch.uint8, (self.prepared_bytes,), (1,))
+        if not layout.fits(prepared) or prepared.device != arguments[0].device:
+            raise self.refusal("`prepared` is not what prepare returns on this device")
+        return prepared
+
+    def launch_on_gpu(self, pointers: list[int], values: Sequence[Any], device: torch.device) -> Any:
+        if device.index != torch.cuda.current_device():
+            with torch.cuda.device(device):
+                return self.launch_on_gpu(pointers, values, device)
+        size = self.workspace_bytes(*values)
+        workspace = torch.empty(size, dtype=torch.uint8, device=device) if size else None
+        address = None if workspace is None else workspace.data_ptr()
+        # As Inductor does: a Stream object costs more than the rest of the call.
+        stream = torch._C._cuda_getCurrentRawStream(device.index)
+        return self.launch(*pointers, *values, address, stream)
+
+    def run(self, *arguments: Any) -> Any:
+        inputs = arguments[: len(self.inputs)]
+        scalars = arguments[len(inputs) : len(inputs) + len(self.scalars)]
+        dims = self.dims_of(arguments) if self.dims else ()
+        input_layouts, output_layouts = self.layouts(dims)
+        device = inputs[0].device
+        for index, tensor in enumerate(inputs):
+            self.check(index, tensor, input_layouts[index], device)
+        for index in self.integers:  # ctypes would wrap it round without a word
+            if C_TYPES[self.scalars[index]["type"]](scalars[index]).value != scalars[index]:
+                raise self.refusal(self.value_fault(scalars, dims))
+
+        outputs = [layout.allocate(device) for layout in output_layouts]
+        buffers = [*inputs, *outputs]
+        if self.constants:
+            buffers.append(self.prepared_of(arguments))
+        pointers = [buffer.data_ptr() for buffer in buffers]
+        for index in self.updated:
+            if pointers.count(pointers[index]) > 1:
+                raise self.refusal(f"{self.inputs[index]['name']} overlaps another input")
+
+        values = (*scalars, *dims)
+        if self.cuda:
+            status = self.launch_on_gpu(pointers, values, device)
+        else:
+            status = self.launch(*pointers, *values)
+        if status != 0:
+            described = list(zip(self.inputs + self.outputs, pointers, strict=False))
+            raise self.failure(status, described, self.value_fault(scalars, dims))
+        for index in self.updated:
+            torch.autograd.graph.increment_version(inputs[index])
+        return returned(outputs)
+
+    def fake_run(self, *arguments: Any) -> Any:
+        dims, device = self.named(self.dims_of(arguments)), arguments[0].device
+        return returned([layout_of(tensor, dims).allocate(device) for tensor in self.outputs])
+
+
+def returned(outputs: list[torch.Tensor]) -> Any:
+    return outputs[0] if len(outputs) == 1 else tuple(outputs) or None
+
+
+def register(package: str, folder: Path) -> torch.library.Library:
+    """Defines torch.ops.PACKAGE.run, and .prepare where there are constants. They last as long as
+    the result does. torch.library.custom_op would cost several times as much a call."""
+    interface = json.loads((folder / "interface.json").read_text("utf-8"))
+    kernel = Kernel(interface, folder / "kernels.so")
+    library = torch.library.Library(package, "DEF")
+    keep_strides = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
+    for name, schema in interface["schemas"].items():
+        library.define(name + schema, tags=(keep_strides, torch.Tag.pt2_compliant_tag))
+        library.impl(name, getattr(kernel, name), "CompositeExplicitAutograd")
+        torch.library.register_fake(f"{package}::{name}", getattr(kernel, f"fake_{name}"), lib=library)
+    return library
