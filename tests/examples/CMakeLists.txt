@@ -1,0 +1,1 @@
+kevo_test(examples_tests LINKS kevo_test_driver)
