@@ -2,34 +2,44 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/program_options.hpp>
 #include <charconv>
 #include <cmath>
 
 #include "daemon/protocol/wording.hpp"
+#include "evo/settings/nearest_name.hpp"
 
 namespace kevo::cli {
 namespace {
 
 namespace po = boost::program_options;
 
-std::vector<Option> options_of(const Command& command) {
-  std::vector<Option> options = command.options;
-  if (!command.verbatim) options.push_back({"json", "", "print JSON"});
-  options.push_back({"help,h", "", "print this"});
-  return options;
+std::string unknown_option_text(const Command& command, std::string_view typed) {
+  typed = typed.substr(0, typed.find('='));
+  std::vector<std::string> names;
+  for (const Option& option : options_of(command)) names.push_back(long_name(option).substr(2));
+  const auto near =
+      near_names(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())), names);
+  return fmt::format("{} has no option '{}'{}", command.name, typed,
+                     near.empty() ? "" : "; did you mean --" + near[0] + '?');
 }
 
-std::string long_name(const Option& option) {
-  return "--" + option.name.substr(0, option.name.find(','));
+void add_option(const Command& command, Invocation& invocation, const std::string& name,
+                const std::string& value) {
+  const auto [entry, is_first] = invocation.options.emplace(name, value);
+  if (is_first || entry->second == value) return;
+  const auto option = std::ranges::find(command.options, "--" + name, long_name);
+  if (option == command.options.end() || !option->repeats) {
+    throw UsageError(fmt::format("--{} is given twice; give it once", name));
+  }
+  entry->second += ',' + value;
 }
 
 std::vector<po::option> read_options(const Command& command,
                                      const std::vector<std::string>& arguments) {
   po::options_description description;
-  std::vector<std::string> names;
   for (const Option& option : options_of(command)) {
-    names.push_back(long_name(option));
     if (option.value.empty()) {
       description.add_options()(option.name.c_str(), "");
     } else {
@@ -41,9 +51,7 @@ std::vector<po::option> read_options(const Command& command,
   try {
     return po::command_line_parser(arguments).options(description).style(style).run().options;
   } catch (const po::unknown_option& error) {
-    const auto near = near_names(error.get_option_name(), names);
-    throw UsageError(near.empty() ? error.what()
-                                  : fmt::format("{}; did you mean {}?", error.what(), near[0]));
+    throw UsageError(unknown_option_text(command, error.get_option_name()));
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }
@@ -89,6 +97,26 @@ std::optional<double> Invocation::seconds(const std::string& option) const {
   return total;
 }
 
+std::optional<std::size_t> Invocation::whole_number(const std::string& option) const {
+  constexpr double largest = 1e9;
+  const auto value = number(option);
+  if (!value) return std::nullopt;
+  if (*value != std::floor(*value)) {
+    throw UsageError(
+        fmt::format("--{} takes a whole number, not '{}'", option, options.at(option)));
+  }
+  return static_cast<std::size_t>(std::min(*value, largest));
+}
+
+std::string Invocation::choice(const std::string& option,
+                               const std::vector<std::string>& choices) const {
+  if (!has(option)) return "";
+  const std::string& typed = options.at(option);
+  if (std::ranges::count(choices, typed) > 0) return typed;
+  throw UsageError(
+      fmt::format("--{} cannot be '{}'; {}", option, typed, name_advice(typed, choices)));
+}
+
 Invocation parse_invocation(const Command& command, const std::vector<std::string>& arguments) {
   if (command.verbatim && !arguments.empty() && !arguments[0].starts_with('-')) {
     return {.words = arguments};
@@ -99,7 +127,7 @@ Invocation parse_invocation(const Command& command, const std::vector<std::strin
     if (option.position_key >= 0) {
       invocation.words.push_back(value);
     } else {
-      invocation.options[option.string_key] = value;
+      add_option(command, invocation, option.string_key, value);
     }
   }
   const std::size_t count = invocation.words.size();
@@ -110,20 +138,15 @@ Invocation parse_invocation(const Command& command, const std::vector<std::strin
   return invocation;
 }
 
-std::string help_of(const Command& command) {
-  std::string text =
-      fmt::format("Usage: kevo {}{}{} [OPTIONS]\n\n{}.\n", command.name,
-                  command.arguments.empty() ? "" : " ", command.arguments, command.summary);
-  if (!command.details.empty()) text += command.details + '\n';
-  text += "\nOptions:\n";
-  for (const Option& option : options_of(command)) {
-    const std::size_t comma = option.name.find(',');
-    const std::string brief =
-        comma == std::string::npos ? "" : "-" + option.name.substr(comma + 1) + ", ";
-    text +=
-        fmt::format("  {:<20}{}\n", brief + long_name(option) + ' ' + option.value, option.help);
-  }
-  return text + fmt::format("\nExample:\n  {}\n", command.example);
+std::vector<Option> options_of(const Command& command) {
+  std::vector<Option> options = command.options;
+  if (!command.verbatim) options.push_back({"json", "", "print JSON"});
+  options.push_back({"help,h", "", "print this"});
+  return options;
+}
+
+std::string long_name(const Option& option) {
+  return "--" + option.name.substr(0, option.name.find(','));
 }
 
 }  // namespace kevo::cli

@@ -30,12 +30,17 @@ struct Invocation {
   /// Both throw UsageError for a value that is malformed or negative.
   std::optional<double> number(const std::string& option) const;
   std::optional<double> seconds(const std::string& option) const;
+  /// Also throws for a fraction.
+  std::optional<std::size_t> whole_number(const std::string& option) const;
+  /// Empty if the option is not given. Throws UsageError, with a suggestion, for another value.
+  std::string choice(const std::string& option, const std::vector<std::string>& choices) const;
 };
 
 struct Option {
   std::string name;   ///< "output,o" also gives it a short form.
   std::string value;  ///< As help names it; empty for a flag.
   std::string help;
+  bool repeats = false;  ///< It may be given again, and its values are then joined by commas.
 };
 
 constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
@@ -56,6 +61,10 @@ struct Command {
 /// Throws UsageError.
 Invocation parse_invocation(const Command& command, const std::vector<std::string>& arguments);
 
-std::string help_of(const Command& command);
+/// With --json and --help.
+std::vector<Option> options_of(const Command& command);
+
+/// "--output", for "output,o".
+std::string long_name(const Option& option);
 
 }  // namespace kevo::cli

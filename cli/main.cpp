@@ -1,35 +1,11 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/commands/commands.hpp"
 #include "cli/display/terminal.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "cli/help.hpp"
 
 namespace kevo::cli {
 namespace {
-
-std::string overview() {
-  std::string text =
-      "Usage: kevo COMMAND [ARGUMENTS] [OPTIONS]\n\nkevo searches for faster kernels.\n\n";
-  for (const Command& command : all_commands()) {
-    text += fmt::format("  {:<9}{}\n", command.name, command.summary);
-  }
-  return text +
-         "\nPROBLEM is a built-in's name, an added problem's name, or the path of a problem "
-         "folder.\n"
-         "`kevo help COMMAND` tells more. To begin:\n  kevo run cpu_matmul --for 1m\n";
-}
-
-const Command& find_command(const std::string& name) {
-  const auto found = std::ranges::find(all_commands(), name, &Command::name);
-  if (found != all_commands().end()) return *found;
-  std::vector<std::string> names;
-  for (const Command& command : all_commands()) names.push_back(command.name);
-  const auto near = near_names(name, names);
-  throw UsageError(fmt::format("there is no command '{}'{}", name,
-                               near.empty() ? "" : "; did you mean " + near[0] + '?'));
-}
 
 int dispatch(std::vector<std::string> arguments) {
   std::string help = "kevo --help";

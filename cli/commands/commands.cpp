@@ -1,13 +1,10 @@
 #include "cli/commands/commands.hpp"
 
+#include "cli/browse/browse.hpp"
 #include "cli/display/reports.hpp"
 
 namespace kevo::cli {
 namespace {
-
-Option limit() {
-  return {"limit", "N", "at most N rows (50 unless given); 0 for all"};
-}
 
 std::vector<Command> searching_commands() {
   return {
@@ -23,6 +20,7 @@ std::vector<Command> searching_commands() {
        .options = {{"for", "TIME", "end after this long, such as 90s, 20m or 8h"},
                    {"until-idle", "", "end when there is nothing left to do but wait"},
                    no_seeds_option(),
+                   {"seeds", "", "undo an earlier --no-seeds"},
                    {"model", "NAME", "use only this model, from kevo.toml or by its usual name"},
                    {"price", "IN,OUT", "that model's dollars for a million tokens"},
                    {"budget", "USD", "spend at most this much more"}},
@@ -40,9 +38,26 @@ std::vector<Command> searching_commands() {
        .example = "kevo resume softmax",
        .run = resume},
       {.name = "status",
-       .summary = "Show the champions, the funnel, the spending and any trouble",
-       .example = "kevo status --json",
+       .arguments = "[PROBLEM...]",
+       .max_words = any_number,
+       .summary = "Show the champions, what to ship, the spending and any trouble",
+       .details =
+           "FLOOR is the share of the hardware's limit that the champion reaches, and 24H its "
+           "gain since this time yesterday. SHIP is yes if it is surely faster than the "
+           "baseline and nothing casts doubt on that. Name a problem to see its details.",
+       .example = "kevo status",
        .run = status},
+      {.name = "watch",
+       .arguments = "[PROBLEM...]",
+       .max_words = any_number,
+       .summary = "Show the status live, with trends and recent events",
+       .details =
+           "It only looks: Ctrl-C leaves the search running. A pipe gets the status once and "
+           "then the events; with --json, the status on one line each time.",
+       .example = "kevo watch softmax",
+       .options = {{"every", "TIME", "look this often (1s unless given)"},
+                   {"for", "TIME", "end after this long"}},
+       .run = watch},
   };
 }
 
@@ -90,47 +105,9 @@ std::vector<Command> contributing_commands() {
   };
 }
 
-std::vector<Command> browsing_commands() {
-  return {
-      {.name = "best",
-       .arguments = "PROBLEM",
-       .min_words = 1,
-       .max_words = 1,
-       .summary = "Show the confirmed champion",
-       .example = "kevo best softmax",
-       .run = best},
-      {.name = "list",
-       .arguments = "PROBLEM",
-       .min_words = 1,
-       .max_words = 1,
-       .summary = "List a problem's kernels, newest first",
-       .example = "kevo list softmax --fastest --limit 10",
-       .options = {limit(), {"fastest", "", "only distinct, right kernels, fastest first"}},
-       .run = list},
-      {.name = "show",
-       .arguments = "ID",
-       .min_words = 1,
-       .max_words = 1,
-       .summary = "Show one kernel, idea or prompt",
-       .details = "The first four or more digits of an id will do.",
-       .example = "kevo show 3f9a61",
-       .run = show},
-      {.name = "ideas",
-       .arguments = "PROBLEM",
-       .min_words = 1,
-       .max_words = 1,
-       .summary = "Rank a problem's ideas by what they did",
-       .example = "kevo ideas softmax",
-       .options = {limit()},
-       .run = ideas},
-      {.name = "islands",
-       .arguments = "PROBLEM",
-       .min_words = 1,
-       .max_words = 1,
-       .summary = "Draw each island's grid of elites",
-       .example = "kevo islands softmax",
-       .run = islands},
-  };
+std::vector<Command> joined(std::vector<Command> first, const std::vector<Command>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 }  // namespace
@@ -140,14 +117,20 @@ int report(const Invocation& invocation, const Json& result, const std::string& 
   return exit_done;
 }
 
+const std::vector<CommandGroup>& command_groups() {
+  static const std::vector<CommandGroup> groups{
+      {"Search", joined(searching_commands(), problem_commands())},
+      {"Bring your own", contributing_commands()},
+      {"Look", browsing_commands()},
+      {"Ship", joined(export_commands(), reporting_commands())},
+      {"Look after", joined(archive_commands(), machine_commands())}};
+  return groups;
+}
+
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = [] {
     std::vector<Command> all;
-    for (const auto& group :
-         {searching_commands(), problem_commands(), contributing_commands(), browsing_commands(),
-          reporting_commands(), export_commands(), archive_commands(), machine_commands()}) {
-      all.insert(all.end(), group.begin(), group.end());
-    }
+    for (const CommandGroup& group : command_groups()) all = joined(std::move(all), group.commands);
     return all;
   }();
   return commands;

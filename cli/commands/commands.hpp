@@ -8,7 +8,13 @@
 
 namespace kevo::cli {
 
-/// In the order of `kevo --help`.
+struct CommandGroup {
+  std::string title;
+  std::vector<Command> commands;
+};
+
+/// Both in the order of `kevo --help`.
+const std::vector<CommandGroup>& command_groups();
 const std::vector<Command>& all_commands();
 
 // Groups of them, each from the file of its name.
@@ -28,7 +34,10 @@ int run(const Invocation& invocation);
 // manage.cpp
 int pause(const Invocation& invocation);
 int resume(const Invocation& invocation);
+
+// status.cpp
 int status(const Invocation& invocation);
+int watch(const Invocation& invocation);
 
 // contribute.cpp
 int check(const Invocation& invocation);
@@ -36,12 +45,5 @@ int submit(const Invocation& invocation);
 int suggest(const Invocation& invocation);
 int ask(const Invocation& invocation);
 int tell(const Invocation& invocation);
-
-// browse.cpp
-int best(const Invocation& invocation);
-int list(const Invocation& invocation);
-int show(const Invocation& invocation);
-int ideas(const Invocation& invocation);
-int islands(const Invocation& invocation);
 
 }  // namespace kevo::cli

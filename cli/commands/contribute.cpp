@@ -20,7 +20,7 @@ Json kernel_request(const Invocation& invocation) {
 int check(const Invocation& invocation) {
   const Json result = Client().call("check", kernel_request(invocation));
   const bool ok = result["verdict"] == "ok";
-  Rows rows{{"verdict", text_of(result, "verdict")}};
+  Rows rows{{"verdict", styled(ok ? Style::good : Style::bad, text_of(result, "verdict"))}};
   append(rows, ok ? figure_rows(result) : Rows{{"reason", text_of(result, "reason")}});
   rows.push_back({"device", text_of(result, "device")});
   append(rows, measurement_rows(result["measurement"]));

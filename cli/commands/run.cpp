@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
-#include <csignal>
 
 #include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/display/overview.hpp"
 #include "cli/display/reports.hpp"
 #include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/json_codec.hpp"
@@ -17,21 +18,15 @@ using Clock = std::chrono::steady_clock;
 
 /// Between lines of progress where none can be redrawn, as in a log file.
 constexpr std::chrono::seconds heartbeat{30};
-
-volatile std::sig_atomic_t interrupted = 0;
-
-/// Only the first signal is caught; a second ends kevo at once.
-void catch_interrupt() {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { interrupted = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-}
+constexpr std::size_t bar_width = 12;
 
 Json request_for(const Invocation& invocation) {
-  Json request{{"until_idle", invocation.has("until-idle")},
-               {"seeds", !invocation.has("no-seeds")}};
+  Json request{{"until_idle", invocation.has("until-idle")}};
+  if (invocation.has("seeds") && invocation.has("no-seeds")) {
+    throw UsageError("give --seeds or --no-seeds, not both");
+  }
+  if (invocation.has("seeds") || invocation.has("no-seeds"))
+    request["seeds"] = invocation.has("seeds");
   if (const auto seconds = invocation.seconds("for")) request["seconds"] = *seconds;
   if (const auto budget = invocation.number("budget")) request["budget_usd"] = *budget;
   if (invocation.has("model")) request["model"] = invocation.options.at("model");
@@ -56,10 +51,32 @@ std::string opening(const Json& started) {
   return std::string(trim(table(rows)));
 }
 
+std::string work_text(const Json& progress) {
+  std::string text = counted(progress["judged"], "kernel") + " judged";
+  if (const auto queued = progress.value("queued", std::int64_t{0}); queued > 0) {
+    text += fmt::format(", {} queued", queued);
+  }
+  if (progress["spent_usd"] > 0) text += ", " + spending_text(progress) + " spent";
+  if (progress["idle"] && !progress["finishing"]) text += ", nothing to do for now";
+  return text;
+}
+
+std::string summary_text(const Json& summary) {
+  const Json& problems = summary["problems"];
+  const std::string found = problems.size() == 1
+                                ? problem_report(problems[0])
+                                : champions_listing(problems) + attention_report(summary);
+  Rows rows = model_rows(summary["models"]);
+  if (summary["spent_usd"] > 0)
+    rows.push_back({"spent", usd_text(summary["spent_usd"]) + " in all"});
+  return '\n' + found + '\n' + table(rows);
+}
+
 /// Shows a run's events, and passes Ctrl-C on to kevod.
 class Watcher {
  public:
-  Watcher(Client& client, Json& request) : client_(client), request_(request) {}
+  Watcher(Client& client, Json& request)
+      : client_(client), request_(request), length_(request.value("seconds", 0.0)) {}
 
   void on_event(const Json& event) {
     const std::string kind = text_of(event, "kind");
@@ -70,10 +87,9 @@ class Watcher {
     } else if (kind == "progress") {
       on_progress(event);
     } else if (!kind.empty()) {
-      const std::string problem = text_of(event, "problem");
-      log(problem + (problem.empty() ? "" : ": ") + text_of(event, "text"));
+      log(event_text(event));
     }
-    if (interrupted != 0 && !std::exchange(finishing_, true)) {
+    if (interrupted() && !std::exchange(finishing_, true)) {
       log("ending once the best kernel is confirmed; Ctrl-C again to leave at once");
       client_.signal("finish");
     }
@@ -81,20 +97,22 @@ class Watcher {
 
  private:
   void on_progress(const Json& event) {
-    std::string text = counted(event["judged"], "kernel") + " judged";
-    if (const double spent = event["spent_usd"]; spent > 0)
-      text += fmt::format(", ${:.2f} spent", spent);
-    if (event["idle"] && !event["finishing"]) text += ", nothing to do for now";
-    if (event["finishing"]) {
-      text += ", finishing";
-    } else if (event["seconds_left"].is_number()) {
-      text += ", " + span_text(event["seconds_left"]) + " left";
-    }
+    const Json& left = event["seconds_left"];
     // A service that takes over is sent the request again, and should only run for the rest.
-    if (event["seconds_left"].is_number()) request_["seconds"] = event["seconds_left"];
+    if (left.is_number()) request_["seconds"] = left;
 
-    progress_.set_footer(stamped(text));
+    // The time comes first, since a narrow terminal cuts the end.
+    std::string text = work_text(event);
+    if (event["finishing"]) {
+      text = "finishing, " + text;
+    } else if (left.is_number()) {
+      text = span_text(left) + " left, " + text;
+    }
     if (!progress_.live() && Clock::now() - last_line_ > heartbeat) log(text);
+    if (left.is_number() && length_ > 0) {
+      text = progress_bar(1 - left.get<double>() / length_, bar_width) + ' ' + text;
+    }
+    progress_.set_footer(stamped(text));
   }
 
   std::string stamped(const std::string& text) const {
@@ -109,6 +127,7 @@ class Watcher {
 
   Client& client_;
   Json& request_;
+  double length_;  ///< In seconds; 0 if the run has no deadline.
   Progress progress_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_line_ = start_;
@@ -125,17 +144,9 @@ Json watch_run(Json request) {
 
 int run(const Invocation& invocation) {
   const Json summary = watch_run(request_for(invocation));
-  bool all_confirmed = true;
-  std::string text;
-  for (const Json& problem : summary["problems"]) {
-    all_confirmed = all_confirmed && !problem["best"].is_null();
-    text += '\n' + problem_report(problem);
-  }
-  Rows rows = model_rows(summary["models"]);
-  if (const double spent = summary["spent_usd"]; spent > 0) {
-    rows.push_back({"spent", fmt::format("${:.2f} in all", spent)});
-  }
-  invocation.json() ? print_json(summary) : print(text + '\n' + table(rows));
+  report(invocation, summary, summary_text(summary));
+  const bool all_confirmed = std::ranges::none_of(
+      summary["problems"], [](const Json& problem) { return problem["best"].is_null(); });
   return all_confirmed ? exit_done : exit_failed;
 }
 

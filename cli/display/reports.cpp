@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 #include "evo/vocabulary/text.hpp"
@@ -9,43 +11,107 @@
 namespace kevo::cli {
 namespace {
 
+/// A smaller change is as likely noise, and gets no colour.
+constexpr double notable_change = 0.005;
+
 std::string joined(const std::vector<std::string>& parts) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string kernels_text(const Json& problem) {
-  std::vector<std::string> parts;
-  for (const char* verdict : names_of(Verdict{})) {
-    const std::int64_t count = problem["verdicts"].value(verdict, std::int64_t{0});
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, verdict));
+std::vector<std::string> warning_row(const std::string& label, const std::string& text) {
+  return {styled(Style::doubtful, label), text};
+}
+
+std::string speedup_text(const Json& figures) {
+  return fmt::format("{} ({} to {})", gain_cell(figures["speedup"]),
+                     figure_text(figures["speedup_low"]), figure_text(figures["speedup_high"]));
+}
+
+std::string workload_text(const Json& workload) {
+  std::string text;
+  for (const char* group : {"dims", "scalars"}) {
+    for (const auto& [name, value] : workload[group].items()) {
+      text += fmt::format("{}={:.12g} ", name, value.get<double>());
+    }
   }
-  const std::int64_t queued = problem["queued_kernels"];
-  if (queued > 0) parts.push_back(fmt::format("{} queued", queued));
+  return fmt::format("{}{} cache, weight {:g}", text, text_of(workload, "cache"),
+                     workload["weight"].get<double>());
+}
+
+Rows case_rows(const Json& cases) {
+  Rows rows;
+  for (const Json& each : cases) {
+    std::string text =
+        fmt::format("{}\n{}, {} against {}", workload_text(each), time_text(each["time_ms"]),
+                    speedup_text(each), time_text(each["baseline_ms"]));
+    if (const Json own = each.value("champion", Json()); own.is_object()) {
+      text += fmt::format("\nits own champion, {}: {}, {}", short_id(own["id"]),
+                          time_text(own["time_ms"]), speedup_text(own));
+    }
+    rows.push_back({fmt::format("case {}", rows.size() + 1), text});
+  }
+  return rows;
+}
+
+/// Those that the speed-up is not measured against.
+Rows other_baseline_rows(const Json& view) {
+  std::vector<std::string> others;
+  for (const BaselineTime& other : view.value("baselines", std::vector<BaselineTime>())) {
+    if (other.name != view["baseline"])
+      others.push_back(other.name + " at " + time_text(other.time_ms));
+  }
+  if (others.empty()) return {};
+  return {{"also timed", joined(others)}};
+}
+
+std::string resources_text(const Resources& used) {
+  std::string text = fmt::format("{}, {} spilled, {} shared, {} of {}, occupancy {:.0f}%",
+                                 counted(used.registers, "register"), bytes_text(used.spill_bytes),
+                                 bytes_text(used.shared_bytes), counted(used.blocks, "block"),
+                                 counted(used.block_threads, "thread"), 100 * used.occupancy);
+  if (used.launches > 1) text += fmt::format(", {} launches", used.launches);
+  if (used.workspace_bytes > 0) text += ", " + bytes_text(used.workspace_bytes) + " of workspace";
+  return text;
+}
+
+/// The worst first.
+std::string errors_text(const Json& errors) {
+  std::multimap<double, std::string, std::greater<>> ranked;
+  for (const auto& [family, error] : errors.items()) {
+    const double size = error.is_number() ? error.get<double>() : HUGE_VAL;
+    const std::string text =
+        family + (error.is_number() ? fmt::format(" {:.2g}", size) : " not finite");
+    ranked.emplace(size, styled(size > 1 ? Style::bad : Style::plain, text));
+  }
+  std::vector<std::string> parts;
+  for (const auto& [size, text] : ranked) parts.push_back(text);
   return joined(parts);
 }
 
-std::string funnel_text(const Json& funnel) {
-  const std::int64_t replies = funnel["code_replies"];
-  const auto share = [&](const std::string& member) {
-    const std::int64_t count = funnel[member];
-    return fmt::format("{} ({}%)", count, 100 * count / replies);
-  };
-  std::string text = fmt::format("{}, {} code {}, {}", counted(funnel["ideas"], "idea"), replies,
-                                 replies == 1 ? "reply" : "replies",
-                                 counted(funnel["champions"], "confirmed champion"));
-  if (replies == 0) return text;
-  for (const std::string stage : {"compiled", "verified"}) {
-    text += fmt::format("\n{}: {} at the first try, {} after at most one repair", stage,
-                        share(stage + "_first_try"), share(stage + "_within_one_repair"));
+std::string checks_text(const std::vector<Check>& checks) {
+  std::vector<std::string> passed;
+  std::string rest;
+  for (const Check& check : checks) {
+    const std::string detail = check.detail.empty() ? "" : ": " + headline(check.detail, 200);
+    if (check.outcome == CheckOutcome::passed) {
+      passed.push_back(check.name + " passed" + detail);
+    } else if (check.outcome == CheckOutcome::failed) {
+      rest += styled(Style::bad, check.name + " failed") + detail + '\n';
+    } else {
+      rest += styled(Style::doubtful, check.name + " not checked") + detail + '\n';
+    }
   }
-  return text;
+  return rest + joined(passed);
 }
 
 }  // namespace
 
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
 void print_json(const Json& json) {
-  // ASCII keeps every control character escaped, so `print` has nothing to remove.
-  print(json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n');
+  print(json_text(json) + '\n');
 }
 
 std::string text_of(const Json& object, const char* member) {
@@ -53,12 +119,43 @@ std::string text_of(const Json& object, const char* member) {
   return found != object.end() && found->is_string() ? found->get<std::string>() : "";
 }
 
-void append(Rows& rows, const Rows& more) {
-  rows.insert(rows.end(), more.begin(), more.end());
+std::string ago(const Json& timestamp) {
+  const std::chrono::duration<double> age = std::chrono::system_clock::now().time_since_epoch() -
+                                            std::chrono::milliseconds(timestamp.get<Timestamp>());
+  return age_text(age.count());
+}
+
+std::string time_cell(const Json& ms) {
+  return ms.is_number() ? time_text(ms) : "-";
+}
+
+std::string gain_cell(const Json& gain) {
+  if (!gain.is_number()) return "-";
+  const double change = gain.get<double>() - 1;
+  const Style style = change > 0 ? Style::good : Style::bad;
+  return styled(std::abs(change) < notable_change ? Style::plain : style, figure_text(gain) + 'x');
+}
+
+std::string standing_text(const Json& kernel) {
+  if (kernel["verdict"].is_null()) return styled(Style::faint, "not judged");
+  if (kernel["verdict"] != "ok") return styled(Style::bad, text_of(kernel, "verdict"));
+  if (kernel["champion"]) return styled(Style::good, "ok, champion");
+  if (kernel["confirmed"]) return "ok, confirmed";
+  return kernel["duplicate_of"].is_null() ? "ok" : styled(Style::faint, "ok, duplicate");
 }
 
 std::string knobs_text(const Json& kernel) {
   return describe(kernel["knobs"].get<KnobValues>());
+}
+
+std::string knob_changes(const Json& before, const Json& after) {
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : after["knobs"].items()) {
+    const Json earlier = before["knobs"].value(name, value);
+    if (earlier != value)
+      changes.push_back(fmt::format("{} {} -> {}", name, earlier.dump(), value.dump()));
+  }
+  return joined(changes);
 }
 
 std::string origin_text(const Json& kernel) {
@@ -69,46 +166,40 @@ std::string origin_text(const Json& kernel) {
 }
 
 Rows figure_rows(const Json& confirmed) {
-  const double speedup = confirmed["speedup"];
-  const double worst = confirmed["worst_case_speedup"];
-  const Json& measurement = confirmed["measurement"];
   Rows rows{
       {"time",
        fmt::format("{} ({} to {})", time_text(confirmed["time_ms"]),
                    time_text(confirmed["time_low_ms"]), time_text(confirmed["time_high_ms"]))},
-      {"speed-up",
-       fmt::format("{:.2f}x ({:.2f} to {:.2f}) against {} at {}{}", speedup,
-                   confirmed["speedup_low"].get<double>(), confirmed["speedup_high"].get<double>(),
-                   text_of(confirmed, "baseline"), time_text(confirmed["baseline_ms"]),
-                   speedup < 1 ? ": slower than the baseline" : "")}};
+      {"speed-up", fmt::format("{} against {} at {}{}", speedup_text(confirmed),
+                               text_of(confirmed, "baseline"), time_text(confirmed["baseline_ms"]),
+                               confirmed["speedup"] < 1 ? ": slower than the baseline" : "")}};
+  append(rows, other_baseline_rows(confirmed));
+  const Json& measurement = confirmed["measurement"];
   if (measurement.is_null()) return rows;
   if (measurement["case_times_ms"].size() > 1) {
-    rows.push_back({"worst case", fmt::format("{:.2f}x", worst)});
+    rows.push_back({"worst case", gain_cell(confirmed["worst_case_speedup"])});
+    append(rows, case_rows(confirmed.value("cases", Json::array())));
   }
   if (measurement["below_floor"]) {
-    rows.push_back(
-        {"warning", "faster than this device can move the data: look before trusting it"});
+    rows.push_back(warning_row(
+        "warning", "faster than this device can move the data: look before trusting it"));
   }
   return rows;
+}
+
+Rows floor_rows(const Json& measurement) {
+  const auto measured = measurement.is_null() ? Measurement{} : measurement.get<Measurement>();
+  if (measured.floor_ms <= 0) return {};
+  return {{"floor", fmt::format("{}; the kernel reaches {:.0f}% of that speed",
+                                time_text(measured.floor_ms), 100 * measured.share_of_ceiling())}};
 }
 
 Rows measurement_rows(const Json& measurement) {
   if (measurement.is_null()) return {};
   const auto measured = measurement.get<Measurement>();
-  const Resources& used = measured.resources;
-  Rows rows;
-  if (measured.floor_ms > 0) {
-    rows.push_back(
-        {"floor", fmt::format("{}; the kernel reaches {:.0f}% of that speed",
-                              time_text(measured.floor_ms), 100 * measured.share_of_ceiling())});
-  }
-  if (used.registers > 0) {
-    rows.push_back(
-        {"resources",
-         fmt::format("{} registers, {} B spilled, {} B shared, {} of {}, occupancy {:.0f}%",
-                     used.registers, used.spill_bytes, used.shared_bytes,
-                     counted(used.blocks, "block"), counted(used.block_threads, "thread"),
-                     100 * used.occupancy)});
+  Rows rows = floor_rows(measurement);
+  if (measured.resources.registers > 0) {
+    rows.push_back({"resources", resources_text(measured.resources)});
   }
   if (!measured.digest.empty()) rows.push_back({"digest", std::string(trim(measured.digest))});
   return rows;
@@ -116,73 +207,49 @@ Rows measurement_rows(const Json& measurement) {
 
 Rows evidence_rows(const Json& judged) {
   Rows rows;
-  std::vector<std::string> errors;
-  for (const auto& [family, error] : judged["errors"].items()) {
-    errors.push_back(error.is_number() ? fmt::format("{} {:.2g}", family, error.get<double>())
-                                       : family + " not finite");
-  }
-  if (!errors.empty()) rows.push_back({"error/allowed", joined(errors)});
-  std::string checks;
-  for (const Check& check : judged.value("checks", std::vector<Check>())) {
-    checks += fmt::format("{} {}{}{}\n", check.name,
-                          replace_all(std::string(name_of(check.outcome)), "_", " "),
-                          check.detail.empty() ? "" : ": ", headline(check.detail, 200));
-  }
-  if (!checks.empty()) rows.push_back({"checks", checks});
+  if (!judged["errors"].empty()) rows.push_back({"error/allowed", errors_text(judged["errors"])});
+  const auto checks = judged.value("checks", std::vector<Check>());
+  if (!checks.empty()) rows.push_back({"checks", checks_text(checks)});
   return rows;
 }
 
 Rows caveat_rows(const Json& conditions) {
   Rows rows;
-  if (const double factor = conditions["tolerance_factor"]; factor != 1) {
-    rows.push_back({"tolerance", fmt::format("the problem's tolerance_factor allows {:g} times the "
-                                             "usual error",
-                                             factor)});
+  if (conditions.value("baseline_is_truth", false)) {
+    rows.push_back(warning_row("truth",
+                               "the check is weaker: with no reference, outputs are compared with "
+                               "the baseline's, which has rounding errors of its own"));
   }
-  for (const Json& warning : conditions["warnings"]) rows.push_back({"warning", warning});
+  if (const double factor = conditions["tolerance_factor"]; factor != 1) {
+    rows.push_back(warning_row(
+        "tolerance",
+        fmt::format("the problem's tolerance_factor allows {:g} times the usual error", factor)));
+  }
+  for (const Json& warning : conditions["warnings"])
+    rows.push_back(warning_row("warning", warning));
+  return rows;
+}
+
+Rows assessment_rows(const Json& problem) {
+  Rows rows{{"device", text_of(problem, "device")}};
+  if (problem["reference_ms"] > 0 && problem["baseline"] != plain_reference_name) {
+    rows.push_back({"reference", time_text(problem["reference_ms"])});
+  }
+  rows.push_back(
+      {"to beat", text_of(problem, "baseline") + " at " + time_text(problem["baseline_ms"])});
+  append(rows, other_baseline_rows(problem));
+  append(rows, caveat_rows(problem));
   return rows;
 }
 
 Rows champion_rows(const Json& champion) {
-  Rows rows{{"best", fmt::format("{} ({})", text_of(champion, "id"), origin_text(champion))}};
+  Rows rows{
+      {"best", fmt::format("{} ({}), crowned {}", styled(Style::strong, text_of(champion, "id")),
+                           origin_text(champion), ago(champion["crowned"]))}};
   append(rows, figure_rows(champion));
   if (!champion["knobs"].empty()) rows.push_back({"knobs", knobs_text(champion)});
   if (champion["idea"].is_string()) {
-    rows.push_back({"idea", headline(text_of(champion, "idea"), 200)});
-  }
-  return rows;
-}
-
-std::string problem_report(const Json& problem) {
-  Rows rows = problem["best"].is_null() ? Rows{{"best", std::string("none confirmed yet")}}
-                                        : champion_rows(problem["best"]);
-  if (problem["baseline"] != plain_reference_name) {
-    rows.push_back(
-        {"reference", "the plain reference takes " + time_text(problem["reference_ms"])});
-  }
-  rows.push_back({"kernels", kernels_text(problem)});
-  if (problem["funnel"]["ideas"] > 0) rows.push_back({"funnel", funnel_text(problem["funnel"])});
-  if (const std::int64_t parked = problem["parked_prompts"]; parked > 0) {
-    rows.push_back({"exchange", counted(parked, "prompt") + " to answer; see `kevo ask`"});
-  }
-  append(rows, caveat_rows(problem));
-  for (const Json& trouble : problem["trouble"]) rows.push_back({"trouble", trouble});
-  return fmt::format("{} on {}, {}\n{}", text_of(problem, "problem"), text_of(problem, "device"),
-                     text_of(problem, "state"), table(rows, "  "));
-}
-
-Rows model_rows(const Json& models) {
-  if (models.empty()) {
-    return {
-        {"model", std::string("none is configured, so all that the search does is tune knobs")}};
-  }
-  Rows rows;
-  for (const Json& model : models) {
-    std::string text = fmt::format("{} ({})", text_of(model, "name"), text_of(model, "api"));
-    if (model["calls"] > 0) text += ", " + counted(model["calls"], "call") + " open";
-    if (!model["available"]) text += ", unavailable";
-    if (!text_of(model, "trouble").empty()) text += ": " + text_of(model, "trouble");
-    rows.push_back({"model", text});
+    rows.push_back({"idea", first_sentence(text_of(champion, "idea"), 240)});
   }
   return rows;
 }

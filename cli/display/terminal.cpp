@@ -6,58 +6,96 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-#include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/error.hpp"
 #include "evo/vocabulary/text.hpp"
 
 namespace kevo::cli {
 namespace {
 
-bool can_redraw() {
-  const char* terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) == 1 && terminal != nullptr && std::strcmp(terminal, "dumb") != 0;
+volatile std::sig_atomic_t interrupt_came = 0;
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
 }
 
-std::size_t terminal_width() {
+bool obeys_escapes(int descriptor) {
+  return isatty(descriptor) == 1 && !variable("TERM").empty() && variable("TERM") != "dumb";
+}
+
+bool wants_colour(int descriptor) {
+  return obeys_escapes(descriptor) && variable("NO_COLOR").empty();
+}
+
+ScreenSize size_of(int descriptor) {
   winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return {};
+  return {.columns = size.ws_col > 0 ? size.ws_col : 80U,
+          .lines = size.ws_row > 0 ? size.ws_row : 24U};
+}
+
+void write_output(const std::string& bytes) {
+  if (std::fputs(bytes.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return;
+  if (errno == EPIPE) {  // only if kevo's parent had SIGPIPE ignored
+    std::signal(SIGPIPE, SIG_DFL);
+    std::raise(SIGPIPE);
+  }
+  throw Error(fmt::format("cannot write the output: {}", std::strerror(errno)));
 }
 
 }  // namespace
 
 void print(std::string_view text) {
-  if (std::fputs(printable(text).c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw Error(fmt::format("cannot write the output: {}", std::strerror(errno)));
-  }
+  write_output(rendered(text, wants_colour(STDOUT_FILENO)));
 }
 
 void complain(std::string_view text) {
-  std::fputs(printable(text).c_str(), stderr);
+  std::fputs(rendered(text, wants_colour(STDERR_FILENO)).c_str(), stderr);
 }
 
-std::string table(const Rows& rows, std::string_view indent) {
-  std::vector<std::size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    std::string line(indent);
-    for (std::size_t i = 0; i + 1 < row.size(); ++i)
-      line += fmt::format("{:<{}}  ", row[i], widths[i]);
-    // Further lines of the last cell stay in its column.
-    if (!row.empty()) line += replace_all(row.back(), "\n", '\n' + std::string(line.size(), ' '));
-    text += line.substr(0, line.find_last_not_of(" \n") + 1) + '\n';
-  }
-  return text;
+ScreenSize output_size() {
+  return size_of(STDOUT_FILENO);
 }
 
-Progress::Progress() : live_(can_redraw()) {}
+bool can_redraw_output() {
+  return obeys_escapes(STDOUT_FILENO);
+}
+
+// It changes no mode of the terminal, so there is nothing to restore however kevo ends.
+void redraw(std::string_view text) {
+  const ScreenSize size = output_size();
+  std::vector<std::string_view> lines =
+      split(text.substr(0, text.find_last_not_of('\n') + 1), '\n');
+  if (lines.size() >= size.lines) {
+    lines.resize(std::max<std::size_t>(size.lines - 1, 1));
+    lines.back() = "...";
+  }
+  std::string frame = "\x1b[H";
+  for (const std::string_view line : lines) {
+    frame += "\x1b[2K" + rendered(cut(one_line(line), size.columns), wants_colour(STDOUT_FILENO));
+    frame += '\n';
+  }
+  write_output(frame + "\x1b[J");
+}
+
+void catch_interrupt() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { interrupt_came = 1; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+bool interrupted() {
+  return interrupt_came != 0;
+}
+
+Progress::Progress() : live_(obeys_escapes(STDERR_FILENO)) {}
 
 Progress::~Progress() {
   erase_footer();
@@ -71,7 +109,7 @@ void Progress::log(std::string_view line) {
 void Progress::set_footer(std::string_view line) {
   if (!live_) return;
   erase_footer();
-  footer_ = line.substr(0, terminal_width() - 1);
+  footer_ = cut(one_line(line), size_of(STDERR_FILENO).columns - 1);
   complain(footer_);
 }
 

@@ -1,21 +1,42 @@
 // All of kevo's output goes through here, so that no text of a model can drive the terminal.
 #pragma once
 
+#include <cstddef>
+#include <limits>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "cli/display/style.hpp"
+#include "cli/display/table.hpp"
 
 namespace kevo::cli {
 
-/// To standard output, without escape sequences. Throws Error if it cannot be written.
+/// To standard output. If that is a closed pipe, kevo ends quietly, by SIGPIPE; any other failure
+/// is an Error.
 void print(std::string_view text);
 
-/// The same, to standard error.
+/// The same, to standard error, whose failures are ignored.
 void complain(std::string_view text);
 
-/// Rows as aligned columns, each line starting with `indent`.
-using Rows = std::vector<std::vector<std::string>>;
-std::string table(const Rows& rows, std::string_view indent = "");
+constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+
+struct ScreenSize {
+  std::size_t columns = unlimited;
+  std::size_t lines = unlimited;
+};
+
+/// Of standard output; unlimited unless that is a terminal.
+ScreenSize output_size();
+
+/// Whether standard output is a terminal that `redraw` works on.
+bool can_redraw_output();
+
+/// Replaces what is on the screen with as much of `text` as fits.
+void redraw(std::string_view text);
+
+/// From now on the first SIGINT or SIGTERM only makes `interrupted` true; a second ends kevo.
+void catch_interrupt();
+bool interrupted();
 
 /// Lines of progress on standard error. On a terminal, one more line is redrawn below them.
 class Progress {

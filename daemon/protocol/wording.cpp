@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -11,6 +12,10 @@
 
 namespace kevo {
 namespace {
+
+constexpr std::int64_t minute = 60;
+constexpr std::int64_t hour = 60 * minute;
+constexpr std::int64_t day = 24 * hour;
 
 /// Of the escape sequence that `text` starts with.
 std::size_t escape_length(std::string_view text) {
@@ -25,17 +30,28 @@ std::size_t escape_length(std::string_view text) {
   return text.starts_with("\x1b\\") ? 2 : 1;
 }
 
+bool is_control(char32_t code) {
+  const auto within = [&](char32_t first, char32_t last) { return code >= first && code <= last; };
+  const bool reorders = within(0x202A, 0x202E) || within(0x2066, 0x2069);
+  return reorders || within(0x7F, 0x9F) || (code < ' ' && code != '\n' && code != '\t');
+}
+
 /// Of the UTF-8 character that `text` starts with; 0 if that is malformed or a control character.
 std::size_t printable_length(std::string_view text) {
   const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
   const unsigned char lead = byte(0);
-  if (lead < 0x80) return (lead >= ' ' && lead != 0x7F) || lead == '\n' || lead == '\t' ? 1 : 0;
+  if (lead < 0x80) return is_control(lead) ? 0 : 1;
   const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (lead < 0xC2 || lead > 0xF4 || length > text.size()) return 0;
+  if (length < 2 || length > 4 || length > text.size()) return 0;
+  char32_t code = lead & (0x7FU >> length);
   for (std::size_t i = 1; i < length; ++i) {
     if (std::countl_one(byte(i)) != 1) return 0;
+    code = code << 6U | (byte(i) & 0x3FU);
   }
-  return lead == 0xC2 && byte(1) < 0xA0 ? 0 : length;
+  constexpr std::array<char32_t, 3> least_code{0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+  const bool valid = code >= least_code[length - 2] && code <= 0x10FFFF && !is_surrogate;
+  return valid && !is_control(code) ? length : 0;
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -69,23 +85,59 @@ std::string headline(std::string_view text, std::size_t limit) {
   return shortened(text.substr(0, text.find('\n')), limit);
 }
 
+std::string first_sentence(std::string_view text, std::size_t limit) {
+  constexpr std::size_t shortest = 20;  // less is a number or an abbreviation
+  const std::string line = headline(text, text.size());
+  const std::size_t stop = line.find(". ", shortest);
+  return shortened(stop == std::string::npos ? line : line.substr(0, stop + 1), limit);
+}
+
 std::string time_text(double ms) {
-  const auto figure = [](double value, const char* unit) {
-    return fmt::format("{:.{}f} {}", value, value < 10 ? 3 : value < 100 ? 2 : 1, unit);
-  };
-  if (ms < 1) return figure(ms * 1000, "us");
-  return ms < 1000 ? figure(ms, "ms") : figure(ms / 1000, "s");
+  if (ms < 1) return figure_text(ms * 1000) + " us";
+  return ms < 1000 ? figure_text(ms) + " ms" : figure_text(ms / 1000) + " s";
 }
 
 std::string span_text(double seconds) {
   const std::int64_t whole = std::llround(std::max(seconds, 0.0));
-  if (whole < 60) return fmt::format("{}s", whole);
-  if (whole < 3600) return fmt::format("{}m {:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h {:02}m", whole / 3600, whole / 60 % 60);
+  if (whole < minute) return fmt::format("{}s", whole);
+  if (whole < hour) return fmt::format("{}m {:02}s", whole / minute, whole % minute);
+  if (whole < 2 * day) return fmt::format("{}h {:02}m", whole / hour, whole % hour / minute);
+  return fmt::format("{}d {:02}h", whole / day, whole % day / hour);
+}
+
+std::string age_text(double seconds) {
+  const std::string span = span_text(seconds);
+  return span.substr(0, span.find(' ')) + " ago";
+}
+
+std::string bytes_text(std::int64_t bytes) {
+  auto size = static_cast<double>(bytes);
+  const char* unit = "B";
+  for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
+    if (size < 1024) break;
+    size /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{:.{}f} {}", size, size < 100 && size != std::floor(size) ? 1 : 0, unit);
+}
+
+std::string usd_text(double usd) {
+  return fmt::format("${:.{}f}", usd, usd > 0 && usd < 0.01 ? 4 : 2);
+}
+
+std::string figure_text(double value) {
+  return fmt::format("{:.{}f}", value, value < 10 ? 3 : value < 100 ? 2 : 1);
+}
+
+std::string count_text(std::int64_t count) {
+  std::string digits = std::to_string(count);
+  if (count < 10'000) return digits;
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
 }
 
 std::string short_id(const Id& id) {
@@ -97,7 +149,8 @@ std::vector<std::string> near_names(std::string_view typed, const std::vector<st
   std::vector<std::string> near;
   for (const std::string& name : names) {
     const bool contains = typed.size() >= 3 && name.find(typed) != std::string::npos;
-    if (contains || edit_distance(typed, name) <= 2) near.push_back(name);
+    if (contains || edit_distance(typed, name) <= (typed.size() > 3 ? 2U : 1U))
+      near.push_back(name);
   }
   std::ranges::sort(near, {}, [&](const std::string& name) {
     return std::pair(edit_distance(typed, name), name);

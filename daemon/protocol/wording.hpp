@@ -10,17 +10,36 @@
 
 namespace kevo {
 
-/// Without escape sequences, control characters but tab and newline, or invalid UTF-8.
+/// Without escape sequences, control characters but tab and newline, invalid UTF-8, or the marks
+/// that reorder a line.
 std::string printable(std::string_view text);
 
 /// The first line that is not blank, cut to `limit` bytes.
 std::string headline(std::string_view text, std::size_t limit);
 
+/// The first sentence of the headline: what an idea is, without its details.
+std::string first_sentence(std::string_view text, std::size_t limit);
+
 /// "41.3 us", "1.27 ms", "2.05 s"
 std::string time_text(double ms);
 
-/// "45s", "3m 20s", "8h 05m"
+/// "45s", "3m 20s", "8h 05m", "3d 02h"
 std::string span_text(double seconds);
+
+/// "45s ago", "3m ago", "8h ago", "2d ago"
+std::string age_text(double seconds);
+
+/// "512 B", "48 KiB", "1.5 GiB"
+std::string bytes_text(std::int64_t bytes);
+
+/// "$12.30", "$0.0042"
+std::string usd_text(double usd);
+
+/// Four digits: "1.148", "37.00"
+std::string figure_text(double value);
+
+/// "1070", "12,345"
+std::string count_text(std::int64_t count);
 
 /// "1 kernel", "2 kernels"
 std::string counted(std::int64_t count, std::string_view noun);

@@ -1,3 +1,4 @@
+// How a kernel, and a problem's champion, came to be what they are.
 #include <algorithm>
 
 #include "daemon/requests/views.hpp"
@@ -7,6 +8,9 @@ namespace kevo::requests {
 namespace {
 
 constexpr int ancestors_per_page = 200;
+constexpr Timestamp day_ms = 86'400'000;
+constexpr std::size_t most_crownings = 1000;
+constexpr int trend_points = 12;
 
 std::optional<Kernel> first_parent(const Archive& archive, const Kernel& kernel) {
   return kernel.parents.empty() ? std::nullopt : archive.kernel(kernel.parents[0]);
@@ -21,6 +25,15 @@ bool same_step(const Kernel& kernel, const Kernel& ancestor) {
 Json gain_between(const Json& before, const Json& after) {
   if (!before["time_ms"].is_number() || !after["time_ms"].is_number()) return nullptr;
   return before["time_ms"].get<double>() / after["time_ms"].get<double>();
+}
+
+/// Of the kernel that reigned at `moment`; `crownings` has the newest first.
+std::optional<Confirmation> reigning(const Archive& archive, const ProblemRecord& record,
+                                     const std::vector<Crowning>& crownings, Timestamp moment) {
+  const auto found = std::ranges::find_if(
+      crownings, [&](const Crowning& crowning) { return crowning.when <= moment; });
+  if (found == crownings.end()) return std::nullopt;
+  return archive.confirmation(record.context, found->kernel);
 }
 
 }  // namespace
@@ -42,6 +55,28 @@ Json lineage_view(const Archive& archive, const ProblemRecord& record, const Id&
   }
   std::reverse(steps.begin(), steps.end());
   return {{"steps", steps}, {"next", at ? at->id : ""}};
+}
+
+Json day_gain_view(const Archive& archive, const ProblemRecord& record) {
+  const auto crownings = archive.champions(record.name, record.context, most_crownings);
+  const auto then = reigning(archive, record, crownings, wall_time() - day_ms);
+  if (!then) return nullptr;
+  const Confirmation now = archive.confirmation(record.context, crownings[0].kernel).value();
+  return then->time_ms.value / now.time_ms.value;
+}
+
+Json trend_view(const Archive& archive, const ProblemRecord& record) {
+  Json speedups = Json::array();
+  const auto crownings = archive.champions(record.name, record.context, most_crownings);
+  if (crownings.empty()) return speedups;
+  const Timestamp end = wall_time();
+  const Timestamp start = std::max(crownings.back().when, end - day_ms);
+  for (int i = 0; i < trend_points; ++i) {
+    const Timestamp moment = start + (end - start) * i / (trend_points - 1);
+    const auto champion = reigning(archive, record, crownings, moment);
+    speedups.push_back(champion ? champion->speedup.value : 0);
+  }
+  return speedups;
 }
 
 }  // namespace kevo::requests

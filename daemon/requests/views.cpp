@@ -14,6 +14,13 @@ Json or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+Json case_figures_view(const CaseFigures& figures) {
+  return {{"time_ms", figures.time_ms.value},     {"time_low_ms", figures.time_ms.low},
+          {"time_high_ms", figures.time_ms.high}, {"speedup", figures.speedup.value},
+          {"speedup_low", figures.speedup.low},   {"speedup_high", figures.speedup.high},
+          {"baseline_ms", figures.baseline_ms}};
+}
+
 }  // namespace
 
 void Caller::conclude(const std::function<Json()>& result) const {
@@ -28,6 +35,8 @@ Json conditions_view(const Problem& problem, const Assessment& assessment) {
   return {{"problem", problem.name},
           {"target", problem.target},
           {"device", assessment.environment.device},
+          {"baselines", assessment.baselines},
+          {"baseline_is_truth", problem.baseline_is_truth()},
           {"tolerance_factor", problem.tolerance_factor},
           {"warnings", assessment.warnings}};
 }
@@ -53,6 +62,20 @@ Json confirmation_view(const Confirmation& confirmation) {
                {"measurement", judgement.measurement},
                {"checks", confirmation.checks}});
   return view;
+}
+
+Json cases_view(const Problem& problem, const Confirmation& confirmation) {
+  Json views = Json::array();
+  if (confirmation.cases.size() != problem.cases.size()) return views;
+  for (std::size_t i = 0; i < problem.cases.size(); ++i) {
+    Json view = problem.cases[i];
+    for (const Dim& dim : problem.dims) {
+      if (!dim.is_dynamic()) view["dims"].erase(dim.name);
+    }
+    view.update(case_figures_view(confirmation.cases[i]));
+    views.push_back(std::move(view));
+  }
+  return views;
 }
 
 Json kernel_view(const Archive& archive, const ProblemRecord& record, const Kernel& kernel) {
@@ -94,9 +117,26 @@ Json champion_view(const Archive& archive, const AddedProblem& added) {
   if (champions.empty()) return nullptr;
   const Id& id = champions[0].kernel;
   Json view = kernel_view(archive, record, archive.kernel(id).value());
-  view.update(confirmation_view(archive.confirmation(record.context, id).value()));
+  const Confirmation confirmation = archive.confirmation(record.context, id).value();
+  view.update(confirmation_view(confirmation));
   view.update(conditions_view(*added.problem, record.assessment));
+  view["cases"] = cases_view(*added.problem, confirmation);
   view["crowned"] = champions[0].when;
+  return view;
+}
+
+Json champion_view(Context& context, const AddedProblem& added) {
+  Json view = champion_view(context.archive(), added);
+  if (view.is_null()) return view;
+  const std::vector<Id> own = context.journal().search().case_champions(added.record.name);
+  for (std::size_t i = 0; i < view["cases"].size(); ++i) {
+    Json& champion = view["cases"][i]["champion"];
+    if (i >= own.size() || own[i].empty()) continue;
+    const Confirmation theirs =
+        context.archive().confirmation(added.record.context, own[i]).value();
+    champion = case_figures_view(theirs.cases.at(i));
+    champion["id"] = own[i];
+  }
   return view;
 }
 
@@ -123,7 +163,8 @@ Json problem_view(Context& context, const AddedProblem& added) {
                {"baseline_ms", record.assessment.baseline_ms},
                {"reference_ms", record.assessment.reference_ms},
                {"seeds", record.seeds && context.config.search.seeds},
-               {"best", champion_view(context.archive(), added)},
+               {"best", champion_view(context, added)},
+               {"gain_24h", day_gain_view(context.archive(), record)},
                {"kernels", counters.kernels},
                {"duplicates", counters.duplicates},
                {"verdicts", counters.verdicts},
@@ -158,27 +199,6 @@ Json models_view(const ModelDesk& desk) {
                     {"calls", model.calls}});
   }
   return view;
-}
-
-Id only_match(const std::string& typed, const std::vector<Id>& matches, const std::string& what,
-              const std::string& cure) {
-  constexpr std::size_t fewest_digits = 4;
-  if (typed.size() < fewest_digits) {
-    throw Error(
-        fmt::format("'{}' is too short for an id. Give {} digits or more", typed, fewest_digits));
-  }
-  if (matches.empty()) {
-    throw Error(fmt::format("no {} has the id '{}'. {}", what, headline(typed, 40), cure));
-  }
-  if (matches.size() > 1) {
-    throw Error(
-        fmt::format("'{}' could be {}. Give more digits", typed, fmt::join(matches, " or ")));
-  }
-  return matches[0];
-}
-
-Error no_champion(const std::string& problem) {
-  return Error{fmt::format("{0} has no confirmed kernel yet. Search with `kevo run {0}`", problem)};
 }
 
 }  // namespace kevo::requests

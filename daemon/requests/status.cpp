@@ -1,0 +1,53 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "daemon/requests/queries.hpp"
+#include "daemon/requests/views.hpp"
+#include "evo/vocabulary/json_codec.hpp"
+
+namespace kevo::requests {
+namespace {
+
+Json workers_view(const Scheduler& /*scheduler*/) {
+  return Json::array();  // WORKERS
+}
+
+Json events_view(const Scheduler& /*scheduler*/, const ProblemNames& /*names*/) {
+  return Json::array();  // EVENTS
+}
+
+}  // namespace
+
+Json status(Context& context, const Json& request) {
+  const bool live = request.value("live", false);
+  ProblemNames names;
+  for (const Json& problem : request.value("problems", Json::array())) {
+    names.push_back(context.catalogue.added(problem).record.name);
+  }
+  Json problems = Json::array();
+  Counters total;
+  for (const auto& [name, added] : context.journal().problems()) {
+    if (!names.empty() && std::ranges::count(names, name) == 0) continue;
+    problems.push_back(problem_view(context, added));
+    if (live) problems.back()["trend"] = trend_view(context.archive(), added.record);
+    total += context.archive().counters(name);
+  }
+  Json trouble = Json::array();
+  if (!context.scheduler.failure().empty()) trouble.push_back(context.scheduler.failure());
+  Json view{{"mode", context.scheduler.mode()},
+            {"pid", getpid()},
+            {"archive", context.folders.archive().string()},
+            {"problems", problems},
+            {"funnel", funnel_view(total)},
+            {"verdicts", total.verdicts},
+            {"workers", workers_view(context.scheduler)},
+            {"models", models_view(context.scheduler.models())},
+            {"spent_usd", context.scheduler.models().spent_usd()},
+            {"budget_usd", context.config.budget.usd},
+            {"trouble", trouble}};
+  if (live) view["events"] = events_view(context.scheduler, names);
+  return view;
+}
+
+}  // namespace kevo::requests
