@@ -25,7 +25,7 @@ endif()
 add_executable(kevo-compiler compiler/main.cpp)
 target_link_libraries(kevo-compiler PRIVATE kevo_compiler)
 
-kevo_library(kevo_judge FOLDERS judge LINKS kevo_contract kevo_sandbox)
+kevo_library(kevo_judge FOLDERS judge LINKS kevo_contract kevo_sandbox kevo_torch)
 
 kevo_library(kevo_cpu FOLDERS cpu LINKS kevo_judge)
 # Even in a debug build: it measures the processor's ceilings, and fills every input.

@@ -41,11 +41,13 @@ class Evaluator {
   /// Tests the problem itself and times its reference and baseline. Throws Error if it is unfit.
   Assessment assess(const Problem& problem);
 
-  // These three never throw: the judge's own failure is an `evaluator_error`.
+  // These four never throw: the judge's own failure is an `evaluator_error`.
   Build compile(const Problem& problem, const Candidate& candidate);
   Judgement measure(const Problem& problem, const Build& build, const MeasureOptions& options);
   Confirmation confirm(const Problem& problem, const Candidate& challenger,
                        const std::optional<Candidate>& champion);
+  /// Builds an exported folder in the sandbox, and verifies and times it through its public header.
+  Confirmation check_export(const Problem& problem, const Files& folder);
 
   /// Confirmation's timing step alone, for benchmarks of the judge. Throws Error.
   Confirmation race(const Problem& problem, const Build& challenger, const Build& champion);

@@ -21,12 +21,13 @@ constexpr std::string_view cpp_keywords =
 
 /// Macros, and what `Args` is written with.
 constexpr std::string_view taken_everywhere =
-    "Args LAUNCH kevo std NULL EOF NAN INFINITY errno linux unix stdin stdout stderr "
+    "Args LAUNCH PREPARED_BYTES prepared kevo std NULL EOF NAN INFINITY errno linux unix stdin "
+    "stdout stderr "
     "int8_t uint8_t int32_t uint32_t int64_t";
 
 /// A fixed dim is a constant beside these.
 constexpr std::string_view taken_outside_args =
-    "Plan plan run baseline main threadIdx blockIdx blockDim gridDim warpSize dim3";
+    "Plan plan prepare run baseline inputs main threadIdx blockIdx blockDim gridDim warpSize dim3";
 
 constexpr std::string_view python_keywords =
     "False None True as assert async await def del elif except finally from global import in is "

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "evo/problem/data_files.hpp"
 #include "evo/problem/declared_names.hpp"
 #include "evo/problem/parse_signature.hpp"
 #include "evo/problem/problem_files.hpp"
@@ -28,7 +29,7 @@ Files normalised(Files files, std::string_view folder) {
         *path.begin() == "..") {
       throw Error(fmt::format("'{}' is not a plain path inside {}", name, folder));
     }
-    size.add(name, content.size(), folder);
+    size.add(name, is_data_file(name) ? content.size() / 4 * 3 : content.size(), folder);
     content = plain_text(content);
   }
   if (!files.contains(problem_file)) fail_without_problem_file(folder);
@@ -78,7 +79,13 @@ std::string parse_include_folder(const Setting& include, const Files& files) {
 }
 
 void parse_baseline(const Setting& table, Problem& problem) {
-  table.allow_keys({"name", "sources", "includes", "flags", "libraries", "optional"});
+  table.allow_keys({"name", "sources", "includes", "flags", "libraries", "optional", "compile"});
+  if (const Setting* compile = table.find("compile")) {
+    if (!problem.files.contains(python_baseline_file))
+      compile->fail("compile is for baseline.py, which is missing; add it or remove this");
+    problem.baseline.compile = compile->boolean();
+    if (table.members().size() == 1) return;
+  }
   const std::string entry = "baseline" + problem.source_extension();
   if (!problem.files.contains(entry)) {
     table.fail(fmt::format("[baseline] is for {}, which is missing; add it or remove this", entry));
@@ -113,6 +120,7 @@ Problem parse_problem(Files files, std::string_view folder) {
   problem.cases = parse_cases(file, problem);
   check_sizes(file, problem);
   check_files(problem, folder);
+  take_data_files(file, problem);
 
   if (const Setting* baseline = file.find("baseline")) parse_baseline(*baseline, problem);
   const std::string entry = "baseline" + problem.source_extension();

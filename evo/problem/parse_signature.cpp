@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <filesystem>
 #include <limits>
 #include <map>
 
@@ -17,7 +19,8 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_of_a_kind = 32;
+constexpr std::size_t most_of_a_kind = 60;
+constexpr int widest_alignment = 4096;
 constexpr std::size_t most_axes = 8;
 constexpr int most_dynamic_dims = 8;
 
@@ -108,14 +111,53 @@ std::vector<Dim> parse_dims(const Setting& table, DeclaredNames& names) {
   return dims;
 }
 
-Tensor parse_tensor(const Setting& table, const std::vector<std::string>& keys,
-                    DeclaredNames& names) {
-  for (const char* key : {"strides", "align", "constant", "file"}) {
-    if (const Setting* unsupported = table.find(key)) {
-      unsupported->fail(fmt::format(
-          "'{}' is not supported; remove it (tensors are dense, and kevo fills the inputs)", key));
+void parse_layout(const Setting& table, Tensor& tensor) {
+  if (const Setting* strides = table.find("strides")) {
+    if (strides->items().size() != tensor.shape.size()) {
+      strides->fail(fmt::format("{} has {} axes; give a stride, in elements, for each", tensor.name,
+                                tensor.shape.size()));
+    }
+    for (const Setting& stride : strides->items())
+      tensor.strides.push_back(parse_expression(stride));
+  }
+  if (const Setting* align = table.find("align")) {
+    tensor.align = static_cast<int>(align->integer(size_of(tensor.type), widest_alignment));
+    if (!std::has_single_bit(static_cast<unsigned>(tensor.align))) {
+      align->fail("align is a number of bytes, and must be a power of two");
     }
   }
+}
+
+void require_fixed_size(const Setting& key, const Tensor& tensor, const std::vector<Dim>& dims) {
+  for (const Dim& dim : dims) {
+    const auto uses_it = [&](const std::string& text) { return mentions(text, dim.name); };
+    if (dim.is_dynamic() && (std::ranges::any_of(tensor.shape, uses_it) ||
+                             std::ranges::any_of(tensor.strides, uses_it))) {
+      key.fail(
+          fmt::format("'{}' is for a tensor of one size, and {} depends on the dynamic {}; fix "
+                      "that dim, or remove this",
+                      key.key(), tensor.name, dim.name));
+    }
+  }
+}
+
+void parse_origin(const Setting& table, const std::vector<Dim>& dims, Tensor& input) {
+  if (const Setting* constant = table.find("constant");
+      constant != nullptr && constant->boolean()) {
+    input.constant = true;
+    if (input.inout)
+      constant->fail(fmt::format("{} cannot be both constant and inout; remove one", input.name));
+    require_fixed_size(*constant, input, dims);
+  }
+  if (const Setting* file = table.find("file")) {
+    input.file = std::filesystem::path(file->text()).lexically_normal();
+    if (input.file.empty()) file->fail("file is empty; name a .npy file, or remove this");
+    require_fixed_size(*file, input, dims);
+  }
+}
+
+Tensor parse_tensor(const Setting& table, const std::vector<std::string>& keys,
+                    DeclaredNames& names) {
   table.allow_keys(keys);
   Tensor tensor{.name = names.add_member(table.at("name")), .type = parse_type(table.at("type"))};
   const Setting& shape = table.at("shape");
@@ -123,6 +165,7 @@ Tensor parse_tensor(const Setting& table, const std::vector<std::string>& keys,
   for (const Setting& axis : shape.items()) tensor.shape.push_back(parse_expression(axis));
   if (const Setting* range = table.find("range")) tensor.range = parse_range(*range, tensor.type);
   if (const Setting* inout = table.find("inout")) tensor.inout = inout->boolean();
+  parse_layout(table, tensor);
   return tensor;
 }
 
@@ -147,14 +190,18 @@ const std::vector<Setting>& tables_of(const Setting& file, std::string_view key)
 }  // namespace
 
 void parse_signature(const Setting& file, Problem& problem) {
-  DeclaredNames names(problem.files.contains(python_baseline_file));
+  DeclaredNames names(problem.files.contains(python_baseline_file) ||
+                      problem.files.contains("reference.py"));
   if (const Setting* dims = file.find("dims")) problem.dims = parse_dims(*dims, names);
   for (const Setting& table : tables_of(file, "inputs")) {
-    problem.inputs.push_back(
-        parse_tensor(table, {"name", "type", "shape", "range", "inout"}, names));
+    problem.inputs.push_back(parse_tensor(
+        table, {"name", "type", "shape", "range", "inout", "strides", "align", "constant", "file"},
+        names));
+    parse_origin(table, problem.dims, problem.inputs.back());
   }
   for (const Setting& table : tables_of(file, "outputs")) {
-    problem.outputs.push_back(parse_tensor(table, {"name", "type", "shape"}, names));
+    problem.outputs.push_back(
+        parse_tensor(table, {"name", "type", "shape", "strides", "align"}, names));
   }
   for (const Setting& table : tables_of(file, "scalars")) {
     problem.scalars.push_back(parse_scalar(table, names));

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/signature.hpp"
 #include "evo/vocabulary/text.hpp"
 
 namespace kevo {
@@ -22,6 +23,14 @@ bool has_other_extension(const Problem& problem, const std::filesystem::path& na
 }  // namespace
 
 void FolderSize::add(std::string_view name, std::uintmax_t bytes, std::string_view folder) {
+  if (is_data_file(name)) {
+    data_bytes_ += bytes;
+    if (data_bytes_ <= max_data_bytes) return;
+    throw Error(
+        fmt::format("with {}, the folder's .npy files are over the limit of {} MiB; move unused "
+                    "ones out, or make the data in inputs.cpp",
+                    path_in(folder, name), max_data_bytes >> 20U));
+  }
   if (bytes > max_file_bytes) {
     throw Error(fmt::format("{} is over the limit of {} MiB a file; move it out of the folder",
                             path_in(folder, name), max_file_bytes >> 20U));
@@ -65,19 +74,21 @@ void check_files(const Problem& problem, std::string_view folder) {
         "change `target` in {}",
         path_in(folder, name), name_of(problem.target), problem.source_extension(), problem_file));
   }
-  const std::string reference = "reference" + problem.source_extension();
-  if (!problem.files.contains(reference) || trim(problem.reference()).empty()) {
-    throw Error(fmt::format("{} is {}; write the operation there as a plain kernel in double",
-                            path_in(folder, reference),
-                            problem.files.contains(reference) ? "empty" : "missing"));
+  const std::string definition = problem.definition_file();
+  if (!problem.files.contains(definition)) {
+    throw Error(
+        fmt::format("{0}{1} is missing; write the operation there as a plain kernel in double, or "
+                    "call today's kernel from baseline{1}",
+                    path_in(folder, "reference"), problem.source_extension()));
   }
-  if (problem.files.contains("inputs.cpp")) {
-    throw Error(fmt::format("{} is not supported; remove it, and bound the inputs with `range`",
-                            path_in(folder, "inputs.cpp")));
+  if (trim(problem.files.at(definition)).empty()) {
+    throw Error(fmt::format("{} is empty; write the operation there, or remove it",
+                            path_in(folder, definition)));
   }
-  if (problem.target == Target::cpu && problem.files.contains(python_baseline_file)) {
-    throw Error(fmt::format("{} is not supported on the cpu target; write a baseline.cpp instead",
-                            path_in(folder, python_baseline_file)));
+  if (problem.files.contains("inputs.cpp") && generated_inputs(problem).empty()) {
+    throw Error(fmt::format(
+        "{} names no input; set some in `void inputs(Args a, uint64_t seed)`, or remove it",
+        path_in(folder, "inputs.cpp")));
   }
 }
 

@@ -9,6 +9,7 @@
 #include "evo/problem/problem_files.hpp"
 #include "evo/vocabulary/error.hpp"
 #include "evo/vocabulary/files.hpp"
+#include "evo/vocabulary/npy.hpp"
 
 namespace kevo {
 namespace {
@@ -66,13 +67,14 @@ class FolderReader {
   }
 
   void add_file(const fs::path& path) {
-    if (is_binary(path)) {
+    const bool data = is_data_file(path.native());
+    if (!data && is_binary(path)) {
       if (!is_source(path)) return;
       throw Error(fmt::format("{} is not UTF-8 text; save it as UTF-8", path.string()));
     }
     const std::string name = path.lexically_relative(folder_).generic_string();
     size_.add(name, fs::file_size(path), folder_.string());
-    files_[name] = plain_text(read_file(path));
+    files_[name] = data ? to_base64(read_file(path)) : plain_text(read_file(path));
   }
 
   fs::path folder_;

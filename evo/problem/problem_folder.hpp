@@ -6,9 +6,9 @@
 
 namespace kevo {
 
-/// The text files under a folder, without byte-order marks or carriage returns. Hidden files,
-/// binary ones and what builds and editors leave are skipped. Throws Error past the limits of
-/// problem_files.hpp.
+/// The text files under a folder, without byte-order marks or carriage returns, and its `.npy`
+/// files in base64. Hidden files, other binary ones and what builds and editors leave are skipped.
+/// Throws Error past the limits of problem_files.hpp.
 Files read_text_folder(const std::filesystem::path& folder);
 
 /// The same for a problem, given its folder or its problem.toml. Throws Error if there is none.

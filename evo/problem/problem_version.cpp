@@ -20,6 +20,9 @@ std::string meaning_of(const Tensor& tensor) {
   std::string text = fmt::format("{} {} [{}]", tensor.name, name_of(tensor.type),
                                  without_blanks(fmt::format("{}", fmt::join(tensor.shape, ","))));
   if (tensor.range) text += fmt::format(" range {:a} {:a}", tensor.range->low, tensor.range->high);
+  for (const std::string& stride : tensor.strides) text += " stride " + without_blanks(stride);
+  if (tensor.align != 0) text += fmt::format(" align {}", tensor.align);
+  if (tensor.constant) text += " constant";
   return tensor.inout ? text + " inout" : text;
 }
 
@@ -32,6 +35,7 @@ std::string meaning_of(const Case& workload) {
 
 std::string meaning_of(const BaselineSettings& baseline) {
   std::string text = baseline.optional ? "optional" : "required";
+  if (baseline.compile) text += " compiled";
   for (const auto& list :
        {baseline.sources, baseline.includes, baseline.flags, baseline.libraries}) {
     text += ';';
@@ -74,9 +78,10 @@ std::set<std::string> files_that_matter(const Problem& problem) {
   std::vector<std::string> roots = problem.baseline.sources;
   roots.push_back("reference" + problem.source_extension());
   roots.push_back("baseline" + problem.source_extension());
+  roots.emplace_back("inputs.cpp");
   std::set<std::string> used;
   for (const std::string& root : roots) add_with_includes(root, problem.files, used);
-  if (problem.files.contains(python_baseline_file)) {
+  if (problem.files.contains(python_baseline_file) || problem.files.contains("reference.py")) {
     for (const auto& [name, content] : problem.files) {
       if (name.ends_with(".py")) used.insert(name);
     }
@@ -91,6 +96,7 @@ Id problem_version(const Problem& problem) {
   for (const std::string& name : files_that_matter(problem)) {
     sources += id_of({name, problem.files.at(name)});
   }
+  for (const auto& [input, content] : problem.data) sources += id_of({input, content});
   return id_of({meaning_of(problem), sources});
 }
 

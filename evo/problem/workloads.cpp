@@ -95,14 +95,41 @@ std::string remark_on(const DimValues& sizes, const Problem& problem) {
   return values.empty() ? "" : fmt::format(" (at {})", fmt::join(values, ", "));
 }
 
+/// Two elements in one place could not both be filled, or both be checked.
+void check_strides(const Tensor& tensor, const DimValues& sizes) {
+  const std::vector<std::int64_t> extents = extents_of(tensor, sizes);
+  const std::vector<std::int64_t> strides = strides_of(tensor, sizes);
+  std::multimap<std::int64_t, std::int64_t> axes;
+  for (std::size_t i = 0; i < extents.size(); ++i) {
+    if (extents[i] > 1) axes.emplace(strides[i], extents[i]);
+  }
+  std::int64_t reach = 1;
+  for (const auto& [stride, extent] : axes) {
+    if (stride < reach) {
+      throw Error(fmt::format("elements of {} overlap: its stride of {} must be at least {}",
+                              tensor.name, stride, reach));
+    }
+    if (stride > ((std::int64_t{1} << most_elements_log2) - reach) / (extent - 1)) {
+      throw Error(fmt::format("{} spans over 2^{} elements; make its strides smaller", tensor.name,
+                              most_elements_log2));
+    }
+    reach += stride * (extent - 1);
+  }
+}
+
 void check_at(const DimValues& sizes, const Setting& file, const Problem& problem) {
   const Setting* culprit = &file;
   const auto check_tensors = [&](std::string_view key, const std::vector<Tensor>& tensors) {
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-      culprit = &file.at(key).items()[i].at("shape");
-      if (element_count(tensors[i], sizes) <= std::int64_t{1} << most_elements_log2) continue;
-      throw Error(fmt::format("{} is over the limit of 2^{} elements; make it smaller",
-                              tensors[i].name, most_elements_log2));
+      const Setting& table = file.at(key).items()[i];
+      culprit = &table.at("shape");
+      if (element_count(tensors[i], sizes) > std::int64_t{1} << most_elements_log2) {
+        throw Error(fmt::format("{} is over the limit of 2^{} elements; make it smaller",
+                                tensors[i].name, most_elements_log2));
+      }
+      if (tensors[i].strides.empty()) continue;
+      culprit = &table.at("strides");
+      check_strides(tensors[i], sizes);
     }
   };
   try {

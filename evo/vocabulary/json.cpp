@@ -11,7 +11,7 @@ KEVO_JSON_FIELDS(Range, low, high)
 KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, constant, file)
 KEVO_JSON_FIELDS(Scalar, name, type, range)
 KEVO_JSON_FIELDS(Case, dims, scalars, weight, cache)
-KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional)
+KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional, compile)
 KEVO_JSON_FIELDS(Problem, name, description, target, precision, truth, tolerance_factor, flops,
                  dims, inputs, outputs, scalars, cases, baseline, files, data, version)
 KEVO_JSON_FIELDS(Candidate, source, knobs)
@@ -37,8 +37,8 @@ KEVO_JSON_FIELDS(Interval, value, low, high)
 KEVO_JSON_FIELDS(Check, name, outcome, detail)
 KEVO_JSON_FIELDS(CaseFigures, time_ms, baseline_ms, speedup, gain, wins)
 KEVO_JSON_FIELDS(Confirmation, judgement, checks, time_ms, baseline, baseline_ms, speedup,
-                 worst_case_speedup, gain, crowned, pairs, cases)
-KEVO_JSON_FIELDS(BaselineTime, name, time_ms)
+                 worst_case_speedup, gain, crowned, pairs, cases, baselines)
+KEVO_JSON_FIELDS(BaselineTime, name, time_ms, speedup)
 KEVO_JSON_FIELDS(Assessment, environment, baseline, baseline_ms, baselines, reference_ms,
                  memory_bytes, warnings)
 

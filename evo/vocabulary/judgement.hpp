@@ -55,6 +55,12 @@ struct Check {
 /// The baseline of a problem that has none of its own.
 inline constexpr const char* plain_reference_name = "the plain reference";
 
+struct BaselineTime {
+  std::string name;
+  double time_ms = 0;
+  Interval speedup;  ///< Over this baseline; set only in a confirmation.
+};
+
 /// A confirmation's figures for one of the problem's cases.
 struct CaseFigures {
   Interval time_ms;
@@ -73,15 +79,11 @@ struct Confirmation {
   double baseline_ms = 0;
   Interval speedup;  ///< Over the baseline.
   double worst_case_speedup = 0;
-  std::optional<Interval> gain;  ///< Over the champion, if there was one.
-  bool crowned = false;          ///< Right, and faster than any champion beyond doubt.
+  std::vector<BaselineTime> baselines;  ///< All that were timed; `baseline` is the fastest.
+  std::optional<Interval> gain;         ///< Over the champion, if there was one.
+  bool crowned = false;                 ///< Right, and faster than any champion beyond doubt.
   int pairs = 0;
   std::vector<CaseFigures> cases;  ///< In the problem's order.
-};
-
-struct BaselineTime {
-  std::string name;
-  double time_ms = 0;
 };
 
 /// A problem that passed the judge's test of the problem itself.

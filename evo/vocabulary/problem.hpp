@@ -87,7 +87,7 @@ struct Case {
   CacheState cache = CacheState::cold;
 };
 
-/// How to build `baseline.cu` or `baseline.cpp`.
+/// How to build and run the baseline.
 struct BaselineSettings {
   std::string name;                    ///< What reports call it, such as "cuBLAS".
   std::vector<std::string> sources;    ///< Further files of the problem's folder.
@@ -95,6 +95,7 @@ struct BaselineSettings {
   std::vector<std::string> flags;      ///< For the compiler.
   std::vector<std::string> libraries;  ///< Names for `-l`.
   bool optional = false;               ///< If it does not build, warn and use the plain reference.
+  bool compile = false;  ///< Also time `baseline.py` under torch.compile; the faster one counts.
 };
 
 struct Problem {
@@ -112,7 +113,7 @@ struct Problem {
   std::vector<Case> cases;  ///< Never empty: without `[[cases]]`, one at the largest dims.
   BaselineSettings baseline;
   Files files;  ///< The whole folder, `problem.toml` and `seeds/` included.
-  Files data;   ///< For each input with a `file`, by the input's name: its elements, in base64.
+  Files data;   ///< For each input with a `file`, by the input's name: that file, in base64.
   Id version;   ///< Changes with anything that can change a verdict or a time; seeds cannot.
 
   /// ".cu" or ".cpp".

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "evo/vocabulary/text.hpp"
+
 namespace kevo {
 namespace {
 
@@ -43,6 +45,30 @@ std::string cpp_type(ElementType type, Target target) {
 std::string constant_declaration(const std::string& name, std::int64_t value) {
   return fmt::format("constexpr {} {} = {};\n", std::in_range<int>(value) ? "int" : "long long",
                      name, value);
+}
+
+std::vector<std::size_t> generated_inputs(const Problem& problem) {
+  std::vector<std::size_t> named;
+  const auto source = problem.files.find("inputs.cpp");
+  if (source == problem.files.end()) return named;
+  std::string code;
+  for (const std::string_view line : split(source->second, '\n')) {
+    code.append(line.substr(0, line.find("//"))) += '\n';
+  }
+  for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
+    if (mentions(code, problem.inputs[i].name)) named.push_back(i);
+  }
+  return named;
+}
+
+Problem generator_view(const Problem& problem) {
+  Problem view{.target = Target::cpu, .dims = problem.dims, .scalars = problem.scalars};
+  for (const std::size_t i : generated_inputs(problem)) {
+    Tensor& tensor = view.inputs.emplace_back(problem.inputs[i]);
+    tensor.inout = true;
+    tensor.constant = false;
+  }
+  return view;
 }
 
 std::string signature(const Problem& problem, Flavour flavour) {

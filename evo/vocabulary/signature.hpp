@@ -27,4 +27,10 @@ std::string constant_declaration(const std::string& name, std::int64_t value);
 /// and dynamic dims, in that order.
 std::string signature(const Problem& problem, Flavour flavour = Flavour::kernel);
 
+/// The inputs that `inputs.cpp` names, and so may set, as indices.
+std::vector<std::size_t> generated_inputs(const Problem& problem);
+
+/// The problem as `inputs.cpp` sees it: on the CPU, with only those tensors, all of them writable.
+Problem generator_view(const Problem& problem);
+
 }  // namespace kevo

@@ -4,6 +4,7 @@
 
 #include "evo/vocabulary/error.hpp"
 #include "evo/vocabulary/files.hpp"
+#include "evo/vocabulary/text.hpp"
 #include "gpu/compiler/diagnostics.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/export_code.hpp"
@@ -31,6 +32,10 @@ std::string unit_text(const Compile& order) {
         return kernel_unit(problem, {.source = problem.reference()}, Flavour::truth);
       case Product::baseline:
         return baseline_unit(problem);
+      case Product::inputs:
+        return inputs_unit(problem);
+      case Product::export_library:
+        return export_caller_unit(problem);
       case Product::export_cubin:
         return export_cubin_unit(problem);
       case Product::export_probe:
@@ -50,24 +55,49 @@ std::vector<std::string> baseline_arguments(const BaselineSettings& settings) {
   return arguments;
 }
 
+/// The inputs are made on the host, whatever the problem's target.
+Target target_of(const Compile& order) {
+  return order.product == Product::inputs ? Target::cpu : order.problem.target;
+}
+
+bool prepares(const Compile& order) {
+  if (order.product == Product::export_library) return order.problem.has_constants();
+  return has_prepare(order.problem, order.product == Product::truth ? order.problem.reference()
+                                                                    : order.candidate.source);
+}
+
+/// Writes what the unit needs beside it, and returns the compiler's further arguments.
+std::vector<std::string> set_out_sources(const Compile& order, Job& job) {
+  if (order.product == Product::baseline || order.product == Product::inputs) {
+    job.trusted = true;
+    write_files(job.folder, order.problem.files);
+    if (order.product == Product::inputs) return {};
+    return baseline_arguments(order.problem.baseline);
+  }
+  if (order.product != Product::export_library) {
+    write_files(job.folder, export_code(order.problem, order.candidate, order.architecture));
+    return {};
+  }
+  write_files(job.folder, order.folder);
+  std::vector<std::string> sources;
+  for (const auto& [name, content] : order.folder) {
+    const bool is_source = name.ends_with(".cu") || name.ends_with(".cpp");
+    if (is_source && !contains(name, "/")) sources.push_back("./" + name);
+  }
+  return sources;
+}
+
 Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
-  const std::string unit = "kevo-unit" + order.problem.source_extension();
+  const std::string unit = target_of(order) == Target::cuda ? "kevo-unit.cu" : "kevo-unit.cpp";
   write_file(job.folder / unit, unit_text(order));
-  write_files(job.folder / "kevo", prelude_files());
+  if (order.product != Product::export_library) write_files(job.folder / "kevo", prelude_files());
   if (order.product == Product::kernel || order.product == Product::truth) {
     return toolchain.build_kernel(job, unit, order.architecture);
   }
   std::vector<std::string> command = toolchain.library_command(order.architecture);
   if (order.product == Product::export_cubin) std::ranges::replace(command, "-shared"s, "-cubin"s);
   command.insert(command.end(), {unit, "-o", "kevo-output"});
-  if (order.product == Product::baseline) {
-    job.trusted = true;
-    write_files(job.folder, order.problem.files);
-    const std::vector<std::string> extra = baseline_arguments(order.problem.baseline);
-    command.insert(command.end(), extra.begin(), extra.end());
-  } else {
-    write_files(job.folder, export_code(order.problem, order.candidate, order.architecture));
-  }
+  std::ranges::copy(set_out_sources(order, job), std::back_inserter(command));
   run_program(job, command);
   return {.binary = {.image = read_file(job.folder / "kevo-output")}};
 }
@@ -78,7 +108,7 @@ Response answer_as_compiler(const Request& request) {
   const auto* order = std::get_if<Compile>(&request.body);
   const auto* question = std::get_if<DescribeToolchain>(&request.body);
   if (order == nullptr && question == nullptr) throw Error("a compiler has no device");
-  const auto toolchain = toolchain_for(order ? order->problem.target : question->target);
+  const auto toolchain = toolchain_for(order ? target_of(*order) : question->target);
   const ScratchFolder folder;
   const Job job{
       .folder = folder.path(), .toolchain = toolchain->folders(), .limits = request.limits};
@@ -87,7 +117,9 @@ Response answer_as_compiler(const Request& request) {
     return {.body = toolchain->describe(job)};
   }
   try {
-    return {.body = build(*order, *toolchain, job)};
+    Compiled compiled = build(*order, *toolchain, job);
+    compiled.binary.prepares = prepares(*order);
+    return {.body = compiled};
   } catch (const Fault& fault) {
     const std::string reason = explain_compile_log(fault.what(), order->candidate.source);
     return {.body = Compiled{.rejection = rejection(fault.verdict(), reason)},

@@ -14,11 +14,35 @@ extern "C" __attribute__((visibility("default"))) void kevo_entry(const void* ke
 }}
 )";
 
+constexpr std::string_view cpu_prepare_ending = R"(
+#line 1 "kevo-calls-prepare"
+extern "C" __attribute__((visibility("default"))) void kevo_prepare(const void* kevo_args) {
+  prepare(*static_cast<const Args*>(kevo_args));
+}
+extern "C" __attribute__((visibility("default"))) void kevo_prepared_bytes(const void* kevo_args) {
+  *static_cast<uint64_t*>(static_cast<const Args*>(kevo_args)->prepared) = PREPARED_BYTES;
+}
+)";
+
+constexpr std::string_view inputs_ending = R"(
+#line 1 "kevo-calls-inputs"
+template <class KevoArgs>
+void kevo_call_inputs(const KevoArgs& kevo_args, uint64_t kevo_seed) {
+  if constexpr (requires { inputs(kevo_args); }) inputs(kevo_args);
+  else inputs(kevo_args, kevo_seed);
+}
+extern "C" __attribute__((visibility("default"))) void kevo_entry(const void* kevo_args) {
+  const Args* kevo_values = static_cast<const Args*>(kevo_args);
+  kevo_call_inputs(*kevo_values, *reinterpret_cast<const uint64_t*>(kevo_values + 1));
+}
+)";
+
 constexpr std::string_view cuda_baseline_ending = R"(
 #line 1 "kevo-calls-baseline"
 extern "C" __attribute__((visibility("default")))
 const char* kevo_baseline(const void* args, cudaStream_t stream) {
   static std::string failure;
+  cudaGetLastError();  // a failed capture leaves one behind
   try {
     baseline(*static_cast<const Args*>(args), stream);
   } catch (const std::exception& error) {
@@ -35,6 +59,13 @@ std::string include_lines(const std::vector<std::string>& headers) {
   return lines;
 }
 
+std::string kernel_ending(Target target, bool prepares) {
+  if (target == Target::cpu) {
+    return fmt::format(cpu_ending, "run").append(prepares ? cpu_prepare_ending : "");
+  }
+  return (prepares ? "#define KEVO_HAS_PREPARE\n" : "") + include_lines({"plan_recorder.h"});
+}
+
 }  // namespace
 
 std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flavour flavour) {
@@ -45,7 +76,7 @@ std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flav
                   guard_launches(candidate.source));
   return (cuda ? include_lines({"nvrtc_basics.h"}) : "") + implied_includes(problem.target, code) +
          hoisted_includes(candidate.source) + include_lines(prelude_headers(problem.target, code)) +
-         code + (cuda ? include_lines({"plan_recorder.h"}) : fmt::format(cpu_ending, "run"));
+         code + kernel_ending(problem.target, has_prepare(problem, candidate.source));
 }
 
 Files nvrtc_headers() {
@@ -82,6 +113,14 @@ Files nvrtc_headers() {
         "#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
   }
   return headers;
+}
+
+std::string inputs_unit(const Problem& problem) {
+  const std::string& source = problem.files.at("inputs.cpp");
+  const std::string code = signature(generator_view(problem));
+  return implied_includes(Target::cpu, code + source) + hoisted_includes(source) +
+         include_lines(prelude_headers(Target::cpu, code + source)) + code +
+         "#include \"inputs.cpp\"\n" + std::string(inputs_ending);
 }
 
 std::string baseline_unit(const Problem& problem) {

@@ -11,6 +11,16 @@ namespace kevo {
 /// Runs `plan` on one GPU thread: (PlanRecord*, Address workspace, int multiprocessors, Args).
 inline constexpr const char* plan_recorder_symbol = "kevo_record_plan";
 
+/// The same for `prepare`, in a kernel that has one.
+inline constexpr const char* prepare_recorder_symbol = "kevo_record_prepare";
+
+/// A CPU kernel that prepares has this entry too.
+inline constexpr const char* prepare_symbol = "kevo_prepare";
+
+/// PREPARED_BYTES as 64 bits: in a cubin a variable, and in a library an entry that stores it at
+/// the start of `prepared`.
+inline constexpr const char* prepared_bytes_symbol = "kevo_prepared_bytes";
+
 /// A CPU kernel's library and an export's probe export this: `void (const void* args)`.
 inline constexpr const char* entry_symbol = "kevo_entry";
 
@@ -25,5 +35,13 @@ Files nvrtc_headers();
 
 /// Includes the problem's `baseline.cu` or `baseline.cpp`.
 std::string baseline_unit(const Problem& problem);
+
+/// Includes the problem's `inputs.cpp`. Its entry takes the Args of `generator_view`, then the
+/// seed.
+std::string inputs_unit(const Problem& problem);
+
+/// Calls an export through its public header. It exports what a CPU kernel does; for CUDA, the
+/// entries have the form of a baseline's, and the size is an entry that returns it.
+std::string export_caller_unit(const Problem& problem);
 
 }  // namespace kevo

@@ -7,6 +7,7 @@
 #include "gpu/cpu/cpu_program.hpp"
 #include "gpu/cpu/host_buffer.hpp"
 #include "gpu/cpu/processor.hpp"
+#include "gpu/judge/prepared_program.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -19,6 +20,7 @@ class CpuDevice : public Device {
   std::int64_t capacity() override { return memory_bytes() / 4; }
   std::int64_t peak_bytes() override { return peak_; }
   bool rehearses() const override { return true; }
+  int batch_size(double, double, CacheState) const override { return 1; }
   bool is_usable() override { return true; }
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
@@ -35,6 +37,12 @@ class CpuDevice : public Device {
   std::string read(Buffer& buffer, std::size_t offset, std::size_t bytes) override {
     return {reinterpret_cast<const char*>(HostBuffer::data_of(buffer)) + offset, bytes};
   }
+
+  void write(Buffer& buffer, std::size_t offset, std::string_view bytes) override {
+    std::ranges::copy(bytes, HostBuffer::data_of(buffer) + offset);
+  }
+
+  std::optional<SharedBuffer> share(Buffer&) override { return std::nullopt; }
 
   std::uint64_t checksum(Buffer& buffer, std::uint64_t key) override {
     const unsigned char* data = HostBuffer::data_of(buffer);
@@ -56,15 +64,15 @@ class CpuDevice : public Device {
   void convert(const Span& from, const Span& to) override {
     const Elements source = elements(from);
     const Elements target = elements(to);
-    if (from.type == to.type) {
+    if (from.type == to.type && from.layout.is_dense() && to.layout.is_dense()) {
       std::memcpy(target.data, source.data, from.bytes());
       return;
     }
-    for (std::int64_t i = 0; i < from.count; ++i) target.store(i, source.load(i));
+    for (std::int64_t i = 0; i < from.count; ++i) target.copy(i, source);
   }
 
   Elements elements(const Span& span) override {
-    return {HostBuffer::data_of(*span.buffer) + span.offset, span.type};
+    return {HostBuffer::data_of(*span.buffer) + span.offset, span.type, span.layout};
   }
 
   std::vector<Difference> compare(const Comparison& comparison) override {
@@ -78,21 +86,26 @@ class CpuDevice : public Device {
   }
 
   std::unique_ptr<Program> load(const Binary& kernel, const WorkerLimits& limits) override {
-    return std::make_unique<CpuProgram>(staging_, kernel,
-                                        RunnerJob{.allow_unconfined = limits.allow_unconfined});
+    const auto program = [&](const char* entry) {
+      return std::make_unique<CpuProgram>(
+          staging_, kernel, RunnerJob{.entry = entry, .allow_unconfined = limits.allow_unconfined});
+    };
+    if (!kernel.prepares) return program(entry_symbol);
+    return std::make_unique<PreparedProgram>(*this, program(prepare_symbol), program(entry_symbol),
+                                             prepared_bytes(kernel, limits));
   }
 
-  std::optional<Baseline> load_baseline(const CompiledProblem& compiled,
-                                        const WorkerLimits&) override {
-    if (!compiled.baseline) return std::nullopt;
-    return Baseline{
-        compiled.problem.baseline.name,
-        std::make_unique<CpuProgram>(staging_, *compiled.baseline, RunnerJob{.trusted = true})};
+  std::unique_ptr<Program> load_baseline(const Binary& library) override {
+    return std::make_unique<CpuProgram>(staging_, library, RunnerJob{.trusted = true});
+  }
+
+  std::unique_ptr<Program> load_export(const Binary& library, const WorkerLimits& limits) override {
+    return load(library, limits);
   }
 
   void check_exported_plan(Program&, const Binary&, const WorkerLimits&) override {}  // has no plan
 
-  Inspection inspect(const Problem&, const Binary&, const WorkerLimits&) override { return {}; }
+  Inspection inspect(const Exercise&, const WorkerLimits&) override { return {}; }
 
  private:
   std::int64_t held_ = 0;

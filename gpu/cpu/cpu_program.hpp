@@ -30,4 +30,7 @@ class CpuProgram : public Program {
   RunnerJob job_;
 };
 
+/// Asks a kernel that prepares for its PREPARED_BYTES. Throws Fault.
+std::uint64_t prepared_bytes(const Binary& kernel, const WorkerLimits& limits);
+
 }  // namespace kevo::gpu

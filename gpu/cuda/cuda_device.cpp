@@ -1,20 +1,23 @@
 #include "gpu/cuda/cuda_device.hpp"
 
+#include <algorithm>
 #include <bit>
 
+#include "gpu/contract/units.hpp"
 #include "gpu/cuda/cuda_program.hpp"
 #include "gpu/cuda/description.hpp"
 #include "gpu/cuda/export_check.hpp"
 #include "gpu/cuda/inspection.hpp"
-#include "gpu/cuda/library_baseline.hpp"
-#include "gpu/torch/torch_baseline.hpp"
+#include "gpu/cuda/library_program.hpp"
+#include "gpu/cuda/sandboxed_export.hpp"
+#include "gpu/judge/prepared_program.hpp"
 
 namespace kevo::gpu {
 namespace {
 
 Elements open(const Span& span, Access access) {
   return {std::bit_cast<void*>(DeviceBuffer::of(*span.buffer).open(access) + span.offset),
-          span.type};
+          span.type, span.layout};
 }
 
 class CudaDevice : public Device {
@@ -25,6 +28,17 @@ class CudaDevice : public Device {
   std::int64_t peak_bytes() override { return gpu_.memory().note_peak(); }
   bool rehearses() const override { return false; }
   bool is_usable() override { return !gpu_.context().is_lost(); }
+
+  int batch_size(double bytes, double flops, CacheState cache) const override {
+    constexpr double most_bytes = 32U << 20U;  // either takes about 10 microseconds on an H100
+    constexpr double most_flops = 5e9;
+    constexpr double full_batch = 16;
+    if (bytes > most_bytes || flops > most_flops) return 1;
+    const double calls_in_cache =
+        gpu_.context().attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) / (2 * bytes);
+    return static_cast<int>(cache == CacheState::warm ? std::clamp(calls_in_cache, 1.0, full_batch)
+                                                      : full_batch);
+  }
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
     return std::make_unique<DeviceBuffer>(gpu_.memory(), bytes);
@@ -41,6 +55,17 @@ class CudaDevice : public Device {
     std::string content(bytes, '\0');
     download(content.data(), DeviceBuffer::of(buffer).open(Access::read) + offset, bytes);
     return content;
+  }
+
+  void write(Buffer& buffer, std::size_t offset, std::string_view bytes) override {
+    check(cuMemcpyHtoD(DeviceBuffer::of(buffer).open(Access::write) + offset, bytes.data(),
+                       bytes.size()),
+          "write GPU memory");
+  }
+
+  std::optional<SharedBuffer> share(Buffer& buffer) override {
+    gpu_.context().synchronise();
+    return SharedBuffer{DeviceBuffer::of(buffer).share(), DeviceBuffer::of(buffer).serial()};
   }
 
   std::uint64_t checksum(Buffer& buffer, std::uint64_t key) override {
@@ -60,7 +85,8 @@ class CudaDevice : public Device {
   void convert(const Span& from, const Span& to) override {
     const Elements source = open(from, Access::read);
     const Elements target = open(to, Access::write);
-    if (from.type != to.type) return run("kevo_judge_convert", source, target, from.count);
+    if (from.type != to.type || !from.layout.is_dense() || !to.layout.is_dense())
+      return run("kevo_judge_convert", source, target, from.count);
     check(cuMemcpyDtoDAsync(std::bit_cast<CUdeviceptr>(target.data),
                             std::bit_cast<CUdeviceptr>(source.data), from.bytes(),
                             gpu_.context().stream()),
@@ -79,27 +105,36 @@ class CudaDevice : public Device {
   }
 
   std::unique_ptr<Program> load(const Binary& kernel, const WorkerLimits& /*limits*/) override {
-    return std::make_unique<CudaProgram>(*this, gpu_, kernel);
+    auto program = std::make_unique<CudaProgram>(*this, gpu_, kernel);
+    if (!kernel.prepares) return program;
+    return std::make_unique<PreparedProgram>(
+        *this, std::make_unique<CudaProgram>(*this, gpu_, kernel, true), std::move(program),
+        prepared_bytes(gpu_.context(), kernel));
   }
 
-  std::optional<Baseline> load_baseline(const CompiledProblem& compiled,
-                                        const WorkerLimits& limits) override {
-    if (auto torch = start_torch_baseline(gpu_.context(), compiled.problem, limits)) return torch;
-    if (!compiled.baseline) return std::nullopt;
-    return Baseline{compiled.problem.baseline.name,
-                    load_library_baseline(gpu_, *compiled.baseline)};
+  std::unique_ptr<Program> load_baseline(const Binary& library) override {
+    return std::make_unique<LibraryProgram>(gpu_,
+                                            library_symbol(library.image, cuda_baseline_symbol));
+  }
+
+  std::unique_ptr<Program> load_export(const Binary& library, const WorkerLimits& limits) override {
+    return start_sandboxed_export(*this, library, limits);
   }
 
   void check_exported_plan(Program& judged, const Binary& probe,
                            const WorkerLimits& limits) override {
-    for (const Recording& recording : static_cast<CudaProgram&>(judged).recordings()) {
-      check_same_plan(recording, probe, limits);
+    std::vector<Program*> steps{&judged};
+    if (auto* prepared = dynamic_cast<PreparedProgram*>(&judged))
+      steps = {&prepared->prepare_step(), &prepared->kernel()};
+    for (Program* step : steps) {
+      for (const Recording& recording : static_cast<CudaProgram*>(step)->recordings()) {
+        check_same_plan(recording, probe, limits);
+      }
     }
   }
 
-  Inspection inspect(const Problem& problem, const Binary& kernel,
-                     const WorkerLimits& limits) override {
-    return inspect_with_tools(problem, kernel, limits);
+  Inspection inspect(const Exercise& exercise, const WorkerLimits& limits) override {
+    return inspect_with_tools(exercise, limits);
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "evo/vocabulary/error.hpp"
 #include "gpu/contract/units.hpp"
+#include "gpu/cuda/graph.hpp"
 #include "gpu/cuda/kernel_names.hpp"
 #include "gpu/cuda/launches.hpp"
 
@@ -15,22 +16,23 @@ namespace kevo::gpu {
 namespace {
 
 void launch_recorder(const Context& context, const Module& module, CUdeviceptr record,
-                     Address workspace, std::string args) {
-  int multiprocessors = context.multiprocessors();
-  std::array<void*, 4> arguments{&record, &workspace, &multiprocessors, args.data()};
-  const CUresult result = cuLaunchKernel(module.function(plan_recorder_symbol), 1, 1, 1, 1, 1, 1, 0,
+                     Recording& recording) {
+  const char* recorder = recording.preparing ? prepare_recorder_symbol : plan_recorder_symbol;
+  std::array<void*, 4> arguments{&record, &recording.workspace, &recording.multiprocessors,
+                                 recording.args.data()};
+  const CUresult result = cuLaunchKernel(module.function(recorder), 1, 1, 1, 1, 1, 1, 0,
                                          context.stream(), arguments.data(), nullptr);
   if (result != CUDA_SUCCESS) throw Fault(Verdict::crash, "plan cannot run: " + describe(result));
 }
 
-Module load_module(const Context& context, const std::string& image) {
-  try {
-    return {context, image};
+/// A kernel's module: that it does not load is the kernel's Fault.
+struct LoadedModule : Module {
+  LoadedModule(const Context& context, const std::string& image) try : Module(context, image) {
   } catch (const Error& error) {
     context.synchronise();  // throws if it is the device that failed
     throw Fault(Verdict::crash, error.what());
   }
-}
+};
 
 bool lies_within(const StepRecord& zeroing, Address start, std::size_t bytes) {
   return zeroing.zero_at >= start && zeroing.zero_at - start <= bytes &&
@@ -39,32 +41,53 @@ bool lies_within(const StepRecord& zeroing, Address start, std::size_t bytes) {
 
 }  // namespace
 
-CudaProgram::CudaProgram(Device& device, Gpu& gpu, Binary binary)
+CudaProgram::CudaProgram(Device& device, Gpu& gpu, Binary binary, bool preparing)
     : device_(device),
       gpu_(gpu),
       binary_(std::move(binary)),
+      preparing_(preparing),
       kernels_(tagged_kernels(binary_.image)) {}
 
-double CudaProgram::run(const Call& call) {
-  const Recording& recording = recording_for(call);
+double CudaProgram::run_batch(std::span<const Call> calls) {
   Context& context = gpu_.context();
-  const Module module = load_module(context, binary_.image);
-  Launches launches(context, module, recording, kernels_);
-  launches.describe(binary_.resources);
-  if (workspace_) workspace_->poison_data();
-  const double ms = gpu_.time(call, workspace_ ? &DeviceBuffer::of(workspace_->buffer()) : nullptr,
-                              [&] { launches.enqueue(); });
-  if (workspace_ && !call.timed) workspace_->check_margins("the workspace");
-  return ms;
+  workspaces_.resize(calls.size());
+  std::deque<LoadedModule> modules;
+  std::deque<Launches> launches;
+  std::vector<DeviceBuffer*> scratch;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    std::optional<Slot>& workspace = workspaces_[i];
+    const Recording& recording = recording_for(calls[i], workspace);
+    launches.emplace_back(context, modules.emplace_back(context, binary_.image), recording,
+                          kernels_);
+    if (!workspace) continue;
+    workspace->poison_data();
+    scratch.push_back(&DeviceBuffer::of(workspace->buffer()));
+  }
+  launches.front().describe(binary_.resources);
+  const auto enqueue = [&] { std::ranges::for_each(launches, &Launches::enqueue); };
+
+  if (calls.size() == 1) {
+    const double ms = gpu_.time(calls, scratch, enqueue);
+    if (workspaces_[0] && !calls[0].timed) workspaces_[0]->check_margins("the workspace");
+    return ms;
+  }
+  // A zeroing can be captured only while its memory is mapped.
+  gpu_.expose(calls, scratch);
+  const Graph graph(context, enqueue);
+  if (!graph.is_captured())
+    throw Fault(Verdict::forbidden, "its launches cannot be captured in a CUDA graph");
+  return gpu_.time(calls, scratch, [&] { graph.launch(); }) / static_cast<double>(calls.size());
 }
 
-const Recording& CudaProgram::recording_for(const Call& call) {
+const Recording& CudaProgram::recording_for(const Call& call, std::optional<Slot>& memory) {
   // As in an export, a first pass with no workspace tells its size.
   if (!workspace_sizes_.contains(call.args)) {
     workspace_sizes_[call.args] = record(call, 0).plan->workspace_bytes;
   }
   const long long bytes = workspace_sizes_[call.args];
-  const Address workspace = place_workspace(bytes, call.placement);
+  if (preparing_ && bytes > 0)
+    throw Fault(Verdict::forbidden, "there is no workspace; add room to PREPARED_BYTES");
+  const Address workspace = place_workspace(memory, bytes, call.placement);
   const std::string args = args_with_addresses(call);
   for (const Recording& known : recordings_) {
     if (known.args == args && known.workspace == workspace) return known;
@@ -77,29 +100,30 @@ const Recording& CudaProgram::recording_for(const Call& call) {
   return recordings_.emplace_back(std::move(recording));
 }
 
-Address CudaProgram::place_workspace(long long bytes, Placement placement) {
-  if (workspace_ && std::cmp_not_equal(workspace_->bytes(), bytes)) workspace_.reset();
+Address CudaProgram::place_workspace(std::optional<Slot>& workspace, long long bytes,
+                                     Placement placement) {
+  if (workspace && std::cmp_not_equal(workspace->bytes(), bytes)) workspace.reset();
   if (bytes == 0) return 0;
   if (bytes > device_.capacity() / 4) {
     throw Fault(Verdict::forbidden, fmt::format("it asks for {} MiB of workspace, and may have {}",
                                                 bytes >> 20U, device_.capacity() / 4 >> 20U));
   }
-  if (!workspace_) workspace_.emplace(device_, bytes);
-  workspace_->place(placement);
-  return DeviceBuffer::of(workspace_->buffer()).address() + workspace_->offset();
+  if (!workspace) workspace.emplace(device_, bytes);
+  workspace->place(placement);
+  return DeviceBuffer::of(workspace->buffer()).address() + workspace->offset();
 }
 
 Recording CudaProgram::record(const Call& call, Address workspace) {
   Context& context = gpu_.context();
-  Recording recording{args_with_addresses(call), workspace, context.multiprocessors(),
+  Recording recording{args_with_addresses(call), workspace, context.multiprocessors(), preparing_,
                       std::make_unique<PlanRecord>()};
-  const Module module = load_module(context, binary_.image);
+  const LoadedModule module(context, binary_.image);
   std::map<Address, std::string> tags;
   for (const auto& [tag, kernel] : kernels_) tags[module.address_of(tag)] = tag;
 
   DeviceBuffer record(gpu_.memory(), sizeof(PlanRecord));
   gpu_.memory().expose_only({{&record, Access::write}});
-  launch_recorder(context, module, record.address(), workspace, recording.args);
+  launch_recorder(context, module, record.address(), recording);
   try {
     context.await_kernel(call.seconds);
   } catch (const Fault& fault) {
@@ -134,6 +158,14 @@ void CudaProgram::check_zeroings(const Call& call, const Recording& recording) {
     }
     throw Fault(Verdict::forbidden, "p.zero reaches outside the workspace and the outputs");
   }
+}
+
+std::uint64_t prepared_bytes(const Context& context, const Binary& kernel) {
+  const LoadedModule module(context, kernel.image);
+  std::uint64_t bytes = 0;
+  check(cuMemcpyDtoH(&bytes, module.address_of(prepared_bytes_symbol), sizeof bytes),
+        "read PREPARED_BYTES");
+  return bytes;
 }
 
 }  // namespace kevo::gpu

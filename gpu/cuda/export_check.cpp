@@ -83,7 +83,7 @@ void check_same_plan(const Recording& judged, const Binary& probe, const WorkerL
   const Shared<ProbeQuestion> question;
   const Shared<PlanRecord> record;
   const Shared<ProbeNotes> notes;
-  *question = {judged.workspace, judged.multiprocessors};
+  *question = {judged.workspace, judged.multiprocessors, static_cast<int>(judged.preparing)};
   judged.args.copy(reinterpret_cast<char*>((*question).args), sizeof ProbeQuestion::args);
   try {
     Runner({.library = probe.image,

@@ -1,5 +1,6 @@
 #include "gpu/cuda/gpu.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace kevo {
@@ -8,6 +9,19 @@ const Files& judge_kernel_images();
 }  // namespace kevo
 
 namespace kevo::gpu {
+
+namespace {
+
+std::vector<Operand> present_operands(std::span<const Call> calls) {
+  std::vector<Operand> present;
+  for (const Call& call : calls) {
+    std::ranges::copy_if(call.operands, std::back_inserter(present),
+                         [](const Operand& operand) { return operand.span.buffer != nullptr; });
+  }
+  return present;
+}
+
+}  // namespace
 
 Gpu::Gpu()
     : memory_(context_),
@@ -20,17 +34,24 @@ Gpu::Gpu()
   released_ = static_cast<int*>(flag);
 }
 
-double Gpu::time(const Call& call, DeviceBuffer* workspace, const std::function<void()>& enqueue) {
+std::map<DeviceBuffer*, Access> Gpu::expose(std::span<const Call> calls,
+                                            const std::vector<DeviceBuffer*>& workspaces) {
   std::map<DeviceBuffer*, Access> exposed;
-  for (const Operand& operand : call.operands) {
+  for (const Operand& operand : present_operands(calls)) {
     exposed[&DeviceBuffer::of(*operand.span.buffer)] =
         operand.writable ? Access::write : Access::read;
   }
-  if (workspace != nullptr) exposed[workspace] = Access::write;
+  for (DeviceBuffer* workspace : workspaces) exposed[workspace] = Access::write;
   std::map<DeviceBuffer*, Access> with_flush = exposed;
   with_flush[&flush_] = Access::write;  // wiped before every run, so it can carry nothing over
   memory_.expose_only(with_flush);
+  return exposed;
+}
 
+double Gpu::time(std::span<const Call> calls, const std::vector<DeviceBuffer*>& workspaces,
+                 const std::function<void()>& enqueue) {
+  const Call& call = calls.front();
+  const std::map<DeviceBuffer*, Access> exposed = expose(calls, workspaces);
   const int shared_bytes =
       context_.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   CUfunction poison_shared = kernel("kevo_judge_poison_shared");
@@ -40,11 +61,13 @@ double Gpu::time(const Call& call, DeviceBuffer* workspace, const std::function<
   launch(context_, poison_shared,
          {2U * context_.multiprocessors(), 1024, static_cast<unsigned>(shared_bytes)},
          shared_bytes / 4, 0x01010101U * poison_for(call.placement));
-  prepare_caches(call, exposed);
+  prepare_caches(calls, exposed);
   return time_bare(enqueue, call.seconds);
 }
 
-void Gpu::prepare_caches(const Call& call, const std::map<DeviceBuffer*, Access>& exposed) {
+void Gpu::prepare_caches(std::span<const Call> calls,
+                         const std::map<DeviceBuffer*, Access>& exposed) {
+  const Call& call = calls.front();
   if (call.timed) {
     cuCtxResetPersistingL2Cache();  // not every GPU has any
     for (const auto& [buffer, access] : exposed) {
@@ -54,7 +77,7 @@ void Gpu::prepare_caches(const Call& call, const std::map<DeviceBuffer*, Access>
   }
   check(cuMemsetD32Async(flush_.address(), 0, flush_.bytes() / 4, context_.stream()), "flush L2");
   if (call.cache == CacheState::cold) return;
-  for (const Operand& operand : call.operands) {
+  for (const Operand& operand : present_operands(calls)) {
     const Span& span = operand.span;
     launch(context_, kernel("kevo_judge_touch"), full_grid(),
            DeviceBuffer::of(*span.buffer).address() + span.offset, (span.bytes() + 31) / 32);
@@ -86,6 +109,7 @@ std::string args_with_addresses(const Call& call) {
   std::string args = call.args;
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const Span& span = call.operands[i].span;
+    if (span.buffer == nullptr) continue;
     const CUdeviceptr address = DeviceBuffer::of(*span.buffer).address() + span.offset;
     std::memcpy(args.data() + i * sizeof address, &address, sizeof address);
   }

@@ -13,6 +13,7 @@ class Gpu {
   Gpu();
 
   Context& context() { return context_; }
+  const Context& context() const { return context_; }
   Memory& memory() { return memory_; }
 
   /// One of judge_kernels.cu.
@@ -20,15 +21,20 @@ class Gpu {
   /// For a kernel that strides over its indices.
   Grid full_grid() const { return {8U * context_.multiprocessors(), 256}; }
 
-  /// Times what `enqueue` puts on the stream, with only the call's tensors and `workspace` mapped,
-  /// shared memory poisoned, and L2 as the call asks. Throws Fault if that work fails.
-  double time(const Call& call, DeviceBuffer* workspace, const std::function<void()>& enqueue);
+  /// Leaves only the calls' tensors and these workspaces mapped, and returns them.
+  std::map<DeviceBuffer*, Access> expose(std::span<const Call> calls,
+                                         const std::vector<DeviceBuffer*>& workspaces);
+
+  /// Times what `enqueue` puts on the stream for all these calls, with only that memory
+  /// mapped, shared memory poisoned, and L2 as they ask. Throws Fault if that work fails.
+  double time(std::span<const Call> calls, const std::vector<DeviceBuffer*>& workspaces,
+              const std::function<void()>& enqueue);
 
   /// Times the judge's own work, with memory and caches as they are.
   double time_bare(const std::function<void()>& enqueue, double seconds = 10);
 
  private:
-  void prepare_caches(const Call& call, const std::map<DeviceBuffer*, Access>& exposed);
+  void prepare_caches(std::span<const Call> calls, const std::map<DeviceBuffer*, Access>& exposed);
 
   Context context_;
   Memory memory_;

@@ -76,14 +76,13 @@ std::map<std::string, double> profile(const Request& request) {
 
 }  // namespace
 
-Inspection inspect_with_tools(const Problem& problem, const Binary& kernel,
-                              const WorkerLimits& limits) {
-  for (const auto& [tag, symbol] : tagged_kernels(kernel.image)) {
+Inspection inspect_with_tools(const Exercise& exercise, const WorkerLimits& limits) {
+  for (const auto& [tag, symbol] : tagged_kernels(exercise.kernel.image)) {
     if (symbol.find(judge_kernel_prefix) == std::string::npos) continue;
     throw Fault(Verdict::forbidden, fmt::format("names with {} are the judge's; rename the kernel",
                                                 judge_kernel_prefix));
   }
-  const Request request{Exercise{problem, kernel}, limits};
+  const Request request{exercise, limits};
   // Side by side: they measure no time, and each spends most of its own starting up.
   std::vector<std::future<Check>> running;
   for (const char* tool : {"memcheck", "racecheck", "synccheck"}) {

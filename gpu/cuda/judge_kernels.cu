@@ -51,13 +51,15 @@ __device__ unsigned random_halves(unsigned index) {
 
 }  // namespace
 
-extern "C" __global__ void kevo_judge_fill(Elements target, std::int64_t count, Fill fill) {
+extern "C" __global__ void kevo_judge_fill(const __grid_constant__ Elements target,
+                                           std::int64_t count, const __grid_constant__ Fill fill) {
   for_each_index(count, [&](std::int64_t i) { target.store(i, fill_value(fill, i)); });
 }
 
-extern "C" __global__ void kevo_judge_convert(Elements source, Elements target,
+extern "C" __global__ void kevo_judge_convert(const __grid_constant__ Elements source,
+                                              const __grid_constant__ Elements target,
                                               std::int64_t count) {
-  for_each_index(count, [&](std::int64_t i) { target.store(i, source.load(i)); });
+  for_each_index(count, [&](std::int64_t i) { target.copy(i, source); });
 }
 
 /// A warp to a segment.

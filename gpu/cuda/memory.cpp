@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 namespace kevo::gpu {
 namespace {
 
@@ -17,11 +19,23 @@ DeviceBuffer::DeviceBuffer(Memory& memory, std::size_t bytes)
       serial_(++memory.allocations_) {
   check(cuMemCreate(&handle_, bytes_, &memory.properties_, 0),
         fmt::format("allocate {} MiB on the GPU", bytes_ >> 20U));
+  reserve_addresses();
+}
+
+DeviceBuffer::DeviceBuffer(Memory& memory, const Descriptor& shared, std::size_t bytes)
+    : memory_(memory), bytes_(bytes), serial_(++memory.allocations_) {
+  check(cuMemImportFromShareableHandle(&handle_, std::bit_cast<void*>(std::intptr_t{shared.get()}),
+                                       CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR),
+        "take shared GPU memory");
+  reserve_addresses();
+}
+
+void DeviceBuffer::reserve_addresses() {
   const CUresult reserved = cuMemAddressReserve(&reserved_, bytes_ + 2 * guard_bytes, 0, 0, 0);
   if (reserved != CUDA_SUCCESS) cuMemRelease(handle_);
   check(reserved, "reserve GPU addresses");
-  memory.buffers_.insert(this);
-  memory.note_peak();
+  memory_.buffers_.insert(this);
+  memory_.note_peak();
 }
 
 DeviceBuffer::~DeviceBuffer() {
@@ -62,7 +76,7 @@ Descriptor DeviceBuffer::share() const {
   int descriptor = -1;
   check(cuMemExportToShareableHandle(&descriptor, handle_, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
                                      0),
-        "share GPU memory with PyTorch");
+        "share GPU memory with another process");
   return Descriptor(descriptor);
 }
 

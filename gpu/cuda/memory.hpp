@@ -16,6 +16,8 @@ class Memory;
 class DeviceBuffer : public Buffer {
  public:
   DeviceBuffer(Memory& memory, std::size_t bytes);
+  /// Another process's buffer of that size.
+  DeviceBuffer(Memory& memory, const Descriptor& shared, std::size_t bytes);
   ~DeviceBuffer() override;
   DeviceBuffer(const DeviceBuffer&) = delete;
   DeviceBuffer& operator=(const DeviceBuffer&) = delete;
@@ -36,6 +38,8 @@ class DeviceBuffer : public Buffer {
   Descriptor share() const;
 
  private:
+  void reserve_addresses();
+
   Memory& memory_;
   std::size_t bytes_;
   std::uint64_t serial_;

@@ -13,6 +13,7 @@ struct Recording {
   std::string args;
   Address workspace = 0;
   int multiprocessors = 0;
+  bool preparing = false;  ///< It is of `prepare`.
   std::unique_ptr<PlanRecord> plan;
   std::vector<std::string> tags;  ///< For each step, its tag's symbol; empty for a zeroing.
 };

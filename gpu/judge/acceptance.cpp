@@ -1,6 +1,7 @@
 #include "gpu/judge/acceptance.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 namespace kevo::gpu {
@@ -69,12 +70,19 @@ double allowed_unit_error(Precision precision) {
   return accumulation_factor * fp32_unit + operand_factor * class_unit(precision);
 }
 
-std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row) {
+double spacing_of(ElementType type) {
+  constexpr std::array spacings{0x1p-52, 0x1p-23, 0x1p-10, 0x1p-7, 0x1p-3, 0x1p-2};
+  return spacings.at(static_cast<std::size_t>(type));
+}
+
+std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row,
+                              double least_amplitude) {
   // In fp64 this is the least move that a double can show. The response then includes the
   // reference's own rounding, as it should: there the reference is only a peer.
   const double near =
-      precision == Precision::fp64 ? 0x1p-52 : std::max(fp32_unit, class_unit(precision));
-  const double far = 4 * allowed_unit_error(precision);
+      std::max(least_amplitude,
+               precision == Precision::fp64 ? 0x1p-52 : std::max(fp32_unit, class_unit(precision)));
+  const double far = std::max(near, 4 * allowed_unit_error(precision));
   const bool short_rows = shortest_row < 64;
   std::vector<Probe> probes(short_rows ? 16 : 2);
   for (std::size_t draw = 0; draw < probes.size(); ++draw) probes[draw] = {near, draw};
@@ -113,15 +121,15 @@ void Sensitivity::add(const Probe& probe, const std::vector<Difference>& respons
   ++(probe.far ? far_draws_ : near_draws_);
 }
 
-Tolerance Sensitivity::tolerance(const Problem& problem) const {
+Tolerance Sensitivity::tolerance(const Problem& problem, double truth_spacing) const {
   const double unit = problem.tolerance_factor * allowed_unit_error(problem.precision);
   // Arithmetic may flush what is below its smallest normal number to zero.
   const double flushed =
       range_of(problem.precision == Precision::fp64 ? ElementType::f64 : ElementType::f32)
           .smallest_normal;
   const auto allowed = [&](const Norms& response, const Norms& truth, double factor) {
-    return Norms{factor * unit * (response.rms + truth.rms) + flushed,
-                 factor * unit * (response.max + truth.max) + flushed};
+    return Norms{factor * unit * (response.rms + truth.rms) + truth_spacing * truth.rms + flushed,
+                 factor * unit * (response.max + truth.max) + truth_spacing * truth.max + flushed};
   };
   Tolerance tolerance{.whole = allowed(whole_.near.mean(near_draws_), whole_.truth, 1)};
   tolerance.rows.reserve(rows_.size());

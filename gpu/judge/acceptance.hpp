@@ -28,7 +28,12 @@ struct Probe {
   bool far = false;  ///< As large as an error can be, to see kinks such as ReLU's. For rows only.
 };
 
-std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row);
+/// The relative step between neighbouring values of a floating type, at most.
+double spacing_of(ElementType type);
+
+/// `least_amplitude` is the smallest move that the reference's tensors can show.
+std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row,
+                              double least_amplitude = 0);
 
 /// The error allowed in one output.
 struct Tolerance {
@@ -44,7 +49,8 @@ class Sensitivity {
   /// `response` compares the probed output with the truth.
   void add(const Probe& probe, const std::vector<Difference>& response);
 
-  Tolerance tolerance(const Problem& problem) const;
+  /// `truth_spacing` is how coarse the truth's own values are, where they are not doubles.
+  Tolerance tolerance(const Problem& problem, double truth_spacing = 0) const;
 
  private:
   struct Pool {

@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "evo/vocabulary/error.hpp"
-#include "gpu/judge/confirmation.hpp"
 #include "gpu/judge/screening.hpp"
 #include "gpu/protocol/process.hpp"
 
@@ -84,22 +83,29 @@ std::optional<std::string> first_failure(Examiner& examiner, Subject& subject,
   }
 }
 
+/// `reference` has no program where it is in Python, and so no kernel.
 void refuse_unfit_problem(Device& device, Examiner& examiner, Subject& reference,
                           const std::vector<Trial>& trials) {
   const Problem& problem = examiner.problem();
+  examiner.inputs().check_repeatable(trials.front());
   const Truth& truth = examiner.truth(trials.front());
   if (std::ranges::any_of(truth.outputs, &ExpectedOutput::unbounded)) {
-    throw Error(fmt::format(
-        "the reference of {} leaves NaN or infinity in an output on normal inputs. Make it write "
-        "every element, and give an input a `range` if the operation has a domain",
-        problem.name));
+    throw Error(
+        fmt::format("{} of {} leaves NaN or infinity in an output on normal inputs. Make it write "
+                    "every element, and give an input a `range` if the operation has a domain",
+                    problem.baseline_is_truth() ? "the baseline" : "the reference", problem.name));
   }
   const auto kernels = idle_kernels(device, problem, truth);
-  if (const auto failure = first_failure(examiner, reference, trials)) {
+  if (const auto failure =
+          reference.program ? first_failure(examiner, reference, trials) : std::nullopt) {
     throw Error(fmt::format(
-        "the reference of {} fails its own problem {}. It should compute in double, and keep no "
-        "partial results in its outputs; if rounding decides the result, set truth = \"declared\"",
-        problem.name, *failure));
+        "{} of {} fails its own problem {}. {}",
+        problem.has_reference() ? "the reference" : "the baseline", problem.name, *failure,
+        problem.has_reference()
+            ? "It should compute in double, and keep no partial results in its outputs; if "
+              "rounding decides the result, set truth = \"declared\""
+            : "As the truth, it must give the same results on every run; mend it, or add a "
+              "reference"));
   }
   for (const auto& [deed, write] : kernels) {
     Subject idle{std::make_unique<IdleProgram>(write)};
@@ -132,21 +138,30 @@ Assessment assess(Device& device, Examiner& examiner, const CompiledProblem& com
   std::vector<Trial> trials = screening_trials(problem, {}, seed);
   trials.insert(trials.begin(), timed.begin(), timed.end());
 
-  Subject reference{device.load(compiled.reference, limits)};
+  Subject reference;
+  if (problem.has_reference()) reference.program = device.load(compiled.reference, limits);
+  if (problem.baseline_is_truth())
+    reference.program = device.load_baseline(compiled.baseline.value());
   refuse_unfit_problem(device, examiner, reference, trials);
 
-  auto [name, program] = baseline_or_reference(device, compiled, limits);
-  Subject baseline{std::move(program)};
-  Assessment assessment{.environment = compiled.environment, .baseline = name};
+  Assessment assessment{.environment = compiled.environment};
+  std::vector<Baseline> baselines = load_baselines(device, compiled, limits);
   try {
-    assessment.reference_ms = median_time(examiner, *reference.program, timed);
-    assessment.baseline_ms = median_time(examiner, *baseline.program, timed);
+    if (problem.has_reference())
+      assessment.reference_ms = median_time(examiner, *reference.program, timed);
+    for (const auto& [name, program] : baselines) {
+      assessment.baselines.push_back({name, median_time(examiner, *program, timed)});
+    }
   } catch (const Fault& fault) {
     throw Error(fmt::format("the baseline of {} failed: {}", problem.name, fault.what()));
   }
-  if (const auto failure = first_failure(examiner, baseline, trials)) {
+  const auto fastest = std::ranges::min_element(assessment.baselines, {}, &BaselineTime::time_ms);
+  assessment.baseline = fastest->name;
+  assessment.baseline_ms = fastest->time_ms;
+  Subject to_beat{std::move(baselines[fastest - assessment.baselines.begin()].program)};
+  if (const auto failure = first_failure(examiner, to_beat, trials)) {
     assessment.warnings.push_back(
-        fmt::format("the baseline, {}, would not pass as a kernel {}", name, *failure));
+        fmt::format("the baseline, {}, would not pass as a kernel {}", fastest->name, *failure));
   }
   assessment.memory_bytes = device.peak_bytes();
   return assessment;

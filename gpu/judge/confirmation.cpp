@@ -14,7 +14,7 @@ namespace {
 struct Field {
   Subject& challenger;
   Subject* champion = nullptr;
-  Program* baseline = nullptr;
+  std::span<const Baseline> baselines;
 };
 
 /// Throws Rejected for the challenger only: a rival's failure says nothing about it.
@@ -34,23 +34,34 @@ Confirmation time_field(Examiner& examiner, const Field& field, std::uint64_t se
       }
     };
   }
-  if (field.baseline != nullptr) {
-    contestants.baseline = [&](std::size_t c) {
+  for (const Baseline& baseline : field.baselines) {
+    contestants.baselines.emplace_back([&](std::size_t c) {
       try {
-        return examiner.sample_unchecked(*field.baseline, trials[c]);
+        return examiner.sample_unchecked(*baseline.program, trials[c]);
       } catch (const Fault& fault) {
         throw Error(fmt::format("the baseline failed: {}", fault.what()));
       }
-    };
-    for (std::size_t c = 0; c < trials.size(); ++c) contestants.baseline(c);  // its set-up
+    });
+    for (std::size_t c = 0; c < trials.size(); ++c) contestants.baselines.back()(c);  // its set-up
   }
   Confirmation result = run_race(contestants, problem.cases, fresh_seed(),
                                  [start = Clock::now()] { return ms_since(start) / 1e3; });
+  for (std::size_t i = 0; i < field.baselines.size(); ++i) {
+    result.baselines[i].name = field.baselines[i].name;
+    if (result.baselines[i].time_ms == result.baseline_ms)
+      result.baseline = field.baselines[i].name;
+  }
   result.judgement = {.verdict = Verdict::ok,
                       .errors = field.challenger.errors,
                       .measurement = measurement_from(problem.cases, samples)};
   result.judgement.measurement->resources = field.challenger.program->resources();
   return result;
+}
+
+std::vector<Trial> every_trial(const Problem& problem, std::uint64_t seed) {
+  std::vector<Trial> trials = confirmation_trials(problem, seed);
+  std::ranges::copy(timed_trials(problem, seed), std::back_inserter(trials));
+  return trials;
 }
 
 class Confirming {
@@ -64,14 +75,13 @@ class Confirming {
 
   Confirmation run() {
     try {
-      Baseline baseline = baseline_or_reference(device_, order_.compiled, limits_);
       challenger_.program = device_.load(order_.challenger, limits_);
       step("families", [&] { verify_every_family(); });
       step("export", [&] {
         device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_);
       });
-      Confirmation result = race_against(std::move(baseline));
-      if (result.crowned) inspect(*result.judgement.measurement);
+      Confirmation result = race_rivals();
+      if (wins_anything(result)) inspect(*result.judgement.measurement);
       explain_measurement(*result.judgement.measurement, problem_, order_.compiled.environment);
       result.checks = checks_;
       result.judgement.stage_ms = stage_ms_;
@@ -97,9 +107,7 @@ class Confirming {
   /// So it goes through each trial too, while that truth is at hand.
   void verify_every_family() {
     Subject exported{device_.load(order_.export_cubin.value_or(order_.export_probe), limits_)};
-    std::vector<Trial> trials = confirmation_trials(problem_, seed_);
-    for (const Trial& trial : timed_trials(problem_, seed_)) trials.push_back(trial);
-    for (const Trial& trial : trials) {
+    for (const Trial& trial : every_trial(problem_, seed_)) {
       truths_.shrink_to(0);
       examiner_.verify(challenger_, trial);
       verify_export(exported, trial);
@@ -117,13 +125,12 @@ class Confirming {
     }
   }
 
-  Confirmation race_against(Baseline baseline) {
+  Confirmation race_rivals() {
     const auto start = Clock::now();
+    const std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
     Subject champion{order_.champion ? device_.load(*order_.champion, limits_) : nullptr};
     Confirmation result = time_field(
-        examiner_, {challenger_, order_.champion ? &champion : nullptr, baseline.program.get()},
-        seed_);
-    result.baseline = baseline.name;
+        examiner_, {challenger_, order_.champion ? &champion : nullptr, baselines}, seed_);
     stage_ms_["race"] = ms_since(start);
     return result;
   }
@@ -132,7 +139,8 @@ class Confirming {
     const auto start = Clock::now();
     examiner_.release_operands();
     truths_.shrink_to(0);
-    const Inspection inspection = device_.inspect(problem_, order_.challenger, limits_);
+    const Inspection inspection =
+        device_.inspect({problem_, order_.compiled.inputs, order_.challenger}, limits_);
     measurement.counters = inspection.counters;
     checks_.insert(checks_.end(), inspection.checks.begin(), inspection.checks.end());
     for (const auto& [name, outcome, detail] : inspection.checks) {
@@ -168,10 +176,26 @@ Confirmation race(Device& device, Examiner& examiner, const Race& order, const W
   return time_field(examiner, {challenger, &champion}, seed);
 }
 
-Baseline baseline_or_reference(Device& device, const CompiledProblem& compiled,
-                               const WorkerLimits& limits) {
-  if (auto own = device.load_baseline(compiled, limits)) return std::move(*own);
-  return {plain_reference_name, device.load(compiled.reference, limits)};
+Confirmation check_export(Device& device, const CheckExport& order, const WorkerLimits& limits) {
+  const std::uint64_t seed = fresh_seed();
+  TruthCache truths;
+  Examiner examiner(device, truths, order.compiled, limits);
+  const std::vector<Check> failed{{"export", CheckOutcome::failed}};
+  try {
+    Subject exported{device.load_export(order.library, limits)};
+    for (const Trial& trial : every_trial(order.compiled.problem, seed)) {
+      truths.shrink_to(0);
+      examiner.verify(exported, trial);
+    }
+    Confirmation result = time_field(examiner, {exported}, seed);
+    result.crowned = false;
+    result.checks = {{"families", CheckOutcome::passed}, {"export", CheckOutcome::passed}};
+    return result;
+  } catch (const Rejected& rejected) {
+    return {.judgement = rejected.judgement, .checks = failed};
+  } catch (const Fault& fault) {
+    return {.judgement = rejection(fault.verdict(), fault.what()), .checks = failed};
+  }
 }
 
 }  // namespace kevo::gpu

@@ -11,8 +11,7 @@ Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& l
 Confirmation race(Device& device, Examiner& examiner, const Race& order, const WorkerLimits& limits,
                   std::uint64_t seed);
 
-/// The problem's own baseline, or else its plain reference.
-Baseline baseline_or_reference(Device& device, const CompiledProblem& compiled,
-                               const WorkerLimits& limits);
+/// Every family through an export's public header, and its time. It has no rival.
+Confirmation check_export(Device& device, const CheckExport& order, const WorkerLimits& limits);
 
 }  // namespace kevo::gpu

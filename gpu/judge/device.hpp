@@ -4,12 +4,15 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "evo/vocabulary/error.hpp"
 #include "gpu/judge/portable/difference.hpp"
 #include "gpu/judge/portable/patterns.hpp"
 #include "gpu/protocol/messages.hpp"
+#include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/fault.hpp"
 
 namespace kevo::gpu {
@@ -28,8 +31,12 @@ struct Span {
   std::size_t offset = 0;
   ElementType type = ElementType::f32;
   std::int64_t count = 0;
+  Layout layout;
 
-  std::size_t bytes() const { return static_cast<std::size_t>(count) * size_of(type); }
+  /// From its first element to its last, with any gaps.
+  std::size_t bytes() const {
+    return static_cast<std::size_t>(layout.place(count - 1) + 1) * size_of(type);
+  }
 };
 
 /// Where data lies in its buffer: against the unmapped memory at one end, or no better aligned than
@@ -45,7 +52,9 @@ constexpr unsigned char poison_for(Placement placement) {
 struct Operand {
   std::string name;
   std::vector<std::int64_t> extents;
-  Span span;
+  std::vector<std::int64_t> strides;  ///< In elements.
+  Span span;                          ///< With no buffer, the program gets a null pointer.
+  bool constant = false;
   bool writable = false;
   bool output = false;
   std::optional<Span> rehearsal;  ///< Other values for an input, for devices that rehearse.
@@ -68,6 +77,12 @@ class Program {
   /// One run, from a state that owes nothing to earlier runs. Returns its milliseconds.
   virtual double run(const Call& call) = 0;
 
+  /// Times the calls back to back, and returns the milliseconds for each. They share no tensor. For
+  /// devices that batch.
+  virtual double run_batch(std::span<const Call> /*calls*/) {
+    throw Error("this program cannot be timed in batches");
+  }
+
   /// As of the last run.
   virtual Resources resources() const { return {}; }
 };
@@ -75,6 +90,12 @@ class Program {
 struct Baseline {
   std::string name;
   std::unique_ptr<Program> program;
+};
+
+/// A buffer as another process can map it.
+struct SharedBuffer {
+  Descriptor file;
+  std::uint64_t serial = 0;  ///< Never that of another buffer.
 };
 
 struct Inspection {
@@ -95,12 +116,17 @@ class Device {
   virtual std::int64_t peak_bytes() = 0;
   /// Whether a timed run first calls the kernel on other inputs, to take page faults off the clock.
   virtual bool rehearses() const = 0;
+  /// How many calls of this size are timed together, so that the timer's overhead stays small.
+  virtual int batch_size(double bytes, double flops, CacheState cache) const = 0;
   /// False once a kernel has broken or hung the device for this process.
   virtual bool is_usable() = 0;
 
   virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
   virtual void set(Buffer& buffer, std::size_t offset, std::size_t bytes, unsigned char value) = 0;
   virtual std::string read(Buffer& buffer, std::size_t offset, std::size_t bytes) = 0;
+  virtual void write(Buffer& buffer, std::size_t offset, std::string_view bytes) = 0;
+  /// Waits for the device's work first. Nothing on the CPU, whose buffers have to be copied.
+  virtual std::optional<SharedBuffer> share(Buffer& buffer) = 0;
   virtual std::uint64_t checksum(Buffer& buffer, std::uint64_t key) = 0;
   virtual void fill(const Span& span, const Fill& fill) = 0;
   virtual void convert(const Span& from, const Span& to) = 0;
@@ -111,9 +137,12 @@ class Device {
 
   virtual std::unique_ptr<Program> load(const Binary& kernel, const WorkerLimits& limits) = 0;
 
-  /// The best that this machine can run of the problem's baselines, if any.
-  virtual std::optional<Baseline> load_baseline(const CompiledProblem& compiled,
-                                                const WorkerLimits& limits) = 0;
+  /// The problem's `baseline.cu` or `baseline.cpp`, which is trusted.
+  virtual std::unique_ptr<Program> load_baseline(const Binary& library) = 0;
+
+  /// An exported folder built as a library, whose host code runs in a sandbox.
+  virtual std::unique_ptr<Program> load_export(const Binary& library,
+                                               const WorkerLimits& limits) = 0;
 
   /// Throws Fault if an export's host code would make other launches than `judged`, which this
   /// device loaded, has made in its runs so far.
@@ -121,8 +150,7 @@ class Device {
                                    const WorkerLimits& limits) = 0;
 
   /// Runs the kernel under whichever sanitizers and profilers are installed.
-  virtual Inspection inspect(const Problem& problem, const Binary& kernel,
-                             const WorkerLimits& limits) = 0;
+  virtual Inspection inspect(const Exercise& exercise, const WorkerLimits& limits) = 0;
 };
 
 }  // namespace kevo::gpu

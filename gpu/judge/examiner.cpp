@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <random>
 
 #include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/expression.hpp"
+#include "gpu/judge/shapes.hpp"
 #include "gpu/judge/wrong_output.hpp"
 
 namespace kevo::gpu {
@@ -33,11 +34,6 @@ Judgement judgement_of(const Problem& problem, const Trial& trial, const Fault& 
 
 }  // namespace
 
-std::uint64_t fresh_seed() {
-  std::random_device source;
-  return std::uint64_t{source()} << 32U | source();
-}
-
 Examiner::Examiner(Device& device, TruthCache& truths, CompiledProblem compiled,
                    WorkerLimits limits)
     : device_(device),
@@ -45,7 +41,8 @@ Examiner::Examiner(Device& device, TruthCache& truths, CompiledProblem compiled,
       compiled_(std::move(compiled)),
       limits_(std::move(limits)),
       working_bytes_(working_bytes(compiled_.problem)),
-      checksum_key_(fresh_seed()) {
+      checksum_key_(fresh_seed()),
+      inputs_(device, compiled_.problem, compiled_.inputs) {
   if (working_bytes_ > device.capacity()) {
     constexpr double gib = 1U << 30U;
     throw Error(fmt::format(
@@ -54,8 +51,7 @@ Examiner::Examiner(Device& device, TruthCache& truths, CompiledProblem compiled,
         problem().name, static_cast<double>(working_bytes_) / gib,
         static_cast<double>(device.capacity()) / gib));
   }
-  wide_reference_ = device.load(compiled_.truth, limits_);
-  declared_reference_ = device.load(compiled_.reference, limits_);
+  references_ = load_references(device, compiled_, limits_);
 }
 
 const Truth& Examiner::truth(const Trial& trial) {
@@ -63,66 +59,87 @@ const Truth& Examiner::truth(const Trial& trial) {
   if (const Truth* known = truths_.find(key)) return *known;
   release_operands();
   truths_.shrink_to(device_.capacity() - working_bytes_);
-  const References references{*wide_reference_, *declared_reference_,
-                              std::max(limits_.run_seconds, 30.0)};
-  return truths_.add(key, compute_truth(device_, problem(), references, trial));
+  return truths_.add(key, compute_truth(device_, problem(), references_, inputs_, trial));
 }
 
 void Examiner::release_operands() {
-  operands_.reset();
   staged_.clear();
 }
 
-void Examiner::stage(const Trial& trial) {
-  const std::string key = trial.key(problem());
-  const double rescale = truth(trial).rescale;
-  if (key == staged_) return;
-  if (!operands_ || operands_->dims() != trial.values.dims) {
-    operands_.emplace(device_, problem(), trial.values.dims, false);
+/// Each call has values of its own, so that none can gain from what another left behind.
+std::vector<Trial> Examiner::timed_batch(const Trial& trial) const {
+  const std::int64_t flops =
+      problem().flops.empty() ? 0 : evaluate(problem().flops, trial.values.dims);
+  return batch_of(trial, device_.batch_size(bytes_moved(problem(), trial.values),
+                                            static_cast<double>(flops), trial.values.cache));
+}
+
+void Examiner::stage(const std::vector<Trial>& batch) {
+  std::vector<double> rescales;
+  rescales.reserve(batch.size());
+  for (const Trial& trial : batch) rescales.push_back(truth(trial).rescale);
+  const DimValues& dims = batch.front().values.dims;
+  if (!staged_.empty() && staged_.front().operands.dims() != dims) release_operands();
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    if (i == staged_.size())
+      staged_.push_back({Operands(device_, problem(), inputs_, dims, false)});
+    const std::string key = batch[i].key(problem());
+    if (key == staged_[i].key) continue;
+    staged_[i].operands.stage(batch[i], rescales[i]);
+    staged_[i].key = key;
   }
-  operands_->stage(trial, rescale);
-  staged_ = key;
+}
+
+double Examiner::run(Program& program, std::size_t calls, double seconds, bool timed) {
+  std::vector<Call> batch;
+  batch.reserve(calls);
+  for (Staged& each : std::span(staged_).first(calls))
+    batch.push_back(each.operands.next_call(seconds, timed));
+  return calls == 1 ? program.run(batch.front()) : program.run_batch(batch);
 }
 
 void Examiner::verify(Subject& subject, const Trial& trial) {
-  run_and_check(subject, trial, false);
+  run_and_check(subject, {trial}, false);
 }
 
 double Examiner::sample(Subject& subject, const Trial& trial) {
-  return run_and_check(subject, trial, true);
+  return run_and_check(subject, timed_batch(trial), true);
 }
 
 double Examiner::sample_unchecked(Program& program, const Trial& trial) {
-  stage(trial);
-  return operands_->run(program, std::max(limits_.run_seconds, 30.0), true);
+  const std::vector<Trial> batch = timed_batch(trial);
+  stage(batch);
+  return run(program, batch.size(), references_.seconds, true);
 }
 
-double Examiner::run_and_check(Subject& subject, const Trial& trial, bool timed) {
-  stage(trial);
+double Examiner::run_and_check(Subject& subject, const std::vector<Trial>& batch, bool timed) {
+  stage(batch);
   try {
-    const double ms = operands_->run(*subject.program, limits_.run_seconds, timed);
-    // The very bits that passed before need no second comparison.
-    const std::uint64_t checksum = operands_->checksum(checksum_key_);
-    const auto known = subject.verified.find(staged_);
-    if (known == subject.verified.end() || known->second != checksum) {
-      check_results(subject, trial);
-      subject.verified[staged_] = checksum;
+    const double ms = run(*subject.program, batch.size(), limits_.run_seconds, timed);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      // The very bits that passed before need no second comparison.
+      const std::uint64_t checksum = staged_[i].operands.checksum(checksum_key_);
+      const auto known = subject.verified.find(staged_[i].key);
+      if (known != subject.verified.end() && known->second == checksum) continue;
+      check_results(subject, batch[i], staged_[i]);
+      subject.verified[staged_[i].key] = checksum;
     }
     return ms;
   } catch (const Fault& fault) {
-    staged_.clear();  // the margins may have lost their poison
-    Judgement judgement = judgement_of(problem(), trial, fault);
+    for (Staged& each : staged_) each.key.clear();  // the margins may have lost their poison
+    Judgement judgement = judgement_of(problem(), batch.front(), fault);
     judgement.errors = subject.errors;
     throw Rejected(std::move(judgement));
   }
 }
 
-void Examiner::check_results(Subject& subject, const Trial& trial) {
-  operands_->check_margins();
-  const Truth& expected = truth(trial);
-  const std::vector<Operand> results = operands_->results();
+void Examiner::check_results(Subject& subject, const Trial& trial, const Staged& staged) {
+  staged.operands.check_margins();
+  const Truth* expected = truths_.find(staged.key);
+  if (expected == nullptr) throw Error("the device has too little free memory to time a batch");
+  const std::vector<Operand> results = staged.operands.results();
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const ExpectedOutput& output = expected.outputs[i];
+    const ExpectedOutput& output = expected->outputs[i];
     const Finding finding =
         apply_rule(output.segments, output.tolerance,
                    device_.compare(output.comparison(device_, results[i].span)));
@@ -130,7 +147,7 @@ void Examiner::check_results(Subject& subject, const Trial& trial) {
     double& worst = subject.errors[trial.name];
     worst = std::max(worst, std::min(finding.ratio, beyond_measure));
     if (finding.passes()) continue;
-    const bool passed_before = subject.verified.contains(staged_);
+    const bool passed_before = subject.verified.contains(staged.key);
     throw Fault(Verdict::wrong,
                 describe_wrong_output(device_, results[i], output, finding,
                                       poison_for(trial.family->placement)) +

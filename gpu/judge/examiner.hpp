@@ -3,7 +3,7 @@
 
 #include <exception>
 #include <map>
-#include <optional>
+#include <vector>
 
 #include "gpu/judge/operands.hpp"
 #include "gpu/judge/truth_cache.hpp"
@@ -29,10 +29,13 @@ class Examiner {
  public:
   /// Throws Error, with the size, if the problem does not fit the device.
   Examiner(Device& device, TruthCache& truths, CompiledProblem compiled, WorkerLimits limits);
+  Examiner(const Examiner&) = delete;
+  Examiner& operator=(const Examiner&) = delete;
 
   const Problem& problem() const { return compiled_.problem; }
 
-  /// Both throw Rejected. `sample` returns the milliseconds of a run that was checked as well.
+  /// Both throw Rejected. `sample` returns the milliseconds of a call that was checked as well;
+  /// a small one is timed in a batch with others like it.
   void verify(Subject& subject, const Trial& trial);
   double sample(Subject& subject, const Trial& trial);
 
@@ -40,14 +43,23 @@ class Examiner {
   double sample_unchecked(Program& program, const Trial& trial);
 
   const Truth& truth(const Trial& trial);
+  const InputMaker& inputs() const { return inputs_; }
 
   /// Gives back the tensors' memory until the next run.
   void release_operands();
 
  private:
-  void stage(const Trial& trial);
-  double run_and_check(Subject& subject, const Trial& trial, bool timed);
-  void check_results(Subject& subject, const Trial& trial);
+  /// The tensors of one call.
+  struct Staged {
+    Operands operands;
+    std::string key;  ///< Of the trial whose inputs they hold.
+  };
+
+  std::vector<Trial> timed_batch(const Trial& trial) const;
+  void stage(const std::vector<Trial>& batch);
+  double run(Program& program, std::size_t calls, double seconds, bool timed);
+  double run_and_check(Subject& subject, const std::vector<Trial>& batch, bool timed);
+  void check_results(Subject& subject, const Trial& trial, const Staged& staged);
 
   Device& device_;
   TruthCache& truths_;
@@ -55,13 +67,9 @@ class Examiner {
   WorkerLimits limits_;
   std::int64_t working_bytes_;
   std::uint64_t checksum_key_;
-  std::unique_ptr<Program> wide_reference_;
-  std::unique_ptr<Program> declared_reference_;
-  std::optional<Operands> operands_;
-  std::string staged_;  ///< The key of the trial whose inputs the operands hold.
+  References references_;
+  InputMaker inputs_;
+  std::vector<Staged> staged_;
 };
-
-/// From the system's source of randomness: a kernel must not be able to know its inputs.
-std::uint64_t fresh_seed();
 
 }  // namespace kevo::gpu

@@ -14,9 +14,10 @@ constexpr int kernels_for_each_seed = 200;
 
 Judgement exercise(Device& device, const Exercise& order, const WorkerLimits& limits) {
   const Trial trial = timed_trials(order.problem, fresh_seed()).front();
-  Operands operands(device, order.problem, trial.values.dims, false);
+  InputMaker inputs(device, order.problem, order.inputs);
+  Operands operands(device, order.problem, inputs, trial.values.dims, false);
   operands.stage(trial, 1);
-  operands.run(*device.load(order.kernel, limits), limits.sanitizer_seconds, false);
+  device.load(order.kernel, limits)->run(operands.next_call(limits.sanitizer_seconds, false));
   return {.verdict = Verdict::ok};
 }
 
@@ -47,6 +48,9 @@ Response Judge::answer(const Request& request) {
   } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
     forget();
     response.body = confirm(device_, *confirming, limits);
+  } else if (const auto* checking = std::get_if<CheckExport>(&request.body)) {
+    forget();
+    response.body = check_export(device_, *checking, limits);
   } else if (const auto* racing = std::get_if<Race>(&request.body)) {
     response.body = race(device_, examiner_for(racing->compiled, limits), *racing, limits, seed_);
   } else if (const auto* exercising = std::get_if<Exercise>(&request.body)) {

@@ -1,40 +1,45 @@
 #include "gpu/judge/operands.hpp"
 
 #include "evo/vocabulary/expression.hpp"
+#include "gpu/contract/source_parts.hpp"
 #include "gpu/judge/shapes.hpp"
 #include "gpu/protocol/serve.hpp"
 
 namespace kevo::gpu {
 namespace {
 
-std::vector<Operand> operands_of(const Problem& problem, const DimValues& dims, bool wide) {
-  std::vector<Operand> operands;
-  const auto add = [&](const Tensor& tensor, bool output) {
-    const ElementType type = wide && is_floating(tensor.type) ? ElementType::f64 : tensor.type;
-    operands.push_back({.name = tensor.name,
-                        .extents = extents_of(tensor, dims),
-                        .span = {.type = type, .count = element_count(tensor, dims)},
-                        .writable = output || tensor.inout,
-                        .output = output});
-  };
-  for (const Tensor& input : problem.inputs) add(input, false);
-  for (const Tensor& output : problem.outputs) add(output, true);
-  return operands;
+std::vector<Tensor> tensors_of(const Problem& problem, bool wide) {
+  std::vector<Tensor> tensors = problem.inputs;
+  tensors.insert(tensors.end(), problem.outputs.begin(), problem.outputs.end());
+  for (Tensor& tensor : tensors) {
+    if (wide && is_floating(tensor.type)) tensor.type = ElementType::f64;
+  }
+  return tensors;
 }
 
 }  // namespace
 
-Operands::Operands(Device& device, const Problem& problem, const DimValues& dims, bool wide)
-    : device_(device), problem_(problem), dims_(dims) {
-  call_.operands = operands_of(problem, dims, wide);
-  for (Operand& operand : call_.operands) {
-    operand.span.buffer = &slots_.emplace_back(device, operand.span.bytes()).buffer();
+Operands::Operands(Device& device, const Problem& problem, InputMaker& inputs,
+                   const DimValues& dims, bool wide)
+    : device_(device), problem_(problem), inputs_(inputs), dims_(dims) {
+  for (const Tensor& tensor : tensors_of(problem, wide)) {
+    Span span = span_of(tensor, dims);
+    const int alignment = std::max(tensor_alignment(tensor, problem.target), size_of(tensor.type));
+    span.buffer = &slots_.emplace_back(device, span.bytes(), alignment).buffer();
+    const bool output = call_.operands.size() >= problem.inputs.size();
+    call_.operands.push_back({.name = tensor.name,
+                              .extents = extents_of(tensor, dims),
+                              .strides = strides_of(tensor, dims),
+                              .span = span,
+                              .constant = tensor.constant,
+                              .writable = output || tensor.inout,
+                              .output = output});
   }
 }
 
 std::int64_t Operands::bytes_for(const Problem& problem, const DimValues& dims, bool wide) {
   std::size_t bytes = 0;
-  for (const Operand& operand : operands_of(problem, dims, wide)) bytes += operand.span.bytes();
+  for (const Tensor& tensor : tensors_of(problem, wide)) bytes += span_of(tensor, dims).bytes();
   return static_cast<std::int64_t>(bytes);
 }
 
@@ -46,46 +51,50 @@ void Operands::stage(const Trial& trial, double rescale, const Jitter& jitter) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     slots_[i].place(call_.placement);
     call_.operands[i].span.offset = slots_[i].offset();
+    if (!call_.operands[i].span.layout.is_dense()) slots_[i].poison_data();
   }
-  fills_.clear();
-  for (std::size_t i = 0; i < problem_.inputs.size(); ++i) {
-    fills_.push_back(input_fill(problem_, trial, i, rescale));
-    fills_[i].jitter = jitter;
-    if (!call_.operands[i].writable) device_.fill(call_.operands[i].span, fills_[i]);
+  trial_ = trial;
+  values_ = inputs_.values(trial, rescale);
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    values_[i].pattern.jitter = jitter;
+    if (!call_.operands[i].writable) values_[i].write(device_, call_.operands[i].span);
   }
 }
 
+/// Constants are known ahead, so they rehearse as themselves, and so agree with what was prepared.
 void Operands::prepare_rehearsal() {
-  for (std::size_t i = rehearsal_slots_.size(); i < fills_.size(); ++i) {
-    Span span = call_.operands[i].span;
-    span.buffer = &rehearsal_slots_.emplace_back(device_, span.bytes()).buffer();
-    span.offset = 0;
-    Fill other = fills_[i];
-    other.seed = mix(~other.seed);
-    device_.fill(span, other);
-    call_.operands[i].rehearsal = span;
+  if (!rehearsal_.empty()) return;
+  const std::vector<InputValues> others = inputs_.other_values(trial_);
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    Operand& operand = call_.operands[i];
+    if (operand.constant) continue;
+    operand.rehearsal = rehearsal_.emplace_back(hold_like(device_, operand.span)).span;
+    others[i].write(device_, rehearsal_.back().span);
   }
 }
 
-double Operands::run(Program& program, double seconds, bool timed) {
+const Call& Operands::next_call(double seconds, bool timed) {
   send_heartbeat();
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Operand& operand = call_.operands[i];
     if (operand.output) {
       slots_[i].poison_data();
     } else if (operand.writable) {
-      device_.fill(operand.span, fills_[i]);
+      values_[i].write(device_, operand.span);
     }
   }
   if (timed && device_.rehearses()) prepare_rehearsal();
   call_.seconds = seconds;
   call_.timed = timed;
-  return program.run(call_);
+  return call_;
 }
 
 void Operands::check_margins() const {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (call_.operands[i].writable) slots_[i].check_margins(call_.operands[i].name);
+    const Operand& operand = call_.operands[i];
+    if (!operand.writable) continue;
+    slots_[i].check_margins(operand.name);
+    if (!operand.span.layout.is_dense()) slots_[i].check_gaps(operand.span, operand.name);
   }
 }
 

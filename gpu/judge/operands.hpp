@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "gpu/judge/inputs.hpp"
 #include "gpu/judge/slot.hpp"
-#include "gpu/judge/trials.hpp"
 
 namespace kevo::gpu {
 
@@ -11,15 +11,16 @@ namespace kevo::gpu {
 class Operands {
  public:
   /// With `wide`, every floating tensor is f64.
-  Operands(Device& device, const Problem& problem, const DimValues& dims, bool wide);
+  Operands(Device& device, const Problem& problem, InputMaker& inputs, const DimValues& dims,
+           bool wide);
 
   /// Lays out the tensors for the trial and fills its inputs.
   void stage(const Trial& trial, double rescale, const Jitter& jitter = {});
 
-  /// Poisons the outputs, refills what is updated in place, and runs the program.
-  double run(Program& program, double seconds, bool timed);
+  /// Poisons the outputs and refills what is updated in place: the call is then good for one run.
+  const Call& next_call(double seconds, bool timed);
 
-  /// Throws Fault if the last run wrote beside a tensor.
+  /// Throws Fault if the last run wrote beside a tensor, or between its elements.
   void check_margins() const;
 
   /// What a run writes: the inputs updated in place, then the outputs.
@@ -28,7 +29,6 @@ class Operands {
   /// Of the results and their margins.
   std::uint64_t checksum(std::uint64_t key) const;
 
-  const Call& call() const { return call_; }
   const DimValues& dims() const { return dims_; }
 
   /// What the tensors would take on the device.
@@ -39,10 +39,12 @@ class Operands {
 
   Device& device_;
   const Problem& problem_;
+  InputMaker& inputs_;
   DimValues dims_;
+  Trial trial_;
   std::vector<Slot> slots_;
-  std::vector<Slot> rehearsal_slots_;
-  std::vector<Fill> fills_;
+  std::vector<HeldTensor> rehearsal_;
+  std::vector<InputValues> values_;
   Call call_;
 };
 

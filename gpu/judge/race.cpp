@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <random>
 
 #include "gpu/judge/statistics.hpp"
@@ -55,30 +56,67 @@ bool is_precise(const Interval& interval) {
   return interval.high - interval.low <= 2 * wanted_half_width * interval.value;
 }
 
-void add_baseline_figures(Confirmation& result, const Lane& baseline, const Lane& challenger,
-                          std::size_t case_count) {
-  result.baseline_ms = median(baseline.rounds());
-  result.speedup = gain_over(baseline, challenger, published_alpha);
-  std::vector<double> by_case(case_count);
-  for (std::size_t c = 0; c < case_count; ++c) {
-    by_case[c] = median(ratios(baseline.of_case(c), challenger.of_case(c)));
+/// `sure` is a gain's interval at the chance that one look is allowed.
+bool is_won(const Interval& sure) {
+  return sure.low > least_gain;
+}
+
+Interval case_gain(const Lane& rival, const Lane& challenger, std::size_t c, double alpha) {
+  return median_interval(ratios(rival.of_case(c), challenger.of_case(c)), alpha);
+}
+
+void add_baseline_figures(Confirmation& result, const std::vector<Lane>& baselines,
+                          const Lane& challenger) {
+  result.baselines.clear();
+  for (const Lane& baseline : baselines) {
+    result.baselines.push_back({.time_ms = median(baseline.rounds()),
+                                .speedup = gain_over(baseline, challenger, published_alpha)});
   }
-  result.worst_case_speedup = std::ranges::min(by_case);
+  const auto fastest = std::ranges::min_element(result.baselines, {}, &BaselineTime::time_ms);
+  result.baseline_ms = fastest->time_ms;
+  result.speedup = fastest->speedup;
+  const Lane& to_beat = baselines[fastest - result.baselines.begin()];
+  result.worst_case_speedup = std::numeric_limits<double>::max();
+  for (std::size_t c = 0; c < result.cases.size(); ++c) {
+    result.cases[c].baseline_ms = median(to_beat.of_case(c));
+    result.cases[c].speedup = case_gain(to_beat, challenger, c, published_alpha);
+    result.worst_case_speedup = std::min(result.worst_case_speedup, result.cases[c].speedup.value);
+  }
+}
+
+void add_case_figures(Confirmation& result, const Lane& champion, const Lane& challenger) {
+  const double alpha = false_crown_chance / static_cast<double>(looks.size() * result.cases.size());
+  for (std::size_t c = 0; c < result.cases.size(); ++c) {
+    CaseFigures& figures = result.cases[c];
+    figures.time_ms = median_interval(challenger.of_case(c), published_alpha);
+    if (!champion.is_taken()) continue;
+    figures.gain = case_gain(champion, challenger, c, published_alpha);
+    figures.wins = result.cases.size() == 1 ? result.crowned
+                                            : is_won(case_gain(champion, challenger, c, alpha));
+  }
 }
 
 }  // namespace
+
+bool wins_anything(const Confirmation& confirmation) {
+  return confirmation.crowned || std::ranges::any_of(confirmation.cases, &CaseFigures::wins);
+}
 
 Confirmation run_race(const Contestants& contestants, const std::vector<Case>& cases,
                       std::uint64_t seed, const std::function<double()>& seconds) {
   Lane challenger(contestants.challenger, cases);
   Lane champion(contestants.champion, cases);
-  Lane baseline(contestants.baseline, cases);
-  std::vector<Lane*> order{&challenger, &champion, &baseline};
-  std::erase_if(order, [](const Lane* lane) { return !lane->is_taken(); });
+  std::vector<Lane> baselines;
+  baselines.reserve(contestants.baselines.size());
+  std::vector<Lane*> order{&challenger};
+  if (champion.is_taken()) order.push_back(&champion);
+  for (const Contestant& baseline : contestants.baselines)
+    order.push_back(&baselines.emplace_back(baseline, cases));
   std::mt19937_64 random(seed);
 
   const double start = seconds();
-  Confirmation result{.crowned = !champion.is_taken()};
+  Confirmation result{.crowned = !champion.is_taken(),
+                      .cases = std::vector<CaseFigures>(cases.size())};
   bool decided = result.crowned;
   for (const int rounds : looks) {
     for (std::size_t c = 0; c < cases.size(); ++c) {
@@ -89,15 +127,16 @@ Confirmation run_race(const Contestants& contestants, const std::vector<Case>& c
     }
     result.pairs = rounds;
     result.time_ms = median_interval(challenger.rounds(), published_alpha);
-    if (baseline.is_taken()) add_baseline_figures(result, baseline, challenger, cases.size());
+    if (!baselines.empty()) add_baseline_figures(result, baselines, challenger);
     if (!decided) {
       const Interval sure = gain_over(champion, challenger, false_crown_chance / looks.size());
-      result.crowned = sure.low > least_gain;
+      result.crowned = is_won(sure);
       decided = result.crowned || sure.high < least_gain;
     }
+    add_case_figures(result, champion, challenger);
     const double spent = seconds() - start;
     const bool publishable = rounds > looks.front() && is_precise(result.speedup);
-    const bool enough = !result.crowned || publishable || spent > seconds_for_precision;
+    const bool enough = !wins_anything(result) || publishable || spent > seconds_for_precision;
     if ((decided && enough) || spent > seconds_for_decision) break;
   }
   if (champion.is_taken()) result.gain = gain_over(champion, challenger, published_alpha);

@@ -16,11 +16,15 @@ using Contestant = std::function<double(std::size_t case_index)>;
 struct Contestants {
   Contestant challenger;
   Contestant champion;  ///< May be empty.
-  Contestant baseline;  ///< May be empty.
+  std::vector<Contestant> baselines;
 };
 
-/// Fills in the confirmation's times, ratios, `pairs` and `crowned`. `seconds` tells the time.
+/// Fills in the confirmation's times, ratios, `cases`, `pairs` and `crowned`, and all but the names
+/// of its `baselines`, the fastest of which is the one to beat. `seconds` tells the time.
 Confirmation run_race(const Contestants& contestants, const std::vector<Case>& cases,
                       std::uint64_t seed, const std::function<double()>& seconds);
+
+/// The crown, or one of the cases.
+bool wins_anything(const Confirmation& confirmation);
 
 }  // namespace kevo::gpu

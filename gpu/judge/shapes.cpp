@@ -61,7 +61,9 @@ std::vector<Case> edge_cases(const Problem& problem, int odd_count, std::mt19937
 }
 
 std::string pack_args(const Problem& problem, const Case& values) {
-  std::string args((problem.inputs.size() + problem.outputs.size()) * sizeof(void*), '\0');
+  const std::size_t pointers =
+      problem.inputs.size() + problem.outputs.size() + (problem.has_constants() ? 1 : 0);
+  std::string args(pointers * sizeof(void*), '\0');
   for (const Scalar& scalar : problem.scalars) {
     append(args, scalar.type, values.scalars.at(scalar.name));
   }

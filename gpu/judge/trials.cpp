@@ -102,6 +102,15 @@ double gain_within_type(const Family& family, ElementType type) {
 
 }  // namespace
 
+std::uint64_t fresh_seed() {
+  std::random_device source;
+  return std::uint64_t{source()} << 32U | source();
+}
+
+bool Trial::is_plain() const {
+  return family == &normal_family;
+}
+
 std::string Trial::key(const Problem& problem) const {
   return fmt::format("{} {} {} {}", problem.version, name, describe_case(problem, values), seed);
 }
@@ -110,6 +119,12 @@ std::vector<Trial> timed_trials(const Problem& problem, std::uint64_t seed) {
   std::vector<Trial> trials;
   add_normal_trials(trials, problem, problem.cases, seed);
   return trials;
+}
+
+std::vector<Trial> batch_of(const Trial& trial, int count) {
+  std::vector<Trial> batch(count, trial);
+  for (int i = 1; i < count; ++i) batch[i].seed = mix(batch[i - 1].seed);
+  return batch;
 }
 
 std::vector<Trial> screening_trials(const Problem& problem, const std::vector<std::string>& extra,

@@ -30,12 +30,21 @@ struct Trial {
   std::uint64_t seed = 0;
   std::string name;  ///< "offset", or "offset:w" when the lead is not the usual one.
 
+  /// Whether it is of the family that is timed.
+  bool is_plain() const;
+
   /// Tells trials apart, within one problem.
   std::string key(const Problem& problem) const;
 };
 
+/// From the system's source of randomness: a kernel must not be able to know its inputs.
+std::uint64_t fresh_seed();
+
 /// Normal inputs at each of the problem's cases: what is timed.
 std::vector<Trial> timed_trials(const Problem& problem, std::uint64_t seed);
+
+/// The trial, and `count - 1` more like it with other values.
+std::vector<Trial> batch_of(const Trial& trial, int count);
 
 /// What every kernel must pass besides the timed trials. `extra` holds trials' names.
 std::vector<Trial> screening_trials(const Problem& problem, const std::vector<std::string>& extra,

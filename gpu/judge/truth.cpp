@@ -24,26 +24,28 @@ ElementType held_type(ElementType declared) {
   return is_floating(declared) && declared != ElementType::f64 ? ElementType::f32 : declared;
 }
 
-HeldTensor hold(Device& device, const Span& from, ElementType type) {
-  HeldTensor held{.span = {.type = type, .count = from.count}};
-  held.buffer = device.allocate(held.span.bytes());
-  held.span.buffer = held.buffer.get();
-  device.convert(from, held.span);
-  return held;
+/// Of the problem's floating inputs.
+double coarsest_spacing(const Problem& problem) {
+  double spacing = 0;
+  for (const Tensor& input : problem.inputs) {
+    if (is_floating(input.type)) spacing = std::max(spacing, spacing_of(input.type));
+  }
+  return spacing;
 }
 
 class TruthMaker {
  public:
   TruthMaker(Device& device, const Problem& problem, const References& references,
-             const Trial& trial)
+             InputMaker& inputs, const Trial& trial)
       : device_(device),
         problem_(problem),
         references_(references),
+        inputs_(inputs),
         trial_(trial),
         tensors_(result_tensors(problem)) {}
 
   Truth make() && {
-    wide_.emplace(device_, problem_, trial_.values.dims, true);
+    wide_.emplace(device_, problem_, inputs_, trial_.values.dims, is_exact());
     truth_.outputs.resize(tensors_.size());
     run_until_it_fits();
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
@@ -58,6 +60,9 @@ class TruthMaker {
   }
 
  private:
+  /// If not, the baseline stands in for the wide reference, at the declared types.
+  bool is_exact() const { return references_.wide != nullptr; }
+
   bool has_output(bool floating) const {
     return std::ranges::any_of(
         tensors_, [&](const Tensor& tensor) { return is_floating(tensor.type) == floating; });
@@ -65,7 +70,8 @@ class TruthMaker {
 
   void run_wide(const Jitter& jitter = {}) {
     wide_->stage(trial_, truth_.rescale, jitter);
-    wide_->run(references_.wide, references_.seconds, false);
+    Program& program = is_exact() ? *references_.wide : *references_.declared;
+    program.run(wide_->next_call(references_.seconds, false));
   }
 
   Fit run_and_check_fit() {
@@ -112,7 +118,8 @@ class TruthMaker {
       sensitivities.emplace_back(output.segments);
       shortest_row = std::min(shortest_row, output.segments.row_length);
     }
-    for (const Probe& probe : probes_for(problem_.precision, shortest_row)) {
+    const double least_amplitude = is_exact() ? 0 : coarsest_spacing(problem_);
+    for (const Probe& probe : probes_for(problem_.precision, shortest_row, least_amplitude)) {
       run_wide({probe.amplitude, mix(probe.draw + 1)});
       for (std::size_t i = 0; i < tensors_.size(); ++i) {
         const Span probed = wide_->results()[i].span;
@@ -121,7 +128,8 @@ class TruthMaker {
     }
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
       if (!is_floating(tensors_[i].type)) continue;
-      truth_.outputs[i].tolerance = sensitivities[i].tolerance(problem_);
+      truth_.outputs[i].tolerance =
+          sensitivities[i].tolerance(problem_, is_exact() ? 0 : spacing_of(tensors_[i].type));
     }
   }
 
@@ -142,9 +150,9 @@ class TruthMaker {
   void settle_values() {
     std::optional<Operands> declared;
     if (problem_.truth == TruthKind::declared) {
-      declared.emplace(device_, problem_, trial_.values.dims, false);
+      declared.emplace(device_, problem_, inputs_, trial_.values.dims, false);
       declared->stage(trial_, truth_.rescale);
-      declared->run(references_.declared, references_.seconds, false);
+      references_.declared->run(declared->next_call(references_.seconds, false));
     }
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
       HeldTensor& values = truth_.outputs[i].values;
@@ -156,6 +164,7 @@ class TruthMaker {
   Device& device_;
   const Problem& problem_;
   const References& references_;
+  InputMaker& inputs_;
   const Trial& trial_;
   std::vector<Tensor> tensors_;
   std::optional<Operands> wide_;
@@ -181,11 +190,12 @@ std::int64_t Truth::bytes() const {
 }
 
 Truth compute_truth(Device& device, const Problem& problem, const References& references,
-                    const Trial& trial) {
+                    InputMaker& inputs, const Trial& trial) {
   try {
-    return TruthMaker(device, problem, references, trial).make();
+    return TruthMaker(device, problem, references, inputs, trial).make();
   } catch (const Fault& fault) {
-    throw Error(fmt::format("the reference of {} failed on {}: {}", problem.name,
+    throw Error(fmt::format("the {} of {} failed on {}: {}",
+                            problem.baseline_is_truth() ? "baseline" : "reference", problem.name,
                             describe_trial(problem, trial), fault.what()));
   }
 }

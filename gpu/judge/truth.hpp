@@ -5,14 +5,10 @@
 #include <vector>
 
 #include "gpu/judge/acceptance.hpp"
-#include "gpu/judge/trials.hpp"
+#include "gpu/judge/inputs.hpp"
+#include "gpu/judge/references.hpp"
 
 namespace kevo::gpu {
-
-struct HeldTensor {
-  std::unique_ptr<Buffer> buffer;
-  Span span;
-};
 
 struct ExpectedOutput {
   HeldTensor values;  ///< In f32 where that is as good as exact, which halves the memory.
@@ -31,16 +27,9 @@ struct Truth {
   std::int64_t bytes() const;
 };
 
-/// The reference, built with double tensors and as declared.
-struct References {
-  Program& wide;
-  Program& declared;
-  double seconds;
-};
-
 /// Throws Error if the reference fails.
 Truth compute_truth(Device& device, const Problem& problem, const References& references,
-                    const Trial& trial);
+                    InputMaker& inputs, const Trial& trial);
 
 /// The most that computing a truth holds at once at these dims, the truth included.
 std::int64_t truth_working_bytes(const Problem& problem, const DimValues& dims);

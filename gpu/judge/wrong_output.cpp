@@ -79,7 +79,10 @@ std::string describe_wrong_output(Device& device, const Operand& result,
                                   unsigned char poison) {
   const Segments& segments = expected.segments;
   const Tolerance& tolerance = expected.tolerance;
-  const RowCopy row(device, result.span, expected, finding.worst_row);
+  const HeldTensor dense = result.span.layout.is_dense()
+                               ? HeldTensor{.span = result.span}
+                               : hold(device, result.span, result.span.type);
+  const RowCopy row(device, dense.span, expected, finding.worst_row);
   const double allowed = tolerance.rows.empty()
                              ? 0
                              : std::min(tolerance.rows[finding.worst_row].max, tolerance.whole.max);

@@ -8,8 +8,9 @@ namespace kevo {
 
 /// A compiled kernel or baseline.
 struct Binary {
-  std::string image;    ///< A cubin or a shared library.
-  Resources resources;  ///< As much as the compiler can tell.
+  std::string image;      ///< A cubin or a shared library.
+  Resources resources;    ///< As much as the compiler can tell.
+  bool prepares = false;  ///< It has a `prepare` step.
 };
 
 }  // namespace kevo

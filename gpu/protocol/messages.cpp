@@ -6,13 +6,15 @@ namespace kevo {
 
 void to_json(Json& json, const Binary& value) {
   json = {{"image", Json::binary({value.image.begin(), value.image.end()})},
-          {"resources", value.resources}};
+          {"resources", value.resources},
+          {"prepares", value.prepares}};
 }
 
 void from_json(const Json& json, Binary& value) {
   const Json::binary_t& image = json.at("image").get_binary();
   value.image.assign(image.begin(), image.end());
   json.at("resources").get_to(value.resources);
+  json.at("prepares").get_to(value.prepares);
 }
 
 }  // namespace kevo
@@ -27,20 +29,21 @@ void from_json(const Json&, Heartbeat&) {}
 KEVO_JSON_FIELDS(WorkerLimits, compile_seconds, run_seconds, sanitizer_seconds, allow_unconfined,
                  python)
 KEVO_JSON_FIELDS(DescribeToolchain, target)
-KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture)
+KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture, folder)
 KEVO_JSON_FIELDS(Compiled, rejection, binary, code_hash)
-KEVO_JSON_FIELDS(CompiledProblem, problem, environment, truth, reference, baseline)
+KEVO_JSON_FIELDS(CompiledProblem, problem, environment, truth, reference, baseline, inputs)
 KEVO_JSON_FIELDS(Assess, compiled)
 KEVO_JSON_FIELDS(Measure, compiled, kernel, extra_families, best_ms)
 KEVO_JSON_FIELDS(Confirm, compiled, challenger, export_probe, export_cubin, champion)
 KEVO_JSON_FIELDS(Race, compiled, challenger, champion)
-KEVO_JSON_FIELDS(Exercise, problem, kernel)
+KEVO_JSON_FIELDS(Exercise, problem, inputs, kernel)
+KEVO_JSON_FIELDS(CheckExport, compiled, library)
 KEVO_JSON_FIELDS(Failure, message)
 
 namespace {
 
 /// A body's kind is its index in the variant, so both ends must be of one version.
-constexpr int protocol_version = 1;
+constexpr int protocol_version = 2;
 
 template <class Variant>
 std::string encode_with(Json envelope, const Variant& body) {

@@ -29,17 +29,19 @@ struct DescribeToolchain {
   Target target = Target::cuda;
 };
 
-enum class Product { kernel, truth, baseline, export_probe, export_cubin };
+enum class Product { kernel, truth, baseline, inputs, export_probe, export_cubin, export_library };
 constexpr auto names_of(Product) {
-  return std::array{"kernel", "truth", "baseline", "export_probe", "export_cubin"};
+  return std::array{"kernel",       "truth",        "baseline",      "inputs",
+                    "export_probe", "export_cubin", "export_library"};
 }
 
-/// Answered with Compiled. The candidate does not matter for `truth` and `baseline`.
+/// Answered with Compiled. The candidate matters only for a kernel, its probe and its cubin.
 struct Compile {
   Problem problem;
   Product product = Product::kernel;
   Candidate candidate;
   std::string architecture;
+  Files folder;  ///< For `export_library`: an exported folder.
 };
 
 struct Compiled {
@@ -57,9 +59,10 @@ struct DescribeDevice {};
 struct CompiledProblem {
   Problem problem;
   Environment environment;
-  Binary truth;
+  Binary truth;  ///< This and the next are empty unless the reference is a kernel.
   Binary reference;
   std::optional<Binary> baseline;
+  std::optional<Binary> inputs;
 };
 
 /// Answered with an Assessment.
@@ -94,11 +97,19 @@ struct Race {
 /// One unchecked run, for a sanitizer or profiler to watch. Answered with a Judgement.
 struct Exercise {
   Problem problem;
+  std::optional<Binary> inputs;
   Binary kernel;
 };
 
+/// Verify and time an exported folder through its public header. Answered with a Confirmation.
+struct CheckExport {
+  CompiledProblem compiled;
+  Binary library;
+};
+
 struct Request {
-  std::variant<DescribeToolchain, Compile, DescribeDevice, Assess, Measure, Confirm, Race, Exercise>
+  std::variant<DescribeToolchain, Compile, DescribeDevice, Assess, Measure, Confirm, Race, Exercise,
+               CheckExport>
       body;
   WorkerLimits limits;
 };

@@ -10,7 +10,6 @@
 #include <exception>
 
 #include "evo/vocabulary/error.hpp"
-#include "gpu/contract/units.hpp"
 #include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/runner_manifest.hpp"
@@ -37,6 +36,7 @@ char* map_between_guards(const RunnerManifest::Region& region, int descriptor) {
 void map_regions() {
   for (int i = 0; i < manifest.region_count; ++i) {
     const Descriptor file(RunnerManifest::first_region_descriptor + i);
+    if (manifest.regions[i].bytes == 0) continue;
     region_starts[i] = map_between_guards(manifest.regions[i], file.get());
     const char* data = region_starts[i] + manifest.regions[i].data_offset;
     std::memcpy(manifest.args + i * sizeof data, static_cast<const void*>(&data), sizeof data);
@@ -49,6 +49,7 @@ void explain_fault(int /*signal*/, siginfo_t* info, void* /*context*/) {
   for (int i = 0; i < manifest.region_count; ++i) {
     const auto& [name, bytes, data_offset, data_bytes, writable] = manifest.regions[i];
     const char* start = region_starts[i];
+    if (start == nullptr) continue;
     if (address < start - guard_bytes || address >= start + bytes + guard_bytes) continue;
     const char* data = start + data_offset;
     if (address < start) {
@@ -86,7 +87,7 @@ int run_library() {
   kill(self, SIGSTOP);
   const Descriptor file(RunnerManifest::library_descriptor);
   void* library = dlopen(file.path().c_str(), RTLD_NOW);
-  void* symbol = library != nullptr ? dlsym(library, entry_symbol) : nullptr;
+  void* symbol = library != nullptr ? dlsym(library, manifest.entry) : nullptr;
   if (symbol == nullptr) {
     dprintf(STDERR_FILENO, "it does not load: %s", dlerror());
     return 1;

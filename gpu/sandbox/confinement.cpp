@@ -57,6 +57,7 @@ class Filter {
     }
   }
 
+  void bind_all_threads() { check(seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_TSYNC, 1)); }
   void load() { check(seccomp_load(context_.get())); }
 
  private:
@@ -115,6 +116,7 @@ void deny_network_and_other_processes() {
   filter.add(SCMP_ACT_ERRNO(EPERM),
              {"socket", "io_uring_setup", "ptrace", "process_vm_readv", "process_vm_writev", "kill",
               "pidfd_open", "setsid", "setpgid", "keyctl", "request_key"});
+  filter.bind_all_threads();
   filter.load();
 }
 

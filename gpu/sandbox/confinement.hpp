@@ -21,7 +21,8 @@ void restrict_files(const std::vector<std::filesystem::path>& readable,
 /// The folders from which the dynamic loader reads the system's libraries.
 std::vector<std::filesystem::path> system_libraries();
 
-/// For compilers: no sockets, and no reaching into other processes or out of the process group.
+/// For compilers and exports: no sockets, and no reaching into other processes or out of the
+/// process group. It binds every thread.
 void deny_network_and_other_processes();
 
 enum class Phase { loading, running };

@@ -33,13 +33,14 @@ std::string manifest_of(const RunnerJob& job) {
   }
   for (const RunnerRegion& region : job.regions) {
     auto& entry = manifest.regions[manifest.region_count++];
-    entry = {.bytes = region.memory->bytes().size(),
+    entry = {.bytes = region.memory != nullptr ? region.memory->bytes().size() : 0,
              .data_offset = region.data_offset,
              .data_bytes = region.data_bytes,
              .writable = region.writable};
     region.name.copy(entry.name, sizeof entry.name - 1);
     manifest.memory_bytes += entry.bytes + (std::uint64_t{32} << 20U);
   }
+  job.entry.copy(manifest.entry, sizeof manifest.entry - 1);
   if (job.trusted) manifest.memory_bytes = RLIM_INFINITY;
   std::memcpy(manifest.args, job.args.data(), job.args.size());
   return {reinterpret_cast<const char*>(&manifest), sizeof manifest};
@@ -101,7 +102,8 @@ Runner::Runner(const RunnerJob& job) : seconds_(job.seconds), output_(memory_fil
   std::vector<Descriptor> regions;
   for (const RunnerRegion& region : job.regions) {
     const int access = region.writable ? O_RDWR : O_RDONLY;
-    regions.emplace_back(open(region.memory->file().path().c_str(), access | O_CLOEXEC));
+    const Descriptor& file = region.memory != nullptr ? region.memory->file() : nothing;
+    regions.emplace_back(open(file.path().c_str(), access | O_CLOEXEC));
     command.descriptors.push_back(regions.back().get());
   }
   child_ = std::make_unique<Process>(command);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/contract/units.hpp"
 #include "gpu/protocol/process.hpp"
 
 namespace kevo::gpu {
@@ -29,14 +30,15 @@ class SharedMemory {
 
 struct RunnerRegion {
   std::string name;
-  const SharedMemory* memory = nullptr;
+  const SharedMemory* memory = nullptr;  ///< With none, the pointer is null.
   std::size_t data_offset = 0;
   std::size_t data_bytes = 0;
   bool writable = false;
 };
 
 struct RunnerJob {
-  std::string_view library;  ///< The image of a shared library that exports `entry_symbol`.
+  std::string_view library;  ///< The image of a shared library.
+  std::string entry = entry_symbol;
   std::vector<RunnerRegion> regions;
   std::string args;
   bool trusted = false;  ///< The user's own code: not confined, and given our environment.

@@ -15,12 +15,13 @@ struct RunnerManifest {
 
   struct Region {
     char name[64];
-    std::uint64_t bytes;
+    std::uint64_t bytes;  ///< With none, its pointer is null.
     std::uint64_t data_offset;
     std::uint64_t data_bytes;
     bool writable;
   };
 
+  char entry[32];
   bool confined;
   bool rehearses;
   std::uint64_t memory_bytes;

@@ -58,7 +58,7 @@ TEST_CASE("a race weights its cases, and names the worst") {
   const std::array baseline{device.kernel_of(4), device.kernel_of(0.5)};
   const Confirmation result =
       device.race({.challenger = device.kernel_of(1),
-                   .baseline = [&](std::size_t c) { return baseline.at(c)(c); }},
+                   .baselines = {[&](std::size_t c) { return baseline.at(c)(c); }}},
                   {{.weight = 3}, {.weight = 1}});
   CHECK(result.crowned);
   CHECK_FALSE(result.gain.has_value());

@@ -40,26 +40,58 @@ KEVO_PORTABLE inline auto with_type(ElementType type, Action action) {
   }
 }
 
+/// Where a tensor's elements lie, counted in elements. With no axes it is dense.
+struct Layout {
+  static constexpr int max_axes = 8;
+
+  int axes = 0;
+  std::int64_t extents[max_axes] = {};  ///< Both innermost first.
+  std::int64_t strides[max_axes] = {};
+
+  KEVO_PORTABLE bool is_dense() const { return axes == 0; }
+
+  /// Of the element with this row-major index.
+  KEVO_PORTABLE std::int64_t place(std::int64_t index) const {
+    if (is_dense()) return index;
+    std::int64_t sum = 0;
+    for (int axis = 0; axis < axes; index /= extents[axis++]) {
+      sum += index % extents[axis] * strides[axis];
+    }
+    return sum;
+  }
+};
+
 struct Elements {
   void* data = nullptr;
   ElementType type = ElementType::f32;
+  Layout layout;
 
   KEVO_PORTABLE double load(std::int64_t index) const {
+    const std::int64_t place = layout.place(index);
     return with_type(type, [&](auto sample) {
-      return static_cast<double>(static_cast<const decltype(sample)*>(data)[index]);
+      return static_cast<double>(static_cast<const decltype(sample)*>(data)[place]);
     });
   }
 
   /// For integer types; a double cannot hold every i64.
   KEVO_PORTABLE std::int64_t load_integer(std::int64_t index) const {
-    if (type == ElementType::i64) return static_cast<const std::int64_t*>(data)[index];
-    return static_cast<std::int64_t>(load(index));
+    if (type != ElementType::i64) return static_cast<std::int64_t>(load(index));
+    return static_cast<const std::int64_t*>(data)[layout.place(index)];
   }
 
   KEVO_PORTABLE void store(std::int64_t index, double value) const {
+    const std::int64_t place = layout.place(index);
     with_type(type, [&](auto sample) {
-      static_cast<decltype(sample)*>(data)[index] = static_cast<decltype(sample)>(value);
+      static_cast<decltype(sample)*>(data)[place] = static_cast<decltype(sample)>(value);
     });
+  }
+
+  /// Bit for bit, where the types are the same.
+  KEVO_PORTABLE void copy(std::int64_t index, const Elements& from) const {
+    if (type != from.type) return store(index, from.load(index));
+    const std::int64_t size = size_of(type);
+    memcpy(static_cast<char*>(data) + layout.place(index) * size,
+           static_cast<const char*>(from.data) + from.layout.place(index) * size, size);
   }
 };
 

@@ -38,6 +38,7 @@ struct Fill {
   double low = 0;
   double high = 0;
   Jitter jitter;
+  Elements given;  ///< If it has data, its values stand in for the pattern.
 };
 
 /// About the largest magnitude that a pattern gives at a gain of 1.
@@ -118,19 +119,26 @@ KEVO_PORTABLE inline double range_fraction(const Fill& fill, std::int64_t index)
   }
 }
 
-KEVO_PORTABLE inline double fill_value(const Fill& fill, std::int64_t index) {
-  const auto clamped = [&](double value) { return fmin(fmax(value, fill.low), fill.high); };
+KEVO_PORTABLE inline double clamped(const Fill& fill, double value) {
+  return fmin(fmax(value, fill.low), fill.high);
+}
+
+KEVO_PORTABLE inline double unmoved_value(const Fill& fill, std::int64_t index) {
+  if (fill.given.data != nullptr) return fill.given.load(index);
   const bool floating = is_floating(fill.declared);
   const double width = fill.high - fill.low + (floating ? 0 : 1);
   const double raw = fill.ranged ? fill.low + width * range_fraction(fill, index)
                                  : fill.gain * pattern_value(fill, index);
-  if (!floating) return clamped(floor(raw));
-  const double value = round_to(fill.declared, clamped(raw));
-  if (fill.jitter.amplitude == 0) return value;
+  return floating ? round_to(fill.declared, clamped(fill, raw)) : clamped(fill, floor(raw));
+}
+
+KEVO_PORTABLE inline double fill_value(const Fill& fill, std::int64_t index) {
+  const double value = unmoved_value(fill, index);
+  if (fill.jitter.amplitude == 0 || !is_floating(fill.declared)) return value;
   const std::uint64_t place = fill.jitter.keeps_ties ? same_bits<std::uint64_t>(value) : index;
   const double shift = 2 * unit_value(random_bits(fill.jitter.seed ^ fill.seed, place)) - 1;
   const double moved = value + value * fill.jitter.amplitude * shift;
-  return fill.ranged && clamped(moved) != moved ? value : moved;
+  return fill.ranged && clamped(fill, moved) != moved ? value : moved;
 }
 
 }  // namespace kevo::gpu

@@ -1,14 +1,11 @@
-#include "gpu/torch/torch_baseline.hpp"
+#include "gpu/torch/torch_programs.hpp"
 
 #include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
-
-#include <cstring>
 
 #include "evo/vocabulary/files.hpp"
 #include "evo/vocabulary/json_codec.hpp"
-#include "gpu/cuda/memory.hpp"
+#include "gpu/protocol/descriptor_passing.hpp"
 
 namespace kevo {
 /// bridge.py
@@ -22,28 +19,10 @@ namespace {
 /// For starting PyTorch, and for a first call that compiles or tunes.
 constexpr double patience_seconds = 110;
 
-void send_with_descriptors(int socket, std::string text, const std::vector<Descriptor>& files) {
-  std::vector<int> numbers(files.size());
-  std::ranges::transform(files, numbers.begin(), &Descriptor::get);
-  const std::size_t bytes = numbers.size() * sizeof(int);
-  std::vector<char> control(CMSG_SPACE(bytes));
-  iovec content{text.data(), text.size()};
-  msghdr message{.msg_iov = &content,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
-  const cmsghdr header{CMSG_LEN(bytes), SOL_SOCKET, SCM_RIGHTS};
-  std::memcpy(control.data(), &header, sizeof header);
-  std::memcpy(control.data() + CMSG_LEN(0), numbers.data(), bytes);
-  if (sendmsg(socket, &message, MSG_NOSIGNAL) != std::ssize(text)) {
-    throw_system_error("cannot reach PyTorch");
-  }
-}
-
 class TorchBaseline : public Program {
  public:
-  TorchBaseline(const Context& context, const Problem& problem, const std::string& python)
-      : context_(context), scalars_(problem.scalars) {
+  TorchBaseline(Device& device, const Problem& problem, const std::string& python)
+      : device_(device), scalars_(problem.scalars) {
     write_files(folder_.path() / "problem", problem.files);
     write_files(folder_.path(), torch_bridge_files());
     auto [ours, theirs] = socket_pair();
@@ -79,23 +58,23 @@ class TorchBaseline : public Program {
     }
     std::vector<Descriptor> files;
     for (const Operand& operand : call.operands) {
-      const DeviceBuffer& buffer = DeviceBuffer::of(*operand.span.buffer);
-      files.push_back(buffer.share());
+      Buffer& buffer = *operand.span.buffer;
+      SharedBuffer shared = device_.share(buffer).value();
+      files.push_back(std::move(shared.file));
       request["tensors"].push_back({{"name", operand.name},
                                     {"type", operand.span.type},
                                     {"shape", operand.extents},
                                     {"output", operand.output},
-                                    {"buffer", buffer.serial()},
+                                    {"buffer", shared.serial},
                                     {"buffer_bytes", buffer.bytes()},
                                     {"offset", operand.span.offset}});
     }
-    context_.synchronise();
     send_with_descriptors(channel_.get(), to_text(request) + '\n', files);
     return receive().at("ms");
   }
 
  private:
-  const Context& context_;
+  Device& device_;
   std::vector<Scalar> scalars_;
   ScratchFolder folder_;
   Descriptor channel_;
@@ -104,13 +83,18 @@ class TorchBaseline : public Program {
 
 }  // namespace
 
-std::optional<Baseline> start_torch_baseline(const Context& context, const Problem& problem,
-                                             const WorkerLimits& limits) {
-  if (!problem.files.contains("baseline.py") || !find_program(limits.python)) return std::nullopt;
-  auto program = std::make_unique<TorchBaseline>(context, problem, limits.python);
+std::unique_ptr<Program> start_torch_reference(Device&, const Problem&, const WorkerLimits&) {
+  throw Error("reference.py is not supported");
+}
+
+std::vector<Baseline> start_torch_baselines(Device& device, const Problem& problem,
+                                            const WorkerLimits& limits) {
+  std::vector<Baseline> baselines;
+  if (!problem.files.contains("baseline.py") || !find_program(limits.python)) return baselines;
+  auto program = std::make_unique<TorchBaseline>(device, problem, limits.python);
   const Json greeting = program->receive();
-  if (!greeting.contains("name")) return std::nullopt;
-  return Baseline{greeting["name"], std::move(program)};
+  if (greeting.contains("name")) baselines.push_back({greeting["name"], std::move(program)});
+  return baselines;
 }
 
 }  // namespace kevo::gpu

@@ -1,0 +1,125 @@
+#include "daemon/judging/compilers.hpp"
+
+#include <fmt/format.h>
+
+namespace kevo {
+namespace {
+
+using gpu::Product;
+
+Confirmation export_rejected(const Judgement& why) {
+  return {.judgement = rejection(why.verdict, "its export does not build: " + why.reason),
+          .checks = {{"export", CheckOutcome::failed}}};
+}
+
+Binary binary_of(gpu::Compiled built, std::string_view what, const Problem& problem) {
+  if (!built.rejection) return std::move(built.binary);
+  throw Error(
+      fmt::format("{} of {} does not compile:\n{}", what, problem.name, built.rejection->reason));
+}
+
+}  // namespace
+
+Environment Compilers::describe(Target target) {
+  return answer_in<Environment>(
+      workers_.call({gpu::DescribeToolchain{target}, limits_}, worker_grace_seconds));
+}
+
+gpu::Compiled Compilers::compile(gpu::Compile order) {
+  order.problem.data.clear();  // large, and of no use to a compiler
+  return answer_in<gpu::Compiled>(workers_.call(
+      {std::move(order), limits_}, 2 * limits_.compile_seconds + worker_grace_seconds));
+}
+
+std::future<gpu::Compiled> Compilers::start(const Problem& problem, Product product,
+                                            const Environment& where, const Candidate& candidate) {
+  return std::async(std::launch::async, &Compilers::compile, this,
+                    gpu::Compile{problem, product, candidate, where.architecture});
+}
+
+gpu::Compiled Compilers::kernel(const Problem& problem, const Candidate& candidate,
+                                const Environment& where) {
+  return compile({problem, Product::kernel, candidate, where.architecture});
+}
+
+BuiltProblem Compilers::build(const Problem& problem, const Environment& where) {
+  const std::string extension = problem.source_extension();
+  std::future<gpu::Compiled> inputs;
+  std::future<gpu::Compiled> baseline;
+  if (problem.files.contains("inputs.cpp")) inputs = start(problem, Product::inputs, where);
+  if (problem.files.contains("baseline" + extension))
+    baseline = start(problem, Product::baseline, where);
+
+  BuiltProblem built;
+  if (problem.has_reference()) {
+    auto truth = start(problem, Product::truth, where);
+    built.compiled.reference =
+        binary_of(kernel(problem, {problem.reference()}, where), "reference" + extension, problem);
+    built.compiled.truth = binary_of(
+        truth.get(), "with its floating tensors as double, reference" + extension, problem);
+  }
+  if (inputs.valid()) built.compiled.inputs = binary_of(inputs.get(), "inputs.cpp", problem);
+  if (!baseline.valid()) return built;
+  gpu::Compiled library = baseline.get();
+  if (library.rejection && problem.baseline.optional && !problem.baseline_is_truth()) {
+    const std::string& reason = library.rejection->reason;
+    built.baseline_failure = reason.substr(0, reason.find('\n'));
+  } else {
+    built.compiled.baseline = binary_of(std::move(library), "baseline" + extension, problem);
+  }
+  return built;
+}
+
+BuiltProblem Compilers::problem(const Problem& problem, const Environment& where) {
+  const std::scoped_lock lock(mutex_);
+  BuiltProblem& known = built_[{problem.name, where.architecture}];
+  if (known.compiled.problem.version != problem.version) {
+    known = build(problem, where);
+    known.compiled.problem.version = problem.version;
+  }
+  BuiltProblem built = known;
+  built.compiled.problem = problem;  // names may change within a version
+  built.compiled.environment = where;
+  return built;
+}
+
+OrderOrRejection<gpu::Confirm> Compilers::confirmation(const Problem& problem,
+                                                       const Candidate& challenger,
+                                                       const std::optional<Candidate>& champion,
+                                                       const Environment& where, Id& code_hash) {
+  std::vector<std::future<gpu::Compiled>> exporting;
+  exporting.push_back(start(problem, Product::export_probe, where, challenger));
+  if (problem.target == Target::cuda) {
+    exporting.push_back(start(problem, Product::export_cubin, where, challenger));
+  }
+  const gpu::Compiled built = kernel(problem, challenger, where);
+  if (built.rejection) return Confirmation{.judgement = *built.rejection};
+  code_hash = built.code_hash;
+  gpu::Confirm order{.compiled = this->problem(problem, where).compiled,
+                     .challenger = built.binary};
+  if (champion) {
+    gpu::Compiled rival = kernel(problem, *champion, where);
+    if (rival.rejection) throw Error("the standing champion fails: " + rival.rejection->reason);
+    order.champion = std::move(rival.binary);
+  }
+  std::vector<Binary> exported;
+  for (std::future<gpu::Compiled>& part : exporting) {
+    gpu::Compiled compiled = part.get();
+    if (compiled.rejection) return export_rejected(*compiled.rejection);
+    exported.push_back(std::move(compiled.binary));
+  }
+  order.export_probe = exported.front();
+  if (problem.target == Target::cuda) order.export_cubin = exported.back();
+  return order;
+}
+
+OrderOrRejection<gpu::CheckExport> Compilers::export_check(const Problem& problem,
+                                                           const Files& folder,
+                                                           const Environment& where) {
+  gpu::Compiled library =
+      compile({problem, Product::export_library, {}, where.architecture, folder});
+  if (library.rejection) return export_rejected(*library.rejection);
+  return gpu::CheckExport{this->problem(problem, where).compiled, std::move(library.binary)};
+}
+
+}  // namespace kevo

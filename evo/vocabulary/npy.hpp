@@ -1,0 +1,24 @@
+// NumPy's array files, and the base64 in which a problem carries them. Failures throw Error.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "evo/vocabulary/element_type.hpp"
+
+namespace kevo {
+
+struct NpyArray {
+  ElementType type = ElementType::f32;
+  std::vector<std::int64_t> shape;
+  std::string_view elements;  ///< Row-major, inside the bytes that it was read from.
+};
+
+NpyArray read_npy(std::string_view bytes);
+
+std::string to_base64(std::string_view bytes);
+std::string from_base64(std::string_view text);
+
+}  // namespace kevo

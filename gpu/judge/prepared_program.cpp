@@ -1,0 +1,62 @@
+#include "gpu/judge/prepared_program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace kevo::gpu {
+
+PreparedProgram::PreparedProgram(Device& device, std::unique_ptr<Program> prepare,
+                                 std::unique_ptr<Program> kernel, std::uint64_t bytes)
+    : device_(device),
+      prepare_(std::move(prepare)),
+      kernel_(std::move(kernel)),
+      bytes_(std::max<std::size_t>(bytes, 1)) {
+  if (std::cmp_greater(bytes, device.capacity() / 4)) {
+    throw Fault(Verdict::forbidden, fmt::format("PREPARED_BYTES is {} MiB, and may be {}",
+                                                bytes >> 20U, device.capacity() / 4 >> 20U));
+  }
+}
+
+Call PreparedProgram::prepared(const Call& call, std::size_t slot) {
+  if (slot == slots_.size()) slots_.emplace_back(device_, bytes_);
+  Slot& memory = slots_[slot];
+  memory.place(call.placement);
+  memory.poison_data();
+
+  Call with_buffer = call;
+  with_buffer.operands.push_back({.name = "prepared",
+                                  .span = {&memory.buffer(), memory.offset(), ElementType::u8,
+                                           static_cast<std::int64_t>(bytes_)},
+                                  .constant = true});
+  Call preparing{.operands = with_buffer.operands,
+                 .args = std::string(call.args.size(), '\0'),
+                 .placement = call.placement,
+                 .seconds = call.seconds};
+  for (Operand& operand : preparing.operands) {
+    if (!operand.constant) operand = {.name = operand.name};
+  }
+  preparing.operands.back().writable = true;
+  try {
+    prepare_->run(preparing);
+    if (!call.timed) memory.check_margins("prepared");
+  } catch (const Fault& fault) {
+    throw Fault(fault.verdict(),
+                fmt::format("in prepare, which has only the constants, {}", fault.what()));
+  }
+  return with_buffer;
+}
+
+double PreparedProgram::run(const Call& call) {
+  return kernel_->run(prepared(call, 0));
+}
+
+double PreparedProgram::run_batch(std::span<const Call> calls) {
+  std::vector<Call> batch;
+  batch.reserve(calls.size());
+  for (const Call& call : calls) batch.push_back(prepared(call, batch.size()));
+  return kernel_->run_batch(batch);
+}
+
+}  // namespace kevo::gpu

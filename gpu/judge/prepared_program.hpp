@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "gpu/judge/slot.hpp"
+
+namespace kevo::gpu {
+
+/// A kernel with a `prepare` step, which runs untimed before each of its calls and is given the
+/// constants alone. Nothing but the prepared buffer passes from it to the kernel.
+class PreparedProgram : public Program {
+ public:
+  /// Throws Fault if `bytes` is more than the device can spare.
+  PreparedProgram(Device& device, std::unique_ptr<Program> prepare, std::unique_ptr<Program> kernel,
+                  std::uint64_t bytes);
+
+  double run(const Call& call) override;
+  double run_batch(std::span<const Call> calls) override;
+  Resources resources() const override { return kernel_->resources(); }
+
+  Program& prepare_step() { return *prepare_; }
+  Program& kernel() { return *kernel_; }
+
+ private:
+  Call prepared(const Call& call, std::size_t slot);
+
+  Device& device_;
+  std::unique_ptr<Program> prepare_;
+  std::unique_ptr<Program> kernel_;
+  std::size_t bytes_;
+  std::vector<Slot> slots_;  ///< One for each call of a batch.
+};
+
+}  // namespace kevo::gpu

@@ -1,0 +1,43 @@
+#include "gpu/judge/references.hpp"
+
+#include <algorithm>
+
+#include "gpu/torch/torch_programs.hpp"
+
+namespace kevo::gpu {
+namespace {
+
+std::unique_ptr<Program> load_declared(Device& device, const CompiledProblem& compiled,
+                                       const WorkerLimits& limits) {
+  if (compiled.problem.has_reference()) return device.load(compiled.reference, limits);
+  if (compiled.problem.baseline_is_truth()) return device.load_baseline(compiled.baseline.value());
+  return start_torch_reference(device, compiled.problem, limits);
+}
+
+}  // namespace
+
+References load_references(Device& device, const CompiledProblem& compiled,
+                           const WorkerLimits& limits) {
+  References references{.declared = load_declared(device, compiled, limits),
+                        .seconds = std::max(limits.run_seconds, 30.0)};
+  if (compiled.problem.has_reference()) {
+    references.wide = device.load(compiled.truth, limits);
+  } else if (!compiled.problem.baseline_is_truth()) {
+    references.wide = references.declared;
+  }
+  return references;
+}
+
+std::vector<Baseline> load_baselines(Device& device, const CompiledProblem& compiled,
+                                     const WorkerLimits& limits) {
+  std::vector<Baseline> baselines = start_torch_baselines(device, compiled.problem, limits);
+  if (!baselines.empty()) return baselines;
+  if (compiled.baseline) {
+    baselines.push_back({compiled.problem.baseline.name, device.load_baseline(*compiled.baseline)});
+  } else {
+    baselines.push_back({plain_reference_name, load_declared(device, compiled, limits)});
+  }
+  return baselines;
+}
+
+}  // namespace kevo::gpu
