@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <set>
 
+#include "evo/problem/included_files.hpp"
 #include "evo/problem/problem_files.hpp"
-#include "evo/vocabulary/text.hpp"
 
 namespace kevo {
 namespace {
@@ -61,26 +60,13 @@ std::string meaning_of(const Problem& problem) {
   return text + "baseline " + meaning_of(problem.baseline);
 }
 
-/// Adds `name` and, going by file names alone, the folder's files that it includes.
-void add_with_includes(const std::string& name, const Files& files, std::set<std::string>& used) {
-  if (!files.contains(name) || !used.insert(name).second) return;
-  for (const std::string_view line : split(files.at(name), '\n')) {
-    if (!trim(line).starts_with('#') || !mentions(line, "include")) continue;
-    for (const auto& [other, content] : files) {
-      if (mentions(line, std::filesystem::path(other).filename().string())) {
-        add_with_includes(other, files, used);
-      }
-    }
-  }
-}
-
 std::set<std::string> files_that_matter(const Problem& problem) {
   std::vector<std::string> roots = problem.baseline.sources;
   roots.push_back("reference" + problem.source_extension());
   roots.push_back("baseline" + problem.source_extension());
   roots.emplace_back("inputs.cpp");
-  std::set<std::string> used;
-  for (const std::string& root : roots) add_with_includes(root, problem.files, used);
+  const std::vector<std::string> sources = with_included_files(roots, problem.files);
+  std::set<std::string> used(sources.begin(), sources.end());
   if (problem.files.contains(python_baseline_file) || problem.files.contains("reference.py")) {
     for (const auto& [name, content] : problem.files) {
       if (name.ends_with(".py")) used.insert(name);

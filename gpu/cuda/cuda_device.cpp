@@ -124,11 +124,11 @@ class CudaDevice : public Device {
   void check_exported_plan(Program& judged, const Binary& probe,
                            const WorkerLimits& limits) override {
     std::vector<Program*> steps{&judged};
-    if (auto* prepared = dynamic_cast<PreparedProgram*>(&judged))
-      steps = {&prepared->prepare_step(), &prepared->kernel()};
+    auto* prepared = dynamic_cast<PreparedProgram*>(&judged);
+    if (prepared != nullptr) steps = {&prepared->prepare_step(), &prepared->kernel()};
     for (Program* step : steps) {
       for (const Recording& recording : static_cast<CudaProgram*>(step)->recordings()) {
-        check_same_plan(recording, probe, limits);
+        check_same_plan(recording, prepared != nullptr ? prepared->bytes() : 0, probe, limits);
       }
     }
   }

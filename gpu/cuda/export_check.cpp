@@ -79,7 +79,8 @@ std::string difference(const Recording& judged, const PlanRecord& exported,
 
 }  // namespace
 
-void check_same_plan(const Recording& judged, const Binary& probe, const WorkerLimits& limits) {
+void check_same_plan(const Recording& judged, std::size_t prepared_bytes, const Binary& probe,
+                     const WorkerLimits& limits) {
   const Shared<ProbeQuestion> question;
   const Shared<PlanRecord> record;
   const Shared<ProbeNotes> notes;
@@ -99,7 +100,9 @@ void check_same_plan(const Recording& judged, const Binary& probe, const WorkerL
                             fault.what()));
   }
   validate(*record);
-  const std::string found = difference(judged, *record, *notes);
+  const std::string found = (*notes).prepared_bytes != prepared_bytes
+                                ? "PREPARED_BYTES differs"
+                                : difference(judged, *record, *notes);
   if (!found.empty()) {
     throw Fault(Verdict::forbidden,
                 "in an export plan runs on the host, and there it records another plan: " + found);

@@ -7,6 +7,7 @@ namespace kevo::gpu {
 
 /// Runs the export's plan as host code in the sandbox, with no GPU, on what the judged plan saw.
 /// Throws Fault unless it records the same launches.
-void check_same_plan(const Recording& judged, const Binary& probe, const WorkerLimits& limits);
+void check_same_plan(const Recording& judged, std::size_t prepared_bytes, const Binary& probe,
+                     const WorkerLimits& limits);
 
 }  // namespace kevo::gpu

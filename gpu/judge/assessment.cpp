@@ -120,7 +120,6 @@ void refuse_unfit_problem(Device& device, Examiner& examiner, Subject& reference
 double median_time(Examiner& examiner, Program& program, const std::vector<Trial>& timed) {
   std::vector<std::vector<double>> samples(timed.size());
   for (std::size_t c = 0; c < timed.size(); ++c) {
-    examiner.sample_unchecked(program, timed[c]);  // a library's set-up
     const Deadline enough = seconds_from_now(0.5);
     while (samples[c].size() < 3 || (samples[c].size() < 40 && Clock::now() < enough)) {
       samples[c].push_back(examiner.sample_unchecked(program, timed[c]));
@@ -146,6 +145,7 @@ Assessment assess(Device& device, Examiner& examiner, const CompiledProblem& com
 
   Assessment assessment{.environment = compiled.environment};
   std::vector<Baseline> baselines = load_baselines(device, compiled, limits);
+  assessment.warnings = examiner.set_up(baselines, timed);
   try {
     if (problem.has_reference())
       assessment.reference_ms = median_time(examiner, *reference.program, timed);

@@ -42,7 +42,6 @@ Confirmation time_field(Examiner& examiner, const Field& field, std::uint64_t se
         throw Error(fmt::format("the baseline failed: {}", fault.what()));
       }
     });
-    for (std::size_t c = 0; c < trials.size(); ++c) contestants.baselines.back()(c);  // its set-up
   }
   Confirmation result = run_race(contestants, problem.cases, fresh_seed(),
                                  [start = Clock::now()] { return ms_since(start) / 1e3; });
@@ -127,7 +126,10 @@ class Confirming {
 
   Confirmation race_rivals() {
     const auto start = Clock::now();
-    const std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
+    std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
+    for (const std::string& warning : examiner_.set_up(baselines, timed_trials(problem_, seed_))) {
+      checks_.push_back({"baseline", CheckOutcome::not_checked, warning});
+    }
     Subject champion{order_.champion ? device_.load(*order_.champion, limits_) : nullptr};
     Confirmation result = time_field(
         examiner_, {challenger_, order_.champion ? &champion : nullptr, baselines}, seed_);

@@ -58,7 +58,9 @@ const Truth& Examiner::truth(const Trial& trial) {
   const std::string key = trial.key(problem());
   if (const Truth* known = truths_.find(key)) return *known;
   release_operands();
-  truths_.shrink_to(device_.capacity() - working_bytes_);
+  // PyTorch's intermediate tensors are of a size that is not known ahead.
+  const bool in_python = problem().definition_file().ends_with(".py");
+  truths_.shrink_to((device_.capacity() - working_bytes_) / (in_python ? 3 : 1));
   return truths_.add(key, compute_truth(device_, problem(), references_, inputs_, trial));
 }
 
@@ -110,6 +112,23 @@ double Examiner::sample_unchecked(Program& program, const Trial& trial) {
   const std::vector<Trial> batch = timed_batch(trial);
   stage(batch);
   return run(program, batch.size(), references_.seconds, true);
+}
+
+std::vector<std::string> Examiner::set_up(std::vector<Baseline>& baselines,
+                                          const std::vector<Trial>& trials) {
+  std::vector<std::string> warnings;
+  for (auto& [name, program] : baselines) {
+    try {
+      for (const Trial& trial : trials) sample_unchecked(*program, trial);
+    } catch (const std::exception& error) {
+      warnings.push_back(
+          fmt::format("the baseline of {}, {}, failed: {}", problem().name, name, error.what()));
+      if (program == baselines.front().program) throw Error(warnings.back());
+      program.reset();
+    }
+  }
+  std::erase_if(baselines, [](const Baseline& baseline) { return !baseline.program; });
+  return warnings;
 }
 
 double Examiner::run_and_check(Subject& subject, const std::vector<Trial>& batch, bool timed) {

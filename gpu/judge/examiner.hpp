@@ -42,6 +42,11 @@ class Examiner {
   /// For a baseline, which is timed even if it is inexact. Throws Fault.
   double sample_unchecked(Program& program, const Trial& trial);
 
+  /// Gives each its first, untimed run on every trial. One that fails is dropped, unless it is the
+  /// first, which throws Error. Returns a warning for each that was dropped.
+  std::vector<std::string> set_up(std::vector<Baseline>& baselines,
+                                  const std::vector<Trial>& trials);
+
   const Truth& truth(const Trial& trial);
   const InputMaker& inputs() const { return inputs_; }
 

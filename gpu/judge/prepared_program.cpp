@@ -2,17 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
 namespace kevo::gpu {
 
 PreparedProgram::PreparedProgram(Device& device, std::unique_ptr<Program> prepare,
                                  std::unique_ptr<Program> kernel, std::uint64_t bytes)
-    : device_(device),
-      prepare_(std::move(prepare)),
-      kernel_(std::move(kernel)),
-      bytes_(std::max<std::size_t>(bytes, 1)) {
+    : device_(device), prepare_(std::move(prepare)), kernel_(std::move(kernel)), bytes_(bytes) {
   if (std::cmp_greater(bytes, device.capacity() / 4)) {
     throw Fault(Verdict::forbidden, fmt::format("PREPARED_BYTES is {} MiB, and may be {}",
                                                 bytes >> 20U, device.capacity() / 4 >> 20U));

@@ -19,6 +19,7 @@ class PreparedProgram : public Program {
   double run_batch(std::span<const Call> calls) override;
   Resources resources() const override { return kernel_->resources(); }
 
+  std::size_t bytes() const { return bytes_; }
   Program& prepare_step() { return *prepare_; }
   Program& kernel() { return *kernel_; }
 
