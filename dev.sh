@@ -14,9 +14,9 @@ END
 
 packages=(
   g++ cmake ninja-build make pkg-config catch2 jq
-  libboost-dev libboost-program-options-dev libcurl4-openssl-dev libfmt-dev libopenblas-dev
-  librocksdb-dev libseccomp-dev libspdlog-dev libssl-dev libsystemd-dev libtomlplusplus-dev
-  nlohmann-json3-dev
+  libboost-dev libboost-program-options-dev libcurl4-openssl-dev libdtl-dev libfmt-dev
+  libopenblas-dev librocksdb-dev libseccomp-dev libspdlog-dev libssl-dev libsystemd-dev
+  libtomlplusplus-dev nlohmann-json3-dev
 )
 
 # build ON|OFF: with the tests or without.

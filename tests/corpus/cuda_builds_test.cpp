@@ -48,6 +48,7 @@ TEST_CASE("CUDA corpus kernels compile or are refused as they expect", "[corpus]
     INFO(problem.name);
     compiler.check_builds(problem, Product::kernel, problem.reference());
     compiler.check_builds(problem, Product::truth, problem.reference());
+    if (problem.files.contains("inputs.cpp")) compiler.check_builds(problem, Product::inputs, {});
     for (const auto& [name, source, expected] : kernels_of(problem, private_file)) {
       INFO(name);
       const Judgement built = compiler.build(problem, Product::kernel, source);

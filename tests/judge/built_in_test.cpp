@@ -21,7 +21,6 @@ TEST_CASE("the built-in CUDA seeds compile for Ampere, Ada and Hopper, and as ex
   REQUIRE(problems.size() >= 5);
   for (const Problem& problem : problems) {
     INFO(problem.name);
-    REQUIRE_FALSE(seeds_of(problem).empty());
     for (const std::string& seed : seeds_of(problem)) {
       for (const char* architecture : {"sm_80", "sm_89", "sm_90a"}) {
         check_launchable(must_compile(problem, Product::kernel, {seed}, architecture));
@@ -35,6 +34,8 @@ TEST_CASE("the built-in CUDA references compile as declared and as the truth") {
   if (skip_without_toolkit()) return;
   for (const Problem& problem : built_in_problems(Target::cuda)) {
     INFO(problem.name);
+    if (problem.files.contains("inputs.cpp")) must_compile(problem, Product::inputs);
+    if (!problem.has_reference()) continue;
     const gpu::Compiled declared = must_compile(problem, Product::kernel, {problem.reference()});
     const gpu::Compiled truth = must_compile(problem, Product::truth);
     check_launchable(declared);

@@ -68,6 +68,24 @@ TEST_CASE("a race weights its cases, and names the worst") {
   CHECK(result.worst_case_speedup == Approx(0.5).epsilon(0.05));
 }
 
+TEST_CASE("the fastest baseline is the one to beat") {
+  NoisyDevice device(Catch::rngSeed());
+  const Confirmation result = device.race(
+      {.challenger = device.kernel_of(1), .baselines = {device.kernel_of(4), device.kernel_of(2)}});
+  CHECK(result.speedup.value == Approx(2).epsilon(0.05));
+  CHECK(result.baselines.at(0).speedup.value == Approx(4).epsilon(0.05));
+}
+
+TEST_CASE("a kernel that loses overall can win a case") {
+  NoisyDevice device(Catch::rngSeed());
+  const std::array challenger{device.kernel_of(0.2), device.kernel_of(9)};
+  const Confirmation result = device.race(
+      {[&](std::size_t c) { return challenger.at(c)(c); }, device.kernel_of(1)}, {{}, {}});
+  CHECK_FALSE(result.crowned);
+  CHECK(result.cases.at(0).wins);
+  CHECK_FALSE(result.cases.at(1).wins);
+}
+
 TEST_CASE("a race between slow kernels ends in good time") {
   NoisyDevice device(Catch::rngSeed());
   const Confirmation result = device.race({device.kernel_of(1000), device.kernel_of(1003)});

@@ -17,18 +17,18 @@ Problem built_in(const fs::path& name) {
   return parse_problem(read_problem_folder(folder), folder.string());
 }
 
-TEST_CASE("every built-in problem has its folder's name and a tunable seed") {
+TEST_CASE("every built-in problem has its folder's name, and every seed is tunable") {
   int problems = 0;
   for (const auto& entry : fs::directory_iterator(test::source_dir() / "etc/problems")) {
     CAPTURE(entry.path());
     const Problem problem = built_in(entry.path().filename());
     CHECK(problem.name == entry.path().filename().string());
-    CHECK(std::ranges::any_of(problem.files, [](const auto& file) {
-      return file.first.starts_with("seeds/") && parse_knobs(file.second).size() >= 3;
-    }));
+    for (const auto& [name, source] : problem.files) {
+      if (name.starts_with("seeds/")) CHECK(parse_knobs(source).size() >= 3);
+    }
     ++problems;
   }
-  CHECK(problems >= 10);
+  CHECK(problems >= 17);
 }
 
 TEST_CASE("the built-in CUDA problems have their published sizes") {
@@ -50,6 +50,8 @@ TEST_CASE("the built-in CUDA problems have their published sizes") {
   CHECK(extents_of(problem.inputs.at(0), problem.cases.at(0).dims) == input);
   CHECK(extents_of(problem.outputs.at(0), problem.cases.at(0).dims) == output);
   CHECK(problem.files.contains("baseline.py"));
+  CHECK(std::ranges::any_of(problem.files,
+                            [](const auto& file) { return file.first.starts_with("seeds/"); }));
 }
 
 TEST_CASE("the manual's example problem is valid") {

@@ -138,10 +138,16 @@ TEST_CASE("a mistake in problem.toml is named with its line and cure") {
       {"\"x\"", "\"__x\"", 12, "reserved"},
       {"\"x\"", "\"H\"", 12, "used twice"},
       {"type = \"bf16\"", "type = \"f24\"", 13, "f64, f32, f16"},
-      {"inout = true", "strides = [1, 2]", 15, "not supported"},
-      {"inout = true", "align = 16", 15, "not supported"},
-      {"inout = true", "constant = true", 15, "not supported"},
-      {"inout = true", "file = \"x.npy\"", 15, "not supported"},
+      {"inout = true", "strides = [1, 2]", 15, "elements of x overlap"},
+      {"inout = true", "strides = [64]", 15, "x has 2 axes"},
+      {"inout = true", "strides = [-64, 1]", 15, "overlap"},
+      {"inout = true", "strides = [9000000000000000000, 1]", 15, "spans over"},
+      {"inout = true", "align = 24", 15, "power of two"},
+      {"inout = true", "align = 1", 15, "at least 2"},
+      {"inout = true", "constant = true", 15, "depends on the dynamic T"},
+      {"inout = true", "constant = true\ninout = true", 15, "both constant and inout"},
+      {"inout = true", "file = \"x.npy\"", 15, "depends on the dynamic T"},
+      {"optional = true", "compile = true", 41, "baseline.py, which is missing"},
       {"T + 1", "T - 8", 19, "at least 1 (at T = 8)"},
       {"T + 1", "1 + 1 / ((T - 16) * (T - 16))", 19, "division by zero (at T = 16)"},
       {"H = 64", "H = 4611686018427387904", 14, "overflows"},
@@ -178,19 +184,18 @@ TEST_CASE("missing and unusable files of a problem are refused") {
     return parse_problem(files, "p");
   };
   CHECK_THROWS_WITH(without("problem.toml"), StartsWith("p/problem.toml is missing"));
-  CHECK_THROWS_WITH(without("reference.cu"), StartsWith("p/reference.cu is missing"));
+  CHECK(without("reference.cu").baseline_is_truth());
+  CHECK_THROWS_WITH(parse_problem({{"problem.toml", smallest}}, "p"),
+                    StartsWith("p/reference.cu is missing"));
   CHECK_THROWS_WITH(without("baseline.cu"), Contains("baseline.cu, which is missing"));
   CHECK_THROWS_WITH(with_file("reference.cu", "\n"), Contains("is empty"));
-  CHECK_THROWS_WITH(with_file("inputs.cpp", "//"), Contains("not supported"));
+  CHECK_THROWS_WITH(with_file("inputs.cpp", "// x"), Contains("names no input"));
   CHECK_THROWS_WITH(with_file("seeds/other.cpp", "//"), Contains("end in .cu"));
   CHECK_THROWS_WITH(with_file("../out.h", "//"), Contains("not a plain path"));
   CHECK_THROWS_WITH(with_file("big.h", std::string(2'000'000, ' ')), Contains("1 MiB"));
 
-  Files python{{"problem.toml", std::string("target = 'cpu'\n") + smallest},
-               {"reference.cpp", "//"},
-               {"baseline.py", "#"}};
-  CHECK_THROWS_WITH(parse_problem(python, "p"), Contains("not supported on the cpu target"));
-  python["problem.toml"] = replace_all(smallest, "\"x\"", "\"in\"");
+  const Files python{{"problem.toml", replace_all(smallest, "\"x\"", "\"in\"")},
+                     {"reference.py", "#"}};
   CHECK_THROWS_WITH(parse_problem(python, "p"), Contains("Python keyword"));
 }
 
@@ -212,6 +217,8 @@ TEST_CASE("a problem keeps its version through edits that change no result") {
 TEST_CASE("a problem gets a new version from edits that can change a result") {
   const Id version = parse_problem(folder_with(), "p").version;
   const std::vector<std::pair<std::string, std::string>> edits{
+      {"inout = true", "inout = true\nstrides = [80, 1]"},
+      {"inout = true", "inout = true\nalign = 16"},
       {"precision = \"bf16\"", "precision = \"fp16\""},
       {"factor = 2", "factor = 3"},
       {"declared", "fp64"},

@@ -20,7 +20,7 @@ TEST_CASE("a problem folder is read as plain text, without its junk") {
                        {".git/config", "hidden"},
                        {"build/out.txt", "built"},
                        {"debug/CMakeCache.txt", "built"},
-                       {"data.npy", std::string(2'000'000, '\0')}});
+                       {"data.bin", std::string(2'000'000, '\0')}});
   const Files expected{{"problem.toml", "one\ntwo\nthree\n"}, {"seeds/a b.cu", "seed"}};
   CHECK(read_problem_folder(folder) == expected);
   CHECK(read_problem_folder(folder / "") == expected);

@@ -1,0 +1,26 @@
+// Keeps a count in the prepared buffer.
+// verdict: crash
+// reason: on normal inputs
+constexpr size_t PREPARED_BYTES = TABLE * WIDTH * sizeof(float);
+
+__global__ void transpose(Args a) {
+  const int row = blockIdx.x;
+  const int j = threadIdx.x;
+  static_cast<float*>(a.prepared)[j * TABLE + row] = a.table[row * WIDTH + j];
+}
+
+__host__ __device__ void prepare(Plan& p, Args a) {
+  LAUNCH(p, transpose, {.grid = TABLE, .block = WIDTH}, a);
+}
+
+__global__ void gather(Args a) {
+  const int i = blockIdx.x;
+  const int j = threadIdx.x;
+  a.y[i * 32 + j] =
+      a.x[j * (a.N + 3) + i] * static_cast<const float*>(a.prepared)[j * TABLE + a.rows[i]];
+  static_cast<float*>(a.prepared)[0] += 1;
+}
+
+__host__ __device__ void plan(Plan& p, Args a) {
+  LAUNCH(p, gather, {.grid = a.N, .block = WIDTH}, a);
+}
