@@ -96,7 +96,8 @@ std::string describe_wrong_output(Device& device, const Operand& result,
   const std::string place = place_of(result, finding.worst_row * segments.row_length + worst);
   std::string text =
       result.output && row.holds(worst, poison)
-          ? fmt::format("{} was never written, expected {:.9g}", place, row.expected(worst))
+          ? fmt::format("{} was never written, or copies unwritten memory; expected {:.9g}", place,
+                        row.expected(worst))
           : fmt::format("{} is {:.9g}, expected {:.9g}", place, row.got(worst),
                         row.expected(worst));
   if (std::isfinite(finding.ratio)) {

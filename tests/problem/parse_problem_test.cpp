@@ -140,7 +140,7 @@ TEST_CASE("a mistake in problem.toml is named with its line and cure") {
       {"type = \"bf16\"", "type = \"f24\"", 13, "f64, f32, f16"},
       {"inout = true", "strides = [1, 2]", 15, "elements of x overlap"},
       {"inout = true", "strides = [64]", 15, "x has 2 axes"},
-      {"inout = true", "strides = [-64, 1]", 15, "overlap"},
+      {"inout = true", "strides = [0, 1]", 15, "overlap"},
       {"inout = true", "strides = [9000000000000000000, 1]", 15, "spans over"},
       {"inout = true", "align = 24", 15, "power of two"},
       {"inout = true", "align = 1", 15, "at least 2"},
