@@ -18,8 +18,10 @@ MAY_USE = {
     "cli": (
         "daemon/protocol/",
         "evo/vocabulary/",
+        "evo/problem/parse_problem.hpp",
         "evo/problem/problem_folder.hpp",
         "evo/settings/nearest_name.hpp",
+        "evo/settings/setting.hpp",
     ),
 }
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".h", ".cu", ".cuh"}

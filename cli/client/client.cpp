@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "cli/client/launcher.hpp"
+#include "cli/importer/importer.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
 #include "evo/problem/problem_folder.hpp"
@@ -121,7 +122,7 @@ Client::Outcome Client::exchange(const std::string& command, Json request, const
 }
 
 Json problem_argument(const std::string& word) {
-  fs::path folder = word;
+  fs::path folder = is_module_file(word) ? folder_of_module(word) : word;
   if (folder.filename() == "problem.toml") folder = fs::absolute(folder).parent_path();
   std::error_code ignored;
   if (!word.empty() && fs::exists(folder / "problem.toml", ignored)) {

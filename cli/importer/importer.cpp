@@ -1,0 +1,114 @@
+#include "cli/importer/importer.hpp"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "daemon/protocol/folders.hpp"
+#include "evo/settings/setting.hpp"
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/files.hpp"
+
+namespace kevo {
+/// kevo_import/
+const Files& importer_files();
+}  // namespace kevo
+
+namespace kevo::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string configured_python(const fs::path& config) {
+  std::error_code unreadable;
+  if (!fs::exists(config, unreadable)) return "python3";
+  const Setting file = Setting::parse(read_file(config), config.string());
+  const Setting* judge = file.find("judge");
+  const Setting* python = judge != nullptr ? judge->find("python") : nullptr;
+  return python != nullptr ? python->text() : "python3";
+}
+
+/// What the user's file prints goes to standard error, and so stays out of --json.
+void run_python(std::vector<std::string> arguments) {
+  const fs::path config = locate_folders().config_file();
+  const std::string python = configured_python(config);
+  arguments.insert(arguments.begin(), {python, "-B"});
+  std::vector<char*> pointers(arguments.size() + 1);
+  std::ranges::transform(arguments, pointers.begin(), [](auto& word) { return word.data(); });
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  const int failure =
+      posix_spawnp(&child, python.c_str(), &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) {
+    throw Error(
+        fmt::format("cannot run {}: {}. Name a Python that has PyTorch as `python` under "
+                    "[judge] in {}",
+                    python, std::strerror(failure), config.string()));
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  if (WIFSIGNALED(status)) {
+    throw Error(fmt::format("{} was ended by signal {}. If it ran out of memory, use smaller sizes",
+                            python, WTERMSIG(status)));
+  }
+}
+
+}  // namespace
+
+bool is_module_file(const std::string& word) {
+  return word.ends_with(".py");
+}
+
+Json run_importer(const std::string& module, const Json& request, const Files& more_files) {
+  const ScratchFolder scratch;
+  const fs::path package = scratch.path() / "kevo_import";
+  write_files(package, importer_files());
+  write_files(package, more_files);
+  write_file(scratch.path() / "__main__.py", "from kevo_import.serving import serve\nserve()\n");
+  write_file(scratch.path() / "request.json", to_text(request));
+  run_python({scratch.path(), module});
+
+  const fs::path answer = scratch.path() / "answer.json";
+  if (!fs::exists(answer))
+    throw Error("the importer gave no answer; it needs Python 3.10 or later");
+  Json result = Json::parse(read_file(answer));
+  if (result.contains("error")) throw Error(result["error"].get<std::string>());
+  return result;
+}
+
+Json import_module(const std::string& file, const ImportOptions& options) try {
+  Json given = Json::object();
+  if (options.target) given["target"] = name_of(*options.target);
+  if (options.settings) given["settings"] = *options.settings;
+  if (options.memory_gib) given["memory_gib"] = *options.memory_gib;
+  std::error_code unreadable;
+  if (!fs::is_regular_file(file, unreadable)) throw Error("there is no such file");
+  return run_importer(
+      "importing",
+      {{"file", file}, {"options", given}, {"name", options.name}, {"folder", options.folder}});
+} catch (const Error& error) {
+  throw Error(fmt::format("cannot import {}: {}", file, error.what()));
+}
+
+bool is_part_of_problem(const std::string& file) {
+  std::error_code unreadable;
+  return fs::exists(file, unreadable) &&
+         fs::exists(fs::path(file).replace_filename("problem.toml"), unreadable);
+}
+
+std::string folder_of_module(const std::string& file) {
+  if (is_part_of_problem(file)) return fs::absolute(file).parent_path();
+  return import_module(file).at("folder");
+}
+
+}  // namespace kevo::cli

@@ -1,0 +1,36 @@
+// Turns a PyTorch module's file into a problem folder. The work is done by the package in
+// kevo_import/, in a process of the Python that kevo.toml names. Failures throw Error.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "evo/vocabulary/json.hpp"
+
+namespace kevo::cli {
+
+/// What is left out stays as it was when the folder was last written.
+struct ImportOptions {
+  std::string name;
+  std::string folder;
+  std::optional<Target> target;
+  std::optional<std::string> settings;  ///< "batch_size=16,dim=512"
+  std::optional<double> memory_gib;
+};
+
+bool is_module_file(const std::string& word);
+
+/// Whether the file lies in a problem's folder.
+bool is_part_of_problem(const std::string& file);
+
+/// Writes the folder unless it is up to date, and never over edits. Returns `problem`, `folder`,
+/// `target`, `precision`, `sizes`, `memory_bytes`, `written` and `edited`.
+Json import_module(const std::string& file, const ImportOptions& options = {});
+
+/// The folder that stands for `file`: its own, if it is part of a problem, or else its import.
+std::string folder_of_module(const std::string& file);
+
+/// Runs a module of the package, which `more_files` join, on a request, and returns its answer.
+Json run_importer(const std::string& module, const Json& request, const Files& more_files = {});
+
+}  // namespace kevo::cli

@@ -1,0 +1,5 @@
+"""Turns a PyTorch module in KernelBench's form into a problem folder."""
+
+
+class Refusal(Exception):
+    """Why a file cannot be imported, and the cure."""

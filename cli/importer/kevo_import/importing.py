@@ -1,0 +1,71 @@
+"""One import, from the request to the folder."""
+
+import re
+import sys
+import tokenize
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from . import Refusal
+from .destination import Destination
+from .names import RESERVED, problem_name
+from .source import Source
+
+
+def read_source(file: str) -> Source:
+    try:
+        with tokenize.open(file) as opened:
+            return Source(str(Path(file).resolve()), opened.read())
+    except (SyntaxError, UnicodeError):
+        raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
+
+
+def require_pytorch() -> None:
+    try:
+        import torch  # noqa: F401
+    except ImportError as error:
+        raise Refusal(
+            f"{sys.executable} cannot load PyTorch ({error}). Install it with `pip install torch`, "
+            "or name a Python that has it as `python` under [judge] in kevo.toml"
+        ) from None
+
+
+def require_usable(name: str) -> None:
+    is_name = re.fullmatch("[A-Za-z]([_-]?[A-Za-z0-9])*_?", name)
+    if not is_name or len(name) > 64 or name in RESERVED.split():
+        raise Refusal(
+            f"'{name}' cannot name a problem; use up to 64 letters, digits, '_' and '-', a letter "
+            "first, and no C++ keyword"
+        )
+
+
+def run(file: str, options: dict[str, Any], name: str, folder: str) -> dict[str, Any]:
+    source = read_source(file)
+    default_name = name or problem_name(Path(file).stem)
+    require_usable(default_name)
+    destination = Destination(Path(folder or default_name), source)
+    name = name or destination.origin.get("name", default_name)
+    chosen = destination.options(options)
+    is_current = destination.is_current(name, chosen)
+    if not is_current:
+        require_pytorch()
+        from .conversion import convert  # loading PyTorch takes seconds
+
+        sys.path.insert(0, str(Path(source.path).parent))
+        made = convert(source, name, chosen)
+        facts = {
+            "name": name,
+            "options": asdict(chosen),
+            "siblings": made.siblings,
+            "summary": made.summary,
+        }
+        destination.write(made.files, made.binding, facts)
+    return {
+        "problem": name,
+        "folder": str(destination.folder),
+        "target": chosen.target,
+        "written": not is_current,
+        "edited": destination.edited(),
+        **destination.origin["summary"],
+    }

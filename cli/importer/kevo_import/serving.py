@@ -1,0 +1,21 @@
+"""The process that kevo starts. Its request.json and answer.json lie beside this package."""
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+from . import Refusal
+
+
+def serve() -> None:
+    """Calls `run` of the module that the command line names."""
+    folder = Path(__file__).parent.parent
+    request = json.loads((folder / "request.json").read_text("utf-8"))
+    try:
+        answer = importlib.import_module(f".{sys.argv[1]}", __package__).run(**request)
+    except Refusal as refusal:
+        answer = {"error": str(refusal)}
+    except OSError as error:
+        answer = {"error": f"{error.filename}: {error.strerror}"}
+    (folder / "answer.json").write_text(json.dumps(answer), "utf-8")

@@ -1,0 +1,149 @@
+"""A traced module in a problem's terms: named tensors, scalars and a precision."""
+
+import ast
+import inspect
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from . import Refusal
+from .domains import Ranges
+from .names import Names
+from .trace import Trace
+
+TYPES = {
+    torch.float64: "f64",
+    torch.float32: "f32",
+    torch.float16: "f16",
+    torch.bfloat16: "bf16",
+    torch.float8_e4m3fn: "e4m3",
+    torch.float8_e5m2: "e5m2",
+    torch.bool: "u8",
+    torch.int8: "i8",
+    torch.uint8: "u8",
+    torch.int32: "i32",
+    torch.int64: "i64",
+}
+MOST_TENSORS = 64
+MOST_AXES = 8
+
+Table = dict[str, Any]
+
+
+@dataclass
+class Signature:
+    """The first three are tables of problem.toml; the rest is how they meet the module."""
+
+    inputs: list[Table] = field(default_factory=list)
+    outputs: list[Table] = field(default_factory=list)
+    scalars: list[Table] = field(default_factory=list)
+    scalar_values: dict[str, float] = field(default_factory=dict)
+    arguments: list[dict[str, str]] = field(default_factory=list)
+    state: dict[str, str] = field(default_factory=dict)
+    booleans: list[str] = field(default_factory=list)
+
+
+def argument_names(module: torch.nn.Module, count: int) -> list[str]:
+    parameters = inspect.signature(module.forward).parameters.values()
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    return [names[i] if i < len(names) else f"x{i}" for i in range(count)]
+
+
+def tensor_table(name: str, tensor: torch.Tensor) -> Table:
+    if tensor.dtype not in TYPES:
+        raise Refusal(f"{name} is {tensor.dtype}, which kernels cannot take; use another type")
+    if tensor.numel() == 0 or tensor.dim() > MOST_AXES:
+        raise Refusal(
+            f"{name} has the shape {list(tensor.shape)}; a tensor needs an element, and at most "
+            f"{MOST_AXES} axes"
+        )
+    return {"name": name, "type": TYPES[tensor.dtype], "shape": list(tensor.shape)}
+
+
+def scalar_range(value: float) -> list[float]:
+    """Round the given value, and not past 1 for what may be a probability."""
+    far = 2 * value if abs(value) > 1 else max(-1.0, min(1.0, 2 * value))
+    return sorted([value / 2, far])
+
+
+def literal(name: str, value: object) -> str:
+    try:
+        ast.literal_eval(repr(value))
+    except (ValueError, SyntaxError):
+        raise Refusal(
+            f"forward's argument {name} is neither a tensor nor a plain value; pass each tensor "
+            "as an argument of its own"
+        ) from None
+    return repr(value)
+
+
+def signature_of(traced: Trace, ranges: Ranges) -> Signature:
+    signature, names = Signature(), Names()
+
+    def add_tensor(tables: list[Table], wish: str, tensor: torch.Tensor) -> str:
+        name = names.take(wish)
+        tables.append(tensor_table(name, tensor))
+        if tensor.dtype == torch.bool:
+            signature.booleans.append(name)
+        return name
+
+    def add_input(wish: str, key: int | str) -> str:
+        name = add_tensor(signature.inputs, wish, traced.inputs[key])
+        if key in ranges:
+            signature.inputs[-1]["range"] = list(ranges[key])
+        if key in traced.changed:
+            signature.inputs[-1]["inout"] = True
+        return name
+
+    arguments = traced.instance.arguments
+    for position, wish in enumerate(argument_names(traced.instance.module, len(arguments))):
+        value = arguments[position]
+        if position in traced.inputs:
+            signature.arguments.append({"input": add_input(wish, position)})
+        elif isinstance(value, float) and 1e-30 < abs(value) < 1e30:
+            name = names.take(wish)
+            kind = "f64" if precision_of(traced, "cpu") == "fp64" else "f32"
+            signature.scalars.append({"name": name, "type": kind, "range": scalar_range(value)})
+            signature.scalar_values[name] = value
+            signature.arguments.append({"scalar": name})
+        else:  # an integer is most often an axis or a count, on which shapes depend
+            signature.arguments.append({"literal": literal(wish, value)})
+    for key in traced.inputs:
+        if isinstance(key, str):
+            signature.state[add_input(key, key)] = key
+    outputs = traced.outputs()
+    for position, tensor in enumerate(outputs):
+        add_tensor(signature.outputs, f"out{position if len(outputs) > 1 else ''}", tensor)
+
+    if not 0 < len(signature.inputs) <= MOST_TENSORS or len(outputs) > MOST_TENSORS:
+        raise Refusal(
+            f"it reads {len(signature.inputs)} tensors and returns {len(outputs)}, and a problem "
+            f"has from 1 to {MOST_TENSORS} of each. Import one block of the network at a time"
+        )
+    return signature
+
+
+def precision_of(traced: Trace, target: str) -> str:
+    """The least precise arithmetic that PyTorch itself would use."""
+    types = traced.seen.types | {tensor.dtype for tensor in traced.outputs()}
+    if torch.bfloat16 in types:
+        return "bf16"
+    if torch.float16 in types:
+        return "fp16"
+    if torch.float64 in types and torch.float32 not in types:
+        return "fp64"
+    recurs = any(isinstance(part, torch.nn.RNNBase) for part in traced.instance.module.modules())
+    uses_cudnn = recurs or "convolution" in traced.seen.operations
+    multiplies = traced.seen.operations & {"mm", "addmm", "bmm", "baddbmm"}
+    uses_tf32 = (uses_cudnn and allows_tf32(torch.backends.cudnn)) or (
+        multiplies and allows_tf32(torch.backends.cuda.matmul)
+    )
+    return "tf32" if target == "cuda" and uses_tf32 else "fp32"
+
+
+def allows_tf32(backend: Any) -> bool:
+    try:
+        return bool(backend.allow_tf32)
+    except RuntimeError:  # the file used PyTorch's newer switches, which then must be read instead
+        return bool(getattr(backend, "conv", backend).fp32_precision == "tf32")
