@@ -1,99 +1,127 @@
 #include "gpu/torch/torch_programs.hpp"
 
-#include <poll.h>
-#include <unistd.h>
-
-#include "evo/vocabulary/files.hpp"
 #include "evo/vocabulary/json_codec.hpp"
-#include "gpu/protocol/descriptor_passing.hpp"
-
-namespace kevo {
-/// bridge.py
-const Files& torch_bridge_files();
-}  // namespace kevo
+#include "gpu/torch/bridge.hpp"
 
 namespace kevo::gpu {
-
 namespace {
 
-/// For starting PyTorch, and for a first call that compiles or tunes.
-constexpr double patience_seconds = 110;
+/// A writable tensor that Python got as a copy, because its device shares no buffers.
+struct CopiedSpan {
+  Span span;
+  Descriptor file;
+};
 
-class TorchBaseline : public Program {
+/// One of the problem's Python functions: "reference", "eager" or "compiled".
+class TorchProgram : public Program {
  public:
-  TorchBaseline(Device& device, const Problem& problem, const std::string& python)
-      : device_(device), scalars_(problem.scalars) {
-    write_files(folder_.path() / "problem", problem.files);
-    write_files(folder_.path(), torch_bridge_files());
-    auto [ours, theirs] = socket_pair();
-    channel_ = std::move(ours);
-    bridge_.emplace(
-        Command{.arguments = {python, folder_.path() / "bridge.py", folder_.path() / "problem"},
-                .environment = current_environment(),
-                .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
+  TorchProgram(Device& device, const Problem& problem, std::shared_ptr<TorchBridge> bridge,
+               std::string function, std::string subject)
+      : device_(device),
+        scalars_(problem.scalars),
+        bridge_(std::move(bridge)),
+        function_(std::move(function)),
+        subject_(std::move(subject)) {}
+
+  /// The process may live on for the reference, and must not keep the device's memory.
+  ~TorchProgram() override {
+    try {
+      if (holds_memory_ && bridge_->is_running()) bridge_->ask(subject_, {{"do", "release"}});
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it ended, which does as well
+    }
+  }
+  TorchProgram(const TorchProgram&) = delete;
+  TorchProgram& operator=(const TorchProgram&) = delete;
+
+  double run(const Call& call) override { return perform({&call, 1}, false); }
+  double run_batch(std::span<const Call> calls) override { return perform(calls, true); }
+
+ private:
+  double perform(std::span<const Call> calls, bool batched) {
+    std::vector<CopiedSpan> copies;
+    for (const Call& call : calls) stage(call, copies);
+    const Json answer = bridge_->ask(subject_, {{"do", "run"},
+                                                {"function", function_},
+                                                {"batched", batched},
+                                                {"timed", batched || calls[0].timed},
+                                                {"cold", calls[0].cache == CacheState::cold}});
+    holds_memory_ = function_ != "reference";
+    for (const auto& [span, file] : copies) {
+      const std::string content = read_file(file.path());
+      device_.write(*span.buffer, span.offset,
+                    std::string_view(content).substr(span.offset, span.bytes()));
+    }
+    return answer.at("ms");
   }
 
-  /// Throws Error with the bridge's own.
-  Json receive() {
-    const Deadline deadline = seconds_from_now(patience_seconds);
-    std::string line;
-    while (!line.ends_with('\n')) {
-      pollfd waiting{channel_.get(), POLLIN, 0};
-      if (poll(&waiting, 1, poll_timeout(deadline)) == 0) throw Error("baseline.py gave no answer");
-      if (!read_some(channel_.get(), line)) throw Error("the process of baseline.py died");
-    }
-    Json answer = Json::parse(line);
-    if (answer.contains("error")) {
-      throw Error("baseline.py failed: " + answer["error"].get<std::string>());
-    }
-    return answer;
-  }
-
-  double run(const Call& call) override {
-    Json request{{"cold", call.cache == CacheState::cold}, {"scalars", Json::object()}};
-    for (const Scalar& scalar : scalars_) {
-      const double value = call.scalars.at(scalar.name);
-      request["scalars"][scalar.name] =
-          is_floating(scalar.type) ? Json(value) : Json(static_cast<std::int64_t>(value));
-    }
+  void stage(const Call& call, std::vector<CopiedSpan>& copies) {
+    Json request{{"do", "stage"}, {"tensors", Json::array()}, {"scalars", scalar_values(call)}};
     std::vector<Descriptor> files;
+    std::vector<std::pair<Span, std::size_t>> to_copy_back;
     for (const Operand& operand : call.operands) {
       Buffer& buffer = *operand.span.buffer;
-      SharedBuffer shared = device_.share(buffer).value();
-      files.push_back(std::move(shared.file));
+      std::optional<SharedBuffer> shared = device_.share(buffer);
+      if (!shared && operand.writable) to_copy_back.emplace_back(operand.span, files.size());
+      files.push_back(shared ? std::move(shared->file)
+                             : memory_file(device_.read(buffer, 0, buffer.bytes())));
       request["tensors"].push_back({{"name", operand.name},
                                     {"type", operand.span.type},
                                     {"shape", operand.extents},
+                                    {"strides", operand.strides},
                                     {"output", operand.output},
-                                    {"buffer", shared.serial},
+                                    {"writable", operand.writable},
+                                    {"buffer", shared ? Json(shared->serial) : Json()},
                                     {"buffer_bytes", buffer.bytes()},
-                                    {"offset", operand.span.offset}});
+                                    {"offset", operand.span.offset},
+                                    {"bytes", operand.span.bytes()}});
     }
-    send_with_descriptors(channel_.get(), to_text(request) + '\n', files);
-    return receive().at("ms");
+    bridge_->ask(subject_, request, files);
+    for (const auto& [span, place] : to_copy_back) {
+      copies.push_back({span, std::move(files[place])});
+    }
   }
 
- private:
+  /// Each as a kernel finds it in Args.
+  Json scalar_values(const Call& call) const {
+    Json values = Json::object();
+    for (const Scalar& scalar : scalars_) {
+      const double value = call.scalars.at(scalar.name);
+      values[scalar.name] = is_floating(scalar.type) ? Json(round_to(scalar.type, value))
+                                                     : Json(static_cast<std::int64_t>(value));
+    }
+    return values;
+  }
+
   Device& device_;
   std::vector<Scalar> scalars_;
-  ScratchFolder folder_;
-  Descriptor channel_;
-  std::optional<Process> bridge_;
+  std::shared_ptr<TorchBridge> bridge_;
+  std::string function_;
+  std::string subject_;
+  bool holds_memory_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Program> start_torch_reference(Device&, const Problem&, const WorkerLimits&) {
-  throw Error("reference.py is not supported");
+std::unique_ptr<Program> start_torch_reference(Device& device, const Problem& problem,
+                                               const WorkerLimits& limits) {
+  return std::make_unique<TorchProgram>(device, problem, TorchBridge::of(problem, limits),
+                                        "reference", "reference.py");
 }
 
 std::vector<Baseline> start_torch_baselines(Device& device, const Problem& problem,
                                             const WorkerLimits& limits) {
   std::vector<Baseline> baselines;
-  if (!problem.files.contains("baseline.py") || !find_program(limits.python)) return baselines;
-  auto program = std::make_unique<TorchBaseline>(device, problem, limits.python);
-  const Json greeting = program->receive();
-  if (greeting.contains("name")) baselines.push_back({greeting["name"], std::move(program)});
+  if (!problem.files.contains("baseline.py")) return baselines;
+  const auto bridge = TorchBridge::of(problem, limits);
+  if (bridge->start().has_value()) return baselines;
+
+  const Json names = bridge->ask("baseline.py", {{"do", "name"}});
+  const auto add = [&](const std::string& function, const std::string& subject) {
+    baselines.push_back({names.at(function), std::make_unique<TorchProgram>(device, problem, bridge,
+                                                                            function, subject)});
+  };
+  add("eager", "baseline.py");
+  if (problem.baseline.compile) add("compiled", "torch.compile");
   return baselines;
 }
 

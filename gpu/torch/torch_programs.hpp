@@ -1,4 +1,4 @@
-// A problem's Python files, run by bridge.py in a process of its own on the judge's own tensors.
+// A problem's Python files, run by kevo_bridge/ in a process of its own on the judge's own tensors.
 // It works on the device only while the judge waits for it.
 #pragma once
 
@@ -15,6 +15,7 @@ std::unique_ptr<Program> start_torch_reference(Device& device, const Problem& pr
 
 /// `baseline.py`: eager, and under torch.compile if the problem asks. None if the problem has no
 /// such file, or the machine no PyTorch for the device; throws Error if the file is broken.
+/// torch.compile compiles in a case's first timed run. If that throws, the others still work.
 std::vector<Baseline> start_torch_baselines(Device& device, const Problem& problem,
                                             const WorkerLimits& limits);
 

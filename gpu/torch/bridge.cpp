@@ -1,0 +1,97 @@
+#include "gpu/torch/bridge.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "evo/vocabulary/error.hpp"
+#include "gpu/protocol/descriptor_passing.hpp"
+#include "gpu/protocol/serve.hpp"
+
+namespace kevo {
+/// kevo_bridge/
+const Files& torch_bridge_files();
+}  // namespace kevo
+
+namespace kevo::gpu {
+namespace {
+
+/// A first call may compile or tune for minutes.
+constexpr double patience_seconds = 300;
+
+}  // namespace
+
+std::shared_ptr<TorchBridge> TorchBridge::of(const Problem& problem, const WorkerLimits& limits) {
+  static std::weak_ptr<TorchBridge> latest;
+  std::shared_ptr<TorchBridge> bridge = latest.lock();
+  if (!bridge || bridge->version_ != problem.version || bridge->python_ != limits.python) {
+    latest = bridge = std::make_shared<TorchBridge>(problem, limits.python);
+  }
+  return bridge;
+}
+
+TorchBridge::TorchBridge(const Problem& problem, std::string python)
+    : version_(problem.version),
+      target_(problem.target),
+      python_(std::move(python)),
+      files_(problem.files) {}
+
+std::optional<std::string> TorchBridge::start() {
+  if (is_running()) return std::nullopt;
+  if (!find_program(python_)) return fmt::format("there is no program '{}'", python_);
+  const std::filesystem::path& folder = folder_.emplace().path();
+  write_files(folder / "problem", files_);
+  write_files(folder / "kevo_bridge", torch_bridge_files());
+  write_file(folder / "__main__.py", "from kevo_bridge.serving import serve\nserve()\n");
+  {
+    auto [ours, theirs] = socket_pair();
+    channel_ = std::move(ours);
+    process_.emplace(Command{.arguments = {python_, "-B", folder, std::string(name_of(target_))},
+                             .environment = current_environment(),
+                             .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
+  }
+  try {
+    receive();
+    return std::nullopt;
+  } catch (const Error& error) {
+    process_.reset();
+    return fmt::format("{}: {}", python_, error.what());
+  }
+}
+
+Json TorchBridge::ask(const std::string& subject, const Json& request,
+                      const std::vector<Descriptor>& files) {
+  if (const auto obstacle = start()) {
+    throw Error(
+        fmt::format("{} needs PyTorch ({}). Name a Python that has it as `python` under [judge] "
+                    "in kevo.toml",
+                    subject, *obstacle));
+  }
+  try {
+    send_with_descriptors(channel_.get(), to_text(request) + '\n', files);
+    return receive();
+  } catch (const Error& error) {
+    process_.reset();
+    throw Error(fmt::format("{} failed: {}", subject, error.what()));
+  }
+}
+
+Json TorchBridge::receive() {
+  const Deadline deadline = seconds_from_now(patience_seconds);
+  std::string line;
+  while (!line.ends_with('\n')) {
+    if (Clock::now() > deadline) throw Error(fmt::format("no answer in {} s", patience_seconds));
+    send_heartbeat();
+    pollfd waiting{channel_.get(), POLLIN, 0};
+    if (poll(&waiting, 1, 1000) <= 0 || read_some(channel_.get(), line)) continue;
+    const auto status = process_->wait_until(seconds_from_now(5));
+    throw Error("Python ended" + (status ? " with " + describe_status(*status) : ""));
+  }
+  Json answer = Json::parse(line);
+  if (answer.contains("error")) throw Error(answer["error"].get<std::string>());
+  return answer;
+}
+
+}  // namespace kevo::gpu

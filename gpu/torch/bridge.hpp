@@ -1,0 +1,43 @@
+// The Python process that runs a problem's files: kevo_bridge/ is its side. One serves the
+// reference and every baseline of a problem, since starting PyTorch takes seconds.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "evo/vocabulary/files.hpp"
+#include "evo/vocabulary/json.hpp"
+#include "gpu/protocol/messages.hpp"
+#include "gpu/protocol/process.hpp"
+
+namespace kevo::gpu {
+
+class TorchBridge {
+ public:
+  /// The problem's, for as long as anyone holds it. Starts nothing.
+  static std::shared_ptr<TorchBridge> of(const Problem& problem, const WorkerLimits& limits);
+
+  TorchBridge(const Problem& problem, std::string python);
+
+  /// Starts the process unless it runs. Returns why PyTorch cannot be used here, if it cannot.
+  std::optional<std::string> start();
+  bool is_running() const { return process_.has_value(); }
+
+  /// Throws Error, which calls the culprit `subject`. The process has then ended, since its CUDA
+  /// context may be broken, and the next request starts another.
+  Json ask(const std::string& subject, const Json& request,
+           const std::vector<Descriptor>& files = {});
+
+ private:
+  Json receive();
+
+  Id version_;
+  Target target_;
+  std::string python_;
+  Files files_;
+  std::optional<ScratchFolder> folder_;
+  Descriptor channel_;
+  std::optional<Process> process_;
+};
+
+}  // namespace kevo::gpu

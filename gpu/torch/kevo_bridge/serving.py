@@ -1,0 +1,72 @@
+"""The process that a worker starts, with the target as its argument.
+
+Standard input is a socket that carries one line of JSON each way for each request. The first line
+from here says that PyTorch works. A line with "error" is the last.
+"""
+
+import json
+import os
+import socket
+import sys
+import traceback
+from pathlib import Path
+
+from . import Message, Mistake
+
+PROBLEM_FOLDER = Path(__file__).parent.parent / "problem"
+MOST_DESCRIPTORS = 253
+
+
+def receive(channel: socket.socket) -> tuple[Message, list[int]]:
+    line, descriptors = b"", []
+    while not line.endswith(b"\n"):
+        part, more, _, _ = socket.recv_fds(channel, 1 << 16, MOST_DESCRIPTORS)
+        if not part:
+            os._exit(0)
+        line += part
+        descriptors += more
+    return json.loads(line), descriptors
+
+
+def send(channel: socket.socket, message: Message) -> None:
+    channel.sendall(json.dumps(message).encode() + b"\n")
+
+
+def configure_inductor() -> None:
+    """Its cache would be under TMPDIR, which ends with the worker."""
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # a pool takes longer to start
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    for folder in filter(None, (os.environ.get("CACHE_DIRECTORY"), f"{caches}/kevo")):
+        try:
+            os.makedirs(folder, exist_ok=True)
+        except OSError:
+            continue
+        if os.access(folder, os.W_OK):
+            os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", f"{folder}/torch")
+
+
+def describe(error: BaseException) -> str:
+    """The cause, and the innermost place in the problem's own files."""
+    if isinstance(error, Mistake):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename).is_relative_to(PROBLEM_FOLDER)]
+    place = f"{Path(own[-1].filename).name}:{own[-1].lineno}: " if own else ""
+    cause = " ".join(str(error).strip().split("\n")[:3])[:600]
+    return f"{place}{type(error).__name__}: {cause}"
+
+
+def serve() -> None:
+    channel = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    try:
+        configure_inductor()
+        from .session import Session  # loads PyTorch, which reads the environment
+
+        session = Session(sys.argv[1])
+        sys.path.insert(0, str(PROBLEM_FOLDER))
+        send(channel, {})
+        while True:
+            send(channel, session.answer(*receive(channel)))
+    except (Exception, SystemExit) as error:  # the user's code may raise anything
+        send(channel, {"error": describe(error)})

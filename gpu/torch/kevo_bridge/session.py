@@ -1,0 +1,112 @@
+"""Answers a worker's requests: `stage` a call, `run` those staged, `release` memory, `name`."""
+
+import functools
+import importlib
+import os
+import time
+from collections.abc import Hashable
+
+import torch
+
+from . import Message, Mistake
+from .calls import Call, Function, Operand, as_rehearsal
+from .cpu import Cpu
+from .cuda import Cuda
+from .truth import run_reference
+
+MOST_CASES = 32
+
+
+@functools.cache
+def entry_of(name: str) -> Function:
+    function: Function | None = getattr(importlib.import_module(name), name, None)
+    if not callable(function):
+        raise Mistake(f"it needs a function `{name}`, which takes the inputs and scalars by name")
+    return function
+
+
+@functools.cache
+def compiled_baseline() -> Function:
+    """Compiled for each case's own shapes, which is torch.compile at its fastest."""
+    config = importlib.import_module("torch._dynamo.config")
+    config.cache_size_limit = 2 * MOST_CASES  # type: ignore[attr-defined]
+    function: Function = torch.compile(entry_of("baseline"), dynamic=False)
+    return function
+
+
+def baseline_names() -> Message:
+    entry_of("baseline")
+    version = torch.__version__.split("+")[0]
+    own = getattr(importlib.import_module("baseline"), "NAME", None)
+    return {
+        "eager": own or f"PyTorch {version} eager",
+        "compiled": f"{own or f'PyTorch {version}'} with torch.compile",
+    }
+
+
+class Session:
+    def __init__(self, target: str) -> None:
+        torch.set_grad_enabled(False)
+        self.device = Cuda() if target == "cuda" else Cpu()
+        self.staged: list[Call] = []
+        self.compiled: set[Hashable] = set()
+        # The calls whose compiling, tuning and allocating are done, and so off the clock.
+        self.rehearsed: set[Hashable] = set()
+
+    def answer(self, request: Message, descriptors: list[int]) -> Message:
+        match request["do"]:
+            case "name":
+                return baseline_names()
+            case "stage":
+                self.stage(request, descriptors)
+            case "release":
+                self.release()
+            case "run":
+                return {"ms": self.run(request)}
+        return {}
+
+    def stage(self, request: Message, descriptors: list[int]) -> None:
+        operands = []
+        for facts, descriptor in zip(request["tensors"], descriptors, strict=True):
+            operands.append(Operand(facts, self.device.bytes_of(facts, descriptor)))
+            os.close(descriptor)
+        self.staged.append(Call(operands, request["scalars"]))
+
+    def release(self) -> None:
+        self.rehearsed.clear()
+        self.device.release()
+
+    def run(self, request: Message) -> float:
+        is_reference = request["function"] == "reference"
+        ms = self.run_truth() if is_reference else self.run_baseline(request)
+        self.device.finish()
+        self.staged = []
+        if is_reference:  # the worker counts on having the memory that its intermediates took
+            self.release()
+        return ms
+
+    def run_truth(self) -> float:
+        if self.rehearsed:
+            self.release()
+        start = time.perf_counter()
+        for call in self.staged:
+            run_reference(entry_of("reference"), call)
+        self.device.finish()
+        return (time.perf_counter() - start) * 1e3 / len(self.staged)
+
+    def run_baseline(self, request: Message) -> float:
+        torch.backends.cudnn.benchmark = True
+        first = self.staged[0]
+        function = entry_of("baseline")
+        if request["function"] == "compiled":
+            if request["timed"]:
+                self.compiled.add(first.signature())
+            # Odd sizes are only verified, and are not worth a compilation each.
+            if first.signature() in self.compiled:
+                function = compiled_baseline()
+        if request["timed"] and (function, first.signature()) not in self.rehearsed:
+            with as_rehearsal([first]):
+                function(**first.arguments)
+                function(**first.arguments)
+            self.rehearsed.add((function, first.signature()))
+        return self.device.time(function, self.staged, request["batched"], request["cold"])
