@@ -1,1 +1,1 @@
-kevo_library(kevo_requests FOLDERS . LINKS kevo_scheduling kevo_config kevo_contract)
+kevo_library(kevo_requests FOLDERS . LINKS kevo_scheduling kevo_config kevo_contract kevo_reporting)

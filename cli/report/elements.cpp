@@ -1,0 +1,45 @@
+#include <algorithm>
+
+#include "cli/report/parts.hpp"
+#include "daemon/protocol/wording.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo::page {
+namespace {
+
+std::size_t first_sentence_length(std::string_view text) {
+  constexpr std::size_t longest = 280;
+  const std::size_t end = first_sentence(text, text.size()).size();
+  if (end <= longest) return end;
+  const std::size_t space = text.rfind(' ', longest);
+  return space == std::string_view::npos ? text.size() : space;
+}
+
+}  // namespace
+
+Html meter(double share) {
+  return Html(R"(<span class="meter"><i style="width:{:.1f}%"></i></span>)",
+              100 * std::clamp(share, 0.0, 1.0));
+}
+
+Html idea_text(std::string_view text) {
+  text = trim(text);
+  const std::size_t length = first_sentence_length(text);
+  if (length == text.size()) return Html(R"(<p class="idea">{}</p>)", text);
+  return Html(R"(<details class="idea"><summary>{}</summary><p>{}</p></details>)",
+              text.substr(0, length), trim(text.substr(length)));
+}
+
+Html notice(std::string_view title, const std::vector<std::string>& lines) {
+  constexpr std::size_t most_lines = 8;
+  constexpr std::size_t longest_line = 600;
+  if (lines.empty()) return {};
+  Html items;
+  for (std::size_t i = 0; i < std::min(lines.size(), most_lines); ++i) {
+    items += Html("<li>{}</li>", shortened(lines[i], longest_line));
+  }
+  if (lines.size() > most_lines) items += Html("<li>And {} more.</li>", lines.size() - most_lines);
+  return Html(R"(<div class="notice"><b>{}</b><ul>{}</ul></div>)", title, items);
+}
+
+}  // namespace kevo::page

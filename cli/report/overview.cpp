@@ -1,0 +1,141 @@
+// The first screen: the conclusion, a row for each problem, and the command that ships it.
+#include <set>
+
+#include "cli/report/advice.hpp"
+#include "cli/report/figures.hpp"
+#include "cli/report/parts.hpp"
+#include "daemon/protocol/wording.hpp"
+
+namespace kevo::page {
+namespace {
+
+using findings::Findings;
+using findings::ProblemFindings;
+
+std::string period(const Findings& findings) {
+  if (findings.since == 0) return "everything up to " + date(findings.until);
+  const auto seconds = static_cast<double>(findings.until - findings.since) / 1000;
+  return fmt::format("the {} up to {}", span_text(seconds), date(findings.until));
+}
+
+std::string effort(const Findings& findings) {
+  std::int64_t kernels = 0;
+  std::int64_t replies = 0;
+  double usd = 0;
+  std::set<std::string> devices;
+  for (const ProblemFindings& problem : findings.problems) {
+    kernels += problem.kernels;
+    devices.insert(problem.assessment.environment.device);
+  }
+  for (const auto& [name, account] : findings.models) {
+    replies += account.replies;
+    usd += account.usd;
+  }
+  return fmt::format("{} judged on {} · {} · {} spent", amount(kernels, "kernel"),
+                     fmt::join(devices, " and "), amount(replies, "model reply", "model replies"),
+                     usd_text(usd));
+}
+
+std::string news(const ProblemFindings& problem) {
+  if (!problem.earlier_champion) return "first champion";
+  if (problem.earlier_champion->kernel == problem.champion->kernel) return "unchanged";
+  return change(problem.earlier_champion->confirmation.time_ms.value /
+                problem.champion->confirmation.time_ms.value);
+}
+
+Html floor_cell(const Confirmation& confirmed) {
+  const auto& measured = confirmed.judgement.measurement;
+  if (!measured || measured->floor_ms <= 0) return Html("<td></td>");
+  const double share = measured->floor_ms / confirmed.time_ms.value;
+  return Html(R"(<td class="share" data-label="of the limit">{} {:.0f}%</td>)", meter(share),
+              100 * share);
+}
+
+Html figure_cells(const ProblemFindings& problem, bool with_news) {
+  if (!problem.champion) {
+    return Html(R"(<td colspan="{}" class="quiet wide">{} judged, none confirmed</td>)",
+                with_news ? 5 : 4, amount(problem.kernels, "kernel"));
+  }
+  const Confirmation& confirmed = problem.champion->confirmation;
+  Html cells(
+      R"(<td><b class="speedup">{}</b> <small>{}</small></td><td class="quiet against">{}{}</td>)"
+      R"(<td class="times"><span class="quiet">{} →</span> {}</td>{})",
+      factor(confirmed.speedup.value), bounds(confirmed.speedup), confirmed.baseline,
+      problem.baseline_is_truth ? ", which is also the truth" : "", duration(confirmed.baseline_ms),
+      duration(confirmed.time_ms.value), floor_cell(confirmed));
+  if (with_news)
+    cells += Html(R"(<td class="wide" data-label="in this period">{}</td>)", news(problem));
+  return cells;
+}
+
+Html problem_table(const Findings& findings) {
+  const bool with_news = findings.since > 0;
+  Html rows;
+  for (const ProblemFindings& problem : findings.problems) {
+    rows += Html(R"(<tr><th><a href="#problem-{0}">{0}</a></th><td>{1}</td>{2}</tr>)", problem.name,
+                 advice_badge(problem), figure_cells(problem, with_news));
+  }
+  return Html(
+      R"(<table class="overview"><thead><tr><th>Problem</th><th>Advice</th>)"
+      "<th>Speed-up, 95% interval</th><th>Against</th><th>Time</th><th>Of the hardware’s limit</th>"
+      "{}</tr></thead><tbody>{}</tbody></table>",
+      with_news ? Html("<th>In this period</th>") : Html(), rows);
+}
+
+Html command_box(std::string_view label, const std::string& command) {
+  if (command.empty()) return {};
+  return Html(R"(<div class="command"><span>{}</span><code>{}</code></div>)", label, command);
+}
+
+Html doubts(const Findings& findings) {
+  Html items;
+  for (const ProblemFindings& problem : findings.problems) {
+    if (problem.advice != Advice::look_first || !improved(problem)) continue;
+    items +=
+        Html(R"(<p class="quiet"><b class="doubt">{}</b>: {}.</p>)", problem.name, problem.why);
+  }
+  return items;
+}
+
+std::vector<std::string> present_trouble(const Findings& findings) {
+  std::vector<std::string> lines = findings.trouble;
+  for (const ProblemFindings& problem : findings.problems) {
+    for (const std::string& line : problem.trouble) lines.push_back(problem.name + ": " + line);
+  }
+  return lines;
+}
+
+Html interruptions_link(const Findings& findings) {
+  if (findings.interruptions == 0) return {};
+  return Html(R"( · <a href="#interruptions">{}</a>)",
+              amount(findings.interruptions, "interruption"));
+}
+
+}  // namespace
+
+Html advice_badge(const ProblemFindings& problem) {
+  constexpr std::array labels{"Ship", "Look first", "Keep the baseline", "No champion"};
+  const Advice advice = problem.advice;
+  if (advice <= Advice::look_first && !improved(problem)) {
+    return Html(R"(<span class="badge">Nothing new</span>)");
+  }
+  return Html(R"(<span class="badge {}">{}</span>)", name_of(advice),
+              labels.at(static_cast<std::size_t>(advice)));
+}
+
+Html overview(const Findings& findings) {
+  Html body(R"(<p class="quiet"><b>kevo</b> report of {}</p><h1>{}</h1>)", period(findings),
+            conclusion(findings));
+  if (findings.problems.empty()) {
+    body += command_box("To begin", "kevo run cpu_matmul --for 1m");
+  } else {
+    body += Html(R"(<p class="quiet">{}{}</p>)", effort(findings), interruptions_link(findings));
+    body += problem_table(findings);
+    body += command_box("To ship", export_command(findings, Advice::ship));
+    body += doubts(findings);
+    body += command_box("After a look", export_command(findings, Advice::look_first));
+  }
+  return Html("<header>{}{}</header>", body, notice("Needs you", present_trouble(findings)));
+}
+
+}  // namespace kevo::page

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "daemon/protocol/findings.hpp"
+
+namespace kevo::page {
+
+/// Diffs, and then whole problems' details, give way to the commands that show them.
+constexpr std::size_t most_bytes = 4'500'000;
+
+/// One HTML document with no script, which loads nothing. The news comes first.
+std::string render(findings::Findings findings);
+
+}  // namespace kevo::page

@@ -1,0 +1,171 @@
+// The answer to the request `report`: what the search found in a period. Every list has a bound,
+// so its size does not grow with the archive.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evo/vocabulary/json.hpp"
+
+namespace kevo::findings {
+
+/// A longer pause in a problem's search counts as this long on the chart.
+constexpr int longest_pause_minutes = 10;
+
+/// A kernel's time, and what its problem had used up in the period by then.
+struct Point {
+  double hours = 0;
+  double usd = 0;
+  double replies = 0;
+  double time_ms = 0;
+};
+
+struct Course {
+  std::vector<Point> records;    ///< Each beat all before it; the first may predate the period.
+  std::vector<Point> sample;     ///< Of the kernels that were right.
+  std::vector<Point> champions;  ///< At their confirmed times.
+  Point end;                     ///< All that was used up, and the best time.
+};
+
+struct Crown {
+  Id kernel;
+  Timestamp when = 0;
+  Confirmation confirmation;
+};
+
+/// One step of a champion's lineage.
+struct Ancestor {
+  Id kernel;
+  Id from;  ///< The step before; empty for the first.
+  Origin origin = Origin::user;
+  std::string model;
+  std::string idea;
+  KnobValues knobs;
+  KnobValues earlier_knobs;
+  std::optional<double> time_ms;
+  std::optional<double> gain;
+  int steps_left_out = 0;  ///< Just before this one.
+  bool rewrites = false;   ///< Its source is not that of `from`.
+  /// Both are empty unless it rewrites, and if they are too long to compare.
+  std::string source;
+  std::string earlier_source;
+};
+
+struct GridCell {
+  int row = 0;
+  int column = 0;
+  Id kernel;
+  double time_ms = 0;
+};
+
+struct Grid {
+  int island = 0;
+  std::string strategy;
+  int reseedings = 0;
+  std::vector<std::string> row_labels;
+  std::vector<std::string> column_labels;
+  std::vector<GridCell> cells;
+};
+
+/// How many ideas had one outcome, and the most telling of them.
+struct IdeaGroup {
+  std::int64_t count = 0;
+  std::vector<Idea> examples;
+};
+
+struct IdeaOutcomes {
+  IdeaGroup helped;
+  IdeaGroup slower;
+  IdeaGroup never_right;
+  std::int64_t no_effect = 0;
+};
+
+struct Cause {
+  std::string text;
+  std::int64_t count = 0;  ///< Among the kernels that were read.
+  Id example;
+};
+
+/// The kernels with one verdict other than `ok`.
+struct Rejections {
+  Verdict verdict = Verdict::wrong;
+  std::int64_t count = 0;
+  std::int64_t knob_variants = 0;
+  std::int64_t read = 0;  ///< How many of the newest were read for their causes.
+  std::vector<Cause> causes;
+};
+
+/// A kernel that is surely faster than the champion in one case, and serves it in an export.
+struct CaseChampion {
+  Id kernel;  ///< Empty where the champion serves.
+  Interval speedup;
+};
+
+/// In the order of the page. `look_first` is surely faster than the baseline, but has a doubt.
+enum class Advice { ship, look_first, keep_baseline, no_champion };
+constexpr auto names_of(Advice) {
+  return std::array{"ship", "look_first", "keep_baseline", "no_champion"};
+}
+
+struct ProblemFindings {
+  std::string name;
+  std::string description;
+  bool baseline_is_truth = false;
+
+  std::vector<Case> cases;
+  Assessment assessment;
+  std::vector<std::string> trouble;
+  std::optional<Crown> champion;
+  std::optional<Crown> earlier_champion;  ///< The one when the period began.
+  std::int64_t kernels = 0;               ///< Those of the period that have been judged.
+  Course course;
+  std::vector<Ancestor> lineage;  ///< Oldest first.
+  std::vector<Grid> grids;
+  IdeaOutcomes ideas;
+  std::vector<Rejections> rejections;
+  std::vector<CaseChampion> case_champions;  ///< In the order of the cases.
+
+  // Not sent: kevo draws these from the answer's `best`, by the rule of `kevo status`.
+  Advice advice = Advice::no_champion;
+  std::string why;
+};
+
+struct ModelAccount {
+  std::int64_t replies = 0;
+  std::int64_t failed_calls = 0;
+  std::int64_t input_tokens = 0;
+  std::int64_t output_tokens = 0;
+  double usd = 0;
+  std::int64_t kernels = 0;  ///< Sources that it wrote; knob variants do not count.
+  std::int64_t right_kernels = 0;
+  std::int64_t champions = 0;  ///< Knob variants of its sources count.
+};
+using Accounts = std::map<std::string, ModelAccount>;
+
+/// The interruptions of one kind and subject.
+struct Holdup {
+  std::string kind;
+  std::string subject;
+  std::string text;  ///< Of the latest.
+  Timestamp first = 0;
+  Timestamp last = 0;
+  std::int64_t count = 0;
+  double seconds = 0;  ///< Of those that have ended.
+};
+
+struct Findings {
+  Timestamp since = 0;  ///< 0 for the whole archive.
+  Timestamp until = 0;
+  std::vector<ProblemFindings> problems;
+  Accounts models;
+  std::vector<std::string> trouble;  ///< What is wrong now, besides each problem's own.
+  std::vector<Holdup> holdups;       ///< The latest first.
+  std::int64_t interruptions = 0;    ///< Also those that `holdups` has no room for.
+};
+
+KEVO_DECLARE_JSON(Findings);
+
+}  // namespace kevo::findings

@@ -1,0 +1,85 @@
+// What came of the ideas, and why kernels were rejected.
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "daemon/protocol/wording.hpp"
+#include "daemon/reporting/survey.hpp"
+#include "evo/search/history.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo::findings {
+namespace {
+
+constexpr std::size_t most_helped = 6;
+constexpr std::size_t most_failed = 3;
+constexpr std::size_t most_causes = 5;
+constexpr std::size_t longest_cause = 160;
+constexpr double clear_loss = 0.98;
+
+/// Keeps the `most` with the highest `score`.
+template <class Score>
+void offer(IdeaGroup& group, const Idea& idea, std::size_t most, Score score) {
+  ++group.count;
+  const auto place = std::ranges::upper_bound(group.examples, score(idea), std::greater{}, score);
+  if (place == group.examples.end() && group.examples.size() == most) return;
+  group.examples.insert(place, idea);
+  if (group.examples.size() > most) group.examples.pop_back();
+}
+
+/// The first error of a compiler's log, without its place; else the first line.
+std::string gist_of(std::string_view reason) {
+  constexpr std::string_view mark = "error: ";
+  const std::size_t error = reason.find(mark);
+  return headline(error == std::string_view::npos ? reason : reason.substr(error + mark.size()),
+                  longest_cause);
+}
+
+std::string cause_of(const Judgement& judgement) {
+  if (judgement.verdict == Verdict::wrong && !judgement.family.empty()) {
+    return "caught by the input family " + judgement.family;
+  }
+  return gist_of(judgement.reason);
+}
+
+/// Messages that differ only in their numbers have one cause.
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](unsigned char c) { return std::isdigit(c) != 0; });
+  return text;
+}
+
+}  // namespace
+
+IdeaOutcomes idea_outcomes(const Archive& archive, const std::string& problem, Timestamp since) {
+  IdeaOutcomes outcomes;
+  archive.scan_ideas(problem, [&](const Idea& idea) {
+    if (idea.created < since || idea.attempts == 0) return;
+    if (has_worked(idea)) {
+      offer(outcomes.helped, idea, most_helped, [](const Idea& one) { return *one.gain; });
+    } else if (idea.gain.value_or(1) < clear_loss) {
+      offer(outcomes.slower, idea, most_failed, [](const Idea& one) { return -*one.gain; });
+    } else if (!idea.gain && idea.failures >= idea.attempts) {
+      offer(outcomes.never_right, idea, most_failed, [](const Idea& one) { return one.failures; });
+    } else if (!idea.parent_kernel.empty()) {
+      ++outcomes.no_effect;
+    }
+  });
+  return outcomes;
+}
+
+std::vector<Cause> causes_of(const Archive& archive, const Id& context,
+                             std::span<const Id> kernels) {
+  std::map<std::string, Cause> by_text;
+  for (const Id& kernel : kernels) {
+    const std::string text = cause_of(archive.standing(context, kernel).value());
+    ++by_text.try_emplace(without_digits(text), Cause{text, 0, kernel}).first->second.count;
+  }
+  std::vector<Cause> causes;
+  causes.reserve(by_text.size());
+  for (auto& [text, cause] : by_text) causes.push_back(std::move(cause));
+  std::ranges::stable_sort(causes, std::greater{}, &Cause::count);
+  causes.resize(std::min(causes.size(), most_causes));
+  return causes;
+}
+
+}  // namespace kevo::findings

@@ -1,0 +1,1 @@
+kevo_test(report_tests LINKS kevo_test_driver kevo_reporting kevo_cli)
