@@ -87,10 +87,24 @@ ExportExtras extras_for(Context& context, const AddedProblem& added, const Json&
   return extras;
 }
 
+/// Judges the very files of `answer`, and adds the outcome to it.
+void answer_after_check(Context& context, const AddedProblem& added, Json answer, double archive_ms,
+                        const Caller& caller) {
+  context.scheduler.judges().start(
+      added.problem->target, Work::request,
+      [problem = added.problem, answer = std::move(answer), archive_ms,
+       caller](Evaluator& evaluator) mutable -> Task {
+        Json& check = answer["best"]["check"];
+        check = confirmation_view(evaluator.check_export(*problem, answer["files"].get<Files>()));
+        check["archive_ms"] = archive_ms;
+        return [caller, answer] { caller.answer(answer); };
+      });
+}
+
 void export_champion(Context& context, const Json& request, const Caller& caller) {
   const AddedProblem& added = context.catalogue.added(request.at("problem"));
   const Problem& problem = *added.problem;
-  const Json view = champion_view(context.archive(), added);
+  const Json view = champion_view(context, added);
   if (view.is_null()) throw no_champion(problem.name);
 
   const Champion champion = confirmed(context.archive(), added.record, view.at("id")).value();
@@ -100,7 +114,8 @@ void export_champion(Context& context, const Json& request, const Caller& caller
     const std::string warning = training_mode_warning(problem);
     if (!warning.empty()) answer["best"]["warnings"].push_back(warning);
   }
-  caller.answer(answer);
+  if (!request.value("check", false)) return caller.answer(answer);
+  answer_after_check(context, added, answer, expected_export_ms(problem, champion, extras), caller);
 }
 
 }  // namespace

@@ -99,14 +99,19 @@ class Kernel:
             )
 
     def value_fault(self, scalars: Sequence[Any], dims: tuple[int, ...]) -> str:
-        for each, value in [*zip(self.scalars, scalars, strict=False), *zip(self.dims, dims, strict=True)]:
+        for each, value in [
+            *zip(self.scalars, scalars, strict=False),
+            *zip(self.dims, dims, strict=True),
+        ]:
             step = each.get("multiple_of")
             if not each["low"] <= value <= each["high"] or (step and value % step != 0):
                 steps = f" in steps of {step}" if step else ""
                 return f"{each['name']} is {value}, not {each['low']} to {each['high']}{steps}"
         return ""
 
-    def failure(self, status: int, pointers: list[tuple[dict[str, Any], int]], fault: str = "") -> RuntimeError:
+    def failure(
+        self, status: int, pointers: list[tuple[dict[str, Any], int]], fault: str = ""
+    ) -> RuntimeError:
         if status != NOT_COVERED:
             return RuntimeError(f"kevo's {self.interface['name']} failed in a CUDA call")
         for tensor, pointer in pointers:
@@ -117,7 +122,9 @@ class Kernel:
     def prepare(self, *constants: torch.Tensor) -> torch.Tensor:
         device = constants[0].device
         for index, tensor in zip(self.constants, constants, strict=True):
-            self.check(index, tensor, layout_of(self.inputs[index], self.interface["fixed_dims"]), device)
+            self.check(
+                index, tensor, layout_of(self.inputs[index], self.interface["fixed_dims"]), device
+            )
         prepared = self.fake_prepare(*constants)
         pointers = [tensor.data_ptr() for tensor in constants]
         if self.cuda:
@@ -144,7 +151,9 @@ class Kernel:
             raise self.refusal("`prepared` is not what prepare returns on this device")
         return prepared
 
-    def launch_on_gpu(self, pointers: list[int], values: Sequence[Any], device: torch.device) -> Any:
+    def launch_on_gpu(
+        self, pointers: list[int], values: Sequence[Any], device: torch.device
+    ) -> Any:
         if device.index != torch.cuda.current_device():
             with torch.cuda.device(device):
                 return self.launch_on_gpu(pointers, values, device)
@@ -207,5 +216,7 @@ def register(package: str, folder: Path) -> torch.library.Library:
     for name, schema in interface["schemas"].items():
         library.define(name + schema, tags=(keep_strides, torch.Tag.pt2_compliant_tag))
         library.impl(name, getattr(kernel, name), "CompositeExplicitAutograd")
-        torch.library.register_fake(f"{package}::{name}", getattr(kernel, f"fake_{name}"), lib=library)
+        torch.library.register_fake(
+            f"{package}::{name}", getattr(kernel, f"fake_{name}"), lib=library
+        )
     return library
