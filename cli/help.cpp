@@ -57,7 +57,7 @@ std::string overview() {
 std::string help_of(const Command& command) {
   std::string text = prose(fmt::format("Usage: kevo {}{}{} [OPTIONS]", command.name,
                                        command.arguments.empty() ? "" : " ", command.arguments));
-  text += '\n' + prose(command.summary + ". " + command.details);
+  text += '\n' + prose(std::string(trim(command.summary + ". " + command.details)));
   Rows rows;
   for (const Option& option : options_of(command)) {
     const std::size_t comma = option.name.find(',');

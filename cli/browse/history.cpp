@@ -66,7 +66,12 @@ std::string comparison_report(const Json& from, const Json& to, const std::strin
   if (const std::string changes = knob_changes(from, to); !changes.empty()) {
     rows.push_back({"knobs", changes});
   }
-  if (patch.empty()) rows.push_back({"source", std::string("the same")});
+  if (patch.empty()) {
+    const bool tuned =
+        to["origin"] == "tuner" && from["origin"] != "tuner" && !from["parents"].empty();
+    const std::string hint = "; `kevo diff " + short_id(from["id"]) + "` shows its last change";
+    rows.push_back({"source", "the same" + (tuned ? hint : "")});
+  }
   return table(rows) + (patch.empty() ? "" : '\n' + coloured(patch));
 }
 

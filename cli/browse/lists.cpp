@@ -105,8 +105,9 @@ Json filters_of(const Invocation& invocation) {
 
 /// Of a compiler's output, the first complaint.
 std::string reason_text(const std::string& reason) {
-  const std::size_t error = reason.find("error: ");
-  return headline(error == std::string::npos ? reason : reason.substr(error), text_bytes);
+  constexpr std::string_view mark = "error: ";
+  const std::size_t error = reason.find(mark);
+  return headline(reason.substr(error == std::string::npos ? 0 : error + mark.size()), text_bytes);
 }
 
 Cells kernel_cells(const Json& kernel) {

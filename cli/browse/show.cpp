@@ -77,13 +77,17 @@ std::string kernel_report(const Json& kernel) {
   return table(rows) + '\n' + ended(text_of(kernel, "source"));
 }
 
+std::string author_of(const Idea& idea) {
+  if (idea.origin == Origin::seed) return "kevo itself";
+  return idea.origin == Origin::user ? "the user" : idea.model;
+}
+
 std::string idea_report(const Json& view) {
   const auto idea = view.get<Idea>();
-  Rows rows{
-      {"idea", styled(Style::strong, idea.id)},
-      {"problem", idea.problem},
-      {"category", std::string(name_of(idea.category))},
-      {"from", (idea.origin == Origin::user ? "the user" : idea.model) + ", " + ago(idea.created)}};
+  Rows rows{{"idea", styled(Style::strong, idea.id)},
+            {"problem", idea.problem},
+            {"category", std::string(name_of(idea.category))},
+            {"from", author_of(idea) + ", " + ago(idea.created)}};
   add_if_set(rows, "loaded from", text_of(view, "loaded_from"));
   add_if_set(rows, "prompt", idea.prompt);
   add_if_set(rows, "applied to", idea.parent_kernel);
@@ -173,7 +177,7 @@ int best(const Invocation& invocation) {
   Rows rows = champion_rows(champion);
   rows.push_back({"device", text_of(champion, "device")});
   append(rows, floor_rows(champion["measurement"]));
-  append(rows, evidence_rows(champion));
+  append(rows, evidence_rows(champion, /*most_families=*/3));
   append(rows, caveat_rows(champion));
   rows.push_back({"ship", advice_text(champion)});
   return report(invocation, champion, table(rows));

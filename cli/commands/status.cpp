@@ -51,7 +51,7 @@ class Pace {
   }
 
   std::string text() const {
-    if (samples_.size() < 2) return "";
+    if (samples_.size() < 2) return "not known yet";
     std::vector<double> counts;
     for (std::size_t i = 1; i < samples_.size(); ++i) {
       counts.push_back(samples_[i].judged - samples_[i - 1].judged);

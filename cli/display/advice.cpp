@@ -31,8 +31,7 @@ std::vector<std::string> doubts_about(const Json& champion) {
   for (const Json& check : champion["checks"]) {
     if (check["outcome"] != "passed") skipped.push_back(check["name"]);
   }
-  // The sanitizers are for CUDA alone.
-  if (!skipped.empty() && champion["target"] == "cuda") {
+  if (!skipped.empty()) {
     doubts.push_back(fmt::format("{} did not run", fmt::join(skipped, ", ")));
   }
   if (!champion["warnings"].empty()) {

@@ -17,34 +17,6 @@ std::string joined(const Words& parts, std::string_view between = ", ") {
   return fmt::format("{}", fmt::join(parts, between));
 }
 
-std::string floor_cell(const Json& best) {
-  const double share =
-      best["measurement"].is_null() ? 0 : best["measurement"].get<Measurement>().share_of_ceiling();
-  return share > 0 ? fmt::format("{:.0f}%", 100 * share) : "-";
-}
-
-std::string day_cell(const Json& gain) {
-  if (gain.is_null()) return styled(Style::good, "new");
-  if (gain == 1) return "-";
-  if (gain >= 2) return gain_cell(gain);
-  return styled(Style::good, fmt::format("{:+.1f}%", 100 * (gain.get<double>() - 1)));
-}
-
-Words champion_cells(const Json& problem) {
-  const std::string name = styled(Style::strong, text_of(problem, "problem"));
-  const Json& best = problem["best"];
-  if (best.is_null()) return {name, "-", "-", "none confirmed yet", "-", "-", "-"};
-  const std::string interval =
-      figure_text(best["speedup_low"]) + '-' + figure_text(best["speedup_high"]);
-  return {name,
-          short_id(best["id"]),
-          time_text(best["time_ms"]),
-          gain_cell(best["speedup"]) + ' ' + styled(Style::faint, interval),
-          floor_cell(best),
-          day_cell(problem["gain_24h"]),
-          advice_on(best).word()};
-}
-
 std::string verdicts_text(const Json& verdicts, std::int64_t queued) {
   Words parts;
   for (const char* verdict : names_of(Verdict{})) {
@@ -108,18 +80,35 @@ Rows worker_rows(const Json& workers) {
 }
 
 /// Problems that need the same words share a line.
-Rows doubt_rows(const Json& problems) {
+Rows advice_rows(const Json& problems) {
+  constexpr std::size_t most_named = 3;
+  Words ready;
   std::map<std::string, Words> doubted;
   for (const Json& problem : problems) {
     if (problem["best"].is_null()) continue;
     const Advice advice = advice_on(problem["best"]);
+    if (advice.answer == Advice::Answer::yes) ready.push_back(problem["problem"]);
     if (advice.answer == Advice::Answer::look) doubted[advice.why].push_back(problem["problem"]);
   }
   Rows rows;
+  if (!ready.empty()) {
+    rows.push_back({styled(Style::good, "ship"),
+                    fmt::format("`kevo export {} -o DIR`",
+                                ready.size() > most_named ? "PROBLEM..." : joined(ready, " "))});
+  }
   for (const auto& [why, names] : doubted) {
     rows.push_back({styled(Style::doubtful, "look"), joined(names) + ": " + why});
   }
   return rows;
+}
+
+std::string no_champion_text(const Json& problem) {
+  const bool nothing_to_start_from =
+      problem["reference_ms"] == 0 && problem["kernels"] == 0 && problem["open_prompts"] == 0;
+  return std::string("none confirmed yet") +
+         (nothing_to_start_from
+              ? "; with no kernel to start from, configure a model, or submit a kernel"
+              : "");
 }
 
 std::vector<std::string> trouble_row(const std::string& text) {
@@ -134,36 +123,9 @@ Rows exchange_rows(std::int64_t parked) {
 
 }  // namespace
 
-std::string champions_listing(const Json& problems) {
-  std::vector<Column> columns{{"PROBLEM"},
-                              {.heading = "CHAMPION", .dispensable = 4},
-                              {.heading = "TIME", .numeric = true, .dispensable = 3},
-                              {"SPEED-UP, INTERVAL"},
-                              {.heading = "FLOOR", .numeric = true, .dispensable = 1},
-                              {.heading = "24H", .numeric = true, .dispensable = 2},
-                              {"SHIP"}};
-  const bool has_trends = !problems.empty() && problems[0].contains("trend");
-  if (has_trends) columns.push_back({.heading = "TREND", .dispensable = 2});
-
-  std::map<std::string, Rows> groups;
-  for (const Json& problem : problems) {
-    Words cells = champion_cells(problem);
-    if (has_trends) cells.push_back(styled(Style::accent, sparkline(problem["trend"])));
-    const Json& measured = problem["best"].is_null() ? problem : problem["best"];
-    groups[fmt::format("On {}, against {}", text_of(problem, "device"),
-                       text_of(measured, "baseline"))]
-        .push_back(cells);
-  }
-  Listing listing(columns);
-  for (const auto& [title, rows] : groups) listing.make_room(rows);
-  std::string text;
-  for (const auto& [title, rows] : groups) text += paragraph(title) + listing.lines(rows);
-  return text;
-}
-
 std::string problem_report(const Json& problem) {
   const Json& best = problem["best"];
-  Rows rows{{"best", std::string("none confirmed yet")}};
+  Rows rows{{"best", no_champion_text(problem)}};
   if (best.is_null()) {
     append(rows, assessment_rows(problem));
   } else {
@@ -197,7 +159,7 @@ std::string attention_report(const Json& status) {
                                  headline(trouble.get<std::string>(), 400)));
     }
   }
-  append(rows, doubt_rows(problems));
+  append(rows, advice_rows(problems));
   append(rows, exchange_rows(total_of(problems, "parked_prompts")));
   return table(rows);
 }

@@ -15,7 +15,7 @@ std::string champions_listing(const Json& problems);
 /// All that is known of one problem.
 std::string problem_report(const Json& problem);
 
-/// What keeps a champion from a plain yes, and everything that waits for the user.
+/// What waits for the user: trouble, champions to export or to look into, and parked prompts.
 std::string attention_report(const Json& status);
 
 /// What is being searched, the workers, the funnel, the models and the spending.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
+#include <map>
 
 #include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/json_codec.hpp"
@@ -10,9 +10,6 @@
 
 namespace kevo::cli {
 namespace {
-
-/// A smaller change is as likely noise, and gets no colour.
-constexpr double notable_change = 0.005;
 
 std::string joined(const std::vector<std::string>& parts) {
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -74,18 +71,20 @@ std::string resources_text(const Resources& used) {
   return text;
 }
 
-/// The worst first.
-std::string errors_text(const Json& errors) {
+std::string errors_text(const Json& errors, std::size_t most_families) {
   std::multimap<double, std::string, std::greater<>> ranked;
   for (const auto& [family, error] : errors.items()) {
     const double size = error.is_number() ? error.get<double>() : HUGE_VAL;
     const std::string text =
-        family + (error.is_number() ? fmt::format(" {:.2g}", size) : " not finite");
+        family + (error.is_number() ? fmt::format("={:.2g}", size) : " not finite");
     ranked.emplace(size, styled(size > 1 ? Style::bad : Style::plain, text));
   }
   std::vector<std::string> parts;
-  for (const auto& [size, text] : ranked) parts.push_back(text);
-  return joined(parts);
+  for (const auto& [size, text] : ranked) {
+    if (parts.size() < most_families) parts.push_back(text);
+  }
+  const std::size_t rest = ranked.size() - parts.size();
+  return joined(parts) + (rest > 0 ? fmt::format(" and {} smaller", rest) : "");
 }
 
 std::string checks_text(const std::vector<Check>& checks) {
@@ -105,65 +104,6 @@ std::string checks_text(const std::vector<Check>& checks) {
 }
 
 }  // namespace
-
-std::string json_text(const Json& json, int indent) {
-  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-}
-
-void print_json(const Json& json) {
-  print(json_text(json) + '\n');
-}
-
-std::string text_of(const Json& object, const char* member) {
-  const auto found = object.find(member);
-  return found != object.end() && found->is_string() ? found->get<std::string>() : "";
-}
-
-std::string ago(const Json& timestamp) {
-  const std::chrono::duration<double> age = std::chrono::system_clock::now().time_since_epoch() -
-                                            std::chrono::milliseconds(timestamp.get<Timestamp>());
-  return age_text(age.count());
-}
-
-std::string time_cell(const Json& ms) {
-  return ms.is_number() ? time_text(ms) : "-";
-}
-
-std::string gain_cell(const Json& gain) {
-  if (!gain.is_number()) return "-";
-  const double change = gain.get<double>() - 1;
-  const Style style = change > 0 ? Style::good : Style::bad;
-  return styled(std::abs(change) < notable_change ? Style::plain : style, figure_text(gain) + 'x');
-}
-
-std::string standing_text(const Json& kernel) {
-  if (kernel["verdict"].is_null()) return styled(Style::faint, "not judged");
-  if (kernel["verdict"] != "ok") return styled(Style::bad, text_of(kernel, "verdict"));
-  if (kernel["champion"]) return styled(Style::good, "ok, champion");
-  if (kernel["confirmed"]) return "ok, confirmed";
-  return kernel["duplicate_of"].is_null() ? "ok" : styled(Style::faint, "ok, duplicate");
-}
-
-std::string knobs_text(const Json& kernel) {
-  return describe(kernel["knobs"].get<KnobValues>());
-}
-
-std::string knob_changes(const Json& before, const Json& after) {
-  std::vector<std::string> changes;
-  for (const auto& [name, value] : after["knobs"].items()) {
-    const Json earlier = before["knobs"].value(name, value);
-    if (earlier != value)
-      changes.push_back(fmt::format("{} {} -> {}", name, earlier.dump(), value.dump()));
-  }
-  return joined(changes);
-}
-
-std::string origin_text(const Json& kernel) {
-  std::string origin = kernel["origin"];
-  const std::string model = text_of(kernel, "model");
-  if (model.empty()) return origin;
-  return origin == "model" ? "written by " + model : origin + ", from a source by " + model;
-}
 
 Rows figure_rows(const Json& confirmed) {
   Rows rows{
@@ -205,9 +145,11 @@ Rows measurement_rows(const Json& measurement) {
   return rows;
 }
 
-Rows evidence_rows(const Json& judged) {
+Rows evidence_rows(const Json& judged, std::size_t most_families) {
   Rows rows;
-  if (!judged["errors"].empty()) rows.push_back({"error/allowed", errors_text(judged["errors"])});
+  if (!judged["errors"].empty()) {
+    rows.push_back({"error/allowed", errors_text(judged["errors"], most_families)});
+  }
   const auto checks = judged.value("checks", std::vector<Check>());
   if (!checks.empty()) rows.push_back({"checks", checks_text(checks)});
   return rows;
@@ -243,9 +185,9 @@ Rows assessment_rows(const Json& problem) {
 }
 
 Rows champion_rows(const Json& champion) {
-  Rows rows{
-      {"best", fmt::format("{} ({}), crowned {}", styled(Style::strong, text_of(champion, "id")),
-                           origin_text(champion), ago(champion["crowned"]))}};
+  Rows rows{{"best", styled(Style::strong, text_of(champion, "id")) + ", crowned " +
+                         ago(champion["crowned"])},
+            {"origin", origin_text(champion)}};
   append(rows, figure_rows(champion));
   if (!champion["knobs"].empty()) rows.push_back({"knobs", knobs_text(champion)});
   if (champion["idea"].is_string()) {

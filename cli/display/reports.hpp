@@ -1,43 +1,12 @@
-// Pieces of text that several commands make from kevod's answers.
+// Rows that several commands make from kevod's answers.
 #pragma once
 
 #include <string>
 
 #include "cli/display/terminal.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "cli/display/values.hpp"
 
 namespace kevo::cli {
-
-/// In ASCII, which keeps every control character escaped, so that `print` has nothing to remove.
-/// An `indent` of -1 gives one line.
-std::string json_text(const Json& json, int indent = 2);
-
-/// The whole output of a command with --json.
-void print_json(const Json& json);
-
-/// A member that is text; empty if it is null or missing.
-std::string text_of(const Json& object, const char* member);
-
-/// "3h ago", for a time that kevod gave.
-std::string ago(const Json& timestamp);
-
-/// "722.0 us", or "-" for null.
-std::string time_cell(const Json& ms);
-
-/// "1.148x" in the colour of a gain or a loss, or "-" for null.
-std::string gain_cell(const Json& gain);
-
-/// "ok", "champion", "wrong" and so on, for a row of `list`.
-std::string standing_text(const Json& kernel);
-
-/// "THREADS=256 UNROLL=4"
-std::string knobs_text(const Json& kernel);
-
-/// "THREADS 256 -> 512, UNROLL 4 -> 8"
-std::string knob_changes(const Json& before, const Json& after);
-
-/// "tuner, from a source by some-model"
-std::string origin_text(const Json& kernel);
 
 /// The time and the speed-up of a confirmation, with their intervals, and its cases.
 Rows figure_rows(const Json& confirmed);
@@ -45,8 +14,8 @@ Rows figure_rows(const Json& confirmed);
 Rows floor_rows(const Json& measurement);
 /// That, the resources and the digest.
 Rows measurement_rows(const Json& measurement);
-/// Errors by family, and the checks of a confirmation.
-Rows evidence_rows(const Json& judged);
+/// Errors by family, the worst first, and the checks of a confirmation.
+Rows evidence_rows(const Json& judged, std::size_t most_families = unlimited);
 /// A weaker truth, a widened tolerance and the problem's warnings.
 Rows caveat_rows(const Json& conditions);
 /// What `add` found: the device, the reference, every baseline, and the caveats.

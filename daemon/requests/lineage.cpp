@@ -1,5 +1,6 @@
 // How a kernel, and a problem's champion, came to be what they are.
 #include <algorithm>
+#include <utility>
 
 #include "daemon/requests/views.hpp"
 #include "evo/vocabulary/json_codec.hpp"
@@ -10,7 +11,7 @@ namespace {
 constexpr int ancestors_per_page = 200;
 constexpr Timestamp day_ms = 86'400'000;
 constexpr std::size_t most_crownings = 1000;
-constexpr int trend_points = 12;
+constexpr int trend_points = 10;
 
 std::optional<Kernel> first_parent(const Archive& archive, const Kernel& kernel) {
   return kernel.parents.empty() ? std::nullopt : archive.kernel(kernel.parents[0]);

@@ -10,6 +10,7 @@ TEST_CASE("printable text cannot drive a terminal") {
   CHECK(printable("\x1b]0;title\atext\x1b]8;;link\x1b\\more") == "textmore");
   CHECK(printable("over\rwrite\b\x7f") == "overwrite");
   CHECK(printable("one\xc2\x9b two\x9b cut\xe2\x82") == "one two cut");
+  CHECK(printable("long\xe0\x80\x9b half\xed\xa0\x80") == "long half");
   CHECK(printable("cut short\x1b[3") == "cut short");
   CHECK(printable("4 \xc3\x97 4\n\t\xe2\x82\xac") == "4 \xc3\x97 4\n\t\xe2\x82\xac");
 }
@@ -20,6 +21,19 @@ TEST_CASE("times have units and four digits") {
   CHECK(time_text(120'500) == "120.5 s");
   CHECK(span_text(59.7) == "1m 00s");
   CHECK(span_text(8 * 3600 + 300) == "8h 05m");
+}
+
+TEST_CASE("ages, sizes, money and counts read at a glance") {
+  CHECK(span_text(50 * 3600) == "2d 02h");
+  CHECK(age_text(3 * 3600 + 3000) == "3h ago");
+  CHECK(age_text(-5) == "0s ago");
+  CHECK(bytes_text(512) == "512 B");
+  CHECK(bytes_text(48 << 10) == "48 KiB");
+  CHECK(bytes_text(3LL << 29) == "1.5 GiB");
+  CHECK(usd_text(0.0042) == "$0.0042");
+  CHECK(counted(1'234'567, "kernel") == "1,234,567 kernels");
+  CHECK(first_sentence("1. Keep the row in registers. Then more.", 99) ==
+        "1. Keep the row in registers.");
 }
 
 TEST_CASE("near names are those a slip or a prefix away") {

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <catch2/catch.hpp>
+#include <csignal>
+
+#include "cli/display/advice.hpp"
+#include "cli/display/reports.hpp"
+#include "daemon/protocol/wording.hpp"
+#include "daemon/scheduling/journal.hpp"
+#include "evo/problem/parse_problem.hpp"
+#include "evo/problem/problem_folder.hpp"
+#include "evo/vocabulary/json_codec.hpp"
+#include "evo/vocabulary/text.hpp"
+#include "tests/support/harness.hpp"
+#include "tests/terminal/morning.hpp"
+
+namespace kevo::test {
+namespace {
+
+using Catch::Contains;
+
+TEST_CASE_METHOD(Morning, "status says in one screen what to ship") {
+  CHECK(json({"status"}).at("problems").at(0).at("gain_24h") == 2);
+  const std::string wide = on_terminal(80, {"status"}, {"NO_COLOR=1"});
+  CHECK_THAT(
+      wide,
+      Contains("On New Chip, against OpenBLAS") && Contains("kevo export twice -o DIR") &&
+          Contains(short_id(tuned.id) + "  1.000 ms  4.000x 3.960-4.040    50%  2.000x  yes"));
+  CHECK(std::ranges::count(wide, '\n') < 24);
+  CHECK_THAT(on_terminal(40, {"status"}, {"NO_COLOR=1"}),
+             Contains("twice    4.000x 3.960-4.040    50%  yes"));
+  CHECK_THAT(kevo({"status", "twice"}).out, Contains("Eigen at 5.000 ms"));
+}
+
+TEST_CASE_METHOD(Morning, "whatever casts doubt on a champion keeps it from a yes") {
+  const Json champion = json({"best", "twice"});
+  const auto advice_with = [&](const Json& changes) {
+    Json changed = champion;
+    changed.merge_patch(changes);
+    return cli::rendered(cli::advice_text(changed), false);
+  };
+  using Catch::StartsWith;
+  CHECK_THAT(advice_with(Json::object()), StartsWith("yes"));
+  CHECK_THAT(advice_with({{"speedup_low", 0.99}}), StartsWith("no: it is not surely faster"));
+  CHECK_THAT(advice_with({{"speedup_low", 0.8}, {"speedup_high", 0.9}}),
+             StartsWith("no: it is slower"));
+  const Json skipped = std::vector<Check>{{.name = "racecheck"}};
+  for (const Json& doubt : {Json{{"worst_case_speedup", 0.9}}, Json{{"baseline_is_truth", true}},
+                            Json{{"tolerance_factor", 4}}, Json{{"baseline", plain_reference_name}},
+                            Json{{"checks", skipped}}, Json{{"warnings", Words{"odd"}}},
+                            Json{{"measurement", {{"below_floor", true}}}}}) {
+    INFO(doubt);
+    CHECK_THAT(advice_with(doubt), StartsWith("look: "));
+  }
+}
+
+/// A kernel that takes these times in two cases, as the judge would confirm it.
+Confirmation in_cases(double first_ms, double second_ms) {
+  Confirmation confirmation = confirmed_at((first_ms + second_ms) / 2);
+  confirmation.judgement.measurement->case_times_ms = {first_ms, second_ms};
+  for (const double time_ms : {first_ms, second_ms}) {
+    const Confirmation alone = confirmed_at(time_ms);
+    confirmation.cases.push_back({alone.time_ms, alone.baseline_ms, alone.speedup});
+  }
+  return confirmation;
+}
+
+TEST_CASE_METHOD(Home, "each case is shown with its own champion, and a weaker truth is named") {
+  Files files = read_problem_folder(problem);
+  files["problem.toml"] = replace_all(files["problem.toml"], "16384", "{ min = 1, max = 4096 }") +
+                          "[[cases]]\ndims = { N = 4096 }\n[[cases]]\ndims = { N = 64 }\n";
+  Problem twice = parse_problem(files, problem);
+  twice.files["baseline.cpp"] = twice.files.extract("reference.cpp").mapped();
+  const Assessment assessment{
+      .environment = {.target = Target::cpu}, .baseline = "OpenBLAS", .baseline_ms = 4};
+  std::filesystem::create_directories(home);
+  Id specialist;
+  {
+    Archive archive(home / "archive");
+    Journal journal(archive, {}, read_text_folder(source_dir() / "etc/prompts"));
+    journal.enter({"twice", twice.version, context_id(twice, assessment.environment), assessment},
+                  twice);
+    const auto try_kernel = [&](const std::string& source, const Confirmation& confirmation) {
+      Id id = journal.submit("twice", source, "");
+      journal.on_judged(PendingKernel(journal.pending().rbegin()->second), confirmation.judgement,
+                        {});
+      journal.on_confirmed(archive.kernel(id).value(), confirmation, {});
+      return id;
+    };
+    try_kernel("// for all", in_cases(2, 2));
+    Confirmation lopsided = in_cases(4, 1);
+    lopsided.crowned = false;
+    lopsided.cases[1].gain = Interval{2, 1.9, 2.1};
+    lopsided.cases[1].wins = true;
+    specialist = try_kernel("// for the small", lopsided);
+  }
+
+  const Json cases = json({"best", "twice"}).at("cases");
+  CHECK(cases.at(0).at("champion").is_null());
+  CHECK(cases.at(1).at("speedup") == 2);
+  CHECK(cases.at(1).at("champion").at("speedup") == 4);
+  for (const char* command : {"best", "status"}) {
+    CHECK_THAT(kevo({command, "twice"}).out,
+               Contains("N=64 ") &&
+                   Contains("its own champion, " + short_id(specialist) + ": 1.000 ms") &&
+                   Contains("the check is weaker") && !Contains("0.000 us"));
+  }
+}
+
+TEST_CASE_METHOD(Morning, "watch redraws a terminal, and gives a pipe lines") {
+  const std::string live = on_terminal(80, {"watch", "--for", "0s"});
+  CHECK_THAT(live, Catch::StartsWith("\x1b[H") && Contains("▅▅▅▅▅▅▅▅██") && Contains("pace"));
+  CHECK_THAT(kevo({"watch", "--for", "0s"}).out, Contains("4.000x") && !Contains("\x1b"));
+  const std::string lines = kevo({"watch", "--for", "0s", "--json"}).out;
+  CHECK(std::ranges::count(lines, '\n') == 1);
+  CHECK(Json::parse(lines).at("problems").at(0).at("trend").back() == 4);
+}
+
+TEST_CASE_METHOD(Home, "watch outlasts kevod without starting another, and ends at Ctrl-C") {
+  const std::string log = file("watch.log", "");
+  Process watch({"KEVO_HOME=" + home.string(), "sh", "-c",
+                 R"(exec "$0" watch --json --every 0.1s >"$1")", programs / "kevo", log});
+  wait_until("it shows a status", [&] { return contains(read_file(log), "on_demand"); });
+  json({"stop"});
+  wait_until("it notices", [&] { return contains(watch.err(), "kevod has stopped"); });
+  CHECK(kevo({"ping"}).status == 1);
+
+  const auto service = start_service();
+  wait_until("it shows the service", [&] { return contains(read_file(log), "\"service\""); });
+  watch.signal(SIGINT);
+  CHECK(watch.wait().status == 0);
+  CHECK(kevo({"ping"}).status == 0);
+}
+
+}  // namespace
+}  // namespace kevo::test
