@@ -1,5 +1,7 @@
 #include <catch2/catch.hpp>
+#include <set>
 
+#include "cli/display/style.hpp"
 #include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 #include "evo/vocabulary/text.hpp"
@@ -122,7 +124,7 @@ TEST_CASE_METHOD(Morning, "a model's text never drives the terminal, and every l
     INFO(text);
     CHECK_THAT(text, !Contains("kevo: ") && !Contains("\x1b") && !Contains("\a") &&
                          !Contains("\xc2\x9b") && !Contains("\xe2\x80"));
-    for (const std::string_view line : split(text, '\n')) CHECK(line.size() <= 60);
+    for (const std::string_view line : split(text, '\n')) CHECK(cli::width_of(line) <= 60);
   }
   CHECK(json({"show", stray.id}).at("source") == stray.candidate.source);
 }
