@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "store/batch.hpp"
 #include "store/decode.hpp"
-#include "store/indexes.hpp"
 #include "store/keys.hpp"
 #include "store/upgrade.hpp"
 
@@ -119,6 +119,11 @@ Page Archive::children(const Id& kernel, std::size_t limit, const std::string& a
   return page(keys::child(kernel), limit, after);
 }
 
+Page Archive::loaded_kernels(const std::string& problem, std::size_t limit,
+                             const std::string& after) const {
+  return page(keys::loaded_kernel(problem), limit, after);
+}
+
 std::vector<PendingKernel> Archive::pending_kernels() const {
   auto queue = decode_each<PendingKernel>(database_.range(keys::pending_kernel(), all));
   for (PendingKernel& pending : queue) {
@@ -140,14 +145,9 @@ std::string Archive::ledger() const {
 }
 
 void Archive::put_reply(const Reply& reply) {
-  Database::Writes writes{{keys::reply(reply.prompt), to_text(reply)}};
-  if (const auto prompt = decode<Prompt>(database_.get(keys::prompt(reply.prompt)))) {
-    if (const auto earlier = this->reply(reply.prompt)) {
-      writes[indexes::cost_key(*prompt, *earlier)] = std::nullopt;
-    }
-    writes[indexes::cost_key(*prompt, reply)] = row_of(indexes::cost_of(*prompt, reply));
-  }
-  database_.write(writes);
+  Batch batch(*this);  // it touches no counter, so another may be at work
+  batch.put_reply(reply);
+  batch.commit();
 }
 
 void Archive::put_ledger(const std::string& ledger) {

@@ -83,6 +83,9 @@ class Archive : public Memory {
   /// Never throws: what a full disk refuses is kept, and written with the next one.
   void note(const Interruption& interruption);
 
+  /// Those from bundles that wait for a place in the judge's queue, best first.
+  Page loaded_kernels(const std::string& problem, std::size_t limit,
+                      const std::string& after = {}) const;
   /// Both oldest first.
   std::vector<PendingKernel> pending_kernels() const;
   std::vector<OpenPrompt> open_prompts() const;

@@ -81,11 +81,14 @@ void Batch::put_standing(const Id& context, const Id& kernel, const Judgement& f
   writes_[key] = row_of(outline);
 }
 
-OpenPrompt Batch::open_prompt(const Prompt& prompt, const Ticket& ticket) {
+void Batch::put_prompt(const Prompt& prompt) {
   Prompt stored = prompt;
   stored.stable = put_text(prompt.stable);
   writes_[keys::prompt(prompt.id)] = to_text(stored);
+}
 
+OpenPrompt Batch::open_prompt(const Prompt& prompt, const Ticket& ticket) {
+  put_prompt(prompt);
   OpenPrompt open{.sequence = next_sequence(),
                   .id = prompt.id,
                   .problem = prompt.problem,
@@ -98,10 +101,17 @@ OpenPrompt Batch::open_prompt(const Prompt& prompt, const Ticket& ticket) {
 
 void Batch::put_judgement(const Id& context, const PendingKernel& pending,
                           const Judgement& judgement) {
-  const Kernel& kernel = pending.kernel;
-  Counters& counts = counters(kernel.problem);
+  put_verdict(context, pending.kernel, judgement);
+  dequeue(pending, judgement);
+}
+
+void Batch::dequeue(const PendingKernel& pending, const Judgement& judgement) {
   writes_[keys::pending_kernel(keys::rising(pending.sequence))] = std::nullopt;
-  count_in_funnel(counts, pending.ticket, judgement);
+  count_in_funnel(counters(pending.kernel.problem), pending.ticket, judgement);
+}
+
+void Batch::put_verdict(const Id& context, const Kernel& kernel, const Judgement& judgement) {
+  Counters& counts = counters(kernel.problem);
   if (get(keys::judgement(context, kernel.id))) return;
 
   writes_[keys::judgement(context, kernel.id)] = to_text(judgement);
@@ -141,6 +151,16 @@ void Batch::put_confirmation(const Id& context, const Kernel& kernel,
   }
 }
 
+void Batch::put_reply(const Reply& reply) {
+  if (const auto prompt = decode<Prompt>(get(keys::prompt(reply.prompt)))) {
+    if (const auto earlier = decode<Reply>(get(keys::reply(reply.prompt)))) {
+      writes_[indexes::cost_key(*prompt, *earlier)] = std::nullopt;
+    }
+    writes_[indexes::cost_key(*prompt, reply)] = row_of(indexes::cost_of(*prompt, reply));
+  }
+  writes_[keys::reply(reply.prompt)] = to_text(reply);
+}
+
 void Batch::close_prompt(const OpenPrompt& prompt, Ending ending) {
   writes_[keys::open_prompt(keys::rising(prompt.sequence))] = std::nullopt;
   if (ending == Ending::failed) return;  // the call failed: no model wrote anything
@@ -148,10 +168,40 @@ void Batch::close_prompt(const OpenPrompt& prompt, Ending ending) {
   if (prompt.kind == PromptKind::repair) ++counters(prompt.problem).repair_replies;
 }
 
-void Batch::commit() {
+bool Batch::load_kernel(const Kernel& kernel, const std::string& label) {
+  if (get(keys::kernel(kernel.id))) return false;
+  Kernel stored = kernel;
+  stored.candidate.source = put_text(kernel.candidate.source);
+  put_kernel(stored, next_sequence(), true);
+  writes_[keys::loaded(kernel.id)] = label;
+  return true;
+}
+
+void Batch::load_idea(const Idea& idea, const std::string& label) {
+  writes_[keys::idea(idea.id)] = to_text(idea);
+  writes_[indexes::rank_key(idea)] = idea.id;
+  writes_[keys::loaded(idea.id)] = label;
+}
+
+void Batch::load_prompt(const Prompt& prompt, const std::optional<Reply>& reply,
+                        const std::string& label) {
+  put_prompt(prompt);
+  if (reply) writes_[keys::reply(prompt.id)] = to_text(*reply);
+  writes_[keys::loaded(prompt.id)] = label;
+}
+
+void Batch::await_judge(const Kernel& kernel, std::uint64_t rank) {
+  writes_[keys::loaded_kernel(kernel.problem, keys::rising(rank) + '/' + kernel.id)] = kernel.id;
+}
+
+void Batch::end_wait(const std::string& problem, const std::string& place) {
+  writes_[keys::loaded_kernel(problem, place)] = std::nullopt;
+}
+
+void Batch::commit(Database::Sync sync) {
   for (const auto& [problem, counts] : counters_)
     writes_[keys::counters(problem)] = to_text(counts);
-  archive_.database().write(writes_);
+  archive_.database().write(writes_, sync);
   writes_.clear();
   counters_.clear();
 }

@@ -27,13 +27,29 @@ class Batch {
   void put_judgement(const Id& context, const PendingKernel& pending, const Judgement& judgement);
   void put_confirmation(const Id& context, const Kernel& kernel, const Confirmation& confirmation,
                         Timestamp now);
+  void put_reply(const Reply& reply);
   void close_prompt(const OpenPrompt& prompt, Ending ending);
 
-  void commit();
+  // What came in a bundle. It is marked with `label`, and counts towards no funnel and no cost.
+  /// Returns whether it is new.
+  bool load_kernel(const Kernel& kernel, const std::string& label);
+  void load_idea(const Idea& idea, const std::string& label);
+  void load_prompt(const Prompt& prompt, const std::optional<Reply>& reply,
+                   const std::string& label);
+  /// Puts it among `Archive::loaded_kernels`, where a lower rank comes first, or takes it off.
+  void await_judge(const Kernel& kernel, std::uint64_t rank);
+  void end_wait(const std::string& problem, const std::string& place);
+
+  /// `put_judgement` in two parts, for a verdict that the search's saved state does not have yet.
+  void put_verdict(const Id& context, const Kernel& kernel, const Judgement& judgement);
+  void dequeue(const PendingKernel& pending, const Judgement& judgement);
+
+  void commit(Database::Sync sync = Database::Sync::now);
 
  private:
   /// Sees this batch's own writes.
   std::optional<std::string> get(const std::string& key) const;
+  void put_prompt(const Prompt& prompt);
   void put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded);
   void put_standing(const Id& context, const Id& kernel, const Judgement& first,
                     const std::optional<Confirmation>& confirmation);

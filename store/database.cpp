@@ -1,28 +1,29 @@
 #include "store/database.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
-#include <unistd.h>
 
 #include <array>
-#include <cerrno>
-#include <charconv>
+#include <atomic>
 #include <cstdarg>
 #include <cstdio>
-#include <cstring>
+#include <mutex>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/vocabulary/synced_files.hpp"
+#include "store/marks.hpp"
 
 namespace kevo {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Bounds the log that a start-up replays. After a full disk, RocksDB waits for this much room.
+constexpr std::size_t write_buffer_bytes = 16U << 20U;
+constexpr const char* cure_for_damage =
+    "Restore a copy with `kevo restore`, or move it aside to start a new one";
 
 /// RocksDB's own logger writes beside the data, and aborts the process when that disk is full.
 class WarningLogger : public rocksdb::Logger {
@@ -51,7 +52,7 @@ rocksdb::Options options_with(Database::Warn warn) {
   rocksdb::Options options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.info_log = std::make_shared<WarningLogger>(std::move(warn));
-  options.write_buffer_size = 16U << 20U;  // bounds the log that a start-up replays
+  options.write_buffer_size = write_buffer_bytes;
   options.max_open_files = 256;
   options.allow_fallocate = false;
   // A torn last record was never acknowledged. The default would also drop, in silence, all that
@@ -60,31 +61,30 @@ rocksdb::Options options_with(Database::Warn warn) {
   return options;
 }
 
-std::unique_ptr<rocksdb::DB> open_database(const fs::path& folder,
-                                           const rocksdb::Options& options) {
+[[noreturn]] void fail_for_room(const fs::path& folder) {
+  throw DiskFull(
+      fmt::format("the disk that holds {} is full, so the search is paused. Free {} MB, and it "
+                  "goes on by itself",
+                  folder.string(), 2 * write_buffer_bytes >> 20U));
+}
+
+/// A full quota is reported as any other failed write.
+bool lacks_room(const rocksdb::Status& status) {
+  return status.IsNoSpace() ||
+         (status.IsIOError() && status.ToString().find("quota exceeded") != std::string::npos);
+}
+
+std::unique_ptr<rocksdb::DB> open_database(const fs::path& folder, const rocksdb::Options& options,
+                                           bool writable = true) {
   rocksdb::DB* db = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(options, folder, &db);
+  const rocksdb::Status status = writable ? rocksdb::DB::Open(options, folder, &db)
+                                          : rocksdb::DB::OpenForReadOnly(options, folder, &db);
   if (status.ok()) return std::unique_ptr<rocksdb::DB>(db);
+  if (lacks_room(status)) fail_for_room(folder);
   const bool damaged = status.IsCorruption() || status.IsInvalidArgument();
-  throw Error(fmt::format("cannot open the archive {}: {}. {}", folder.string(), status.ToString(),
-                          damaged ? "Restore a copy, or move it aside to start a new one"
-                                  : "Check its files, their permissions and the free space"));
-}
-
-void flush_to_disk(const fs::path& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const int failure = file >= 0 && fsync(file) == 0 ? 0 : errno;
-  if (file >= 0) close(file);
-  if (failure != 0) {
-    throw Error(fmt::format("cannot write {}: {}", path.string(), std::strerror(failure)));
-  }
-}
-
-void write_format(const fs::path& folder, int format) {
-  write_file(folder / "FORMAT.draft", fmt::format("{}\n", format));
-  flush_to_disk(folder / "FORMAT.draft");
-  fs::rename(folder / "FORMAT.draft", folder / "FORMAT");
-  flush_to_disk(folder);
+  throw Error(fmt::format(
+      "cannot open the archive {}: {}. {}", folder.string(), status.ToString(),
+      damaged ? cure_for_damage : "Check its files, their permissions and the free space"));
 }
 
 /// Built aside and renamed, so that a crash cannot leave half a database to be taken for damage.
@@ -94,28 +94,8 @@ void create_database(const fs::path& folder, rocksdb::Options options) {
   fs::create_directories(draft);
   options.create_if_missing = true;
   open_database(draft, options);
-  write_format(draft, archive_format);
-  fs::rename(draft, folder);
-  flush_to_disk(folder / "..");
-}
-
-/// The format is a plain file because opening a RocksDB database already changes it.
-int check_format(const fs::path& folder) {
-  const std::string text(trim(fs::exists(folder / "FORMAT") ? read_file(folder / "FORMAT") : ""));
-  int format = 0;
-  std::from_chars(text.data(), text.data() + text.size(), format);
-  if (format < 1) {
-    throw Error(fmt::format(
-        "{} is damaged or not a kevo archive: it has no readable FORMAT file. Restore a copy, or "
-        "move it aside to start a new one",
-        folder.string()));
-  }
-  if (format > archive_format) {
-    throw Error(
-        fmt::format("the archive {} has format {}, and this kevo reads up to {}. Upgrade kevo",
-                    folder.string(), format, archive_format));
-  }
-  return format;
+  marks::write_format(draft, archive_format);
+  publish(draft, folder);
 }
 
 /// Each opening leaves a log, and RocksDB removes empty ones only after a write. A user who polls
@@ -131,8 +111,9 @@ void shed_empty_logs(rocksdb::DB& db, const fs::path& folder) {
 }
 
 void require(const rocksdb::Status& status, const char* action) {
-  if (!status.ok())
-    throw Error(fmt::format("cannot {} the archive: {}", action, status.ToString()));
+  if (status.ok()) return;
+  throw Error(fmt::format("cannot {} the archive: {}{}", action, status.ToString(),
+                          status.IsCorruption() ? fmt::format(". {}", cure_for_damage) : ""));
 }
 
 }  // namespace
@@ -140,38 +121,90 @@ void require(const rocksdb::Status& status, const char* action) {
 struct Database::State {
   fs::path folder;
   int format = 0;
-  std::shared_ptr<rocksdb::DB> db;
+  rocksdb::Options options;
+  std::atomic<bool> failing = false;
   std::shared_ptr<const rocksdb::Snapshot> snapshot;
 
-  rocksdb::ReadOptions read_options() const {
-    rocksdb::ReadOptions options;
-    options.snapshot = snapshot.get();
-    return options;
+  std::shared_ptr<rocksdb::DB> reader() {
+    const std::scoped_lock lock(opening);
+    return db;
   }
+
+  /// Opening writes, so on a full disk the database is opened only to read until this succeeds.
+  std::shared_ptr<rocksdb::DB> writer() {
+    const std::scoped_lock lock(opening);
+    if (writable) return db;
+    std::error_code unknown;
+    if (db && fs::space(folder, unknown).available < write_buffer_bytes) fail_for_room(folder);
+    db = open_database(folder, options);
+    writable = true;
+    return db;
+  }
+
+  rocksdb::ReadOptions read_options() const {
+    rocksdb::ReadOptions reading;
+    reading.snapshot = snapshot.get();
+    return reading;
+  }
+
+  void check_nothing_lost() {
+    if (reader()->GetLatestSequenceNumber() >= marks::read_writes(folder)) return;
+    throw Error(fmt::format(
+        "the archive {} is damaged: its latest writes are gone, as when a .log file is cut or "
+        "removed. Restore a copy with `kevo restore`, or remove its file WRITES to go on without "
+        "them",
+        folder.string()));
+  }
+
+  /// A count that stays behind only detects less, so failing to write it is no error.
+  void count_writes() noexcept try {
+    if (!writable) return;
+    const std::uint64_t count = db->GetLatestSequenceNumber();
+    if (count > marks::read_writes(folder) && db->SyncWAL().ok())
+      marks::write_writes(folder, count);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+
+  std::mutex opening;
+  std::shared_ptr<rocksdb::DB> db;
+  bool writable = false;
 };
 
 Database::Database(const fs::path& folder, Warn warn) : state_(std::make_unique<State>()) {
-  const rocksdb::Options options = options_with(std::move(warn));
+  state_->folder = folder;
+  state_->options = options_with(std::move(warn));
   try {
     if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) {
-      create_database(fs::weakly_canonical(folder), options);
+      create_database(fs::weakly_canonical(folder), state_->options);
     }
-    state_->folder = folder;
-    state_->format = check_format(folder);
+    state_->format = marks::read_format(folder);
   } catch (const fs::filesystem_error& error) {
     throw Error(
         fmt::format("cannot open the archive {}: {}", folder.string(), error.code().message()));
   }
-  state_->db = open_database(folder, options);
+  try {
+    state_->writer();
+  } catch (const DiskFull&) {
+    state_->db = open_database(folder, state_->options, false);
+    state_->failing = true;
+  }
+  state_->check_nothing_lost();
   shed_empty_logs(*state_->db, folder);
+  state_->count_writes();
 }
 
 Database::Database(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Database::Database(Database&& other) noexcept = default;
-Database::~Database() = default;
+
+Database::~Database() {
+  if (state_) state_->count_writes();
+}
 
 Database Database::snapshot() const {
-  auto view = std::make_unique<State>(*state_);
+  auto view = std::make_unique<State>();
+  view->format = state_->format;
+  view->db = state_->reader();
+  view->snapshot = state_->snapshot;
   if (!view->snapshot) {
     view->snapshot = {view->db->GetSnapshot(),
                       [db = view->db](const rocksdb::Snapshot* old) { db->ReleaseSnapshot(old); }};
@@ -184,13 +217,13 @@ int Database::format() const {
 }
 
 void Database::mark_upgraded() {
-  write_format(state_->folder, archive_format);
+  marks::write_format(state_->folder, archive_format);
   state_->format = archive_format;
 }
 
 std::optional<std::string> Database::get(const std::string& key) const {
   std::string value;
-  const rocksdb::Status status = state_->db->Get(state_->read_options(), key, &value);
+  const rocksdb::Status status = state_->reader()->Get(state_->read_options(), key, &value);
   if (status.IsNotFound()) return std::nullopt;
   require(status, "read");
   return value;
@@ -214,7 +247,8 @@ void Database::scan(const std::string& prefix, const std::string& after, const V
   rocksdb::ReadOptions options = state_->read_options();
   options.iterate_upper_bound = &bound;
 
-  const std::unique_ptr<rocksdb::Iterator> at(state_->db->NewIterator(options));
+  const auto db = state_->reader();
+  const std::unique_ptr<rocksdb::Iterator> at(db->NewIterator(options));
   for (at->Seek(after.empty() ? prefix : prefix + after + '\0'); at->Valid(); at->Next()) {
     if (!visit(at->key().ToStringView().substr(prefix.size()), at->value().ToStringView())) break;
   }
@@ -228,25 +262,39 @@ void Database::write(const Writes& writes, Sync sync) {
   }
   rocksdb::WriteOptions options;
   options.sync = sync == Sync::now;
-  require(state_->db->Write(options, &batch), "write to");
+  const rocksdb::Status status = state_->writer()->Write(options, &batch);
+  state_->failing = !status.ok();
+  if (lacks_room(status)) fail_for_room(state_->folder);
+  require(status, "write to");
+}
+
+bool Database::failing() const {
+  return state_->failing;
 }
 
 void Database::verify_checksums() const {
-  require(state_->db->VerifyChecksum(), "read");
+  require(state_->reader()->VerifyChecksum(), "read");
 }
 
 void Database::checkpoint(const fs::path& folder) const {
+  const auto db = state_->writer();
+  const std::uint64_t count = db->GetLatestSequenceNumber();
+  require(db->SyncWAL(), "copy");
   rocksdb::Checkpoint* made = nullptr;
-  require(rocksdb::Checkpoint::Create(state_->db.get(), &made), "copy");
+  require(rocksdb::Checkpoint::Create(db.get(), &made), "copy");
   const std::unique_ptr<rocksdb::Checkpoint> checkpoint(made);
   require(checkpoint->CreateCheckpoint(fs::absolute(folder)), "copy");
-  write_format(folder, state_->format);
+  marks::write_format(folder, state_->format);
+  marks::write_writes(folder, count);
 }
 
-void Database::compact() {
+void Database::compact(const std::stop_token& stop) {
+  std::atomic<bool> canceled = false;
+  const std::stop_callback cancel(stop, [&] { canceled = true; });
   rocksdb::CompactRangeOptions options;
+  options.canceled = &canceled;
   options.exclusive_manual_compaction = false;
-  require(state_->db->CompactRange(options, nullptr, nullptr), "compact");
+  require(state_->writer()->CompactRange(options, nullptr, nullptr), "compact");
 }
 
 }  // namespace kevo

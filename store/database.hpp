@@ -8,14 +8,23 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "evo/vocabulary/error.hpp"
 
 namespace kevo {
 
 /// The newest archive format that this build reads, and the one that it writes.
 constexpr int archive_format = 2;
+
+/// Reads go on, and writes work again by themselves once there is room.
+class DiskFull : public Error {
+ public:
+  using Error::Error;
+};
 
 class Database {
  public:
@@ -59,12 +68,15 @@ class Database {
   /// All or nothing.
   void write(const Writes& writes, Sync sync = Sync::now);
 
+  /// Whether the last write failed.
+  bool failing() const;
+
   /// Reads every table and tests its checksums.
   void verify_checksums() const;
   /// Makes `folder`, a whole database as of now, which shares this one's tables by hard links.
   void checkpoint(const std::filesystem::path& folder) const;
   /// Gives back the space of what was erased or overwritten.
-  void compact();
+  void compact(const std::stop_token& stop = {});
 
  private:
   struct State;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "daemon/protocol/wording.hpp"
+#include "daemon/requests/bundles.hpp"
 #include "daemon/requests/views.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 #include "evo/vocabulary/text.hpp"
@@ -26,6 +27,16 @@ std::string text_member(const Json& request, const char* name) {
   return text;
 }
 
+/// Returns the notes, which a `run` hears as events.
+std::vector<std::string> start_from_bundle(Context& context, const Caller& caller,
+                                           const std::string& name) {
+  std::vector<std::string> notes = load_shipped_champion(context, name);
+  for (const std::string& note : notes) {
+    caller.notify({{"kind", "note"}, {"problem", name}, {"kernel", ""}, {"text", note}});
+  }
+  return notes;
+}
+
 /// Adds the problem if it is new. One that is there needs no device, and keeps its version.
 void with_problem(Context& context, const Json& problem, const Caller& caller,
                   const std::function<Json(const std::string& name)>& action) {
@@ -37,7 +48,14 @@ void with_problem(Context& context, const Json& problem, const Caller& caller,
     context.scheduler.wake();
   };
   if (context.journal().problems().contains(name)) return act(std::nullopt);
-  context.scheduler.intake().add({application}, act);
+  context.scheduler.intake().add({application}, [&context, caller, act, name](auto failure) {
+    try {
+      if (!failure) start_from_bundle(context, caller, name);
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+    act(failure);
+  });
 }
 
 }  // namespace
@@ -103,7 +121,9 @@ void add(Context& context, const Json& request, const Caller& caller) {
   ProblemNames names;
   for (const Json& problem : request.at("problems")) {
     applications.push_back(context.catalogue.find(problem));
-    applications.back().seeds = request.value("seeds", true);
+    if (!request.value("seeds", Json()).is_null()) {
+      applications.back().seeds = request["seeds"].get<bool>();
+    }
     const std::string& name = applications.back().problem.name;
     if (std::ranges::count(names, name) > 0) throw Error(name + " is named twice. Name it once");
     names.push_back(name);
@@ -116,7 +136,9 @@ void add(Context& context, const Json& request, const Caller& caller) {
         caller.conclude([&] {
           Json views = Json::array();
           for (const std::string& name : names) {
+            const std::vector<std::string> notes = start_from_bundle(context, caller, name);
             views.push_back(problem_view(context, context.journal().added(name)));
+            for (const std::string& note : notes) views.back()["warnings"].push_back(note);
           }
           return views;
         });

@@ -2,14 +2,40 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "evo/vocabulary/error.hpp"
 
 namespace kevo {
 namespace {
 
-Step enter_into(Search& search, const ProblemRecord& record, const Problem& problem) {
-  const auto seeds = record.seeds ? std::nullopt : std::optional(false);
-  return search.enter(problem, record.assessment, wall_time(), seeds);
+constexpr std::chrono::milliseconds time_between_saves{100};
+/// So many of a bundle's kernels count as seeds. The rest take turns with the tuner's.
+constexpr int loaded_at_once = 8;
+
+Step enter_into(Search& search, const SearchSettings& settings, const ProblemRecord& record,
+                const Problem& problem) {
+  return search.enter(problem, record.assessment, wall_time(), record.seeds && settings.seeds);
+}
+
+/// To the search, a kernel from elsewhere is like one of that origin: its idea earns nothing, and
+/// it gets no repair.
+Kernel posing_as(Origin origin, Kernel kernel) {
+  kernel.origin = origin;
+  kernel.model.clear();
+  kernel.idea.clear();
+  kernel.island = 0;
+  return kernel;
+}
+
+/// Such a verdict is announced, so it must be on disk.
+bool takes_the_lead(const Archive& archive, const Id& context, const Kernel& kernel,
+                    const Judgement& judgement) {
+  if (!judgement.measurement) return false;
+  const Page fastest = archive.fastest_kernels(kernel.problem, context, 1);
+  if (fastest.ids.empty()) return true;
+  const Judgement best = archive.judgement(context, fastest.ids[0]).value();
+  return judgement.measurement->time_ms <= best.measurement.value().time_ms;
 }
 
 Ticket ticket_for(const Prompt& prompt, Ticket cause) {
@@ -30,6 +56,7 @@ Journal::Journal(Archive& archive, SearchSettings settings, Files templates)
     auto problem = archive_.problem(record.name, record.version);
     if (!problem) throw Error(fmt::format("the archive is damaged: it has lost {}", record.name));
     problems_[record.name] = {record, std::make_shared<Problem>(std::move(*problem))};
+    loaded_places_[record.name] = {};
   }
   for (const PendingKernel& pending : archive_.pending_kernels()) {
     pending_[pending.sequence] = pending;
@@ -38,8 +65,15 @@ Journal::Journal(Archive& archive, SearchSettings settings, Files templates)
   restart_search();
 }
 
+Journal::~Journal() {
+  try {
+    if (!unsaved_.empty()) save_now();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they are still queued on disk
+  }
+}
+
 void Journal::reconfigure(SearchSettings settings, Files templates) {
-  settle();
+  if (!unsaved_.empty()) save_now();
   std::swap(settings_, settings);
   std::swap(templates_, templates);
   try {
@@ -52,7 +86,25 @@ void Journal::reconfigure(SearchSettings settings, Files templates) {
   }
 }
 
-void Journal::settle() {}
+void Journal::settle() {
+  if (archive_.database().failing() || (!unsaved_.empty() && save_is_due())) save_now();
+}
+
+void Journal::save_now() {
+  Batch batch(archive_);
+  record(batch, {});
+}
+
+bool Journal::save_is_due() const {
+  return Clock::now() - last_save_ >= time_between_saves;
+}
+
+/// The search has taken steps that its saved state does not have, so it goes back to that.
+void Journal::forget_unsaved_steps() {
+  for (PendingKernel& pending : unsaved_) pending_[pending.sequence] = std::move(pending);
+  unsaved_.clear();
+  load_search();
+}
 
 void Journal::restart_search() {
   for (const Step& step : load_search()) {
@@ -66,14 +118,15 @@ std::vector<Step> Journal::load_search() {
   auto search = std::make_unique<Search>(settings_, templates_, archive_, archive_.search_state());
   std::vector<Step> steps;
   for (const auto& [name, added] : problems_) {
-    Step step = enter_into(*search, added.record, *added.problem);
+    Step step = enter_into(*search, settings_, added.record, *added.problem);
     if (!step.empty()) steps.push_back(std::move(step));
   }
   search_ = std::move(search);
   return steps;
 }
 
-void Journal::record(Batch& batch, const Step& step, const Cause& cause) {
+void Journal::record(Batch& batch, const Step& step, const Cause& cause, Database::Sync sync) {
+  const bool saves = sync == Database::Sync::now;
   std::vector<PendingKernel> queued;
   std::vector<OpenPrompt> opened;
   try {
@@ -84,11 +137,19 @@ void Journal::record(Batch& batch, const Step& step, const Cause& cause) {
     for (const Prompt& prompt : step.prompts) {
       opened.push_back(batch.open_prompt(prompt, ticket_for(prompt, cause.of_prompts)));
     }
-    batch.put_search_state(search_->save());
-    batch.commit();
+    if (saves) {
+      for (const PendingKernel& trial : unsaved_)
+        batch.dequeue(trial, {});  // none is in the funnel
+      batch.put_search_state(search_->save());
+    }
+    batch.commit(sync);
   } catch (const std::exception&) {
-    load_search();  // it has taken a step that the archive never saw
+    forget_unsaved_steps();
     throw;
+  }
+  if (saves) {
+    unsaved_.clear();
+    last_save_ = Clock::now();
   }
   for (const PendingKernel& pending : queued) pending_[pending.sequence] = pending;
   for (const OpenPrompt& open : opened) prompts_[open.sequence] = open;
@@ -97,7 +158,7 @@ void Journal::record(Batch& batch, const Step& step, const Cause& cause) {
 void Journal::enter(const ProblemRecord& entry, const Problem& problem) {
   Batch batch(archive_);
   batch.put_problem(entry, problem);
-  record(batch, enter_into(*search_, entry, problem));
+  record(batch, enter_into(*search_, settings_, entry, problem));
   problems_[entry.name] = {entry, std::make_shared<Problem>(problem)};
 }
 
@@ -121,11 +182,55 @@ bool Journal::propose(const ProblemNames& problems, const ModelChoices& models,
   return !step.prompts.empty();
 }
 
-bool Journal::tune(const ProblemNames& problems) {
-  const Step step = search_->tune(problems, wall_time());
-  if (step.empty()) return false;
+bool Journal::advance(Merge& merge) {
+  if (merge.step(archive_)) return true;
+  if (merge.tally().to_judge == 0) return false;
+  loaded_places_[merge.problem()] = {};
+  for (int count = 0; count < loaded_at_once && queue_loaded(merge.problem(), Origin::seed);)
+    ++count;
+  return false;
+}
+
+/// Returns whether one was waiting. It may have been judged or queued meanwhile.
+bool Journal::queue_loaded(const std::string& problem, Origin origin) {
+  const auto place = loaded_places_.find(problem);
+  if (place == loaded_places_.end()) return false;
+  const Page next = archive_.loaded_kernels(problem, 1, place->second);
+  if (next.ids.empty()) {
+    loaded_places_.erase(place);
+    return false;
+  }
+  const Id& id = next.ids[0];
+  const bool is_queued =
+      std::ranges::any_of(pending_, [&](const auto& each) { return each.second.kernel.id == id; });
+  Step step;
+  if (!is_queued && !archive_.judgement(added(problem).record.context, id)) {
+    step.kernels.push_back(posing_as(origin, archive_.kernel(id).value()));
+  }
   Batch batch(archive_);
-  record(batch, step);
+  batch.end_wait(problem, next.next);
+  record(batch, step, {}, Database::Sync::later);
+  place->second = next.next;
+  return true;
+}
+
+bool Journal::tune(const ProblemNames& problems) {
+  const auto take_loaded = [&] {
+    const std::size_t before = pending_.size();
+    for (const std::string& problem : problems) {
+      while (queue_loaded(problem, Origin::tuner)) {
+        if (pending_.size() > before) return true;
+      }
+    }
+    return false;
+  };
+  loaded_went_last_ = !loaded_went_last_ && take_loaded();
+  if (loaded_went_last_) return true;
+  const Step step = search_->tune(problems, wall_time());
+  if (step.empty()) return take_loaded();
+  Batch batch(archive_);
+  const bool is_trial = step.ideas.empty() && step.prompts.empty();
+  record(batch, step, {}, is_trial ? Database::Sync::later : Database::Sync::now);
   return !step.kernels.empty();
 }
 
@@ -159,10 +264,20 @@ void Journal::on_judged(const PendingKernel& pending, const Judgement& judgement
                         const ModelChoices& models) {
   Ticket ticket = pending.ticket;
   ticket.compiled = ticket.compiled || compiled(judgement);
+  const Kernel& kernel = pending.kernel;
+  const Id& context = added(kernel.problem).record.context;
+  const bool is_trial = kernel.origin == Origin::tuner && !ticket.repairs && !save_is_due() &&
+                        !takes_the_lead(archive_, context, kernel, judgement);
   Batch batch(archive_);
-  batch.put_judgement(added(pending.kernel.problem).record.context, pending, judgement);
-  record(batch, search_->on_judged(pending.kernel, judgement, models, wall_time()),
-         {.of_kernels = ticket, .of_prompts = ticket});
+  batch.put_verdict(context, kernel, judgement);
+  const Step step = search_->on_judged(kernel, judgement, models, wall_time());
+  if (is_trial && step.empty()) {
+    record(batch, step, {}, Database::Sync::later);
+    unsaved_.push_back(pending);
+  } else {
+    batch.dequeue(pending, judgement);
+    record(batch, step, {.of_kernels = ticket, .of_prompts = ticket});
+  }
   pending_.erase(std::uint64_t{pending.sequence});
 }
 

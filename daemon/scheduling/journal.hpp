@@ -1,5 +1,8 @@
 // The search joined to the archive: each of its steps is on disk, whole, before anything acts on
 // it. A call that throws has changed nothing, in memory either. For the loop's thread only.
+//
+// Knob trials can come by the hundred a second, so they share a sync and a saved search state. Each
+// stays queued on disk until that state has its verdict; after a crash the search reads it again.
 #pragma once
 
 #include <map>
@@ -9,7 +12,9 @@
 
 #include "daemon/scheduling/event.hpp"
 #include "evo/search/search.hpp"
+#include "store/audit.hpp"
 #include "store/batch.hpp"
+#include "store/bundle/merge.hpp"
 
 namespace kevo {
 
@@ -24,11 +29,12 @@ class Journal {
  public:
   /// Carries on where the archive stopped.
   Journal(Archive& archive, SearchSettings settings, Files templates);
+  ~Journal();
 
   /// Throws Error if the settings or a template are bad.
   void reconfigure(SearchSettings settings, Files templates);
 
-  /// Call about once a second, and before stopping: puts on disk what was left for later.
+  /// Call at least once a second: syncs the knob trials. Throws for as long as writes fail.
   void settle();
 
   const Archive& archive() const { return archive_; }
@@ -42,6 +48,15 @@ class Journal {
 
   void enter(const ProblemRecord& record, const Problem& problem);
   void set_paused(const std::string& problem, bool paused);
+
+  /// Takes a step of the merge and returns whether more remain. The last queues the best kernels.
+  bool advance(Merge& merge);
+  std::int64_t mend(const std::vector<Mend>& mends) { return apply_mends(archive_, mends); }
+  /// Long work on the archive watches this, so that kevod can end at once.
+  std::stop_token chores_stop() const { return chores_.get_token(); }
+  void stop_chores() { chores_.request_stop(); }
+  /// Thread-safe.
+  void compact(const std::stop_token& stop) { archive_.database().compact(stop); }
 
   /// These two return whether there was anything to do. `owner` goes on the round's ticket.
   bool propose(const ProblemNames& problems, const ModelChoices& models, const std::string& owner);
@@ -65,7 +80,12 @@ class Journal {
 
   void restart_search();
   std::vector<Step> load_search();
-  void record(Batch& batch, const Step& step, const Cause& cause = {});
+  void record(Batch& batch, const Step& step, const Cause& cause = {},
+              Database::Sync sync = Database::Sync::now);
+  void save_now();
+  void forget_unsaved_steps();
+  bool save_is_due() const;
+  bool queue_loaded(const std::string& problem, Origin origin);
 
   Archive& archive_;
   SearchSettings settings_;
@@ -74,6 +94,13 @@ class Journal {
   std::map<std::string, AddedProblem> problems_;
   std::map<std::uint64_t, PendingKernel> pending_;
   std::map<std::uint64_t, OpenPrompt> prompts_;
+
+  std::vector<PendingKernel> unsaved_;  ///< Judged since the search's state was last saved.
+  Clock::time_point last_save_;
+  /// For each problem that may have loaded kernels waiting, the place of the last one taken.
+  std::map<std::string, std::string> loaded_places_;
+  bool loaded_went_last_ = false;
+  std::stop_source chores_;
 };
 
 }  // namespace kevo

@@ -77,9 +77,21 @@ TEST_CASE_METHOD(Written, "damage inside the log is reported, not skipped") {
 TEST_CASE_METHOD(Written, "a write that was cut short loses only itself") {
   const auto lost_bytes = GENERATE(1U, 50U, 120U);
   fs::resize_file(log(), fs::file_size(log()) - lost_bytes);
+  fs::remove(folder / "WRITES");  // a crash leaves no count of that write
   const Database database(folder, {});
   CHECK(database.range("a/", 10).size() == 3);
   CHECK_FALSE(database.get("b/1"));
+}
+
+TEST_CASE_METHOD(Written, "a log that was emptied or removed is not taken for an empty archive") {
+  SECTION("emptied") {
+    fs::resize_file(log(), 0);
+  }
+  SECTION("removed") {
+    fs::remove(log());
+  }
+  CHECK_THROWS_WITH(Database(folder, {}), Contains("latest writes are gone"));
+  CHECK_THROWS_WITH(Database(folder, {}), Contains("latest writes are gone"));
 }
 
 TEST_CASE_METHOD(Written, "opening only to read does not pile up files") {

@@ -1,0 +1,1 @@
+target_sources(kevo_cli PRIVATE restore.cpp transit.cpp)

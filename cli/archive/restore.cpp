@@ -1,0 +1,116 @@
+#include "cli/archive/restore.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "cli/archive/transit.hpp"
+#include "evo/vocabulary/json_codec.hpp"
+#include "evo/vocabulary/synced_files.hpp"
+#include "evo/vocabulary/text.hpp"
+
+namespace kevo::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// So that a service still has its files after root has restored them.
+void give_to_owner_of(const fs::path& folder, const fs::path& path) {
+  struct stat owner{};
+  if (geteuid() != 0 || stat(folder.c_str(), &owner) != 0) return;
+  if (lchown(path.c_str(), owner.st_uid, owner.st_gid) != 0) {
+    throw Error(fmt::format("cannot hand over {}: {}", path.string(), std::strerror(errno)));
+  }
+  if (!fs::is_directory(fs::symlink_status(path))) return;
+  for (const auto& entry : fs::directory_iterator(path)) give_to_owner_of(folder, entry.path());
+}
+
+control::Descriptor lock_archive(const Folders& folders) {
+  std::error_code ignored;  // `open` reports it
+  if (fs::create_directories(folders.state, ignored)) {
+    fs::permissions(folders.state, fs::perms::owner_all, ignored);
+  }
+  control::Descriptor lock(open(folders.lock().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!lock) {
+    throw Error(fmt::format("cannot lock {}: {}", folders.lock().string(), std::strerror(errno)));
+  }
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    throw Error("a kevod is using the archive. End it with `kevo stop`, and restore again");
+  }
+  give_to_owner_of(folders.state, folders.lock());
+  return lock;
+}
+
+/// By a kevod of its own, whose home is `home`.
+Json verify_copy(const fs::path& home, const fs::path& backup) {
+  setenv("KEVO_HOME", home.c_str(), 1);
+  std::string fault;
+  try {
+    Json found = Client().call("verify", {});
+    if (found["damage"] == 0) return found;
+    fault = found["faults"][0];
+  } catch (const Error& error) {
+    fault = replace_all(error.what(), (home / "archive").string(), backup.string());
+  }
+  throw Error(
+      fmt::format("{} cannot be used, and nothing was changed: {}", backup.string(), fault));
+}
+
+fs::path name_for_replaced(const Folders& folders) {
+  const std::string stem = fmt::format("{}.before-{:%Y%m%d-%H%M%S}", folders.archive().string(),
+                                       fmt::localtime(std::time(nullptr)));
+  fs::path name = stem;
+  for (int count = 2; fs::exists(name); ++count) name = fmt::format("{}-{}", stem, count);
+  return name;
+}
+
+/// In one step where the file system can, since a kevod that found no archive would start anew.
+void put_in_place(const fs::path& copy, const fs::path& archive, const fs::path& replaced) {
+  publish(copy, replaced);
+  if (renameat2(AT_FDCWD, replaced.c_str(), AT_FDCWD, archive.c_str(), RENAME_EXCHANGE) != 0) {
+    fs::rename(replaced, copy);
+    fs::rename(archive, replaced);
+    fs::rename(copy, archive);
+  }
+  flush_to_disk(archive.parent_path());
+}
+
+}  // namespace
+
+Json restore_archive(fs::path backup) {
+  if (fs::exists(backup / "archive/FORMAT")) backup /= "archive";
+  if (!fs::exists(backup / "FORMAT")) {
+    throw Error(
+        backup.string() +
+        " is not a backup. Give a folder that `kevo backup` made; a bundle is for `kevo merge`");
+  }
+  const Folders folders = locate_folders();
+  const control::Descriptor lock = lock_archive(folders);
+  const Temporary home(folders.state / "restoring");
+  fs::remove_all(home.path());
+  fs::create_directory(home.path());
+  const fs::path copy = home.path() / "archive";
+  copy_whole(backup, copy);
+
+  Json result = verify_copy(home.path(), backup);
+  give_to_owner_of(folders.state, copy);
+  result["archive"] = folders.archive().string();
+  result["replaced"] = nullptr;
+  if (fs::exists(folders.archive())) {
+    const fs::path replaced = name_for_replaced(folders);
+    put_in_place(copy, folders.archive(), replaced);
+    result["replaced"] = replaced.string();
+  } else {
+    publish(copy, folders.archive());
+  }
+  return result;
+}
+
+}  // namespace kevo::cli

@@ -1,0 +1,61 @@
+#include "store/marks.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/files.hpp"
+#include "evo/vocabulary/synced_files.hpp"
+#include "store/database.hpp"
+
+namespace kevo::marks {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// 0 if there is none.
+std::uint64_t read_number(const fs::path& file) {
+  const std::string text = fs::exists(file) ? read_file(file) : "";
+  std::uint64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+void write_number(const fs::path& file, std::uint64_t number) {
+  const fs::path draft = file.string() + ".draft";
+  write_file(draft, fmt::format("{}\n", number));
+  publish(draft, file);
+}
+
+}  // namespace
+
+int read_format(const fs::path& folder) {
+  const std::uint64_t format = read_number(folder / "FORMAT");
+  if (format < 1) {
+    throw Error(fmt::format(
+        "{} is damaged or not a kevo archive: it has no readable FORMAT file. Restore a copy, or "
+        "move it aside to start a new one",
+        folder.string()));
+  }
+  if (format > archive_format) {
+    throw Error(
+        fmt::format("the archive {} has format {}, and this kevo reads up to {}. Upgrade kevo",
+                    folder.string(), format, archive_format));
+  }
+  return static_cast<int>(format);
+}
+
+void write_format(const fs::path& folder, int format) {
+  write_number(folder / "FORMAT", static_cast<std::uint64_t>(format));
+}
+
+std::uint64_t read_writes(const fs::path& folder) {
+  return read_number(folder / "WRITES");
+}
+
+void write_writes(const fs::path& folder, std::uint64_t count) {
+  write_number(folder / "WRITES", count);
+}
+
+}  // namespace kevo::marks
