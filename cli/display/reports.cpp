@@ -52,13 +52,14 @@ Rows case_rows(const Json& cases) {
 
 /// Those that the speed-up is not measured against.
 Rows other_baseline_rows(const Json& view) {
-  std::vector<std::string> others;
-  for (const BaselineTime& other : view.value("baselines", std::vector<BaselineTime>())) {
-    if (other.name != view["baseline"])
-      others.push_back(other.name + " at " + time_text(other.time_ms));
+  Rows rows;
+  for (const Json& other : view.value("baselines", Json::array())) {
+    if (other["name"] == view["baseline"]) continue;
+    const std::string text = text_of(other, "name") + " at " + time_text(other["time_ms"]);
+    rows.push_back({"also timed",
+                    other.contains("speedup") ? speedup_text(other) + " against " + text : text});
   }
-  if (others.empty()) return {};
-  return {{"also timed", joined(others)}};
+  return rows;
 }
 
 std::string resources_text(const Resources& used) {

@@ -14,6 +14,17 @@ Json or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+Json baselines_view(const std::vector<BaselineTime>& baselines) {
+  Json views = Json::array();
+  for (const auto& [name, time_ms, speedup] : baselines) {
+    views.push_back({{"name", name}, {"time_ms", time_ms}});
+    if (speedup.value == 0) continue;  // only a confirmation has one
+    views.back().update(
+        {{"speedup", speedup.value}, {"speedup_low", speedup.low}, {"speedup_high", speedup.high}});
+  }
+  return views;
+}
+
 Json case_figures_view(const CaseFigures& figures) {
   return {{"time_ms", figures.time_ms.value},     {"time_low_ms", figures.time_ms.low},
           {"time_high_ms", figures.time_ms.high}, {"speedup", figures.speedup.value},
@@ -35,7 +46,7 @@ Json conditions_view(const Problem& problem, const Assessment& assessment) {
   return {{"problem", problem.name},
           {"target", problem.target},
           {"device", assessment.environment.device},
-          {"baselines", assessment.baselines},
+
           {"baseline_is_truth", problem.baseline_is_truth()},
           {"tolerance_factor", problem.tolerance_factor},
           {"warnings", assessment.warnings}};
@@ -52,6 +63,7 @@ Json confirmation_view(const Confirmation& confirmation) {
             {"worst_case_speedup", confirmation.worst_case_speedup},
             {"baseline", confirmation.baseline},
             {"baseline_ms", confirmation.baseline_ms},
+            {"baselines", baselines_view(confirmation.baselines)},
             {"pairs", confirmation.pairs}};
   if (judgement.verdict != Verdict::ok) {
     for (Json& figure : view) figure = nullptr;
@@ -161,6 +173,7 @@ Json problem_view(Context& context, const AddedProblem& added) {
                {"memory_bytes", record.assessment.memory_bytes},
                {"baseline", record.assessment.baseline},
                {"baseline_ms", record.assessment.baseline_ms},
+               {"baselines", baselines_view(record.assessment.baselines)},
                {"reference_ms", record.assessment.reference_ms},
                {"seeds", record.seeds && context.config.search.seeds},
                {"best", champion_view(context, added)},

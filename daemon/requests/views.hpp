@@ -10,8 +10,8 @@
 
 namespace kevo::requests {
 
-/// What every report of a time must also tell: the device, the baselines, how good the truth is,
-/// a widened tolerance, and warnings.
+/// What every report of a time must also tell: the device, how good the truth is, a widened
+/// tolerance, and warnings.
 Json conditions_view(const Problem& problem, const Assessment& assessment);
 
 /// The figures are null unless the verdict is `ok`.

@@ -63,6 +63,7 @@ Confirmation confirmed_at(double time_ms) {
           .baseline_ms = baseline_ms,
           .speedup = {speedup, 0.99 * speedup, 1.01 * speedup},
           .worst_case_speedup = speedup,
+          .baselines = {{"Eigen", 5, {5 / time_ms, 4.9 / time_ms, 5.1 / time_ms}}},
           .crowned = true};
 }
 

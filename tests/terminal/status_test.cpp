@@ -28,7 +28,9 @@ TEST_CASE_METHOD(Morning, "status says in one screen what to ship") {
   CHECK(std::ranges::count(wide, '\n') < 24);
   CHECK_THAT(on_terminal(40, {"status"}, {"NO_COLOR=1"}),
              Contains("twice    4.000x 3.960-4.040    50%  yes"));
-  CHECK_THAT(kevo({"status", "twice"}).out, Contains("Eigen at 5.000 ms"));
+  CHECK_THAT(kevo({"status", "twice"}).out,
+             Contains("5.000x (4.900 to 5.100) against Eigen at 5.000 ms"));
+  CHECK(json({"status"}).at("problems").at(0).at("baselines").size() == 2);
 }
 
 TEST_CASE_METHOD(Morning, "whatever casts doubt on a champion keeps it from a yes") {
