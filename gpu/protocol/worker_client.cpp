@@ -13,7 +13,7 @@
 namespace kevo::gpu {
 namespace {
 
-std::vector<std::string> worker_environment() {
+std::vector<std::string> worker_environment(const std::vector<std::string>& more) {
   constexpr std::array kept{
       "PATH=",         "HOME=",       "TMPDIR=",     "LD_LIBRARY_PATH=", "CUDA_",
       "NVIDIA_VIS",    "PYTHONPATH=", "PYTHONHOME=", "VIRTUAL_ENV=",     "PYENV_",
@@ -22,22 +22,29 @@ std::vector<std::string> worker_environment() {
   std::erase_if(entries, [&](const std::string& entry) {
     return std::ranges::none_of(kept, [&](const char* start) { return entry.starts_with(start); });
   });
+  for (const std::string& added : more) {
+    const std::string start = added.substr(0, added.find('=') + 1);
+    std::erase_if(entries, [&](const std::string& entry) { return entry.starts_with(start); });
+    entries.push_back(added);
+  }
   return entries;
 }
 
 }  // namespace
 
-WorkerClient::WorkerClient(const std::vector<std::string>& command)
-    : WorkerClient(command, socket_pair(), socket_pair()) {}
+WorkerClient::WorkerClient(const std::vector<std::string>& command,
+                           const std::vector<std::string>& more_environment)
+    : WorkerClient(command, more_environment, socket_pair(), socket_pair()) {}
 
 WorkerClient::WorkerClient(const std::vector<std::string>& command,
+                           const std::vector<std::string>& more_environment,
                            std::pair<Descriptor, Descriptor> channel,
                            std::pair<Descriptor, Descriptor> log)
     : name_(std::filesystem::path(command.back()).filename()),
       channel_(std::move(channel.first)),
       log_(std::move(log.first)),
       process_({.arguments = command,
-                .environment = worker_environment(),
+                .environment = worker_environment(more_environment),
                 .descriptors = {channel.second.get(), channel.second.get(), log.second.get()},
                 .own_group = true}) {}
 

@@ -18,8 +18,10 @@ class WorkerSilent : public Error {
 /// A running worker. One thread calls it at a time; any thread may hang up.
 class WorkerClient {
  public:
-  /// The worker gets only the environment that toolchains and drivers need, and so no keys.
-  explicit WorkerClient(const std::vector<std::string>& command);
+  /// The worker gets only the environment that toolchains and drivers need, and so no keys; and
+  /// `more_environment`, whose NAME=VALUE entries replace those of the same name.
+  explicit WorkerClient(const std::vector<std::string>& command,
+                        const std::vector<std::string>& more_environment = {});
   ~WorkerClient();
   WorkerClient(const WorkerClient&) = delete;
   WorkerClient& operator=(const WorkerClient&) = delete;
@@ -31,11 +33,13 @@ class WorkerClient {
   /// Makes the worker end itself and its children, and a call in progress fail.
   void hang_up();
 
+  pid_t id() const { return process_.id(); }
   std::optional<int> wait_for_exit(Deadline deadline) const;
 
  private:
-  WorkerClient(const std::vector<std::string>& command, std::pair<Descriptor, Descriptor> channel,
-               std::pair<Descriptor, Descriptor> log);
+  WorkerClient(const std::vector<std::string>& command,
+               const std::vector<std::string>& more_environment,
+               std::pair<Descriptor, Descriptor> channel, std::pair<Descriptor, Descriptor> log);
 
   void exchange(std::string_view& unsent, Deadline deadline);
   void read_log();
