@@ -63,8 +63,38 @@ void read_body(const Json& envelope, std::variant<Kinds...>& body) {
   if (!known) throw Error("a worker message is of an unknown kind");
 }
 
+/// The CBOR parser recurses, so bytes that only open lists would overflow the stack.
+void check_nesting(std::string_view bytes) {
+  constexpr std::size_t max_depth = 64;
+  enum Major { binary = 2, text, list, map, tag };
+  const auto next_byte = [&]() -> std::uint8_t {
+    const char byte = bytes.empty() ? '\0' : bytes.front();
+    bytes.remove_prefix(bytes.empty() ? 0 : 1);
+    return byte;
+  };
+  for (std::vector<std::uint64_t> items_left{1}; !items_left.empty() && !bytes.empty();) {
+    if (items_left.back()-- == 0) {
+      items_left.pop_back();
+      continue;
+    }
+    const std::uint8_t head = next_byte();
+    const int major = head >> 5U;
+    const unsigned form = head & 31U;  // from 24 on, the count follows; 31 is open-ended
+    if (form > 27 || major == tag || items_left.size() > max_depth) {
+      throw Error("a worker message is malformed: it is not CBOR as kevo writes it");
+    }
+    std::uint64_t count = form < 24 ? form : 0;
+    for (unsigned i = 0; form >= 24 && i < 1U << (form - 24); ++i)
+      count = count << 8U | next_byte();
+    count = std::min<std::uint64_t>(count, bytes.size());
+    if (major == binary || major == text) bytes.remove_prefix(count);
+    if (major == list || major == map) items_left.push_back(major == map ? 2 * count : count);
+  }
+}
+
 template <class Message, class ReadRest>
 Message decode(std::string_view bytes, ReadRest read_rest) {
+  check_nesting(bytes);
   try {
     const Json envelope = Json::from_cbor(bytes);
     if (envelope.at("version") != protocol_version) {

@@ -14,10 +14,27 @@ namespace kevo::gpu {
 namespace {
 
 std::vector<std::string> worker_environment(const std::vector<std::string>& more) {
-  constexpr std::array kept{
-      "PATH=",         "HOME=",       "TMPDIR=",     "LD_LIBRARY_PATH=", "CUDA_",
-      "NVIDIA_VIS",    "PYTHONPATH=", "PYTHONHOME=", "VIRTUAL_ENV=",     "PYENV_",
-      "CONDA_PREFIX=", "OPENBLAS_",   "ASAN_",       "UBSAN_",           "TSAN_"};
+  constexpr std::array kept{"PATH=",
+                            "HOME=",
+                            "TMPDIR=",
+                            "LD_LIBRARY_PATH=",
+                            "CUDA_",
+                            "NVIDIA_VIS",
+                            "PYTHONPATH=",
+                            "PYTHONHOME=",
+                            "VIRTUAL_ENV=",
+                            "PYENV_",
+                            "CONDA_PREFIX=",
+                            "OPENBLAS_",
+                            "ASAN_",
+                            "UBSAN_",
+                            "TSAN_",
+                            "XDG_CACHE_HOME=",
+                            "CACHE_DIRECTORY=",
+                            "TORCH",
+                            "TRITON_",
+                            "CC=",
+                            "CXX="};
   std::vector<std::string> entries = current_environment();
   std::erase_if(entries, [&](const std::string& entry) {
     return std::ranges::none_of(kept, [&](const char* start) { return entry.starts_with(start); });
