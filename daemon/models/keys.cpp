@@ -28,7 +28,7 @@ std::string credential(const std::string& name) {
 }
 
 bool is_for_the_service(std::string_view name) {
-  return name == "CREDENTIALS_DIRECTORY" || name == "NOTIFY_SOCKET" ||
+  return name == "CREDENTIALS_DIRECTORY" || name == "NOTIFY_SOCKET" || name == "JOURNAL_STREAM" ||
          name.starts_with("LISTEN_") || name.starts_with("WATCHDOG_");
 }
 

@@ -19,6 +19,8 @@ class Keys {
 
   /// Empty if it has none.
   const std::string& key_of(const ModelSettings& model) const { return keys_.at(model.key_env); }
+  /// Without the keys.
+  const std::vector<std::string>& environment() const { return environment_; }
   /// For a command: it holds no key but the model's own.
   std::vector<std::string> environment_for(const ModelSettings& model) const;
   std::string redacted(std::string text) const;

@@ -38,7 +38,10 @@ std::string one_line(std::string_view detail) {
   return line;
 }
 
+}  // namespace
+
 void check_usable(const ModelSettings& model, const BudgetSettings& budget) {
+  if (model.api == Api::exchange) return;
   if (lacks_price(model, budget)) {
     throw Error(fmt::format("model '{}' has no price, so the budget cannot hold; set usd_per_mtok",
                             model.name));
@@ -48,9 +51,8 @@ void check_usable(const ModelSettings& model, const BudgetSettings& budget) {
     throw Error(fmt::format("model '{}' has no {}; set it", model.name, runs ? "command" : "url"));
   }
   check_extra_json(model.extra_json);
+  find_key(model.key_env);
 }
-
-}  // namespace
 
 /// Carries out on one thread what the queues decide.
 struct ModelPool::State {

@@ -23,6 +23,9 @@ struct ModelStatus {
   bool operator==(const ModelStatus&) const = default;
 };
 
+/// Throws Error if the model cannot be used as configured.
+void check_usable(const ModelSettings& model, const BudgetSettings& budget);
+
 class ModelPool {
  public:
   struct Callbacks {

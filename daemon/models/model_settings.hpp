@@ -19,6 +19,8 @@ struct Price {
   double input = 0;
   double output = 0;
   std::optional<double> cached_input;  ///< If it is not set, cache reads count as other input.
+
+  bool operator==(const Price&) const = default;
 };
 
 /// The name under which a Chat Completions server takes the cap on output. Some ignore the other.
@@ -46,6 +48,8 @@ struct ModelSettings {
   std::optional<double> temperature;
   std::optional<CapField> cap_field;  ///< If it is not set, the URL decides.
   std::string extra_json;             ///< An object whose members are added to each request.
+
+  bool operator==(const ModelSettings&) const = default;
 };
 
 /// The `[budget]` table of kevo.toml. Every cap is hard; one that is not set does not apply.
@@ -54,6 +58,8 @@ struct BudgetSettings {
   std::optional<double> usd_per_day;
   std::optional<std::int64_t> tokens;
   std::optional<std::int64_t> tokens_per_day;
+
+  bool operator==(const BudgetSettings&) const = default;
 };
 
 /// Whether the budget caps money, but calls to this model could not be counted against it.

@@ -26,6 +26,17 @@ bool is_local(std::string_view url) {
   return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
 }
 
+void aim(CURL* easy, const std::string& url, curl_slist* headers) {
+  curl_easy_setopt(easy, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
+  curl_easy_setopt(easy, CURLOPT_USERAGENT, "kevo");
+  curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, connect_seconds);
+  curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+  if (is_local(url)) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
+}
+
 class Transfer : public Attempt {
  public:
   Transfer(CURLM* multi, Api api, const Request& request) : multi_(multi), api_(api) {
@@ -33,23 +44,16 @@ class Transfer : public Attempt {
     for (const std::string& header : request.headers) {
       headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
     }
-    set(CURLOPT_URL, request.url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "http,https");
-    set(CURLOPT_HTTPHEADER, headers_.get());
+    aim(easy_.get(), request.url, headers_.get());
     set(CURLOPT_COPYPOSTFIELDS, request.body.c_str());
-    set(CURLOPT_USERAGENT, "kevo");
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, connect_seconds);
     set(CURLOPT_TCP_KEEPALIVE, 1L);
     // libcurl sends a request again by itself when a reused connection dies, unseen by the budget.
     set(CURLOPT_FRESH_CONNECT, 1L);
     set(CURLOPT_FORBID_REUSE, 1L);
-    set(CURLOPT_OPENSOCKETFUNCTION, open_socket);
     set(CURLOPT_ERRORBUFFER, error_.data());
     set(CURLOPT_WRITEFUNCTION, receive);
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_PRIVATE, this);
-    if (is_local(request.url)) set(CURLOPT_NOPROXY, "*");
     curl_multi_add_handle(multi_, easy_.get());
   }
 
@@ -138,6 +142,33 @@ CURLM* new_multi() {
 }
 
 }  // namespace
+
+Fetched fetch(const Request& request) {
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy(curl_easy_init(),
+                                                                 curl_easy_cleanup);
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
+  if (!easy) throw Error("libcurl cannot start a transfer");
+  for (const std::string& header : request.headers) {
+    headers.reset(curl_slist_append(headers.release(), header.c_str()));
+  }
+  const curl_write_callback keep = [](char* bytes, std::size_t, std::size_t count, void* place) {
+    auto& body = *static_cast<std::string*>(place);
+    if (body.size() < std::size_t{8} << 20U) body.append(bytes, count);
+    return count;
+  };
+  Fetched fetched;
+  aim(easy.get(), request.url, headers.get());
+  curl_easy_setopt(easy.get(), CURLOPT_TIMEOUT, connect_seconds);
+  curl_easy_setopt(easy.get(), CURLOPT_WRITEFUNCTION, keep);
+  curl_easy_setopt(easy.get(), CURLOPT_WRITEDATA, &fetched.body);
+  if (const CURLcode code = curl_easy_perform(easy.get()); code != CURLE_OK) {
+    return {.body = curl_easy_strerror(code)};
+  }
+  long status = 0;
+  curl_easy_getinfo(easy.get(), CURLINFO_RESPONSE_CODE, &status);
+  fetched.status = static_cast<int>(status);
+  return fetched;
+}
 
 Http::Http() : multi_(new_multi()) {}
 

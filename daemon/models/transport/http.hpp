@@ -8,6 +8,14 @@
 
 namespace kevo::models {
 
+struct Fetched {
+  int status = 0;    ///< 0 if no answer came.
+  std::string body;  ///< Its first few megabytes; or why no answer came.
+};
+
+/// A blocking GET, of some seconds at most.
+Fetched fetch(const Request& request);
+
 /// Concurrent transfers on libcurl. It must outlive its attempts. Only `wake` is thread-safe.
 class Http {
  public:

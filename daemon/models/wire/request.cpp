@@ -85,6 +85,14 @@ Request make_request(const ModelSettings& model, std::string_view key, const Pro
           .body = body_of(model, prompt, cap)};
 }
 
+Request listing_request(const ModelSettings& model, std::string_view key) {
+  std::string base = url_of(model);
+  base.erase(base.rfind(model.api == Api::openai ? "/chat/" : "/"));
+  // Anthropic's list comes in pages of 20 unless asked.
+  return {.url = base + (model.api == Api::anthropic ? "/models?limit=1000" : "/models"),
+          .headers = headers_of(model.api, key)};
+}
+
 void check_extra_json(std::string_view text) {
   if (text.empty()) return;
   const Json extra = Json::parse(text, nullptr, /*allow_exceptions=*/false);

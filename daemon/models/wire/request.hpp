@@ -18,6 +18,9 @@ struct Request {
 Request make_request(const ModelSettings& model, std::string_view key, const Prompt& prompt,
                      std::int64_t cap);
 
+/// For the server's list of models, which costs nothing.
+Request listing_request(const ModelSettings& model, std::string_view key);
+
 /// Throws Error unless it is empty or an object that leaves the prompt and the cap alone.
 void check_extra_json(std::string_view text);
 

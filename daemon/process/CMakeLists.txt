@@ -1,0 +1,1 @@
+kevo_library(kevo_process FOLDERS . LINKS kevo_vocabulary)
