@@ -106,7 +106,7 @@ Client::Outcome Client::exchange(const std::string& command, Json request, const
   while (!channel_->closed()) {
     const auto received = channel_->receive(200ms);
     Json message = received ? control::decode(*received) : Json::object();
-    if (message["tag"] == tag) {
+    if (message["tag"] == tag || (message["tag"].is_null() && message.contains("error"))) {
       if (message.contains("error")) throw Error(message["error"].get<std::string>());
       result = std::move(message["result"]);
       return Outcome::answered;

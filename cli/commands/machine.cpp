@@ -63,6 +63,23 @@ int devices(const Invocation& invocation) {
   return invocation.words.empty() || found[0]["usable"] ? exit_done : exit_failed;
 }
 
+/// A kevod that cannot start, as with a bad kevo.toml, is itself the finding.
+Json findings() try { return Client().call("doctor", {}); } catch (const Error& error) {
+  return Json::array({{{"check", "kevod"}, {"outcome", "failed"}, {"detail", error.what()}}});
+}
+
+int doctor(const Invocation& invocation) {
+  const Json found = findings();
+  Rows rows;
+  bool sound = true;
+  for (const Json& finding : found) {
+    rows.push_back({finding["outcome"], finding["check"], finding["detail"]});
+    sound = sound && finding["outcome"] != "failed";
+  }
+  report(invocation, found, table(rows));
+  return sound ? exit_done : exit_failed;
+}
+
 int bench(const Invocation& invocation) {
   std::vector<std::string> words = invocation.words;
   words[0] = programs_folder() / ("kevo-bench-" + words[0]);
@@ -89,6 +106,12 @@ std::vector<Command> machine_commands() {
        .details = "With a target, the exit status is 0 only if that one is usable.",
        .example = "kevo devices cuda",
        .run = devices},
+      {.name = "doctor",
+       .summary = "Check this machine and the models, and say how to mend what is wrong",
+       .details = "It judges a small kernel on each target, and asks each model's server for its "
+                  "list of models, which costs nothing. The exit status is 1 if a check failed.",
+       .example = "kevo doctor",
+       .run = doctor},
       {.name = "ping",
        .summary = "Exit with 0 if kevod is ready",
        .example = "kevo ping",

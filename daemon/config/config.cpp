@@ -6,6 +6,7 @@
 
 #include "daemon/config/model_table.hpp"
 #include "daemon/config/optional_key.hpp"
+#include "evo/vocabulary/files.hpp"
 
 namespace kevo {
 namespace {
@@ -57,28 +58,90 @@ SearchSettings read_search(const Setting& table) {
 
 JudgeSettings read_judge(const Setting& table) {
   table.allow_keys({"compilers", "compile_seconds", "run_seconds", "sanitizer_seconds",
-                    "allow_unconfined", "python"});
-  JudgeSettings judge;
+                    "allow_unconfined", "python", "yield"});
+  JudgeSettings judge = Config().judge;
   read_integer(table, "compilers", judge.compilers, 0, 1024);
   read_seconds(table, "compile_seconds", judge.compile_seconds);
   read_seconds(table, "run_seconds", judge.run_seconds);
   read_seconds(table, "sanitizer_seconds", judge.sanitizer_seconds);
   read(table, "allow_unconfined", judge.allow_unconfined);
   read(table, "python", judge.python);
+  read(table, "yield", judge.yield);
   return judge;
+}
+
+WorkerGroup read_worker_group(const Setting& table) {
+  table.allow_keys({"target", "count", "devices", "launcher", "programs", "problems"});
+  WorkerGroup group{.target = table.at("target").choice<Target>()};
+  read_integer(table, "count", group.count, 1, 256);
+  read(table, "devices", group.devices);
+  read(table, "launcher", group.launcher);
+  read(table, "programs", group.programs);
+  read(table, "problems", group.problems);
+  if (!group.devices.empty() && (group.target != Target::cuda || !group.launcher.empty())) {
+    table.at("devices").fail(
+        "devices names this machine's GPUs; with a launcher or the CPU, give count instead");
+  }
+  if (std::ranges::count(group.devices, "") > 0) {
+    table.at("devices").fail(R"(devices has an empty name; write it like ["0", "GPU-8f3a"])");
+  }
+  return group;
+}
+
+/// Two workers on one GPU would spoil each other's times.
+bool share_a_gpu(const WorkerGroup& one, const WorkerGroup& other) {
+  const auto is_local = [](const WorkerGroup& group) {
+    return group.target == Target::cuda && group.launcher.empty();
+  };
+  return is_local(one) && is_local(other) &&
+         (one.devices.empty() || other.devices.empty() ||
+          std::ranges::find_first_of(one.devices, other.devices) != one.devices.end());
+}
+
+std::vector<WorkerGroup> read_workers(const Setting& list) {
+  if (!list.is_array()) list.fail("workers is not a list; start each group with [[workers]]");
+  std::vector<WorkerGroup> groups;
+  for (const Setting& table : list.items()) {
+    WorkerGroup group = read_worker_group(table);
+    if (std::ranges::any_of(groups, [&](const auto& other) { return share_a_gpu(group, other); })) {
+      table.fail("two groups of workers would share a GPU; give each its own devices");
+    }
+    groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+ServiceSettings read_service(const Setting& table) {
+  table.allow_keys({"hours", "keep_awake", "hook", "hook_seconds"});
+  ServiceSettings service;
+  if (const Setting* hours = table.find("hours")) {
+    service.hours = WorkingHours::parse(hours->text());
+    if (!service.hours)
+      hours->fail(R"(hours is not two times of day; write it like "22:00-07:00")");
+  }
+  read(table, "keep_awake", service.keep_awake);
+  read(table, "hook", service.hook);
+  read_seconds(table, "hook_seconds", service.hook_seconds);
+  return service;
 }
 
 }  // namespace
 
 Config parse_config(std::string_view text, std::string_view path) {
   const Setting file = Setting::parse(text, path);
-  file.allow_keys({"budget", "models", "search", "judge"});
+  file.allow_keys({"budget", "models", "search", "judge", "workers", "service"});
   Config config;
   if (const Setting* table = file.find("budget")) config.budget = read_budget(*table);
   if (const Setting* list = file.find("models")) config.models = read_models(*list, config.budget);
   if (const Setting* table = file.find("search")) config.search = read_search(*table);
   if (const Setting* table = file.find("judge")) config.judge = read_judge(*table);
+  if (const Setting* list = file.find("workers")) config.judge.workers = read_workers(*list);
+  if (const Setting* table = file.find("service")) config.service = read_service(*table);
   return config;
+}
+
+Config load_config(const std::filesystem::path& path) {
+  return parse_config(std::filesystem::exists(path) ? read_file(path) : "", path.string());
 }
 
 }  // namespace kevo

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 #include <vector>
 
+#include "daemon/config/service_settings.hpp"
 #include "daemon/judging/judge_settings.hpp"
 #include "daemon/models/model_settings.hpp"
 #include "evo/search/search_settings.hpp"
@@ -14,10 +16,14 @@ struct Config {
   BudgetSettings budget;
   std::vector<ModelSettings> models;
   SearchSettings search;
-  JudgeSettings judge;
+  JudgeSettings judge{.yield = true};
+  ServiceSettings service;
 };
 
 /// Throws Error with the file, the line and the cure; `path` is only for those messages.
 Config parse_config(std::string_view text, std::string_view path);
+
+/// A missing file is an empty one.
+Config load_config(const std::filesystem::path& path);
 
 }  // namespace kevo

@@ -16,6 +16,10 @@ inline void read(const Setting& table, std::string_view key, bool& value) {
   if (const Setting* found = table.find(key)) value = found->boolean();
 }
 
+inline void read(const Setting& table, std::string_view key, std::vector<std::string>& value) {
+  if (const Setting* found = table.find(key)) value = found->texts();
+}
+
 template <class T>
 void read_integer(const Setting& table, std::string_view key, T& value, std::int64_t least,
                   std::int64_t most = std::numeric_limits<std::int64_t>::max()) {

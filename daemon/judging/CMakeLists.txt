@@ -1,1 +1,1 @@
-kevo_library(kevo_judging FOLDERS . LINKS kevo_worker_protocol)
+kevo_library(kevo_judging FOLDERS . devices LINKS kevo_worker_protocol ${CMAKE_DL_LIBS})

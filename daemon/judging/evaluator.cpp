@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "daemon/judging/compilers.hpp"
+#include "daemon/judging/devices/device_pool.hpp"
 
 namespace kevo {
 namespace {
@@ -19,91 +20,105 @@ Judgement judge_failure(const std::exception& error) {
   return {.verdict = Verdict::evaluator_error, .reason = error.what()};
 }
 
+gpu::CompiledProblem for_kernels(BuiltProblem built) {
+  gpu::CompiledProblem& compiled = built.compiled;
+  if (!compiled.problem.baseline_is_truth()) compiled.baseline.reset();  // large, and of no use
+  return std::move(compiled);
+}
+
 }  // namespace
 
 struct Evaluator::State {
-  State(Target judged, const JudgeSettings& settings, const std::filesystem::path& programs)
+  State(Target judged, const JudgeSettings& settings, const std::filesystem::path& programs,
+        WorkerListener listener)
       : target(judged),
         limits{settings.compile_seconds, settings.run_seconds, settings.sanitizer_seconds,
                settings.allow_unconfined, settings.python},
         compiler_seats(compiler_count(settings)),
-        device_program(programs / fmt::format("kevo-worker-{}", name_of(judged))),
         compiler_workers({programs / "kevo-compiler"}, compiler_seats),
         compilers(compiler_workers, limits),
-        device({device_program}, 1) {}
+        devices(list_devices(judged, settings, programs), limits, std::move(listener)) {}
 
-  template <class Answer, class Question>
-  Answer ask_device(Question question, bool fresh = false) {
-    const double patience =
-        2 * limits.run_seconds + 4 * limits.sanitizer_seconds + worker_grace_seconds;
-    return answer_in<Answer>(device.call({std::move(question), limits}, patience, fresh));
-  }
-
-  Environment describe_device() {
-    try {
-      return ask_device<Environment>(gpu::DescribeDevice{});
-    } catch (const Error& error) {
-      if (std::string_view(error.what()).find("libcuda.so") == std::string_view::npos) throw;
-      throw Error(
-          "no CUDA GPU can be used here: NVIDIA's driver is not installed. Install it, or choose a "
-          "problem for the CPU, such as cpu_matmul");
-    }
-  }
-
-  Environment environment() {
-    const std::scoped_lock lock(environment_mutex);
-    if (known_environment) return *known_environment;
-    if (target == Target::cuda && !exists(device_program)) {
-      throw Error(
-          "no CUDA GPU can be used here: kevo was built without the CUDA Toolkit. Install 12.4 or "
-          "later and build again, or choose a problem for the CPU, such as cpu_matmul");
-    }
-    Environment found = describe_device();
-    const auto toolchain = compilers.describe(target);
-    found.compiler = toolchain.compiler;
-    if (found.architecture.empty()) found.architecture = toolchain.architecture;
-    return known_environment.emplace(found);
-  }
-
-  gpu::CompiledProblem compiled_for_kernels(const Problem& problem) {
-    gpu::CompiledProblem compiled = compilers.problem(problem, environment()).compiled;
-    if (!problem.baseline_is_truth()) compiled.baseline.reset();  // large, and of no use
-    return compiled;
-  }
-
-  /// In a fresh process.
-  template <class Order>
-  Confirmation carry_out(OrderOrRejection<Order> order) {
-    if (auto* rejected = std::get_if<Confirmation>(&order)) return std::move(*rejected);
-    return ask_device<Confirmation>(std::get<Order>(std::move(order)), true);
+  Environment with_toolchain(Environment device) {
+    const std::scoped_lock lock(toolchain_mutex);
+    if (!toolchain) toolchain = compilers.describe(target);
+    device.compiler = toolchain->compiler;
+    if (device.architecture.empty()) device.architecture = toolchain->architecture;
+    return device;
   }
 
   Target target;
   gpu::WorkerLimits limits;
   int compiler_seats;
-  std::filesystem::path device_program;
   WorkerPool compiler_workers;
   Compilers compilers;
-  WorkerPool device;
+  DevicePool devices;
 
-  std::mutex environment_mutex;
-  std::optional<Environment> known_environment;
+  std::mutex toolchain_mutex;
+  std::optional<Environment> toolchain;
+};
+
+struct Evaluator::Place {
+  std::string problem;
+  Environment before;
+  std::stop_token stop;
+  std::mutex mutex;
+  std::optional<Environment> chosen;
 };
 
 Evaluator::Evaluator(Target target, const JudgeSettings& settings,
-                     const std::filesystem::path& programs)
-    : state_(std::make_unique<State>(target, settings, programs)) {}
+                     const std::filesystem::path& programs, WorkerListener listener)
+    : state_(std::make_shared<State>(target, settings, programs, std::move(listener))),
+      place_(std::make_shared<Place>()) {}
 
-Evaluator::~Evaluator() = default;
+Evaluator Evaluator::for_problem(const std::string& problem, const Environment& before) const {
+  Evaluator placed = *this;
+  placed.place_ = std::make_shared<Place>();
+  placed.place_->problem = problem;
+  placed.place_->before = before;
+  return placed;
+}
+
+Evaluator Evaluator::for_search(const Environment& where, std::stop_token stop) const {
+  Evaluator placed = for_problem("", where);
+  placed.place_->chosen = where;
+  placed.place_->stop = std::move(stop);
+  return placed;
+}
+
+bool Evaluator::stopped() const {
+  return place_->stop.stop_requested();
+}
 
 Environment Evaluator::environment() {
-  return state_->environment();
+  const std::scoped_lock lock(place_->mutex);
+  if (!place_->chosen) {
+    place_->chosen =
+        state_->with_toolchain(state_->devices.choose(place_->problem, place_->before));
+  }
+  return *place_->chosen;
+}
+
+template <class Answer, class Question>
+Answer Evaluator::ask_device(const Problem& problem, Question question, bool fresh) {
+  const gpu::Request request{std::move(question), state_->limits};
+  const Environment model = environment();
+  return answer_in<Answer>(state_->devices.call(
+      {.request = &request, .model = &model, .problem = problem.name, .fresh = fresh},
+      place_->stop));
+}
+
+/// In a fresh process.
+template <class Outcome>
+Confirmation Evaluator::carry_out(const Problem& problem, Outcome order_or_rejection) {
+  if (auto* rejected = std::get_if<Confirmation>(&order_or_rejection)) return std::move(*rejected);
+  return ask_device<Confirmation>(problem, std::get<0>(std::move(order_or_rejection)), true);
 }
 
 Assessment Evaluator::assess(const Problem& problem) {
   const BuiltProblem built = state_->compilers.problem(problem, environment());
   // A fresh process, so that the memory figure is this problem's alone.
-  auto assessment = state_->ask_device<Assessment>(gpu::Assess{built.compiled}, true);
+  auto assessment = ask_device<Assessment>(problem, gpu::Assess{built.compiled}, true);
   if (!built.baseline_failure.empty() && assessment.baseline == plain_reference_name) {
     assessment.warnings.push_back(fmt::format("the baseline, {}, does not build here: {}",
                                               problem.baseline.name, built.baseline_failure));
@@ -126,9 +141,11 @@ Judgement Evaluator::measure(const Problem& problem, const Build& build,
                              const MeasureOptions& options) {
   if (build.rejection) return *build.rejection;
   try {
-    auto judgement = state_->ask_device<Judgement>(
-        gpu::Measure{state_->compiled_for_kernels(problem), build.binary, options.extra_families,
-                     options.best_ms});
+    auto judgement = ask_device<Judgement>(
+        problem,
+        gpu::Measure{for_kernels(state_->compilers.problem(problem, environment())), build.binary,
+                     options.extra_families, options.best_ms},
+        false);
     judgement.code_hash = build.code_hash;
     judgement.stage_ms["compile"] = build.compile_ms;
     return judgement;
@@ -141,7 +158,8 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
                                 const std::optional<Candidate>& champion) {
   try {
     Id code_hash;
-    Confirmation confirmation = state_->carry_out(
+    Confirmation confirmation = carry_out(
+        problem,
         state_->compilers.confirmation(problem, challenger, champion, environment(), code_hash));
     confirmation.judgement.code_hash = code_hash;
     return confirmation;
@@ -152,7 +170,7 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
 
 Confirmation Evaluator::check_export(const Problem& problem, const Files& folder) {
   try {
-    return state_->carry_out(state_->compilers.export_check(problem, folder, environment()));
+    return carry_out(problem, state_->compilers.export_check(problem, folder, environment()));
   } catch (const std::exception& error) {
     return {.judgement = judge_failure(error)};
   }
@@ -160,17 +178,28 @@ Confirmation Evaluator::check_export(const Problem& problem, const Files& folder
 
 Confirmation Evaluator::race(const Problem& problem, const Build& challenger,
                              const Build& champion) {
-  return state_->ask_device<Confirmation>(
-      gpu::Race{state_->compiled_for_kernels(problem), challenger.binary, champion.binary});
+  return ask_device<Confirmation>(
+      problem,
+      gpu::Race{for_kernels(state_->compilers.problem(problem, environment())), challenger.binary,
+                champion.binary},
+      false);
 }
 
 int Evaluator::concurrency() const {
-  return state_->compiler_seats + 1;
+  return state_->compiler_seats + static_cast<int>(workers().size());
+}
+
+std::vector<WorkerStatus> Evaluator::workers(const Environment* model) const {
+  return state_->devices.status(model);
+}
+
+void Evaluator::release() {
+  state_->devices.release();
 }
 
 void Evaluator::shut_down() {
   state_->compiler_workers.shut_down();
-  state_->device.shut_down();
+  state_->devices.shut_down();
 }
 
 }  // namespace kevo

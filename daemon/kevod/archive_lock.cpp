@@ -46,17 +46,27 @@ control::Descriptor try_lock_archive(const Folders& folders) {
                           folders.lock().string(), cause));
 }
 
-control::Descriptor take_over_archive(const Folders& folders) {
+control::Descriptor take_over_archive(const Folders& folders, bool socket_is_ours) {
   const auto deadline = std::chrono::steady_clock::now() + 30s;
   while (std::chrono::steady_clock::now() < deadline) {
     if (control::Descriptor lock = try_lock_archive(folders)) return lock;
-    ask_for_hand_over(folders);
+    if (!socket_is_ours) ask_for_hand_over(folders);
     std::this_thread::sleep_for(20ms);
   }
   throw Error(
       fmt::format("another process holds {} and does not answer. End it, or set KEVO_HOME "
                   "to another folder",
                   folders.lock().string()));
+}
+
+// The mark is the file's length, which needs no room on a full disk.
+bool mark_in_use(const control::Descriptor& lock) {
+  const bool was_marked = lseek(lock.get(), 0, SEEK_END) > 0;
+  return ftruncate(lock.get(), 1) == 0 && was_marked;
+}
+
+void mark_stopped(const control::Descriptor& lock) {
+  std::ignore = ftruncate(lock.get(), 0);
 }
 
 }  // namespace kevo

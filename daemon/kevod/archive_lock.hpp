@@ -10,6 +10,11 @@ namespace kevo {
 control::Descriptor try_lock_archive(const Folders& folders);
 
 /// Asks a kevod that was started on demand to hand over. Throws Error if a service has the archive.
-control::Descriptor take_over_archive(const Folders& folders);
+/// With `socket_is_ours` that one cannot be asked, but sees by itself that it has been replaced.
+control::Descriptor take_over_archive(const Folders& folders, bool socket_is_ours);
+
+/// Leaves a mark in the lock's file, and returns whether the last holder's was still there.
+bool mark_in_use(const control::Descriptor& lock);
+void mark_stopped(const control::Descriptor& lock);
 
 }  // namespace kevo

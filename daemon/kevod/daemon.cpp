@@ -3,9 +3,12 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "daemon/kevod/status_line.hpp"
 #include "daemon/protocol/message.hpp"
-#include "daemon/protocol/socket.hpp"
 #include "daemon/protocol/wording.hpp"
+#include "daemon/requests/views.hpp"
+#include "daemon/systemd/logging.hpp"
+#include "daemon/systemd/service_manager.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 
 namespace kevo {
@@ -27,9 +30,11 @@ requests::Handler handler_of(const std::string& command) {
 
 }  // namespace
 
-Daemon::Daemon(EventLoop& loop, ControlServer& server, Folders folders, Config config, Mode mode)
+Daemon::Daemon(EventLoop& loop, ControlServer& server, ControlSocket socket, Folders folders,
+               Config config, Mode mode)
     : loop_(loop),
       server_(server),
+      socket_(std::move(socket)),
       folders_(std::move(folders)),
       config_(std::move(config)),
       archive_(folders_.archive(),
@@ -39,27 +44,68 @@ Daemon::Daemon(EventLoop& loop, ControlServer& server, Folders folders, Config c
       context_{.folders = folders_,
                .config = config_,
                .scheduler = scheduler_,
-               .catalogue = {scheduler_.journal(), folders_.data() / "problems"}} {
+               .hook = hook_,
+               .catalogue = {scheduler_.journal(), folders_.data() / "problems"},
+               .in_background = [this](std::function<Task()> job) {
+                 background_.post([this, job = std::move(job)] { loop_.post(job()); });
+               }} {
   server_.serve(
-      control::listen_at(folders_.socket()),
+      socket_.listen(),
       {.on_line = [this](ClientId client, const std::string& line) { on_line(client, line); },
-       .on_oversized =
-           [this](ClientId client) {
-             caller_for(client, nullptr)
-                 .refuse(
-                     fmt::format("the request is over {} MB", control::max_request_bytes >> 20U));
-           },
        .on_leave = [this](ClientId client) { on_leave(client); }});
   loop_.on_termination([this] { stop("a signal came"); });
   loop_.every(std::chrono::seconds(1), [this] { tick(); });
+  loop_.on_hang_up([this] { reload(); });
+  if (const auto period = systemd::watchdog_period()) {
+    loop_.every(std::max(*period / 4, std::chrono::milliseconds(1)), [this] { feed_watchdog(); });
+  }
   scheduler_.wake();
+}
+
+void Daemon::begin(bool after_crash) {
+  if (after_crash) {
+    const std::string text = "carrying on after kevod or its machine ended abruptly";
+    scheduler_.chronicle().note_moment("restart", text);
+    scheduler_.chronicle().announce({.kind = EventKind::restart, .text = text});
+  } else if (scheduler_.mode() == Mode::service) {
+    scheduler_.chronicle().note_moment("start", "the service started");
+  }
+  systemd::notify_ready();
+}
+
+/// Only a loop whose scheduler still gets through its turns is alive.
+void Daemon::feed_watchdog() {
+  if (std::exchange(turns_at_last_feed_, scheduler_.turns()) != scheduler_.turns()) {
+    systemd::notify_alive();
+  }
+  scheduler_.wake();
+}
+
+void Daemon::reload() {
+  if (scheduler_.mode() != Mode::service) return;  // a run's --model and --budget must hold
+  systemd::notify_reloading();
+  try {
+    Config next = load_config(folders_.config_file());
+    scheduler_.reconfigure(next);
+    config_ = std::move(next);
+    spdlog::info("reloaded {}", folders_.config_file().string());
+  } catch (const std::exception& error) {
+    scheduler_.chronicle().announce(
+        {.text = fmt::format("keeping the old settings: {}", error.what())});
+  }
+  systemd::notify_ready();
 }
 
 void Daemon::stop(const std::string& why) {
   if (std::exchange(stopping_, true)) return;
   spdlog::info("stopping: {}", why);
-  unlink(folders_.socket().c_str());
+  systemd::notify_stopping();
+  scheduler_.journal().stop_chores();
+  socket_.remove();
   server_.stop_serving();
+  if (scheduler_.mode() == Mode::service) {
+    scheduler_.chronicle().note_moment("stop", "the service stopped: " + why);
+  }
   loop_.stop();
 }
 
@@ -67,7 +113,7 @@ void Daemon::on_line(ClientId client, const std::string& line) {
   clients_.insert(client);
   Caller caller = caller_for(client, nullptr);
   try {
-    const Json request = control::decode(line);
+    const Json request = control::decode_request(line);
     caller = caller_for(client, request.value("tag", Json()));
     dispatch(request, caller);
   } catch (const Json::exception& error) {
@@ -134,8 +180,16 @@ void Daemon::hand_over() {
 }
 
 void Daemon::announce(const Event& event) {
-  spdlog::log(event.kind == EventKind::trouble ? spdlog::level::warn : spdlog::level::info,
-              "{}{}{}", event.problem, event.problem.empty() ? "" : ": ", printable(event.text));
+  systemd::log(
+      {.is_warning = event.kind == EventKind::trouble,
+       .message = event.problem + (event.problem.empty() ? "" : ": ") + printable(event.text),
+       .event = std::string(name_of(event.kind)),
+       .problem = event.problem,
+       .kernel = event.kernel});
+  if (event.kind == EventKind::champion) {
+    hook_.fire("champion",
+               requests::champion_view(context_, scheduler_.journal().added(event.problem)));
+  }
   for (const auto& [client, problems] : followers_) {
     if (!event.problem.empty() && std::ranges::count(problems, event.problem) == 0) continue;
     notify(client, {{"kind", event.kind},
@@ -157,6 +211,11 @@ void Daemon::tick() {
   if (scheduler_.mode() == Mode::on_demand && clients_.empty() &&
       Clock::now() - started_ > first_client_patience) {
     stop("no client came");
+  }
+  if (scheduler_.mode() == Mode::on_demand && socket_.replaced()) hand_over();
+  inhibitor_.keep_awake(config_.service.keep_awake && scheduler_.searching());
+  if (std::string line = status_line(scheduler_); line != status_line_) {
+    systemd::notify_status(status_line_ = std::move(line));
   }
 }
 

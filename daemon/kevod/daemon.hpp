@@ -5,15 +5,21 @@
 #include <set>
 #include <string>
 
+#include "daemon/kevod/control_socket.hpp"
 #include "daemon/loop/control_server.hpp"
 #include "daemon/requests/handlers.hpp"
+#include "daemon/systemd/sleep_inhibitor.hpp"
 
 namespace kevo {
 
 class Daemon {
  public:
   /// The caller holds the archive's lock. Throws Error if anything stands in the way of starting.
-  Daemon(EventLoop& loop, ControlServer& server, Folders folders, Config config, Mode mode);
+  Daemon(EventLoop& loop, ControlServer& server, ControlSocket socket, Folders folders,
+         Config config, Mode mode);
+
+  /// Says that it is ready. `after_crash` if the last kevod did not stop in order.
+  void begin(bool after_crash);
 
   /// Stops the loop. What is in progress stays queued in the archive.
   void stop(const std::string& why);
@@ -28,17 +34,25 @@ class Daemon {
   void announce(const Event& event);
   void notify(ClientId client, const Json& event);
   void tick();
+  void feed_watchdog();
+  void reload();
 
   EventLoop& loop_;
   ControlServer& server_;
+  ControlSocket socket_;
   Folders folders_;
   Config config_;
   Archive archive_;
   Scheduler scheduler_;
+  requests::Hook hook_{loop_, config_, scheduler_};
+  systemd::SleepInhibitor inhibitor_;
   requests::Context context_;
+  ThreadPool background_{2};
   std::set<ClientId> clients_;  ///< Those that have spoken and not left.
   std::map<ClientId, ProblemNames> followers_;
   Clock::time_point started_ = Clock::now();
+  std::uint64_t turns_at_last_feed_ = 0;
+  std::string status_line_;
   bool stopping_ = false;
 };
 

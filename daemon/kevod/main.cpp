@@ -1,17 +1,17 @@
 #include <fcntl.h>
-#include <spdlog/cfg/env.h>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <boost/program_options.hpp>
 #include <csignal>
 #include <iostream>
+#include <thread>
 
 #include "daemon/kevod/archive_lock.hpp"
 #include "daemon/kevod/daemon.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/files.hpp"
+#include "daemon/systemd/logging.hpp"
+#include "daemon/systemd/service_manager.hpp"
 
 namespace kevo {
 namespace {
@@ -22,12 +22,16 @@ namespace po = boost::program_options;
 constexpr const char* help = R"(Usage: kevod [OPTIONS]
 
 Searches for faster kernels of every added problem, in the foreground, until `kevo stop` or
-SIGTERM. KEVO_HOME names the folder for the archive, the socket and kevo.toml.
+SIGTERM. KEVO_HOME names the folder for the archive, the socket and kevo.toml, which SIGHUP reloads.
 
 )";
 
-Config load_config(const fs::path& path) {
-  return parse_config(fs::exists(path) ? read_file(path) : "", path.string());
+/// Nothing unsaved is left by now, so a thread that is slow to end is not waited for.
+void bound_time_to_exit() {
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::seconds(4));
+    _exit(0);
+  }).detach();
 }
 
 /// Moves standard error from the client that started this kevod to the log.
@@ -48,13 +52,17 @@ int serve(Mode mode) {
   Config config = load_config(folders.config_file());
   const bool has_models = !config.models.empty();
 
+  control::Descriptor activated = systemd::activated_listener();
+
   // These end in reverse, so a client that sees its connection close knows the archive is free.
   EventLoop loop;
   ControlServer server(loop);
-  const control::Descriptor lock =
-      mode == Mode::service ? take_over_archive(folders) : try_lock_archive(folders);
+  const control::Descriptor lock = mode == Mode::service
+                                       ? take_over_archive(folders, static_cast<bool>(activated))
+                                       : try_lock_archive(folders);
   if (!lock) return control::archive_taken_status;
-  Daemon daemon(loop, server, folders, std::move(config), mode);
+  Daemon daemon(loop, server, {folders.socket(), std::move(activated)}, folders, std::move(config),
+                mode);
 
   if (mode == Mode::on_demand) leave_launcher(folders.log());
   spdlog::info("kevod {} has the archive {}", KEVO_VERSION, folders.archive().string());
@@ -62,7 +70,10 @@ int serve(Mode mode) {
     spdlog::info("{} names no model, so all that the search does is tune knobs",
                  folders.config_file().string());
   }
+  daemon.begin(mark_in_use(lock));
   loop.run();
+  mark_stopped(lock);
+  bound_time_to_exit();
   return 0;
 }
 
@@ -85,10 +96,10 @@ int run(int argc, char** argv) {
   }
 
   std::signal(SIGPIPE, SIG_IGN);
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("kevod"));
-  spdlog::set_pattern("%Y-%m-%d %T %l: %v");
-  spdlog::cfg::load_env_levels();
-  return serve(given.contains("on-demand") ? Mode::on_demand : Mode::service);
+  const Mode mode = given.contains("on-demand") ? Mode::on_demand : Mode::service;
+  if (mode == Mode::on_demand) systemd::disown();
+  systemd::open_log();
+  return serve(mode);
 }
 
 }  // namespace

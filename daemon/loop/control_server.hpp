@@ -1,5 +1,6 @@
 // Carries lines between the loop and the clients of the control socket. It never waits for a
-// client. Use it from the loop's thread only.
+// client, and turns away one that is another user's, one too many, oversized, or stalled in the
+// middle of a line. Use it from the loop's thread only.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +19,6 @@ class ControlServer {
  public:
   struct Callbacks {
     std::function<void(ClientId, const std::string& line)> on_line;
-    /// The line is over the protocol's limit; the client is dropped after this call's answer.
-    std::function<void(ClientId)> on_oversized;
     std::function<void(ClientId)> on_leave;
   };
 

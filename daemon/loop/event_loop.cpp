@@ -36,6 +36,7 @@ struct Ticker {
 struct EventLoop::State {
   asio::io_context context{1};
   asio::signal_set signals{context, SIGTERM, SIGINT};
+  asio::signal_set hang_ups{context, SIGHUP};
   std::list<Ticker> tickers;
 };
 
@@ -54,6 +55,14 @@ void EventLoop::every(std::chrono::milliseconds period, Task task) {
 void EventLoop::on_termination(Task task) {
   state_->signals.async_wait([task = std::move(task)](error_code error, int /*signal*/) {
     if (!error) task();
+  });
+}
+
+void EventLoop::on_hang_up(Task task) {
+  state_->hang_ups.async_wait([this, task = std::move(task)](error_code error, int /*signal*/) {
+    if (error) return;
+    on_hang_up(task);
+    task();
   });
 }
 
@@ -85,6 +94,10 @@ ThreadPool::~ThreadPool() = default;
 
 void ThreadPool::post(Task task) {
   asio::post(state_->pool, std::move(task));
+}
+
+void ThreadPool::finish() {
+  state_->pool.join();
 }
 
 }  // namespace kevo

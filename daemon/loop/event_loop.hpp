@@ -24,6 +24,8 @@ class EventLoop {
   void every(std::chrono::milliseconds period, Task task);
   /// For SIGTERM and SIGINT.
   void on_termination(Task task);
+  /// For each SIGHUP.
+  void on_hang_up(Task task);
 
   /// Until `stop`. A task's exception is logged, and the loop goes on.
   void run();
@@ -45,6 +47,8 @@ class ThreadPool {
 
   /// The task must not throw.
   void post(Task task);
+  /// Runs all that is posted. The pool is then of no more use.
+  void finish();
 
  private:
   struct State;

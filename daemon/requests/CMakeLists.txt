@@ -1,1 +1,2 @@
-kevo_library(kevo_requests FOLDERS . LINKS kevo_scheduling kevo_config kevo_contract kevo_reporting)
+kevo_library(kevo_requests FOLDERS .
+  LINKS kevo_scheduling kevo_config kevo_doctor kevo_contract kevo_reporting)

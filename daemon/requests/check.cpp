@@ -23,7 +23,16 @@ Json judge_in_full(Evaluator& evaluator, const Problem& problem, const Candidate
   }
   Json view = confirmation_view(outcome);
   view.update(conditions_view(problem, assessment));
+  view["cases"] = cases_view(problem, outcome);
   return view;
+}
+
+/// A user who waits at the terminal is told, where the search would wait. Empty if one is free.
+std::string why_taken(Context& context, Target target) {
+  const auto worker = context.scheduler.judges().obstacle(target);
+  if (!worker || worker->state != WorkerState::yielding) return "";
+  return worker->name + " is taken: " + worker->detail +
+         ". Try again once that has ended, or set yield = false under [judge] in kevo.toml";
 }
 
 Json device_view(Evaluator& evaluator) {
@@ -40,6 +49,10 @@ void probe(Context& context, std::vector<Target> targets, Json found, const Call
   if (targets.empty()) return caller.answer(found);
   const Target target = targets.front();
   targets.erase(targets.begin());
+  if (const std::string busy = why_taken(context, target); !busy.empty()) {
+    found.push_back({{"target", target}, {"usable", false}, {"reason", busy}});
+    return probe(context, targets, found, caller);
+  }
   context.scheduler.judges().start(target, Work::request,
                                    [&context, target, targets, found = std::move(found),
                                     caller](Evaluator& evaluator) mutable -> Task {
@@ -59,9 +72,10 @@ void check(Context& context, const Json& request, const Caller& caller) {
   const bool is_added = context.journal().problems().contains(problem.name);
   const ProblemRecord known =
       is_added ? context.journal().added(problem.name).record : ProblemRecord{};
+  if (const std::string busy = why_taken(context, problem.target); !busy.empty()) throw Error(busy);
 
   context.scheduler.judges().start(
-      problem.target, Work::request,
+      problem, known.assessment.environment, Work::request,
       [problem, candidate, known, caller](Evaluator& evaluator) -> Task {
         try {
           const Json view = judge_in_full(evaluator, problem, candidate, known);

@@ -5,9 +5,16 @@
 namespace kevo::requests {
 
 Handlers all_handlers() {
-  Handlers all{{"add", add},           {"ask", at_once<ask>},     {"check", check},
-               {"devices", devices},   {"pause", at_once<pause>}, {"resume", at_once<resume>},
-               {"run", run},           {"submit", submit},        {"suggest", suggest},
+  Handlers all{{"add", add},
+               {"ask", at_once<ask>},
+               {"check", check},
+               {"devices", devices},
+               {"doctor", examine},
+               {"pause", at_once<pause>},
+               {"resume", at_once<resume>},
+               {"run", run},
+               {"submit", submit},
+               {"suggest", suggest},
                {"tell", at_once<tell>}};
   all.merge(query_handlers());
   all.merge(reporting_handlers());

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "daemon/requests/catalogue.hpp"
+#include "daemon/requests/hook.hpp"
 #include "daemon/scheduling/scheduler.hpp"
 #include "evo/vocabulary/json.hpp"
 
@@ -16,7 +17,10 @@ struct Context {
   const Folders& folders;
   const Config& config;
   Scheduler& scheduler;
+  Hook& hook;
   Catalogue catalogue;
+  /// For long work that needs no device. The job must not throw; what it returns runs on the loop.
+  std::function<void(std::function<Task()> job)> in_background;
 
   Journal& journal() { return scheduler.journal(); }
   const Archive& archive() { return scheduler.journal().archive(); }
@@ -66,6 +70,9 @@ void suggest(Context& context, const Json& request, const Caller& caller);
 // run.cpp
 void run(Context& context, const Json& request, const Caller& caller);
 Json progress_event(Context& context, const Run& run);
+
+// doctor.cpp
+void examine(Context& context, const Json& request, const Caller& caller);
 
 // check.cpp
 void check(Context& context, const Json& request, const Caller& caller);

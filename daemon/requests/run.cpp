@@ -42,8 +42,8 @@ void connect_models(Context& context, const Json& request) {
     scheduler.models().connect(config.models, config.budget);
   } else if (request.contains("model") || request.contains("budget_usd")) {
     throw Error(fmt::format(
-        "--model and --budget cannot change the search that kevod is already running. Edit {} or "
-        "leave them out, or end that search with `kevo stop`",
+        "--model and --budget cannot change the search that kevod is already running. Edit {} and "
+        "reload it, leave them out, or end that search with `kevo stop`",
         context.folders.config_file().string()));
   }
 }
@@ -68,7 +68,13 @@ void begin(Context& context, const Json& request, const Caller& caller, const Js
     run.deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(length);
   }
   run.on_end = [&context, caller, names = run.problems] {
-    caller.conclude([&] { return summary(context, names); });
+    try {
+      // The answer waits for the hook, which an on-demand kevod would otherwise take with it.
+      const Json result = summary(context, names);
+      context.hook.fire("run_ended", result, [caller, result] { caller.answer(result); });
+    } catch (const std::exception& error) {
+      caller.refuse(error.what());
+    }
   };
 
   connect_models(context, request);  // again, since another run may have begun meanwhile
@@ -101,11 +107,21 @@ Json progress_event(Context& context, const Run& run) {
     const Counters counters = context.archive().counters(name);
     for (const auto& [verdict, count] : counters.verdicts) judged += count;
   }
+  const auto count_of_run = [&](const auto& entries, auto problem_of) {
+    return std::ranges::count_if(entries, [&](const auto& entry) {
+      return std::ranges::count(run.problems, problem_of(entry.second)) > 0;
+    });
+  };
   Json event{{"kind", "progress"},
              {"judged", judged},
              {"idle", idle},
              {"finishing", run.finishing},
              {"spent_usd", context.scheduler.models().spent_usd()},
+             {"budget_usd", context.scheduler.models().budget().usd},
+             {"queued", count_of_run(context.journal().pending(),
+                                     [](const auto& one) { return one.kernel.problem; })},
+             {"open_prompts", count_of_run(context.journal().prompts(),
+                                           [](const auto& one) { return one.problem; })},
              {"seconds_left", nullptr}};
   if (run.deadline) {
     const std::chrono::duration<double> left = *run.deadline - Clock::now();

@@ -9,12 +9,31 @@
 namespace kevo::requests {
 namespace {
 
-Json workers_view(const Scheduler& /*scheduler*/) {
-  return Json::array();  // WORKERS
+Json workers_view(const Scheduler& scheduler) {
+  Json view = Json::array();
+  for (const WorkerStatus& worker : scheduler.workers()) {
+    view.push_back({{"name", worker.name},
+                    {"target", worker.target},
+                    {"device", worker.device},
+                    {"state", worker.state},
+                    {"detail", worker.detail},
+                    {"evaluations", worker.evaluations}});
+  }
+  return view;
 }
 
-Json events_view(const Scheduler& /*scheduler*/, const ProblemNames& /*names*/) {
-  return Json::array();  // EVENTS
+Json events_view(const Scheduler& scheduler, const ProblemNames& names) {
+  Json view = Json::array();
+  for (const Event& event : scheduler.recent_events()) {
+    if (!names.empty() && !event.problem.empty() && std::ranges::count(names, event.problem) == 0)
+      continue;
+    view.push_back({{"when", event.when},
+                    {"kind", event.kind},
+                    {"problem", event.problem},
+                    {"kernel", event.kernel},
+                    {"text", event.text}});
+  }
+  return view;
 }
 
 }  // namespace
@@ -44,7 +63,7 @@ Json status(Context& context, const Json& request) {
             {"workers", workers_view(context.scheduler)},
             {"models", models_view(context.scheduler.models())},
             {"spent_usd", context.scheduler.models().spent_usd()},
-            {"budget_usd", context.config.budget.usd},
+            {"budget_usd", context.scheduler.models().budget().usd},
             {"trouble", trouble}};
   if (live) view["events"] = events_view(context.scheduler, names);
   return view;

@@ -80,18 +80,21 @@ void Confirmer::start(const std::string& problem, const Id& contender, bool conc
                      .kernel = contender,
                      .text = "confirming " + short_id(contender)});
 
-  judges_.start(added.problem->target, Work::confirming,
-                [this, added, kernel, champion, concluding](Evaluator& evaluator) -> Task {
-                  const Confirmation confirmation =
-                      evaluator.confirm(*added.problem, kernel.candidate, champion);
-                  return [this, context = added.record.context, kernel, confirmation, concluding] {
-                    lanes_[kernel.problem].in_flight = false;
-                    if (context == journal_.added(kernel.problem).record.context) {
-                      finish(kernel, confirmation, concluding);
-                    }
-                    signals_.wake();
-                  };
-                });
+  judges_.start(
+      *added.problem, added.record.assessment.environment, Work::confirming,
+      [this, added, kernel, champion, concluding](Evaluator& evaluator) -> Task {
+        const Confirmation confirmation =
+            evaluator.confirm(*added.problem, kernel.candidate, champion);
+        const bool withdrawn =
+            evaluator.stopped() && confirmation.judgement.verdict == Verdict::evaluator_error;
+        return [this, context = added.record.context, kernel, confirmation, concluding, withdrawn] {
+          lanes_[kernel.problem].in_flight = false;
+          if (!withdrawn && context == journal_.added(kernel.problem).record.context) {
+            finish(kernel, confirmation, concluding);
+          }
+          signals_.wake();
+        };
+      });
 }
 
 void Confirmer::finish(const Kernel& kernel, const Confirmation& confirmation,

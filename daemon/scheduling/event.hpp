@@ -26,11 +26,15 @@ enum class EventKind {
   confirming,
   confirmed,
   champion,
-  trouble
+  trouble,
+  recovered,
+  yield,
+  hours,
+  restart
 };
 constexpr auto names_of(EventKind) {
-  return std::array{"assessing",  "ideas",     "judged",   "fastest",
-                    "confirming", "confirmed", "champion", "trouble"};
+  return std::array{"assessing", "ideas",   "judged",    "fastest", "confirming", "confirmed",
+                    "champion",  "trouble", "recovered", "yield",   "hours",      "restart"};
 }
 
 /// Something worth a line in the log and in `kevo run`.
@@ -39,11 +43,14 @@ struct Event {
   std::string problem;  ///< Empty if it concerns them all.
   Id kernel;
   std::string text;
+  Timestamp when = 0;  ///< Set as it is announced.
 };
 
 /// How the scheduler's parts report to it, on the loop's thread.
 struct Signals {
   std::function<void(const Event&)> announce;
+  /// A model cannot be called or, with no cause, can be again.
+  std::function<void(const std::string& model, const std::string& cause)> outage;
   /// Something has finished, so more may be ready to start.
   std::function<void()> wake;
   /// A result could not be archived; its work is still queued.

@@ -1,5 +1,7 @@
 #include "daemon/scheduling/intake.hpp"
 
+#include <utility>
+
 namespace kevo {
 
 struct Intake::Admission {
@@ -44,7 +46,7 @@ void Intake::assess(const Problem& problem, Assessed done) {
                        .problem = problem.name,
                        .text = "testing the problem and timing its baseline"});
   }
-  judges_.start(problem.target, Work::request,
+  judges_.start(problem, known.assessment.environment, Work::request,
                 [problem, known, done = std::move(done)](Evaluator& evaluator) -> Task {
                   try {
                     const bool same = context_id(problem, evaluator.environment()) == known.context;
@@ -67,15 +69,19 @@ void Intake::admit(const Application& application, const Assessment& assessment)
   record.context = context_id(problem, assessment.environment);
   record.assessment = assessment;
   record.built_in = application.built_in;
-  record.seeds = record.seeds && application.seeds;
+  record.seeds = application.seeds.value_or(record.seeds);
   journal_.enter(record, problem);
   readiness_[problem.name] = {.ready = true};
 }
 
 bool Intake::ready(const std::string& problem) {
   const auto [readiness, is_new] = readiness_.try_emplace(problem);
-  if (is_new) revisit(journal_.added(problem));
-  return readiness->second.ready;
+  Readiness& known = readiness->second;
+  if (is_new || (!known.trouble.empty() && Clock::now() >= known.next_try)) {
+    known.next_try = Clock::time_point::max();
+    revisit(journal_.added(problem));
+  }
+  return known.ready;
 }
 
 /// The archive may have been written on another machine, or before a driver upgrade.
@@ -90,8 +96,10 @@ void Intake::revisit(const AddedProblem& added) {
       failure = error.what();
     }
     if (failure) {
-      readiness_[name].trouble = *failure;
-      signals_.announce({.kind = EventKind::trouble, .problem = name, .text = *failure});
+      readiness_[name].next_try = Clock::now() + std::chrono::minutes(5);
+      if (std::exchange(readiness_[name].trouble, *failure) != *failure) {
+        signals_.announce({.kind = EventKind::trouble, .problem = name, .text = *failure});
+      }
     }
     signals_.wake();
   });
@@ -104,6 +112,10 @@ std::string Intake::trouble(const std::string& problem) const {
 
 void Intake::forget_trouble(const std::string& problem) {
   if (!trouble(problem).empty()) readiness_.erase(problem);
+}
+
+void Intake::reconsider(const std::string& problem) {
+  readiness_.erase(problem);
 }
 
 }  // namespace kevo

@@ -15,7 +15,7 @@ namespace kevo {
 struct Application {
   Problem problem;
   bool built_in = false;
-  bool seeds = true;
+  std::optional<bool> seeds;  ///< Unless it is set, as the problem had it.
 };
 
 class Intake {
@@ -36,11 +36,15 @@ class Intake {
   std::string trouble(const std::string& problem) const;
   void forget_trouble(const std::string& problem);
 
+  /// The devices have changed, so `ready` is to find out anew.
+  void reconsider(const std::string& problem);
+
  private:
   struct Admission;
   struct Readiness {
     bool ready = false;
     std::string trouble;
+    Clock::time_point next_try;  ///< After trouble.
   };
   using Assessed = std::function<void(const Assessment&, const std::optional<std::string>&)>;
 

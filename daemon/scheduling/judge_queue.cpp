@@ -33,6 +33,7 @@ std::optional<Judgement> judgement_of_twin(const Archive& archive, const Id& con
 
 Judgement judge(Evaluator& evaluator, const Archive& archive, const Trial& trial) try {
   if (auto earlier = archive.standing(trial.context, trial.kernel.id)) return *earlier;
+  if (evaluator.stopped()) return {};
   const Build build = evaluator.compile(*trial.problem, trial.kernel.candidate);
   if (build.rejection) return *build.rejection;
 
@@ -74,8 +75,20 @@ void JudgeQueue::advance(const ProblemNames& problems) {
   for (const auto& [target, names] : by_target) fill_slots(target, names);
 }
 
-void JudgeQueue::fill_slots(Target target, const ProblemNames& problems) {
+bool JudgeQueue::has_all_its_slots(const std::string& problem) const {
+  const auto place_of = [&](const std::string& name) -> const Environment& {
+    return journal_.added(name).record.assessment.environment;
+  };
+  const Environment& where = place_of(problem);
+  return std::ranges::count_if(in_flight_, [&](const auto& job) {
+           return place_of(job.second).device == where.device;
+         }) >= judges_.slots(where);
+}
+
+void JudgeQueue::fill_slots(Target target, ProblemNames problems) {
   while (busy_slots_[target] < judges_.slots(target)) {
+    std::erase_if(problems, [&](const std::string& name) { return has_all_its_slots(name); });
+    if (problems.empty()) return;
     const PendingKernel* next = next_in_line(problems);
     if (next == nullptr && journal_.tune(problems)) next = next_in_line(problems);
     if (next == nullptr) return tuned_out_.insert(problems.begin(), problems.end());
@@ -110,16 +123,18 @@ void JudgeQueue::start(const PendingKernel& pending) {
   in_flight_[pending.kernel.id] = pending.kernel.problem;
   ++busy_slots_[target];
 
-  judges_.start(target, Work::judging,
-                [this, pending, trial, target](Evaluator& evaluator) -> Task {
-                  const Judgement judgement = judge(evaluator, journal_.archive(), trial);
-                  return [this, pending, target, context = trial.context, judgement] {
-                    in_flight_.erase(pending.kernel.id);
-                    --busy_slots_[target];
-                    finish(pending, context, judgement);
-                    signals_.wake();
-                  };
-                });
+  judges_.start(
+      *added.problem, added.record.assessment.environment, Work::judging,
+      [this, pending, trial, target](Evaluator& evaluator) -> Task {
+        const Judgement judgement = judge(evaluator, journal_.archive(), trial);
+        return [this, pending, target, context = trial.context, judgement,
+                withdrawn = evaluator.stopped() && judgement.verdict == Verdict::evaluator_error] {
+          in_flight_.erase(pending.kernel.id);
+          --busy_slots_[target];
+          if (!withdrawn) finish(pending, context, judgement);
+          signals_.wake();
+        };
+      });
 }
 
 void JudgeQueue::finish(const PendingKernel& pending, const Id& context,

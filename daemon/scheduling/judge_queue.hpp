@@ -39,7 +39,8 @@ class JudgeQueue {
     std::string reason;
   };
 
-  void fill_slots(Target target, const ProblemNames& problems);
+  void fill_slots(Target target, ProblemNames problems);
+  bool has_all_its_slots(const std::string& problem) const;
   const PendingKernel* next_in_line(const ProblemNames& problems) const;
   bool set_aside(const PendingKernel& pending) const;
   void start(const PendingKernel& pending);

@@ -37,7 +37,8 @@ ModelDesk::ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const 
 ModelDesk::~ModelDesk() = default;
 
 void ModelDesk::connect(std::vector<ModelSettings> models, const BudgetSettings& budget) {
-  models_.clear();
+  for (const ModelSettings& model : models) check_usable(model, budget);
+  for (const ModelSettings& model : std::exchange(models_, {})) signals_.outage(model.name, "");
   try {
     open_pool(models, budget);
   } catch (const std::exception&) {
@@ -45,6 +46,7 @@ void ModelDesk::connect(std::vector<ModelSettings> models, const BudgetSettings&
     throw;
   }
   models_ = std::move(models);
+  budget_ = budget;
 }
 
 void ModelDesk::open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget) {
@@ -79,6 +81,7 @@ void ModelDesk::announce_trouble() {
     if (!model.trouble.empty() && model.trouble != before) {
       signals_.announce({.text = fmt::format("model {}: {}", model.name, model.trouble)});
     }
+    signals_.outage(model.name, model.available ? "" : model.trouble);
   }
   signals_.wake();
 }

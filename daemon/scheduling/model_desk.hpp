@@ -20,10 +20,11 @@ class ModelDesk {
   ~ModelDesk();
 
   /// Changes the models, abandoning the calls in flight. If one cannot be used as configured, it
-  /// throws Error and leaves none.
+  /// throws Error and changes nothing.
   void connect(std::vector<ModelSettings> models, const BudgetSettings& budget);
 
   const std::vector<ModelSettings>& models() const { return models_; }
+  const BudgetSettings& budget() const { return budget_; }
   std::vector<ModelStatus> status() const;
   double spent_usd() const { return pool_->spent_usd(); }
   bool available(const std::string& model) const;
@@ -58,6 +59,7 @@ class ModelDesk {
   Journal& journal_;
   const Signals& signals_;
   std::vector<ModelSettings> models_;
+  BudgetSettings budget_;
   std::map<Id, std::string> sent_;  ///< The model of each prompt that is with the pool.
   std::map<Id, Reply> replies_;     ///< By prompt, until the search has seen them.
   std::map<std::string, std::string> announced_trouble_;

@@ -31,7 +31,7 @@ void Proposer::propose_to_models(const ProblemNames& problems) {
   }
   ProblemNames hungry = problems;
   std::erase_if(hungry, [&](const std::string& problem) {
-    return !wants_ideas(problem) || std::ssize(queue_.backlog(problem)) > prompts_per_round_;
+    return !wants_ideas(problem) || std::ssize(queue_.backlog(problem)) > prompts_per_round();
   });
   if (thinkers.empty() || hungry.empty()) return;
 
@@ -77,7 +77,7 @@ int Proposer::spare_capacity(const ProblemNames& problems) const {
     if (prompt.kind != PromptKind::ideas) {
       --spare;
     } else if (!models_.parked(prompt)) {
-      spare -= prompts_per_round_;
+      spare -= prompts_per_round();
     }
   }
   return spare;

@@ -11,10 +11,7 @@ class Proposer {
  public:
   Proposer(Journal& journal, const ModelDesk& models, const JudgeQueue& queue,
            const SearchSettings& settings)
-      : journal_(journal),
-        models_(models),
-        queue_(queue),
-        prompts_per_round_(settings.ideas * settings.branches) {}
+      : journal_(journal), models_(models), queue_(queue), settings_(settings) {}
 
   /// For the models that kevod calls itself.
   void propose_to_models(const ProblemNames& problems);
@@ -23,6 +20,7 @@ class Proposer {
   void propose_to_exchange(const std::string& problem);
 
  private:
+  int prompts_per_round() const { return settings_.ideas * settings_.branches; }
   bool wants_ideas(const std::string& problem) const;
   int spare_capacity(const ProblemNames& problems) const;
   int rounds_in_progress(const std::string& problem, const std::string& model) const;
@@ -30,7 +28,7 @@ class Proposer {
   Journal& journal_;
   const ModelDesk& models_;
   const JudgeQueue& queue_;
-  int prompts_per_round_;
+  const SearchSettings& settings_;
 };
 
 }  // namespace kevo

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "evo/problem/problem_folder.hpp"
 
 namespace kevo {
@@ -25,17 +26,47 @@ bool includes(const Run& run, const std::string& problem) {
 Scheduler::Scheduler(EventLoop& loop, Archive& archive, const Config& config,
                      const Folders& folders, Mode mode, std::function<void(const Event&)> announce)
     : loop_(loop),
+      config_(config),
+      folders_(folders),
       mode_(mode),
-      signals_{.announce = std::move(announce),
+      chronicle_(archive, std::move(announce)),
+      signals_{.announce = [this](const Event& event) { chronicle_.announce(event); },
+               .outage =
+                   [this](const std::string& model, const std::string& cause) {
+                     if (chronicle_.interrupt("outage", model, cause) && cause.empty()) {
+                       chronicle_.announce({.kind = EventKind::recovered,
+                                            .text = "model " + model + " can be called again"});
+                     }
+                   },
                .wake = [this] { wake(); },
                .fail = [this](const std::exception& error) { fail(error); }},
       journal_(archive, config.search, prompt_templates(folders)),
-      judges_(loop, config.judge, folders.programs),
+      judges_(loop, config.judge, folders.programs,
+              [this](const WorkerStatus& worker) { chronicle_.note_worker(worker); }),
       models_(loop, archive, journal_, signals_, config.models, config.budget),
       intake_(journal_, judges_, signals_),
       queue_(journal_, judges_, models_, signals_),
       confirmer_(journal_, judges_, models_, signals_),
       proposer_(journal_, models_, queue_, config.search) {}
+
+void Scheduler::reconfigure(const Config& next) {
+  for (const ModelSettings& model : next.models) check_usable(model, next.budget);
+  journal_.reconfigure(next.search, prompt_templates(folders_));
+  if (next.models != config_.models || next.budget != config_.budget) {
+    models_.connect(next.models, next.budget);
+  }
+  if (next.judge != config_.judge) {
+    for (const WorkerStatus& worker : workers()) chronicle_.note_worker({.name = worker.name});
+    judges_.reconfigure(next.judge);
+    // After the results of the jobs that were cut short, and before any new job.
+    halted_until_ = Clock::time_point::max();
+    loop_.post([this] {
+      for (const auto& [name, added] : journal_.problems()) intake_.reconsider(name);
+      halted_until_ = {};
+    });
+  }
+  wake();
+}
 
 void Scheduler::start_run(RunId id, Run run) {
   for (const std::string& problem : run.problems) resume(problem);
@@ -64,24 +95,59 @@ void Scheduler::wake() {
   loop_.post([this] {
     awake_ = false;
     try {
+      stand_down();
       advance();
     } catch (const std::exception& error) {
       fail(error);
     }
+    ++turns_;
   });
 }
 
 void Scheduler::fail(const std::exception& error) {
   halted_until_ = Clock::now() + halt_after_failure;
   if (std::exchange(failure_, error.what()) != error.what()) signals_.announce({.text = failure_});
+  if (dynamic_cast<const DiskFull*>(&error) != nullptr)
+    chronicle_.interrupt("full_disk", "", failure_);
+}
+
+/// Stops the work that is no longer wanted, and frees its devices.
+void Scheduler::stand_down() {
+  const auto& hours = config_.service.hours;
+  off_hours_ = mode_ == Mode::service && hours && !hours->include_now();
+  const std::string rest = off_hours_ ? "resting until " + hours->start_text() : "";
+  if (chronicle_.interrupt("hours", "", rest)) {
+    chronicle_.announce(
+        {.kind = EventKind::hours, .text = off_hours_ ? rest : "working hours begin"});
+  }
+  std::set<Target> targets;
+  for (const auto& [name, added] : journal_.problems()) {
+    if (wanted(name)) {
+      targets.insert(added.problem->target);
+    } else {
+      judges_.withdraw(name);
+    }
+  }
+  judges_.release_unless(targets);
+}
+
+ProblemNames Scheduler::active_problems() {
+  ProblemNames active;
+  for (const auto& [name, added] : journal_.problems()) {
+    if (!wanted(name) || finishing(name) || !intake_.ready(name)) continue;
+    if (judges_.has_model(added.record.assessment.environment)) {
+      active.push_back(name);
+    } else {
+      intake_.reconsider(name);  // as after an upgrade of the driver
+    }
+  }
+  return active;
 }
 
 void Scheduler::advance() {
   if (Clock::now() < halted_until_) return;
-  ProblemNames active;
-  for (const auto& [name, added] : journal_.problems()) {
-    if (wanted(name) && !finishing(name) && intake_.ready(name)) active.push_back(name);
-  }
+  journal_.settle();  // throws for as long as the disk is full
+  const ProblemNames active = active_problems();
 
   models_.process_replies();
   queue_.advance(active);
@@ -96,7 +162,20 @@ void Scheduler::advance() {
   proposer_.propose_to_models(active);
   models_.send(active);
   advance_runs();
+  journal_.settle();
   failure_.clear();
+  if (chronicle_.interrupt("full_disk", "", "")) {
+    chronicle_.announce({.kind = EventKind::recovered, .text = "the disk has room again"});
+  }
+}
+
+/// Returns true once it has. A run does not wait for a device that is not to be had.
+bool Scheduler::conclude(const std::string& problem) {
+  if (wanted(problem) && !obstacle(problem)) {
+    return !queue_.judging(problem) && confirmer_.conclude(problem);
+  }
+  judges_.withdraw(problem);
+  return true;
 }
 
 void Scheduler::advance_runs() {
@@ -110,8 +189,7 @@ void Scheduler::advance_runs() {
     }
     bool ended = run.finishing;
     for (const std::string& problem : run.problems) {
-      if (run.finishing && (queue_.judging(problem) || !confirmer_.conclude(problem)))
-        ended = false;
+      if (run.finishing && !conclude(problem)) ended = false;
     }
     if (!ended) {
       ++entry;
@@ -125,7 +203,7 @@ void Scheduler::advance_runs() {
 
 bool Scheduler::wanted(const std::string& problem) const {
   if (journal_.added(problem).record.paused) return false;
-  return mode_ == Mode::service ||
+  return (mode_ == Mode::service && !off_hours_) ||
          std::ranges::any_of(runs_, [&](const auto& run) { return includes(run.second, problem); });
 }
 
@@ -141,14 +219,28 @@ bool Scheduler::waits_for_idle(const std::string& problem) const {
   });
 }
 
+std::optional<WorkerStatus> Scheduler::obstacle(const std::string& problem) const {
+  return judges_.obstacle(journal_.added(problem).record.assessment.environment);
+}
+
+bool Scheduler::searching() const {
+  return !runs_.empty() || !std::ranges::all_of(journal_.problems(), [&](const auto& problem) {
+    return idle(problem.first);
+  });
+}
+
 bool Scheduler::idle(const std::string& problem) const {
-  if (!wanted(problem)) return true;
+  if (!wanted(problem) || !intake_.trouble(problem).empty()) return true;
+  if (const auto worker = obstacle(problem)) return worker->state == WorkerState::set_aside;
   return queue_.drained(problem) && !confirmer_.busy(problem) && !models_.busy(problem);
 }
 
 std::string Scheduler::state(const std::string& problem) const {
   if (journal_.added(problem).record.paused) return "paused";
-  if (!wanted(problem)) return "stopped";
+  if (!wanted(problem)) return off_hours_ ? "off_hours" : "stopped";
+  if (const auto worker = obstacle(problem); worker && worker->state != WorkerState::starting) {
+    return worker->state == WorkerState::yielding ? "yielding" : "blocked";
+  }
   return intake_.trouble(problem).empty() && !queue_.resting(problem) ? "searching" : "blocked";
 }
 
@@ -156,6 +248,10 @@ std::vector<std::string> Scheduler::trouble(const std::string& problem) const {
   std::vector<std::string> lines = queue_.trouble(problem);
   lines.push_back(intake_.trouble(problem));
   lines.push_back(confirmer_.trouble(problem));
+  if (const auto worker = obstacle(problem);
+      worker && wanted(problem) && intake_.trouble(problem).empty()) {
+    lines.push_back("no worker can judge it now. " + worker->name + ": " + worker->detail);
+  }
   std::erase(lines, "");
   return lines;
 }

@@ -9,6 +9,7 @@
 
 #include "daemon/config/config.hpp"
 #include "daemon/protocol/folders.hpp"
+#include "daemon/scheduling/chronicle.hpp"
 #include "daemon/scheduling/confirmer.hpp"
 #include "daemon/scheduling/intake.hpp"
 #include "daemon/scheduling/judge_queue.hpp"
@@ -16,7 +17,8 @@
 
 namespace kevo {
 
-/// A service searches every problem that is not paused; on demand, only those of a run.
+/// A service searches every problem that is not paused, in its working hours; on demand, and
+/// outside them, only those of a run are searched.
 enum class Mode { service, on_demand };
 constexpr auto names_of(Mode) {
   return std::array{"service", "on_demand"};
@@ -35,6 +37,7 @@ class Scheduler {
  public:
   using RunId = std::uint64_t;
 
+  /// `config` must outlive it.
   Scheduler(EventLoop& loop, Archive& archive, const Config& config, const Folders& folders,
             Mode mode, std::function<void(const Event&)> announce);
 
@@ -43,7 +46,15 @@ class Scheduler {
   Judges& judges() { return judges_; }
   ModelDesk& models() { return models_; }
   Intake& intake() { return intake_; }
+  Chronicle& chronicle() { return chronicle_; }
   const std::map<RunId, Run>& runs() const { return runs_; }
+  std::vector<WorkerStatus> workers() const { return judges_.workers(); }
+  /// Oldest first.
+  const std::deque<Event>& recent_events() const { return chronicle_.recent(); }
+
+  /// Takes up the prompts on disk, and what `next` changes; the caller then stores that in its
+  /// config. Throws Error, having changed nothing, if either cannot be used.
+  void reconfigure(const Config& next);
 
   void start_run(RunId id, Run run);
   void finish_run(RunId id);
@@ -56,7 +67,13 @@ class Scheduler {
   /// Call after queueing work, and at least once a second for deadlines and retries.
   void wake();
 
-  /// "searching", "paused", "stopped" (there is no run) or "blocked" (it cannot be judged here).
+  /// Grows for as long as the scheduler gets to the end of its turns.
+  std::uint64_t turns() const { return turns_; }
+  /// Some problem has work, or a run.
+  bool searching() const;
+
+  /// "searching", "paused", "stopped" (there is no run), "off_hours", "yielding" (to another
+  /// process on its GPU) or "blocked" (it cannot be judged here).
   std::string state(const std::string& problem) const;
   /// Nothing is left to do for it but wait.
   bool idle(const std::string& problem) const;
@@ -69,12 +86,20 @@ class Scheduler {
   bool finishing(const std::string& problem) const;
   bool waits_for_idle(const std::string& problem) const;
 
+  std::optional<WorkerStatus> obstacle(const std::string& problem) const;
+
+  void stand_down();
+  ProblemNames active_problems();
   void advance();
+  bool conclude(const std::string& problem);
   void advance_runs();
   void fail(const std::exception& error);
 
   EventLoop& loop_;
+  const Config& config_;
+  const Folders& folders_;
   Mode mode_;
+  Chronicle chronicle_;
   Signals signals_;
   Journal journal_;
   Judges judges_;
@@ -85,6 +110,8 @@ class Scheduler {
   Proposer proposer_;
   std::map<RunId, Run> runs_;
   bool awake_ = false;
+  bool off_hours_ = false;
+  std::uint64_t turns_ = 0;
   std::string failure_;
   Clock::time_point halted_until_;
 };

@@ -60,6 +60,9 @@ Home::~Home() {
 std::unique_ptr<Process> Home::start(const std::string& program, Words arguments) const {
   arguments.insert(arguments.begin(), {"KEVO_HOME=" + home.string(), programs / program});
   arguments.insert(arguments.begin(), environment.begin(), environment.end());
+  // So that no test keeps the real machine awake.
+  arguments.insert(arguments.begin(),
+                   "DBUS_SYSTEM_BUS_ADDRESS=unix:path=" + (scratch.path() / "bus").string());
   return std::make_unique<Process>(arguments);
 }
 

@@ -1,0 +1,1 @@
+kevo_library(kevo_doctor FOLDERS . LINKS kevo_judging kevo_models)

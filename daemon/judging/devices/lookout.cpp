@@ -1,0 +1,63 @@
+#include "daemon/judging/devices/lookout.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "daemon/judging/devices/process_tree.hpp"
+
+namespace kevo {
+namespace {
+
+constexpr double own_memory_seconds = 3;
+
+/// Random, so that two kevods that yield to each other do not come back together for ever.
+double seconds_of_quiet() {
+  std::random_device random;
+  return std::uniform_real_distribution<double>(1, 3)(random);
+}
+
+}  // namespace
+
+void Lookout::set_worker(pid_t worker) {
+  const std::scoped_lock lock(mutex_);
+  remember(worker_);
+  worker_ = worker;
+}
+
+void Lookout::remember(pid_t own) {
+  if (own != 0) own_[own] = gpu::seconds_from_now(own_memory_seconds);
+}
+
+std::string Lookout::stranger() {
+  const std::scoped_lock lock(mutex_);
+  if (std::string seen = look(); !seen.empty()) {
+    stranger_ = std::move(seen);
+    clear_at_ = gpu::seconds_from_now(seconds_of_quiet());
+  } else if (gpu::Clock::now() >= clear_at_) {
+    stranger_.clear();
+  }
+  return stranger_;
+}
+
+std::string Lookout::look() {
+  const bool yielded = !stranger_.empty() && worker_ == 0;
+  std::erase_if(own_, [&](const auto& own) { return yielded || gpu::Clock::now() > own.second; });
+  remember(worker_);
+
+  std::set<pid_t> listed = nvml::computing_on(card_);
+  if (worker_ != 0 && listed.size() > 1) {
+    for (const pid_t own : process_tree(worker_)) remember(own);
+    const std::set<pid_t> still = nvml::computing_on(card_);  // a child may have ended meanwhile
+    std::erase_if(listed, [&](pid_t id) { return !still.contains(id); });
+  }
+
+  // In a container the driver may list our processes under the host's ids. So unless it lists one
+  // under its own id, only more processes than we have prove a stranger.
+  const bool ids_are_ours = std::erase_if(listed, [&](pid_t id) { return own_.contains(id); }) > 0;
+  if (listed.size() <= (ids_are_ours ? 0 : own_.size())) return "";
+  if (!ids_are_ours && !own_.empty()) return "another process computes on this GPU";
+  return fmt::format("process {} computes on this GPU", *listed.begin());
+}
+
+}  // namespace kevo

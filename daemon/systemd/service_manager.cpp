@@ -1,0 +1,56 @@
+#include "daemon/systemd/service_manager.hpp"
+
+#include <sys/socket.h>
+#include <systemd/sd-daemon.h>
+
+#include <cstdlib>
+
+#include "daemon/protocol/wording.hpp"
+#include "evo/vocabulary/error.hpp"
+
+namespace kevo::systemd {
+
+void disown() {
+  for (const char* name : {"NOTIFY_SOCKET", "WATCHDOG_USEC", "LISTEN_FDS", "JOURNAL_STREAM"}) {
+    unsetenv(name);
+  }
+}
+
+control::Descriptor activated_listener() {
+  const int count = sd_listen_fds(/*unset_environment=*/1);
+  if (count == 0) return control::Descriptor();
+  if (count != 1 || sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, 1, nullptr, 0) <= 0) {
+    throw Error(
+        "systemd passed something other than one listening Unix socket. Give kevod.socket one "
+        "ListenStream= with a path, and Accept=no");
+  }
+  return control::Descriptor(SD_LISTEN_FDS_START);
+}
+
+std::optional<std::chrono::milliseconds> watchdog_period() {
+  std::uint64_t microseconds = 0;
+  if (sd_watchdog_enabled(0, &microseconds) <= 0) return std::nullopt;
+  return std::chrono::milliseconds(microseconds / 1000);
+}
+
+void notify_ready() {
+  sd_notify(0, "READY=1");
+}
+
+void notify_reloading() {
+  sd_notify(0, "RELOADING=1");
+}
+
+void notify_stopping() {
+  sd_notify(0, "STOPPING=1");
+}
+
+void notify_alive() {
+  sd_notify(0, "WATCHDOG=1");
+}
+
+void notify_status(const std::string& text) {
+  sd_notify(0, ("STATUS=" + headline(printable(text), 300)).c_str());
+}
+
+}  // namespace kevo::systemd
