@@ -19,6 +19,7 @@ using Names = std::vector<std::string>;
 /// The most of one file that can be shown, so that a huge header crowds out nothing else.
 std::size_t fair_share(const Names& names, const Files& files, std::size_t room) {
   std::vector<std::size_t> sizes;
+  sizes.reserve(names.size());
   for (const std::string& name : names) sizes.push_back(files.at(name).size());
   std::ranges::sort(sizes);
   for (std::size_t i = 0; i < sizes.size(); ++i) {

@@ -17,15 +17,17 @@ constexpr int eager_rounds = 4;
 constexpr Timestamp rest_ms = 10 * minute_ms;
 /// With another kernel to build on, a port is given up sooner.
 constexpr int most_optional_rounds = 2;
-/// A port adds nothing to a kernel that is this near the baseline's time.
+/// A port adds nothing to a kernel, other than the reference, that is this near the baseline's
+/// time.
 constexpr double near_baseline = 1.1;
 
 bool needs_round(const Campaign& campaign, const Assignment& assignment) {
   const std::optional<Member> best = campaign.best();
   if (!best) return true;
   const Opening& opening = campaign.opening;
-  return !opening.succeeded && opening.rounds < most_optional_rounds &&
-         best->time_ms > near_baseline * assignment.assessment.baseline_ms &&
+  if (opening.succeeded || opening.rounds >= most_optional_rounds) return false;
+  const bool is_plain = campaign.reference && best->kernel == campaign.reference->kernel;
+  return (is_plain || best->time_ms > near_baseline * assignment.assessment.baseline_ms) &&
          has_portable_baseline(assignment.problem);
 }
 

@@ -118,11 +118,11 @@ std::optional<Id> Search::contender(const std::string& problem) const {
 std::vector<Id> Search::case_champions(const std::string& problem) const {
   const Campaign* campaign = latest_campaign(state_->saved, problem);
   if (campaign == nullptr) return {};
-  std::vector<Id> holders;
-  for (const CaseContest& each : campaign->contest.cases) {
-    holders.push_back(each.holder ? each.holder->entrant.kernel : Id{});
+  const std::vector<CaseContest>& cases = campaign->contest.cases;
+  std::vector<Id> holders(std::max<std::size_t>(cases.size(), 1));
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    if (cases[i].holder) holders[i] = cases[i].holder->entrant.kernel;
   }
-  if (holders.empty()) holders.emplace_back();
   return holders;
 }
 
