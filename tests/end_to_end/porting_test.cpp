@@ -95,7 +95,7 @@ TEST_CASE_METHOD(Porting, "with no model, a problem that has no reference ends w
   configure("");
   const Outcome outcome = kevo({"run", folder, "--until-idle"});
   CHECK(outcome.status == 1);
-  CHECK_THAT(outcome.out + outcome.err, Contains("champion"));
+  CHECK_THAT(outcome.out + outcome.err, Contains("none is configured"));
   CHECK(json({"list", "smooth"}).empty());
 }
 
