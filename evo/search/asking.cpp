@@ -60,7 +60,7 @@ void open(Workshop& shop, Prompt prompt, const Briefing& briefing, const PromptN
   if (model == nullptr) return;
   PromptText text = shop.writer.write(prompt.kind, shop.assignments.at(prompt.problem), briefing,
                                       model->prompt_tokens);
-  prompt.id = shop.new_id();
+  prompt.id = shop.new_id(prompt.problem, now);
   prompt.model = model->name;
   prompt.stable = std::move(text.stable);
   prompt.request = std::move(text.request);

@@ -50,7 +50,7 @@ Step start_round(Workshop& shop, const Problem& problem, const Models& models, T
   Step step;
   opening.ideas.clear();
   for (int i = 0; i < count; ++i) {
-    const Idea idea{.id = shop.new_id(),
+    const Idea idea{.id = shop.new_id(problem.name, now),
                     .problem = problem.name,
                     .text = shop.writer.opening(ports, opening.approaches_used++).text,
                     .category = ports ? Category::algorithm : Category::fusion,

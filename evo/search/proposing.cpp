@@ -121,7 +121,7 @@ Operation choose_operation(const Campaign& campaign, std::vector<double> priors,
 
 Step carry(Workshop& shop, const Site& site, const Idea& cargo, const Kernel& parent,
            const Id& lineage, const Models& models, Timestamp now) {
-  const Idea idea{.id = shop.new_id(),
+  const Idea idea{.id = shop.new_id(site.problem, now),
                   .problem = site.problem,
                   .text = cargo.text,
                   .category = cargo.category,

@@ -37,7 +37,7 @@ Step read_ideas(Workshop& shop, const Prompt& prompt, const Reply& reply, const 
   for (const ProposedIdea& proposal : proposals_in(reply)) {
     if (std::ssize(step.ideas) == shop.settings.ideas) break;
     if (history.has_seen(proposal.text)) continue;
-    const Idea idea{.id = shop.new_id(),
+    const Idea idea{.id = shop.new_id(prompt.problem, now),
                     .problem = prompt.problem,
                     .text = shortened(proposal.text, longest_idea),
                     .category = proposal.category.value_or(guess_category(proposal.text)),

@@ -16,7 +16,7 @@ const Campaign* latest_campaign(const SavedState& saved, const std::string& prob
 }
 
 Idea users_idea(Workshop& shop, const std::string& problem, std::string_view text, Timestamp now) {
-  return {.id = shop.new_id(),
+  return {.id = shop.new_id(problem, now),
           .problem = problem,
           .text = std::string(trim(text)),
           .category = guess_category(text),

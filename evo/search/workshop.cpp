@@ -34,8 +34,8 @@ std::optional<Measurement> Workshop::measurement(const Campaign& campaign, const
   return judgement ? judgement->measurement : std::nullopt;
 }
 
-Id Workshop::new_id() {
-  return fmt::format("{:016x}", saved.random.next());
+Id Workshop::new_id(const std::string& problem, Timestamp now) {
+  return id_of({problem, std::to_string(now), std::to_string(saved.random.next())});
 }
 
 }  // namespace kevo

@@ -29,7 +29,8 @@ struct Workshop {
   /// The same, but an empty id gives the blank that a kernel written from the definition builds on.
   Kernel parent(const Id& id) const;
   std::optional<Measurement> measurement(const Campaign& campaign, const Id& kernel) const;
-  Id new_id();
+  /// Not from the random numbers alone: every new archive draws the same ones.
+  Id new_id(const std::string& problem, Timestamp now);
 };
 
 // entering.cpp

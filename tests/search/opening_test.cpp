@@ -222,3 +222,19 @@ TEST_CASE("a prompt teaches a feature only where the problem uses it") {
   change(problem);
   CHECK_THAT(first_prompt(problem), Contains(lesson));
 }
+
+TEST_CASE("separate archives give their prompts and ideas different ids") {
+  const auto first_prompt = [](const std::string& name, Timestamp now) {
+    Rig rig;
+    rig.now = now;
+    Problem problem = torch_module();
+    problem.name = name;
+    rig.enter(problem);
+    return rig.propose({name}).prompts.at(0);
+  };
+  std::set<Id> ids;
+  for (const Prompt& each : {first_prompt("a", 1), first_prompt("a", 2), first_prompt("b", 1)}) {
+    ids.insert({each.id, each.idea});
+  }
+  CHECK(ids.size() == 6);
+}
