@@ -8,6 +8,7 @@ namespace kevo {
 namespace {
 
 constexpr std::chrono::seconds longest_wait{120};
+constexpr std::chrono::seconds longest_wait_with_no_champion{15};
 
 std::optional<Candidate> champion_of(const Archive& archive, const ProblemRecord& record) {
   const auto champions = archive.champions(record.name, record.context, 1);
@@ -38,9 +39,8 @@ void Confirmer::advance(const std::string& problem, bool queue_drained) {
   if (!lane.waiting_since) lane.waiting_since = Clock::now();
   const bool has_champion =
       !journal_.archive().champions(problem, journal_.added(problem).record.context, 1).empty();
-  if (queue_drained || !has_champion || Clock::now() - *lane.waiting_since > longest_wait) {
-    start(problem, *next, false);
-  }
+  const auto patience = has_champion ? longest_wait : longest_wait_with_no_champion;
+  if (queue_drained || Clock::now() - *lane.waiting_since > patience) start(problem, *next, false);
 }
 
 bool Confirmer::conclude(const std::string& problem) {
