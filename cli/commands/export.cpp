@@ -23,14 +23,9 @@ Json request_of(const Invocation& invocation) {
   if (!invocation.has("output") || invocation.options.at("output").empty()) {
     throw UsageError("export needs -o DIR");
   }
-  Json request{{"format", "cmake"}, {"check", invocation.has("check")}};
-  for (const auto* option : {"format", "fallback"}) {
-    if (invocation.has(option)) request[option] = invocation.options.at(option);
-  }
-  if (request["format"] != "cmake" && request["format"] != "torch") {
-    throw UsageError(
-        fmt::format("--format takes cmake or torch, not '{}'", text_of(request, "format")));
-  }
+  Json request{{"check", invocation.has("check")}};
+  if (invocation.has("format")) request["format"] = invocation.choice("format", {"cmake", "torch"});
+  if (invocation.has("fallback")) request["fallback"] = invocation.options.at("fallback");
   return request;
 }
 
@@ -76,11 +71,6 @@ Rows use_rows(const Json& exported) {
   const std::string name = replace_all(text_of(exported["best"], "problem"), "-", "_");
   const Json manifest = Json::parse(text_of(files, "manifest.json"));
   Rows rows;
-  for (const Json& each : manifest["cases"]) {
-    if (each["kernel"] == manifest["kernel"]) continue;
-    rows.push_back({"also", fmt::format("{} at {}", text_of(each, "kernel"),
-                                        describe(each["dims"].get<DimValues>()))});
-  }
   if (!manifest["fallback"].is_null())
     rows.push_back({"fallback", text_of(manifest["fallback"], "notice")});
   rows.push_back({"link with", "kevo::" + name});
@@ -152,8 +142,7 @@ std::vector<Command> export_commands() {
        .example = "kevo export softmax -o third_party/softmax --check",
        .options = {{"output,o", "DIR", "the folder to write"},
                    {"format", "cmake|torch", "torch adds a pip package; cmake unless given"},
-                   {"fallback", "KERNEL",
-                    "run `reference`, or a portable kernel's ID, where nothing was judged"},
+                   {"fallback", "reference|ID", "run this kernel where nothing was judged"},
                    {"check", "", "first build, verify and time it in the sandbox"}},
        .run = export_champions},
   };

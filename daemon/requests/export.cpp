@@ -91,7 +91,7 @@ ExportExtras extras_for(Context& context, const AddedProblem& added, const Json&
 void answer_after_check(Context& context, const AddedProblem& added, Json answer, double archive_ms,
                         const Caller& caller) {
   context.scheduler.judges().start(
-      added.problem->target, Work::request,
+      *added.problem, added.record.assessment.environment, Work::request,
       [problem = added.problem, answer = std::move(answer), archive_ms,
        caller](Evaluator& evaluator) mutable -> Task {
         Json& check = answer["best"]["check"];

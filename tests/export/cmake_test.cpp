@@ -133,6 +133,18 @@ TEST_CASE("a CUDA export dispatches on the architecture and the shape") {
                  !Catch::Contains("Synchronize"));
 }
 
+TEST_CASE("the check passes an export through its header, and fails one that is wrong in a case") {
+  const Problem problem = scaled(Target::cpu);
+  const Champion right = scaled_by(Target::cpu, 1);
+  Evaluator evaluator(Target::cpu, {.compile_seconds = 600, .run_seconds = 120}, bin_dir());
+  const Judgement alone = evaluator.check_export(problem, export_files(problem, right)).judgement;
+  INFO(alone.reason);
+  CHECK(alone.verdict == Verdict::ok);
+  const Files spoilt =
+      export_files(problem, right, {.case_champions = scaled_extras(Target::cpu).case_champions});
+  CHECK(evaluator.check_export(problem, spoilt).judgement.verdict == Verdict::wrong);
+}
+
 TEST_CASE("the judge's probes build for a kernel that prepares") {
   const auto image = [](Target target, gpu::Product product) {
     return must_compile(scaled(target), product, scaled_by(target, 10).kernel.candidate)

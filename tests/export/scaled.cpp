@@ -10,8 +10,8 @@ namespace {
 
 constexpr const char* settings = R"(name = "scaled"
 dims = { ROWS = { min = 2, max = 64, multiple_of = 2 }, COLS = 8 }
-inputs = [{ name = "x", type = "f32", shape = ["ROWS", "COLS"] },
-          { name = "w", type = "f32", shape = ["COLS"] }]
+inputs = [{ name = "x", type = "f32", shape = ["ROWS", "COLS"], strides = ["2 * COLS", 1], align = 8 },
+          { name = "w", type = "f32", shape = ["COLS"], constant = true }]
 outputs = [{ name = "y", type = "f32", shape = ["ROWS", "COLS"] }]
 cases = [{ dims = { ROWS = 4 } }, { dims = { ROWS = 64 } }]
 )";
@@ -54,14 +54,10 @@ __host__ __device__ void plan(Plan& p, Args a) {
 
 Problem scaled(Target target) {
   const bool cuda = target == Target::cuda;
-  Problem problem = parse_problem(
+  return parse_problem(
       {{"problem.toml", fmt::format("target = \"{}\"\n{}", name_of(target), settings)},
        {cuda ? "reference.cu" : "reference.cpp", cuda ? cuda_reference : cpu_reference}},
       "test");
-  problem.inputs[0].strides = {"2 * COLS", "1"};
-  problem.inputs[0].align = 8;
-  problem.inputs[1].constant = true;
-  return problem;
 }
 
 Champion scaled_by(Target target, int factor) {

@@ -1,0 +1,81 @@
+"""Uses the installed exports `scaled` and `axpy_f32` as a PyTorch program would.
+
+usage: use_operators.py COMPILE_BACKEND
+"""
+
+import sys
+import unittest
+
+import kevo_axpy_f32
+import kevo_scaled
+import torch
+from kevo_axpy_f32 import axpy_f32
+from kevo_scaled import prepare, scaled
+
+BACKEND = sys.argv.pop(1)
+
+
+def strided(rows: int) -> torch.Tensor:
+    return torch.randn(rows, 16)[:, :8]
+
+
+class Operators(unittest.TestCase):
+    def setUp(self) -> None:
+        self.w = torch.randn(8)
+
+    def test_strides_prepare_and_cases(self) -> None:
+        x, prepared = strided(6), prepare(self.w)
+        torch.testing.assert_close(scaled(x, self.w, prepared), 10 * x * self.w)
+        torch.testing.assert_close(scaled(x[:4], self.w, prepared), 100 * x[:4] * self.w)
+        torch.testing.assert_close(scaled(x=x, w=self.w), 10 * x * self.w)
+
+    def test_in_place(self) -> None:
+        x, y = torch.randn(64), torch.randn(64)
+        expected, version = y + 2.5 * x, y._version
+        self.assertIsNone(axpy_f32(x, y, 2.5))
+        torch.testing.assert_close(y, expected)
+        self.assertGreater(y._version, version)
+
+    def test_refusals_name_the_cause(self) -> None:
+        x, w = strided(6), self.w
+        for arguments, cause in [
+            ((x.contiguous(), w), r"strides \[8, 1\], and must be .* strides \[16, 1\]"),
+            ((x.double(), w), "x is torch.float64"),
+            ((x[0], w), r"x must have the shape \[ROWS, COLS\]"),
+            ((x, w[:4]), r"w is torch.float32 \[4\]"),
+            ((strided(66), w), "ROWS is 66, not 2 to 64 in steps of 2"),
+            ((x[:0], w), "ROWS is 0"),
+            ((torch.randn(6, 16)[:, 1:9], w), "x is not aligned to 8 bytes"),
+            ((x, w, torch.empty(1, dtype=torch.uint8)), "not what prepare returns"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(kevo_scaled.NotCovered, cause):
+                scaled(*arguments)
+        y = torch.ones(8)
+        with self.assertRaisesRegex(kevo_axpy_f32.NotCovered, "alpha is 4.0, not 1.0 to 3.0"):
+            axpy_f32(torch.ones(8), y, 4.0)
+        with self.assertRaisesRegex(kevo_axpy_f32.NotCovered, "y overlaps"):
+            axpy_f32(y, y, 2.0)
+        self.assertEqual(y.tolist(), [1] * 8)
+
+    def test_pytorch_accepts_the_registration(self) -> None:
+        # Its other checks clone the inputs, which loses their strides.
+        checks = ("test_schema", "test_faketensor")
+        torch.library.opcheck(scaled, (strided(6), self.w, prepare(self.w)), test_utils=checks)
+        torch.library.opcheck(axpy_f32, (torch.randn(8), torch.randn(8), 2.0))
+
+    def test_compiles_whole_for_any_rows(self) -> None:
+        def step(wide: torch.Tensor, w: torch.Tensor, total: torch.Tensor) -> torch.Tensor:
+            y = scaled(wide[:, :8], w, prepare(w))
+            axpy_f32(y.flatten(), total, 2.0)
+            return y
+
+        compiled = torch.compile(step, fullgraph=True, backend=BACKEND)
+        for rows in (6, 10, 64):
+            wide, total = torch.randn(rows, 16), torch.ones(rows * 8)
+            expected = 10 * wide[:, :8] * self.w
+            torch.testing.assert_close(compiled(wide, self.w, total), expected)
+            torch.testing.assert_close(total, 1 + 2 * expected.flatten())
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,103 @@
+// `--format torch`, installed by pip and used from PyTorch.
+#include <catch2/catch.hpp>
+#include <cstdlib>
+
+#include "evo/problem/parse_problem.hpp"
+#include "gpu/contract/export/model_new.hpp"
+#include "tests/export/project.hpp"
+#include "tests/export/scaled.hpp"
+#include "tests/judge/problems.hpp"
+#include "tests/support/harness.hpp"
+
+namespace kevo::test {
+namespace {
+
+std::string setting(const char* variable, const char* otherwise) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : otherwise;
+}
+
+std::string python() {
+  return setting("KEVO_TEST_PYTHON", "python3");
+}
+
+bool skip_without_pytorch() {
+  const char* finding =
+      "import importlib.util as u; assert u.find_spec('torch') and u.find_spec('pip')";
+  const bool missing = Process({python(), "-c", finding}).wait().status != 0;
+  if (missing) mark_skipped(python() + " lacks PyTorch or pip; KEVO_TEST_PYTHON names another");
+  return missing;
+}
+
+std::string script(const std::string& name) {
+  return source_dir() / "tests/export/python" / name;
+}
+
+/// As the importer would make it from `python/model.py`.
+Problem imported_module() {
+  Problem problem = parse_problem({{"problem.toml", R"(name = "masked"
+target = "cpu"
+inputs = [{ name = "x", type = "f32", shape = [8] }, { name = "mask", type = "u8", shape = [8] },
+          { name = "weight", type = "f32", shape = [8] }]
+outputs = [{ name = "y", type = "f32", shape = [8] }, { name = "lambda", type = "u8", shape = [8] }]
+scalars = [{ name = "gain", type = "f32", range = [1, 2] }])"},
+                                   {"reference.cpp", R"(
+// Text that would end a Python string: ''' \''' """ '''' \N \
+x
+void run(Args a) {
+  for (int i = 0; i < 8; ++i) {
+    a.y[i] = a.x[i] * a.weight[i] * a.gain * a.mask[i];
+    a.lambda[7 - i] = a.y[i] > '\0';
+  }
+})"}},
+                                  "test");
+  problem.files["model.py"] = read_file(script("model.py"));
+  problem.files["module.json"] = R"({
+    "arguments": [{"input": "x"}, {"input": "mask"}, {"scalar": "gain"}, {"literal": "0"}],
+    "state": {"weight": "layers.0.weight"},
+    "outputs": ["y", "lambda"], "returns": "tuple", "bool": ["mask", "lambda"]})";
+  return problem;
+}
+
+TEST_CASE("pip installs exports offline, as operators that torch.compile takes whole") {
+  if (skip_without_pytorch()) return;
+  const ScratchFolder folder;
+  ExportExtras extras = scaled_extras(Target::cpu);
+  extras.fallback.reset();
+  extras.torch = true;
+  write_files(folder.path() / "scaled",
+              export_files(scaled(Target::cpu), scaled_by(Target::cpu, 10), extras));
+  const Problem in_place = axpy(Target::cpu, "f32");
+  write_files(folder.path() / "axpy",
+              export_files(in_place, champion_of(in_place.reference(), "native"), {.torch = true}));
+
+  const std::string site = folder.path() / "site";
+  output_of({python(), "-m", "pip", "install", "--no-index", "--no-build-isolation",
+             "--disable-pip-version-check", "--target", site, folder.path() / "scaled",
+             folder.path() / "axpy"});
+  // Inductor, PyTorch's default, takes a minute to start.
+  output_of({"PYTHONPATH=" + site, python(), "-B", script("use_operators.py"),
+             setting("KEVO_TEST_COMPILE_BACKEND", "aot_eager")});
+}
+
+TEST_CASE("ModelNew is one file that stands in for the imported module") {
+  const Problem problem = imported_module();
+  const Files files =
+      export_files(problem, champion_of(problem.reference(), "native"), {.torch = true});
+  CHECK_THAT(training_mode_warning(problem), Catch::Contains("Dropout"));
+  if (skip_without_pytorch()) return;
+  const ScratchFolder folder;
+  write_file(folder.path() / "model_new.py", files.at("model_new.py"));
+  output_of({python(), "-B", script("use_model_new.py"), folder.path() / "model_new.py"});
+}
+
+TEST_CASE("a module.json that no longer fits its problem is named") {
+  Problem problem = imported_module();
+  problem.inputs[0].name = "renamed";
+  CHECK_THROWS_WITH(
+      export_files(problem, champion_of(problem.reference(), "native"), {.torch = true}),
+      Catch::Contains("module.json"));
+}
+
+}  // namespace
+}  // namespace kevo::test
