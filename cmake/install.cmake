@@ -1,0 +1,50 @@
+# `cmake --install` and the Debian package. The programs find each other in their own folder and
+# their data at ../share/kevo, so the tree works under any prefix.
+
+# Installs every program and module that the folder and those below it build into bin/.
+function(kevo_install_programs folder)
+  get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    get_target_property(type ${target} TYPE)
+    set(output "")
+    if(type STREQUAL "EXECUTABLE")
+      get_target_property(output ${target} RUNTIME_OUTPUT_DIRECTORY)
+    elseif(type STREQUAL "MODULE_LIBRARY")
+      get_target_property(output ${target} LIBRARY_OUTPUT_DIRECTORY)
+    endif()
+    if(output STREQUAL CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+      set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # for NVRTC
+      install(TARGETS ${target} DESTINATION bin)
+    endif()
+  endforeach()
+  get_property(subfolders DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
+  foreach(subfolder ${subfolders})
+    kevo_install_programs(${subfolder})
+  endforeach()
+endfunction()
+
+kevo_install_programs(${PROJECT_SOURCE_DIR})
+install(DIRECTORY etc/ DESTINATION share/kevo
+  PATTERN systemd EXCLUDE PATTERN .clang-format EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY etc/systemd/system etc/systemd/user DESTINATION lib/systemd)
+install(FILES etc/systemd/kevo.sysusers DESTINATION lib/sysusers.d RENAME kevo.conf)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/ DESTINATION share)
+install(DIRECTORY docs DESTINATION share/doc/kevo)
+install(FILES README.md DESTINATION share/doc/kevo)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The kevo project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "searches for faster CUDA and CPU kernels")
+set(CPACK_PACKAGE_DESCRIPTION "kevo has a language model rewrite a kernel, verifies and times each
+candidate, and exports the best into a CMake or PyTorch build.")
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, libopenblas-dev")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/postinst)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
