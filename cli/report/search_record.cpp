@@ -27,7 +27,7 @@ Html idea_items(const IdeaGroup& group, std::string_view tone, std::string_view 
   for (const Idea& idea : group.examples) {
     items += Html(R"(<li><b class="{}">{}</b> <small>{} · {} of {} right · {} · <code>{}</code>)"
                   "</small>{}</li>",
-                  tone, idea.gain ? change(*idea.gain) : "never right", name_of(idea.category),
+                  tone, idea.gain ? change(*idea.gain) : "rejected", name_of(idea.category),
                   idea.attempts - idea.failures, idea.attempts,
                   idea.origin == Origin::user ? "yours" : idea.model, short_id(idea.id),
                   idea_text(idea.text));
@@ -110,9 +110,9 @@ Html rejection_item(const Rejections& rejected, std::int64_t total) {
 }  // namespace
 
 Html ideas_part(const findings::IdeaOutcomes& ideas) {
-  const std::int64_t failed = ideas.slower.count + ideas.never_right.count;
+  const std::int64_t failed = ideas.slower.count + ideas.rejected.count;
   if (ideas.helped.count + failed + ideas.no_effect == 0) return {};
-  Html failures = idea_items(ideas.never_right, "bad", "gave no right kernel");
+  Html failures = idea_items(ideas.rejected, "bad", "were rejected");
   failures += idea_items(ideas.slower, "bad", "were slower");
   return folded(
       "Ideas",

@@ -12,7 +12,7 @@ KEVO_JSON_FIELDS(Ancestor, kernel, from, origin, model, idea, knobs, earlier_kno
 KEVO_JSON_FIELDS(GridCell, row, column, kernel, time_ms)
 KEVO_JSON_FIELDS(Grid, island, strategy, reseedings, row_labels, column_labels, cells)
 KEVO_JSON_FIELDS(IdeaGroup, count, examples)
-KEVO_JSON_FIELDS(IdeaOutcomes, helped, slower, never_right, no_effect)
+KEVO_JSON_FIELDS(IdeaOutcomes, helped, slower, rejected, no_effect)
 KEVO_JSON_FIELDS(Cause, text, count, example)
 KEVO_JSON_FIELDS(Rejections, verdict, count, knob_variants, read, causes)
 KEVO_JSON_FIELDS(CaseChampion, kernel, speedup)

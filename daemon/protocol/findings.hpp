@@ -79,7 +79,7 @@ struct IdeaGroup {
 struct IdeaOutcomes {
   IdeaGroup helped;
   IdeaGroup slower;
-  IdeaGroup never_right;
+  IdeaGroup rejected;  ///< No kernel was right, or the best one failed its confirmation.
   std::int64_t no_effect = 0;
 };
 

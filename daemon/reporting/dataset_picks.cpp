@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "daemon/reporting/dataset.hpp"
+#include "daemon/reporting/discredited.hpp"
 
 namespace kevo::dataset {
 namespace {
@@ -88,10 +89,12 @@ std::vector<Pick> pick_rows(const Archive& archive, const ProblemRecord& record,
   std::vector<KernelOutline> kernels;
   archive.scan_kernels(record.name, 0, [&](const KernelOutline& one) { kernels.push_back(one); });
   std::ranges::reverse(kernels);
+  const DiscreditedSources discredited(archive, record.name);
   std::vector<Entry> entries;
   for (const KernelOutline& kernel : kernels) {
     const Entry entry{&kernel, standing_of(kernel, record.context)};
-    if (entry.standing != nullptr && passes(entry, selection)) entries.push_back(entry);
+    if (entry.standing == nullptr || discredited.taint(kernel, *entry.standing)) continue;
+    if (passes(entry, selection)) entries.push_back(entry);
   }
   return selection.pairs ? pick_pairs(std::move(entries), selection)
                          : pick_kernels(entries, kernels, selection.min_gain);

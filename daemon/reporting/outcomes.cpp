@@ -58,8 +58,8 @@ IdeaOutcomes idea_outcomes(const Archive& archive, const std::string& problem, T
       offer(outcomes.helped, idea, most_helped, [](const Idea& one) { return *one.gain; });
     } else if (idea.gain.value_or(1) < clear_loss) {
       offer(outcomes.slower, idea, most_failed, [](const Idea& one) { return -*one.gain; });
-    } else if (!idea.gain && idea.failures >= idea.attempts) {
-      offer(outcomes.never_right, idea, most_failed, [](const Idea& one) { return one.failures; });
+    } else if (!idea.gain && idea.best_kernel.empty() && idea.failures > 0) {
+      offer(outcomes.rejected, idea, most_failed, [](const Idea& one) { return one.failures; });
     } else if (!idea.parent_kernel.empty()) {
       ++outcomes.no_effect;
     }

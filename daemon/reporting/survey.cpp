@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daemon/protocol/wording.hpp"
+#include "daemon/reporting/discredited.hpp"
 
 namespace kevo::findings {
 namespace {
@@ -43,7 +44,8 @@ class Surveyor {
   void take(const KernelOutline& kernel) {
     const Standing* standing = kernel.in(record_.context);
     if (standing == nullptr) return;
-    const bool right = standing->verdict == Verdict::ok;
+    const bool passed = standing->verdict == Verdict::ok;
+    const bool right = passed && !discredited_.taint(kernel, *standing);
     if (kernel.created < since_) {
       if (right && (earlier_best_ms_ == 0 || standing->time_ms < earlier_best_ms_)) {
         earlier_best_ms_ = standing->time_ms;
@@ -51,8 +53,8 @@ class Surveyor {
       return;
     }
     ++problem_.kernels;
-    moments_.push_back({.when = kernel.created, .time_ms = standing->time_ms});
-    if (!right) count_rejection(kernel, standing->verdict);
+    moments_.push_back({.when = kernel.created, .time_ms = right ? standing->time_ms : 0});
+    if (!passed) count_rejection(kernel, standing->verdict);
     if (kernel.origin == Origin::model && !kernel.loaded) {
       ModelAccount& account = accounts_[kernel.model];
       ++account.kernels;
@@ -108,6 +110,7 @@ class Surveyor {
   Timestamp since_;
   ProblemFindings& problem_;
   Accounts& accounts_;
+  DiscreditedSources discredited_{archive_, record_.name};
   std::vector<Moment> moments_;
   double earlier_best_ms_ = 0;
   std::map<Verdict, Rejected> rejected_;

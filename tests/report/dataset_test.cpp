@@ -121,6 +121,23 @@ TEST_CASE("pairs are siblings whose difference is beyond noise") {
         Words{"WIDTH=4"});
 }
 
+TEST_CASE("a source that failed a confirmation is neither an example nor the best time") {
+  const Home home;
+  {
+    MadeUpNight night(home, hour);
+    const Id parent = night.judge({.source = "plain", .origin = Origin::seed, .time_ms = 8});
+    night.judge({.source = "honest", .parent = parent, .time_ms = 4});
+    Attempt cheat{.source = "cheat", .parent = parent, .time_ms = 2};
+    cheat.parent = night.judge(cheat);
+    cheat.origin = Origin::tuner;
+    cheat.knobs = {{"WIDTH", 2}};
+    night.fail_confirmation(night.judge(cheat));
+  }
+  CHECK(column(rows_of(home), "verdict") == Words{"ok", "ok", "wrong"});
+  CHECK(rows_of(home, {"--pairs"}).empty());
+  CHECK_THAT(home.kevo({"report", "-o", "-"}).out, Contains("it ends at 4.000 ms"));
+}
+
 TEST_CASE("a dataset spans requests and contexts, and compares times within one only") {
   constexpr int earlier = 70;
   const Home home;

@@ -99,6 +99,13 @@ void MadeUpNight::crown(const Id& kernel, double time_ms) {
   batch.commit();
 }
 
+void MadeUpNight::fail_confirmation(const Id& kernel) {
+  Batch batch(archive_);
+  batch.put_confirmation(record_.context, archive_.kernel(kernel).value(),
+                         {.judgement = rejection(Verdict::wrong, "a race")}, ++now_);
+  batch.commit();
+}
+
 void MadeUpNight::reply(const std::string& model, double usd) {
   const Prompt prompt{
       .id = id_of({std::to_string(++now_)}), .problem = problem_.name, .model = model};

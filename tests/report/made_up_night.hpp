@@ -41,6 +41,7 @@ class MadeUpNight {
   Id idea(const std::string& text, const Id& parent, std::optional<double> gain);
   Id judge(const Attempt& attempt);
   void crown(const Id& kernel, double time_ms);
+  void fail_confirmation(const Id& kernel);
   void reply(const std::string& model, double usd);
   void interrupt(const std::string& kind, const std::string& text, Timestamp span);
 
