@@ -1,0 +1,128 @@
+#include <catch2/catch.hpp>
+
+#include "evo/vocabulary/json_codec.hpp"
+#include "tests/torch/torch_home.hpp"
+
+namespace kevo::test {
+namespace {
+
+using Catch::Contains;
+
+constexpr const char* strided_update = R"(name = "update"
+target = "cpu"
+
+[[inputs]]
+name = "x"
+type = "f32"
+shape = [16, 32]
+strides = [80, 2]
+
+[[inputs]]
+name = "total"
+type = "f32"
+shape = [16, 32]
+strides = [40, 1]
+inout = true
+
+[[outputs]]
+name = "y"
+type = "f32"
+shape = [16, 32]
+
+[baseline]
+compile = true
+)";
+
+constexpr const char* update_reference = R"(import torch
+
+def reference(x, total):
+    assert x.stride() == (80, 2)
+    assert x.float().dtype == x.dtype == torch.zeros(1).dtype
+    total += x
+    return total * x
+)";
+
+/// Stands in for torch.compile, which takes too long for a test, with `body`.
+std::string baseline_compiled_as(const std::string& body) {
+  return R"(import time
+import torch
+
+def update(x, total):
+    return total.add_(x) * x
+
+def baseline(x, total):
+    time.sleep(0.03)
+    return update(x, total)
+
+def compiled(x, total):
+    )" + body +
+         "\n\ntorch.compile = lambda function, dynamic: compiled\n";
+}
+
+class UpdateHome : public TorchHome {
+ public:
+  UpdateHome() {
+    file("update/problem.toml", strided_update);
+    file("update/reference.py", update_reference);
+    file("update/baseline.py", "from reference import reference as baseline\n");
+  }
+
+  std::string folder = scratch.path() / "update";
+};
+
+TEST_CASE_METHOD(UpdateHome, "the faster of eager and torch.compile is the one to beat") {
+  if (lacks_pytorch()) return;
+  file("update/baseline.py", baseline_compiled_as("return update(x, total)"));
+  const Json added = json({"add", folder}).at(0);
+  CHECK_THAT(added.at("baseline").get<std::string>(), Contains("torch.compile"));
+  CHECK(added.at("warnings").empty());
+}
+
+TEST_CASE_METHOD(UpdateHome, "eager goes on when torch.compile takes its process down") {
+  if (lacks_pytorch()) return;
+  file("update/baseline.py", baseline_compiled_as("__import__('os')._exit(3)"));
+  const Json added = json({"add", folder}).at(0);
+  CHECK_THAT(added.at("baseline").get<std::string>(), Contains("eager"));
+  CHECK_THAT(to_text(added.at("warnings")), Contains("torch.compile failed"));
+}
+
+TEST_CASE_METHOD(UpdateHome, "a broken reference.py is refused with its line") {
+  if (lacks_pytorch()) return;
+  file("update/reference.py", "def reference(x, total):\n    return x @ total\n");
+  const Outcome outcome = kevo({"add", folder});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains("reference.py:2: RuntimeError"));
+}
+
+TEST_CASE_METHOD(UpdateHome, "a declared truth is reference.py on the declared types") {
+  if (lacks_pytorch()) return;
+  file("update/problem.toml", std::string("truth = 'declared'\n") + strided_update);
+  file("update/reference.py", R"(import torch
+
+def reference(x, total):
+    total += x
+    return x * (2 if x.dtype == torch.float32 else 3)
+)");
+  const std::string doubles = R"(void run(Args a) {
+  for (int row = 0; row < 16; ++row) {
+    for (int col = 0; col < 32; ++col) {
+      a.total[row * 40 + col] += a.x[row * 80 + col * 2];
+      a.y[row * 32 + col] = 2 * a.x[row * 80 + col * 2];
+    }
+  }
+}
+)";
+  const std::string settings = read_file(folder + "/problem.toml");
+  file("update/problem.toml", settings.substr(0, settings.find("[baseline]")));
+  CHECK(json({"check", folder, file("doubles.cpp", doubles)}).at("verdict") == "ok");
+}
+
+TEST_CASE_METHOD(UpdateHome, "reference.py without PyTorch says what is missing") {
+  configure("[judge]\npython = 'no-such-python'\n");
+  const Outcome outcome = kevo({"add", folder});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains("reference.py needs PyTorch") && Contains("no-such-python"));
+}
+
+}  // namespace
+}  // namespace kevo::test

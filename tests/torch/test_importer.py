@@ -1,0 +1,186 @@
+"""The importer's cases, in one process since loading PyTorch is slow. import_test.cpp runs it."""
+
+import json
+import struct
+import sys
+import tempfile
+import tomllib
+import unittest
+from pathlib import Path
+
+from kevo_import import Refusal, importing
+
+MODULE = """import torch
+from torch import nn
+{top}
+
+class Model(nn.Module):
+    def __init__(self):
+        super().__init__()
+        {parts}
+
+    def forward(self, {parameters}):
+        return {result}
+
+def get_inputs():
+    return [{inputs}]
+
+def get_init_inputs():
+    return []
+"""
+
+
+def module(result, parameters="x", inputs="torch.rand(8, 16)", parts="pass", top=""):
+    return MODULE.format(**locals())
+
+
+class ImporterTest(unittest.TestCase):
+    def setUp(self):
+        self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.file = self.root / "7_My Op.py"
+        self.folder = self.root / "out"
+
+    def run_import(self, text, **options):
+        self.file.write_text(text, "utf-8")
+        self.summary = importing.run(str(self.file), options, "", str(self.folder))
+        self.problem = tomllib.loads((self.folder / "problem.toml").read_text())
+        self.binding = json.loads((self.folder / "module.json").read_text())
+        self.inputs = {table["name"]: table for table in self.problem["inputs"]}
+
+    def assert_refused(self, words, text, **options):
+        with self.assertRaisesRegex(Refusal, words):
+            self.run_import(text, **options)
+
+    def ranges(self):
+        return {name: table["range"] for name, table in self.inputs.items() if "range" in table}
+
+
+class Signatures(ImporterTest):
+    def test_used_state_becomes_inputs(self):
+        parts = "self.net = nn.Sequential(nn.BatchNorm1d(16)); self.idle = nn.Linear(2, 2)"
+        self.run_import(module("self.net(x) + self.k", parts=parts + "; self.k = torch.randn(16)"))
+        self.assertEqual(self.problem["name"], "my_op_7")
+        paths = [f"net.0.{name}" for name in ("weight", "bias", "running_mean", "running_var")]
+        self.assertEqual(list(self.binding["state"].values()), [*paths, "k"])
+        self.assertEqual(list(self.ranges()), ["net_0_running_var"])
+
+    def test_integers_booleans_scalars_and_several_outputs(self):
+        inputs = "torch.rand(8, 900), torch.randint(1, 900, (8, 1)), torch.rand(8, 1) > 0, 0.8, 1"
+        result = "x.gather(axis, int) * p, ~keep"
+        self.run_import(module(result, "x, int, keep, p, axis", inputs))
+        self.assertEqual(self.ranges(), {"the_int": [1, 899], "keep": [0, 1]})
+        self.assertEqual(self.problem["scalars"][0]["range"], [0.4, 1])
+        self.assertEqual(self.problem["cases"], [{"scalars": {"p": 0.8}}])
+        self.assertEqual(self.binding["arguments"][3:], [{"scalar": "p"}, {"literal": "1"}])
+        self.assertEqual(self.binding["bool"], ["keep", "out1"])
+        self.assertEqual(self.binding["returns"], "tuple")
+
+    def test_only_an_input_with_a_domain_gets_a_range(self):
+        self.run_import(module("p.log() * x.relu()", "p, x", "torch.rand(64), torch.rand(64)"))
+        self.assertEqual(list(self.ranges()), ["p"])
+        self.assertGreater(self.ranges()["p"][0], 0)
+
+    def test_a_computed_buffer_keeps_its_values(self):
+        parts = "self.register_buffer('mask', torch.eye(8, 16)); self.shift = torch.zeros(16)"
+        self.run_import(module("x.masked_fill(self.mask == 0, 0) + self.shift", parts=parts))
+        self.assertNotIn("file", self.inputs["shift"])
+        content = (self.folder / self.inputs["mask"]["file"]).read_bytes()
+        self.assertEqual(struct.unpack("3f", content[-512:-500]), (1, 0, 0))
+
+    def test_an_input_changed_in_place_is_inout(self):
+        self.run_import(module("x.relu_().sum(1)"))
+        self.assertTrue(self.inputs["x"]["inout"])
+
+    def test_precision_is_pytorchs_own(self):
+        convolution = module("self.f(x)", parts="self.f = nn.Conv1d(8, 4, 3)")
+        for text, target, precision in [
+            (convolution, "cuda", "tf32"),
+            (convolution, "cpu", "fp32"),
+            (module("x @ x.T"), "cuda", "fp32"),
+            (module("x.float().exp()", inputs="torch.rand(8).bfloat16()"), "cuda", "bf16"),
+            (module("x.exp()", inputs="torch.rand(8).double()"), "cuda", "fp64"),
+        ]:
+            self.run_import(text, target=target)
+            self.assertEqual(self.problem["precision"], precision)
+
+    def test_files_that_use_a_gpu_or_values_or_a_neighbour(self):
+        (self.root / "neighbour.py").write_text("WIDTH = 24\n")
+        self.addCleanup(sys.modules.pop, "neighbour")
+        inputs = "torch.rand(WIDTH, device='cuda').cuda()"
+        text = module("x * x.max().item()", inputs=inputs, top="from neighbour import WIDTH")
+        self.run_import("\ufeff" + text.replace("\n", "\r\n"))
+        self.assertEqual(self.inputs["x"]["shape"], [24])
+        self.assertTrue((self.folder / "neighbour.py").exists())
+
+
+class Sizes(ImporterTest):
+    HUGE = module(
+        "x.exp()",
+        inputs="torch.rand(batch_size, *shape)",
+        top="batch_size = 4096\nheight = width = 8192\nshape = (height, width)",
+    )
+
+    def test_overrides_reach_derived_values(self):
+        self.run_import(self.HUGE, settings="batch_size=2, width=3")
+        self.assertEqual(self.inputs["x"]["shape"], [2, 8192, 3])
+
+    def test_a_memory_limit_takes_the_batch_first_and_spares_overrides(self):
+        self.run_import(self.HUGE, memory_gib=64)
+        self.assertEqual(self.inputs["x"]["shape"], [16, 8192, 8192])
+        self.run_import(self.HUGE, memory_gib=1, settings="batch_size=64")
+        self.assertEqual(self.inputs["x"]["shape"][0], 64)
+        self.assertLessEqual(self.summary["memory_bytes"], 1 << 30)
+
+    def test_mistakes(self):
+        self.assert_refused("did you mean batch_size", self.HUGE, settings="batchsize=2")
+        self.assert_refused("--set takes", self.HUGE, settings="batch_size")
+        self.assert_refused("no further", self.HUGE, memory_gib=1e-9)
+
+
+class Refusals(ImporterTest):
+    def test_each_has_its_reason_and_writes_nothing(self):
+        for words, text in [
+            ("same whatever", module("x - x")),
+            ("random numbers", module("x + torch.rand_like(x)")),
+            ("NaN", module("(-1 - x * x).log()")),
+            ("depends on the inputs' values", module("x[x > 0.5]")),
+            ("must return a tensor", module("{'y': x}")),
+            ("complex64", module("torch.fft.fft(x)")),
+            ("an argument of its own", module("x[0]", inputs="[torch.rand(4)]")),
+            ("NameError in forward", module("y")),
+            ("SyntaxError", module("x +")),
+        ]:
+            with self.subTest(words):
+                self.assert_refused(words, text)
+                self.assertFalse(self.folder.exists())
+
+
+class Edits(ImporterTest):
+    SIZED = module("x.exp()", inputs="torch.rand(n)", top="n = 64")
+
+    def test_a_changed_file_is_imported_with_the_same_options(self):
+        self.run_import(self.SIZED, settings="n=5")
+        self.run_import(self.SIZED)
+        self.assertFalse(self.summary["written"])
+        self.run_import(self.SIZED.replace("exp", "sin"))
+        self.assertEqual(self.inputs["x"]["shape"], [5])
+        self.assertIn("sin", (self.folder / "model.py").read_text())
+
+    def test_edits_are_never_overwritten(self):
+        self.run_import(self.SIZED)
+        settings = self.folder / "problem.toml"
+        settings.write_text(edited := "tolerance_factor = 2\n" + settings.read_text())
+        self.run_import(changed := self.SIZED.replace("exp", "sin"))
+        self.assertEqual(self.summary["edited"], ["problem.toml"])
+        self.assert_refused("overwrite your edits", changed, settings="n=5")
+        self.assertEqual(settings.read_text(), edited)
+        self.assertEqual((self.folder / "model.py").read_text(), changed)
+
+    def test_another_files_folder_is_left_alone(self):
+        self.run_import(self.SIZED)
+        self.file = self.root / "other.py"
+        self.assert_refused("not imported from this file", module("x.sin()"))
+
+
+if __name__ == "__main__":
+    unittest.main()
