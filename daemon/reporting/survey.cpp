@@ -157,7 +157,7 @@ void survey(const Archive& archive, const ProblemRecord& record, Timestamp since
 void survey_interruptions(const Archive& archive, Findings& findings) {
   // From the start, because one that began before the period may have lasted into it.
   for (const Interruption& event : archive.interruptions(0, all)) {
-    if (std::max(event.began, event.ended) < findings.since) continue;
+    if (event.kind == "start" || std::max(event.began, event.ended) < findings.since) continue;
     ++findings.interruptions;
     auto holdup = std::ranges::find_if(findings.holdups, [&](const Holdup& known) {
       return known.kind == event.kind && known.subject == event.subject;

@@ -16,14 +16,13 @@ constexpr std::size_t longest_idea = 4000;
 constexpr std::size_t most_picks = 64;
 
 void read_in_background(Context& context, const Caller& caller, std::function<Json()> read) {
-  context.scheduler.judges().start(
-      Target::cpu, Work::request, [caller, read = std::move(read)](Evaluator&) -> Task {
-        try {
-          return [caller, result = read()] { caller.answer(result); };
-        } catch (const std::exception& error) {
-          return [caller, why = std::string(error.what())] { caller.refuse(why); };
-        }
-      });
+  context.in_background([caller, read = std::move(read)]() -> Task {
+    try {
+      return [caller, result = read()] { caller.answer(result); };
+    } catch (const std::exception& error) {
+      return [caller, why = std::string(error.what())] { caller.refuse(why); };
+    }
+  });
 }
 
 /// Those that the request names, or else all.
