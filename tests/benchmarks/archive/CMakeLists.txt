@@ -1,0 +1,21 @@
+add_executable(kevo-stand-in stand_in.cpp)
+target_link_libraries(kevo-stand-in PRIVATE kevo_worker_protocol)
+
+add_library(kevo-faulty-disk MODULE faulty_disk.cpp)
+target_link_libraries(kevo-faulty-disk PRIVATE ${ROCKSDB_LIBRARY})
+set_target_properties(kevo-faulty-disk PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_library(kevo_rig STATIC rig.cpp)
+target_link_libraries(kevo_rig PUBLIC kevo_control kevo_store Threads::Threads)
+add_dependencies(kevo_rig kevo kevo-stand-in kevo-faulty-disk)
+
+add_executable(kevo-bench-archive archive_bench.cpp filling.cpp)
+target_link_libraries(kevo-bench-archive PRIVATE kevo_rig kevo_evo)
+add_executable(kevo-bench-kills kills_bench.cpp)
+target_link_libraries(kevo-bench-kills PRIVATE kevo_rig kevo_models)
+add_executable(kevo-bench-full-disk full_disk_bench.cpp)
+target_link_libraries(kevo-bench-full-disk PRIVATE kevo_rig)
+# They only drive kevod, and build far sooner so.
+set_source_files_properties(rig.cpp archive_bench.cpp kills_bench.cpp full_disk_bench.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
