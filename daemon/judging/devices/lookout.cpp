@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <csignal>
 #include <random>
 
 #include "daemon/judging/devices/process_tree.hpp"
@@ -45,18 +47,24 @@ std::string Lookout::look() {
   std::erase_if(own_, [&](const auto& own) { return yielded || gpu::Clock::now() > own.second; });
   remember(worker_);
 
+  // Counted before each listing, so that one that ends in between is not taken for a stranger.
+  const auto count_living = [&] {
+    return std::ranges::count_if(own_, [](const auto& own) { return kill(own.first, 0) == 0; });
+  };
+  auto living = count_living();
   std::set<pid_t> listed = nvml::computing_on(card_);
   if (worker_ != 0 && listed.size() > 1) {
     for (const pid_t own : process_tree(worker_)) remember(own);
-    const std::set<pid_t> still = nvml::computing_on(card_);  // a child may have ended meanwhile
+    living = std::max(living, count_living());
+    const std::set<pid_t> still = nvml::computing_on(card_);
     std::erase_if(listed, [&](pid_t id) { return !still.contains(id); });
   }
 
   // In a container the driver may list our processes under the host's ids. So unless it lists one
   // under its own id, only more processes than we have prove a stranger.
   const bool ids_are_ours = std::erase_if(listed, [&](pid_t id) { return own_.contains(id); }) > 0;
-  if (listed.size() <= (ids_are_ours ? 0 : own_.size())) return "";
-  if (!ids_are_ours && !own_.empty()) return "another process computes on this GPU";
+  if (std::ssize(listed) <= (ids_are_ours ? 0 : living)) return "";
+  if (!ids_are_ours && living > 0) return "another process computes on this GPU";
   return fmt::format("process {} computes on this GPU", *listed.begin());
 }
 
