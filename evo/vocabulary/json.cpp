@@ -6,6 +6,17 @@ std::string to_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+/// A figure that was not finite is written as null, and must not cost the whole record.
+static void read_member(const Json& json, const char* name,
+                        std::map<std::string, double>& figures) {
+  const auto found = json.find(name);
+  if (found == json.end()) return;
+  figures.clear();
+  for (const auto& [key, figure] : found->items()) {
+    if (!figure.is_null()) figure.get_to(figures[key]);
+  }
+}
+
 KEVO_JSON_FIELDS(Dim, name, min, max, multiple_of)
 KEVO_JSON_FIELDS(Range, low, high)
 KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, constant, file)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 
 #include "evo/vocabulary/text.hpp"
@@ -87,7 +88,8 @@ std::map<std::string, double> read_profiler_log(std::string_view log) {
     const std::string value = replace_all(std::string(pieces[pieces.size() - 2]), ",", "");
     char* end = nullptr;
     const double number = std::strtod(value.c_str(), &end);
-    if (metric != metrics.end() && end != value.c_str()) launches[pieces[1]][metric->name] = number;
+    const bool measured = end != value.c_str() && std::isfinite(number);
+    if (metric != metrics.end() && measured) launches[pieces[1]][metric->name] = number;
   }
   std::map<std::string, double> longest;
   for (auto& [id, counters] : launches) {

@@ -13,6 +13,14 @@ namespace {
 
 enum class Fit { fits, overflows, underflows };
 
+constexpr double rescale_step = 16;
+
+Difference merged(const std::vector<Difference>& parts) {
+  Difference all;
+  for (const Difference& part : parts) all.merge(part);
+  return all;
+}
+
 std::vector<Tensor> result_tensors(const Problem& problem) {
   std::vector<Tensor> tensors = problem.inputs;
   std::erase_if(tensors, [](const Tensor& input) { return !input.inout; });
@@ -48,10 +56,8 @@ class TruthMaker {
     wide_.emplace(device_, problem_, inputs_, trial_.values.dims, is_exact());
     truth_.outputs.resize(tensors_.size());
     run_until_it_fits();
-    for (std::size_t i = 0; i < tensors_.size(); ++i) {
-      const Span span = wide_->results()[i].span;
-      truth_.outputs[i].values = hold(device_, span, span.type);
-    }
+    hold_results();
+    if (problem_.definition_file().ends_with(".py")) scale_down_until_steady();
     if (has_output(true)) measure_tolerances();
     if (has_output(false) && problem_.truth == TruthKind::fp64) find_near_ties();
     wide_.reset();
@@ -83,10 +89,7 @@ class TruthMaker {
       output.segments = rows_of(result.extents);
       if (!is_floating(tensors_[i].type)) continue;
       const Elements values = device_.elements(result.span);
-      Difference all;
-      for (const Difference& part : device_.compare({values, values, output.segments})) {
-        all.merge(part);
-      }
+      const Difference all = merged(device_.compare({values, values, output.segments}));
       output.unbounded = all.unbounded;
       const TypeRange range = range_of(tensors_[i].type);
       if (all.unbounded || all.expected_max > range.highest / 4) fit = Fit::overflows;
@@ -100,15 +103,44 @@ class TruthMaker {
   /// Overflow and underflow in the output's type would hide a kernel's errors, or be taken for
   /// them.
   void run_until_it_fits() {
-    constexpr double step = 16;
     const bool scaled_down = trial_.family->gain < 1;
     for (int tries = 0; tries < 6; ++tries) {
       const Fit fit = run_and_check_fit();
       if (fit != (scaled_down ? Fit::underflows : Fit::overflows)) return;
-      truth_.rescale *= scaled_down ? step : 1 / step;
+      truth_.rescale *= scaled_down ? rescale_step : 1 / rescale_step;
     }
     truth_.rescale = 1;  // the scale is not the cause
     run_and_check_fit();
+  }
+
+  void hold_results() {
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      const Span span = wide_->results()[i].span;
+      truth_.outputs[i].values = {};
+      truth_.outputs[i].values = hold(device_, span, span.type);
+    }
+  }
+
+  /// Whether allowed rounding can carry an element across much of its output's range.
+  bool jumps() {
+    run_wide({probes_for(problem_.precision, Segments::longest).back().amplitude, mix(1)});
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      const Span probed = wide_->results()[i].span;
+      const Difference all = merged(device_.compare(truth_.outputs[i].comparison(device_, probed)));
+      if (all.error_max > all.expected_max / 2) return true;
+    }
+    return false;
+  }
+
+  /// On huge inputs tanh or a clamp is a step, and rounding decides which side an element takes: no
+  /// kernel could be right. A problem's author would give a range, but an imported one has none.
+  void scale_down_until_steady() {
+    while (trial_.family->gain > 1 && trial_.family->gain * truth_.rescale >= rescale_step &&
+           jumps()) {
+      truth_.rescale /= rescale_step;
+      run_and_check_fit();
+      hold_results();
+    }
   }
 
   void measure_tolerances() {

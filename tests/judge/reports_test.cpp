@@ -47,6 +47,7 @@ TEST_CASE("the profiler's counters are those of the longest launch") {
 "1","long(Args)","gpu__time_duration.sum","ns","1,200"
 "1","long(Args)","dram__bytes.sum","byte","2,000,000"
 "1","long(Args)","sm__throughput.avg.pct_of_peak_sustained_elapsed","%","n/a"
+"1","long(Args)","sm__throughput.avg.pct_of_peak_sustained_elapsed","%","nan"
 )log");
   CHECK(counters == std::map<std::string, double>{{"dram_bytes", 2e6}, {"launch_ns", 1200}});
   CHECK(gpu::read_profiler_log("==ERROR== ERR_NVGPUCTRPERM\n").empty());

@@ -47,6 +47,13 @@ TEST_CASE("records read back from JSON, with defaults for missing members") {
   CHECK(Json::parse(R"({"later": 1})").get<Judgement>().verdict == Verdict::evaluator_error);
 }
 
+TEST_CASE("a figure that is not finite costs a record only that figure") {
+  const Measurement written{.time_ms = 2, .counters = {{"lost", std::nan("")}, {"kept", 1}}};
+  const auto read = Json::parse(to_text(written)).get<Measurement>();
+  CHECK(read.time_ms == 2);
+  CHECK(read.counters == std::map<std::string, double>{{"kept", 1}});
+}
+
 TEST_CASE("ids tell apart parts that join to the same text") {
   CHECK(id_of({"ab", "c"}) != id_of({"a", "bc"}));
 }
