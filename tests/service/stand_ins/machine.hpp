@@ -1,0 +1,43 @@
+// The pretended machine is the folder $CUDA_STAND_IN. A test sets it up and changes it:
+//   gpus              one line for each: "UUID MULTIPROCESSORS NAME"
+//   UUID.computing    the ids of other processes that compute there
+//   UUID.drawing      and of those that draw
+//   UUID.broken       if it is there, the GPU fails
+//   UUID.contexts/    a file named after each process that has opened it
+//   id_offset         added to the ids of those processes, as if seen from outside a container
+//   hold              while it is there, a kernel that says "holds" does not end
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+namespace kevo::stand_in {
+
+inline std::filesystem::path file(const std::string& name) {
+  return std::filesystem::path(std::getenv("CUDA_STAND_IN")) / name;
+}
+
+inline std::vector<int> numbers_in(const std::string& name) {
+  std::vector<int> numbers;
+  std::ifstream text(file(name));
+  for (int number = 0; text >> number;) numbers.push_back(number);
+  return numbers;
+}
+
+struct PretendedGpu {
+  std::string uuid;
+  int multiprocessors = 0;
+  std::string name;
+};
+
+inline std::vector<PretendedGpu> gpus() {
+  std::vector<PretendedGpu> all;
+  std::ifstream text(file("gpus"));
+  for (PretendedGpu gpu; text >> gpu.uuid >> gpu.multiprocessors >> gpu.name;) all.push_back(gpu);
+  return all;
+}
+
+}  // namespace kevo::stand_in
