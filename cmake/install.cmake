@@ -43,6 +43,12 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(TARGET CUDA::cuda_driver)
+  # dpkg-shlibdeps must find libcuda.so.1, and the package must not depend on one driver's build.
+  get_target_property(driver CUDA::cuda_driver IMPORTED_LOCATION)
+  configure_file(${driver} ${PROJECT_BINARY_DIR}/driver-stub/libcuda.so.1 COPYONLY)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/driver-stub)
+endif()
 set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, libopenblas-dev")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/postinst)
