@@ -30,8 +30,7 @@ void mutate(std::string& input, const std::string& donor, std::mt19937& random) 
                 random() % 4 == 0 ? std::string(1, static_cast<char>(random())) : piece);
 }
 
-void run(const std::string& name, void (*target)(std::string_view), int rounds) {
-  const std::vector<std::string> corpus = corpus_of(name);
+void run(const std::vector<std::string>& corpus, void (*target)(std::string_view), int rounds) {
   REQUIRE_FALSE(corpus.empty());
   std::mt19937 random(1);
   for (int round = 0; round < rounds; ++round) {
@@ -43,15 +42,26 @@ void run(const std::string& name, void (*target)(std::string_view), int rounds) 
 }
 
 TEST_CASE("the reply parser survives mutated replies") {
-  run("reply", fuzz_reply, 5000);
+  run(corpus_of("reply"), fuzz_reply, 5000);
 }
 
 TEST_CASE("the edit parser survives mutated edits") {
-  run("edit", fuzz_edit, 5000);
+  run(corpus_of("edit"), fuzz_edit, 5000);
 }
 
 TEST_CASE("the stream parser survives mutated responses") {
-  run("stream", fuzz_stream, 2000);
+  run(corpus_of("stream"), fuzz_stream, 2000);
+}
+
+TEST_CASE("the control protocol survives mutated requests") {
+  run(corpus_of("control"), fuzz_control, 5000);
+}
+
+TEST_CASE("the workers' protocol survives mutated and bottomless messages") {
+  run(worker_messages(), fuzz_worker, 2000);
+  for (const char opener : {'\x81', '\x9f', '\x7f'}) {
+    CHECK_NOTHROW(fuzz_worker(std::string(1'000'000, opener)));
+  }
 }
 
 }  // namespace
