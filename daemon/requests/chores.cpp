@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 void start_chore(Context& context, const Caller& caller, Chore chore) {
   const auto job = [caller, chore = std::move(chore),
-                    stop = context.journal().chores_stop()](Evaluator& /*unused*/) -> Task {
+                    stop = context.journal().chores_stop()]() -> Task {
     try {
       return [caller, rest = chore(stop)] {
         try {
@@ -28,7 +28,7 @@ void start_chore(Context& context, const Caller& caller, Chore chore) {
       return [caller, reason = std::string(error.what())] { caller.refuse(reason); };
     }
   };
-  context.scheduler.judges().start(Target::cpu, Work::request, job);
+  context.in_background(job);
 }
 
 fs::path new_transit_folder(const Folders& folders) {
