@@ -17,16 +17,13 @@ namespace {
 
 using Catch::Contains;
 
-TEST_CASE_METHOD(Home, "no signal leaves an orphan: kernel, model's command or hook") {
+TEST_CASE_METHOD(Home, "no signal leaves an orphan of a kernel or of a model's command") {
   const int signal = GENERATE(SIGTERM, SIGKILL);
   configure(R"(judge = { run_seconds = 3600 }
-workers = [{ target = "cpu", count = 2 }]
-service = { hook = ["sh", "-c", "tail -f /dev/null & wait"], hook_seconds = 3600 }
 models = [{ name = "slow", api = "command", command = ["sh", "-c", "sleep 3600 & wait"] }])");
   const Descendants descendants;
   const auto service = start_service();
   json({"add", problem});
-  descendants.await("tail");
   descendants.await("sleep");
   json({"submit", "twice",
         file("endless.cpp", "#include <unistd.h>\n" + twice_kernel("for (;;) sleep(9);"))});
@@ -36,6 +33,16 @@ models = [{ name = "slow", api = "command", command = ["sh", "-c", "sleep 3600 &
   CHECK(service->wait().status == (signal == SIGTERM ? 0 : 128 + SIGKILL));
   CHECK(descendants.end());
   CHECK(contains(start_service()->err(), "ended abruptly") == (signal == SIGKILL));
+}
+
+TEST_CASE_METHOD(GpuHome, "no signal leaves an orphan of the hook") {
+  configure(R"(service = { hook = ["sh", "-c", "sleep 3600 & wait"], hook_seconds = 3600 })");
+  const Descendants descendants;
+  const auto service = start_service();
+  json({"add", problem});
+  descendants.await("sleep");
+  service->signal(GENERATE(SIGTERM, SIGKILL));
+  CHECK(descendants.end());
 }
 
 TEST_CASE_METHOD(Home, "SIGHUP takes up good settings, and keeps the old ones for bad") {
