@@ -10,6 +10,12 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# Compiling a library's files together parses and instantiates their headers once. File-local names
+# must then differ within a library. A Debug build goes file by file, which suits editing.
+if(NOT DEFINED CMAKE_UNITY_BUILD AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 
 option(KEVO_CUDA "Build the CUDA worker when the toolkit is installed" ON)
 option(KEVO_TESTS "Build the tests" ON)
@@ -39,7 +45,7 @@ add_subdirectory(gpu)
 add_subdirectory(daemon)
 add_subdirectory(cli)
 add_subdirectory(tests/benchmarks)  # `kevo bench` runs them, so they come without the tests too
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 if(KEVO_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -14,7 +14,7 @@
 namespace kevo::cli {
 namespace {
 
-std::string ended(const std::string& text) {
+std::string with_final_newline(const std::string& text) {
   return text.ends_with('\n') ? text : text + '\n';
 }
 
@@ -74,7 +74,7 @@ std::string kernel_report(const Json& kernel) {
                                                                       : time_text(other["time_ms"]),
                                            text_of(other, "device"), short_id(other["version"]))});
   }
-  return table(rows) + '\n' + ended(text_of(kernel, "source"));
+  return table(rows) + '\n' + with_final_newline(text_of(kernel, "source"));
 }
 
 std::string author_of(const Idea& idea) {
@@ -115,7 +115,7 @@ std::string parts_report(const std::vector<Part>& parts) {
   for (const Part& part : parts) {
     if (!text.empty())
       text += '\n' + styled(Style::strong, "--- the " + part.name + " ---") + "\n\n";
-    text += ended(part.text);
+    text += with_final_newline(part.text);
   }
   return text;
 }

@@ -6,7 +6,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_entrants = 3;
+constexpr std::size_t most_case_entrants = 3;
 constexpr double clear_lead = 1.05;
 /// For a gain that is inferred from a race with the last champion, not measured against this one.
 constexpr double least_inferred_gain = 1.02;
@@ -26,7 +26,7 @@ void CaseContest::enter(const CaseEntrant& entrant) {
   }
   entrants.insert(std::ranges::upper_bound(entrants, entrant.time_ms, {}, &CaseEntrant::time_ms),
                   entrant);
-  if (entrants.size() > most_entrants) entrants.pop_back();
+  if (entrants.size() > most_case_entrants) entrants.pop_back();
 }
 
 std::optional<Id> CaseContest::contender() const {

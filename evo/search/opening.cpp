@@ -14,7 +14,7 @@ constexpr Timestamp patience_ms = 15 * minute_ms;
 constexpr Timestamp patience_after_success_ms = 2 * minute_ms;
 /// A model that cannot write the kernel would otherwise spend the budget on nothing.
 constexpr int eager_rounds = 4;
-constexpr Timestamp rest_ms = 10 * minute_ms;
+constexpr Timestamp opening_rest_ms = 10 * minute_ms;
 /// With another kernel to build on, a port is given up sooner.
 constexpr int most_optional_rounds = 2;
 /// A port adds nothing to a kernel, other than the reference, that is this near the baseline's
@@ -38,7 +38,7 @@ bool must_wait(Campaign& campaign, Timestamp now) {
   if (opening.quiet_since == 0) opening.quiet_since = now;
   const Timestamp quiet_ms = now - opening.quiet_since;
   if (opening.unfinished > 0 || !campaign.returning.empty()) return quiet_ms < patience_ms;
-  return opening.rounds >= eager_rounds && quiet_ms < rest_ms;
+  return opening.rounds >= eager_rounds && quiet_ms < opening_rest_ms;
 }
 
 Step start_round(Workshop& shop, const Problem& problem, const Models& models, Timestamp now) {

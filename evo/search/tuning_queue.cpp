@@ -8,7 +8,7 @@ namespace kevo {
 namespace {
 
 constexpr std::size_t most_jobs = 12;
-constexpr double clear_gain = 1.01;
+constexpr double gain_worth_tuning = 1.01;
 constexpr double most_effort = 400;
 
 /// The effort at which the job stops. It grows while tuning pays.
@@ -52,7 +52,7 @@ void TuningQueue::record(const Kernel& kernel, std::optional<double> time_ms) {
   if (job == jobs.end()) return;
   job->tuner.record(kernel.candidate.knobs, time_ms);
   if (!time_ms) return;
-  if (*time_ms * clear_gain < job->best_ms) job->last_gain = job->effort();
+  if (*time_ms * gain_worth_tuning < job->best_ms) job->last_gain = job->effort();
   job->best_ms = std::min(job->best_ms, *time_ms);
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using Catch::Contains;
 
-constexpr const char* settings = R"(name = "given"
+constexpr const char* given_settings = R"(name = "given"
 target = "cpu"
 inputs = [{ name = "x", type = "f32", shape = [4], file = "x.npy" },
           { name = "at", type = "i32", shape = [4], file = "at.npy" }]
@@ -23,7 +23,7 @@ std::string kernel_of(const std::string& value) {
 }
 
 Problem given(Files more = {}) {
-  more.insert({{"problem.toml", settings},
+  more.insert({{"problem.toml", given_settings},
                {"reference.cpp", kernel_of("2 * a.x[a.at[i]]")},
                {"x.npy", to_base64(npy_file<double>("<f8", "(4,)", {0.5, 1.5, 2.5, 3.5}))},
                {"at.npy", to_base64(npy_file<std::int64_t>("<i8", "(4,)", {3, 2, 1, 0}))}});

@@ -41,7 +41,7 @@ std::string port_over(int samples) {
                      samples);
 }
 
-constexpr const char* config = R"([budget]
+constexpr const char* porting_config = R"([budget]
 usd = 5
 
 [search]
@@ -65,7 +65,7 @@ struct Porting : Home {
   std::filesystem::path folder = scratch.path() / "smooth";
 
   Porting() {
-    configure(fmt::format(config, server.url()));
+    configure(fmt::format(porting_config, server.url()));
     write_files(folder, walk_through_files());
   }
 

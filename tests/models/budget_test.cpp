@@ -10,7 +10,7 @@ namespace {
 using Catch::Contains;
 using Script = std::vector<HttpResponse>;
 
-const HttpResponse good = openai_completion("no code here");
+const HttpResponse codeless = openai_completion("no code here");
 
 double usd_after_restart(const std::string& ledger) {
   return Pool({}, {}, ledger).spent_usd();
@@ -24,7 +24,7 @@ TEST_CASE("each cap stops calls before it can be passed") {
       {{.tokens = 700}, "tokens "},
       {{.tokens_per_day = 700}, "tokens_per_day "},
   }));
-  const ScriptedHttp server(Script{good});
+  const ScriptedHttp server(Script{codeless});
   Pool pool({model_at(server.url())}, budget);
   for (int i = 0; i < 4; ++i) pool.send();
   for (int i = 0; i < 3; ++i) pool.reply();
@@ -62,7 +62,7 @@ TEST_CASE("calls in flight count and a restart charges them in full once") {
 
 TEST_CASE(
     "a reply is handed over before its reservation is settled and is paid for whatever it says") {
-  const ScriptedHttp server(Script{good});
+  const ScriptedHttp server(Script{codeless});
   Pool pool({model_at(server.url())});
   pool.send();
   pool.reply();
@@ -71,7 +71,7 @@ TEST_CASE(
 }
 
 TEST_CASE("nothing is sent while the reservation cannot be saved") {
-  const ScriptedHttp server(Script{good});
+  const ScriptedHttp server(Script{codeless});
   Pool pool({model_at(server.url())});
   pool.fill_disk(true);
   pool.send();

@@ -13,9 +13,6 @@ namespace {
 using Catch::Contains;
 using Script = std::vector<HttpResponse>;
 
-const HttpResponse good = openai_completion("one\ntwo");
-const HttpResponse silence{.status = 0, .end = HttpEnd::stall};
-
 /// A port of loopback that is ours, and refuses connections.
 class ClosedPort {
  public:

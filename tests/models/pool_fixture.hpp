@@ -11,6 +11,9 @@
 
 namespace kevo::test {
 
+inline const HttpResponse good = openai_completion("one\ntwo");
+inline const HttpResponse silence{.status = 0, .end = HttpEnd::stall};
+
 constexpr Timestamp second = 1000;
 constexpr Timestamp minute = 60 * second;
 constexpr Timestamp hour = 60 * minute;

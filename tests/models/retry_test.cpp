@@ -11,9 +11,7 @@ namespace {
 using Catch::Contains;
 using Script = std::vector<HttpResponse>;
 
-const HttpResponse good = openai_completion("one\ntwo");
 const HttpResponse cut_short = openai_completion("", {.finish_reason = "length"});
-const HttpResponse silence{.status = 0, .end = HttpEnd::stall};
 
 std::vector<std::int64_t> caps_in(const ScriptedHttp& server) {
   std::vector<std::int64_t> caps;

@@ -5,7 +5,7 @@
 namespace kevo::models {
 namespace {
 
-Usage usage_in(const Node& usage) {
+Usage chat_usage_in(const Node& usage) {
   const Node details = usage["prompt_tokens_details"];
   const std::int64_t input = usage["prompt_tokens"].count();
   return {
@@ -18,7 +18,7 @@ Usage usage_in(const Node& usage) {
       .stated_usd = usage["cost"].number()};
 }
 
-Result result_of(std::string_view reason) {
+Result result_of_finish(std::string_view reason) {
   if (reason == "stop" || reason == "end") return Result::complete;
   if (reason == "length") return Result::truncated;
   if (reason == "content_filter") return Result::refused;
@@ -39,11 +39,11 @@ void read_chat_completion(const Node& event, Draft& draft) {
   }
   const std::string_view reason = choice["finish_reason"].text();
   if (!reason.empty() && !draft.result) {
-    draft.result = result_of(reason);
+    draft.result = result_of_finish(reason);
     draft.detail = "the finish reason is " + std::string(reason);
   }
   // Some servers repeat a running count: the last one holds, and only once the answer has ended.
-  if (const Usage usage = usage_in(event["usage"]); usage.input + usage.output > 0) {
+  if (const Usage usage = chat_usage_in(event["usage"]); usage.input + usage.output > 0) {
     draft.usage = usage;
     draft.usage_final = draft.result.has_value();
   }
