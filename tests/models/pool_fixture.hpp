@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "daemon/models/model_pool.hpp"
+#include "tests/support/scripted_http.hpp"
 
 namespace kevo::test {
 
