@@ -22,6 +22,8 @@ option(KEVO_TESTS "Build the tests" ON)
 
 # Designated initialisers that leave members at their defaults are house style.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# Both are false alarms: one for files compiled together, the other g++ 12's about std::string.
+add_compile_options("$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Wno-subobject-linkage;-Wno-restrict>")
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t nursery_places = 4;
 constexpr int first_tries = 2;
-constexpr double large_gain = 1.1;
+constexpr double gain_worth_more_tries = 1.1;
 
 }  // namespace
 
@@ -59,7 +59,7 @@ void Island::nurture(const Id& lineage, const Member& member) {
   for (YoungLineage& young : nursery) {
     const bool is_variant = young.best.source == member.source;
     if ((young.id != lineage && !is_variant) || member.time_ms >= young.best.time_ms) continue;
-    if (!is_variant && young.best.time_ms > large_gain * member.time_ms) {
+    if (!is_variant && young.best.time_ms > gain_worth_more_tries * member.time_ms) {
       young.tries = first_tries;
     }
     young.best = member;

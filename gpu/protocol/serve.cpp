@@ -18,7 +18,7 @@ namespace {
 
 int client = -1;
 
-void send(const Response& response) {
+void respond(const Response& response) {
   write_all(client, framed(encode(response)));
 }
 
@@ -46,7 +46,7 @@ void answer_until_retired(const std::function<Response(const Request&)>& answer)
   while (read_some(STDIN_FILENO, received)) {
     while (const auto payload = take_frame(received)) {
       const Response response = answer_or_fail(answer, *payload);
-      send(response);
+      respond(response);
       if (response.retiring) return;
     }
   }
@@ -80,7 +80,7 @@ int serve(const std::function<Response(const Request&)>& answer) {
 void send_heartbeat() {
   static Deadline next = Clock::now();
   if (client < 0 || Clock::now() < next) return;
-  send({.body = Heartbeat{}});
+  respond({.body = Heartbeat{}});
   next = seconds_from_now(1);
 }
 
