@@ -13,10 +13,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::string joined(const Words& parts, std::string_view between = ", ") {
-  return fmt::format("{}", fmt::join(parts, between));
-}
-
 std::string verdicts_text(const Json& verdicts, std::int64_t queued) {
   Words parts;
   for (const char* verdict : names_of(Verdict{})) {

@@ -11,10 +11,6 @@
 namespace kevo::cli {
 namespace {
 
-std::string joined(const std::vector<std::string>& parts) {
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
 std::vector<std::string> warning_row(const std::string& label, const std::string& text) {
   return {styled(Style::doubtful, label), text};
 }

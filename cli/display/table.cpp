@@ -69,6 +69,10 @@ std::string table(const Rows& rows, std::string_view indent) {
   return text;
 }
 
+std::string joined(const std::vector<std::string>& parts, std::string_view between) {
+  return fmt::format("{}", fmt::join(parts, between));
+}
+
 std::string paragraph(std::string_view text, std::string_view indent) {
   return hanging(std::string(indent), text);
 }

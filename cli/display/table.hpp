@@ -16,6 +16,8 @@ void append(Rows& rows, const Rows& more);
 /// lines, and is wrapped.
 std::string table(const Rows& rows, std::string_view indent = "");
 
+std::string joined(const std::vector<std::string>& parts, std::string_view between = ", ");
+
 /// Prose, wrapped.
 std::string paragraph(std::string_view text, std::string_view indent = "");
 
