@@ -51,11 +51,12 @@ class Script {
     plan.steps[plan.step_count++] = {.zero_at = at, .zero_bytes = bytes};
   }
 
-  void check() const { gpu::check_same_plan(recording, probe_, patient_limits()); }
+  void check() const { gpu::check_same_plan(recording, prepared_bytes, probe_, patient_limits()); }
 
   std::array<Address, 2> args{x, y};
-  gpu::Recording recording{{}, workspace, 132, std::make_unique<PlanRecord>()};
+  gpu::Recording recording{{}, workspace, 132, false, std::make_unique<PlanRecord>()};
   PlanRecord& plan = *recording.plan;
+  std::size_t prepared_bytes = 0;
 
  private:
   void add_argument(const void* value, int bytes) {
@@ -95,6 +96,7 @@ __host__ __device__ void plan(Plan& p, Args a) {
   };
   check_caught(plan.step_count, 2, "the number of steps");
   check_caught(plan.workspace_bytes, 4096, "the workspace's size");
+  check_caught(script.prepared_bytes, 64, "PREPARED_BYTES differs");
   check_caught(plan.tensor_map_count, 1, "the tensor maps");
   check_caught(plan.steps[0].zero_bytes, 32, "step 1 differs in what it zeroes");
   check_caught(script.recording.multiprocessors, 108, "step 2 differs in its options");

@@ -25,7 +25,7 @@ TYPES = {
     torch.int32: "i32",
     torch.int64: "i64",
 }
-MOST_TENSORS = 64
+MOST_TENSORS = 60
 MOST_AXES = 8
 
 Table = dict[str, Any]
