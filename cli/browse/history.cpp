@@ -78,7 +78,7 @@ std::string comparison_report(const Json& from, const Json& to, const std::strin
 Json all_steps(const std::string& word) {
   Client client;
   Json steps = Json::array();
-  for (Json id = problem_argument(word); id != "";) {
+  for (Json id = problem_argument(word); id != Json("");) {
     const Json page = client.call("lineage", {{"id", id}});
     steps.insert(steps.begin(), page["steps"].begin(), page["steps"].end());
     id = page["next"];

@@ -24,7 +24,7 @@ std::string milliseconds(double time_ms) {
 }
 
 std::string times_of(const Measurement& measurement) {
-  const std::string mean = milliseconds(measurement.time_ms);
+  std::string mean = milliseconds(measurement.time_ms);
   if (measurement.case_times_ms.size() < 2) return mean;
   return fmt::format("{} (case by case, {:.4g} ms)", mean,
                      fmt::join(measurement.case_times_ms, ", "));

@@ -77,6 +77,7 @@ std::string export_caller_unit(const Problem& problem) {
   std::vector<std::string> arguments;
   std::vector<std::string> constants;
   std::vector<std::string> values;
+  values.reserve(problem.scalars.size() + problem.dims.size());
   for (const auto& tensors : {problem.inputs, problem.outputs}) {
     for (const Tensor& tensor : tensors) {
       arguments.push_back(pointer(tensor.name));

@@ -120,6 +120,7 @@ void Merge::take(BundledPrompt bundled, const Archive& archive, Batch& batch) {
 
 std::vector<std::string> Merge::notes() const {
   std::vector<std::string> notes;
+  notes.reserve(tally_.left_out.size());
   for (const auto& [architecture, count] : tally_.left_out) {
     notes.push_back(fmt::format(
         "{} has {} for {}, left out because this device is {}; `kevo merge --any-architecture` "

@@ -224,7 +224,7 @@ void check_first_line(const std::string& line, const std::string& name) {
 
 Id Bundle::add_text(std::string text) {
   Id hash = id_of({text});
-  texts.try_emplace(hash, std::move(text));
+  texts[hash] = std::move(text);
   return hash;
 }
 

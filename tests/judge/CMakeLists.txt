@@ -6,11 +6,7 @@ target_compile_definitions(judge_tests PRIVATE
 # The parts of the CUDA worker that need neither a GPU nor the toolkit.
 set(portable export_check.cpp kernel_names.cpp recording.cpp tool_reports.cpp)
 list(TRANSFORM portable PREPEND ${PROJECT_SOURCE_DIR}/gpu/cuda/)
-if(TARGET kevo_cuda)
-  target_link_libraries(judge_tests PRIVATE kevo_cuda)
-else()
-  target_sources(judge_tests PRIVATE ${portable})
-endif()
+target_sources(judge_tests PRIVATE ${portable})
 
 # A Runner looks for its program beside the one that makes it.
 file(CREATE_LINK ../bin/kevo-runner ${PROJECT_BINARY_DIR}/tests/kevo-runner SYMBOLIC)

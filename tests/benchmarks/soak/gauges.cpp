@@ -70,7 +70,7 @@ std::vector<Gauge> gauges_for(pid_t kevod, Target target, int seats) {
       {"kevod_descriptors", Level::floor, 16, [=] { return descriptors(kevod); }},
       {"largest_worker_mb", Level::median, 32,
        [=] { return most_of_a_worker(kevod, resident_mb); }},
-      {"largest_worker_descriptors", Level::floor, 16,
+      {"largest_worker_descriptors", Level::median, 16,
        [=] { return most_of_a_worker(kevod, descriptors); }},
       {"processes", Level::floor, 2.0 * seats,
        [] { return static_cast<double>(process_tree(getpid()).size() - 1); }}};
