@@ -25,7 +25,7 @@ MergeTally merge_into(Stock& stock, const fs::path& file, bool any_architecture 
   Merge merge(bundle, bundle.problems.at(0), stock.record, {"p.kevo", any_architecture});
   while (merge.step(stock.archive)) {
   }
-  CHECK(audit(stock.archive).faults == std::vector<std::string>{});
+  CHECK_THAT(audit(stock.archive).faults, Catch::Equals(std::vector<std::string>{}));
   return merge.tally();
 }
 

@@ -28,7 +28,7 @@ struct Copy {
 TEST_CASE("an archive of every format opens whole") {
   const Copy copy(GENERATE(range(1, archive_format + 1)));
   const Archive archive(copy.folder);
-  CHECK(audit(archive).faults == std::vector<std::string>{});
+  CHECK_THAT(audit(archive).faults, Catch::Equals(std::vector<std::string>{}));
 
   const ProblemRecord record = archive.problems().at(0);
   CHECK(archive.contexts("twice").at(0).assessment.baseline == plain_reference_name);

@@ -94,6 +94,22 @@ TEST_CASE_METHOD(UpdateHome, "a broken reference.py is refused with its line") {
   CHECK_THAT(outcome.err, Contains("reference.py:2: RuntimeError"));
 }
 
+TEST_CASE_METHOD(TorchHome, "huge inputs that make tanh a step do not reject allowed rounding") {
+  if (lacks_pytorch()) return;
+  file("step/problem.toml", R"(name = "step"
+target = "cpu"
+precision = "bf16"
+inputs = [{ name = "x", type = "f32", shape = [1024, 64] },
+          { name = "z", type = "f32", shape = [1024, 64] }]
+outputs = [{ name = "y", type = "f32", shape = [1024, 64] }]
+)");
+  file("step/reference.py", "def reference(x, z):\n    return (x - z).tanh()\n");
+  const std::string kernel = file("rounds.cpp", R"(void run(Args a) {
+  for (int i = 0; i < 1024 * 64; ++i) a.y[i] = tanhf(kevo::bf16(a.x[i]) - a.z[i]);
+})");
+  CHECK(json({"check", scratch.path() / "step", kernel}).at("verdict") == "ok");
+}
+
 TEST_CASE_METHOD(UpdateHome, "a declared truth is reference.py on the declared types") {
   if (lacks_pytorch()) return;
   file("update/problem.toml", std::string("truth = 'declared'\n") + strided_update);

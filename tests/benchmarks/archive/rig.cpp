@@ -37,7 +37,8 @@ std::string end_of(const fs::path& log) {
 
 }  // namespace
 
-Rig::Rig(fs::path home) : home_(home.empty() ? scratch_.path() / "home" : fs::absolute(home)) {
+Rig::Rig(const fs::path& home)
+    : home_(home.empty() ? scratch_.path() / "home" : fs::absolute(home)) {
   // kevod looks for its workers beside its own file, so that one must be a copy.
   const fs::path bin = scratch_.path() / "bin";
   fs::create_directories(bin);

@@ -33,7 +33,7 @@ class KevodGone : public Error {
 class Rig {
  public:
   /// `home` is the KEVO_HOME; with none, a scratch folder.
-  explicit Rig(std::filesystem::path home = {});
+  explicit Rig(const std::filesystem::path& home = {});
   ~Rig();
 
   const std::filesystem::path& home() const { return home_; }
