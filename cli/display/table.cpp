@@ -1,5 +1,7 @@
 #include "cli/display/table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
