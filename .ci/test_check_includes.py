@@ -40,7 +40,7 @@ class CheckIncludesTest(unittest.TestCase):
             ("gpu/a.cu", '"tests/support/harness.hpp"'),
             ("daemon/a.cpp", '"gpu/cuda/device.hpp"'),
             ("daemon/a.cpp", '"gpu/protocol/../cuda/device.hpp"'),
-            ("cli/a.cpp", '"evo/settings/setting.hpp"'),
+            ("cli/a.cpp", '"evo/problem/workloads.hpp"'),
         ]:
             with self.subTest(source=source, included=included):
                 result = check(source, f"\n# include {included}")
