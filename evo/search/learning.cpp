@@ -124,11 +124,12 @@ void learn_from_success(Workshop& shop, Finding& finding, Campaign& campaign) {
   if (contains(campaign.contest.banned, member.source)) return;
   campaign.floor_ms = measurement.floor_ms;
   if (is_opening(finding)) campaign.opening.succeeded = true;
+  const auto start_tuning = [&](bool young) {
+    campaign.tuning.open(kernel, member.time_ms, young, campaign.best().value_or(member).time_ms);
+  };
   const Id& original = finding.judgement.duplicate_of;
   if (!original.empty() && original != kernel.id && kernel.origin != Origin::reference) {
-    if (!finding.is_variant && offers_new_knobs(shop, finding)) {
-      campaign.tuning.open(kernel, member.time_ms, false);
-    }
+    if (!finding.is_variant && offers_new_knobs(shop, finding)) start_tuning(false);
     return;
   }
   if (kernel.origin == Origin::reference) campaign.reference = member;
@@ -139,8 +140,7 @@ void learn_from_success(Workshop& shop, Finding& finding, Campaign& campaign) {
   const bool founds = settle_on_islands(finding, member, campaign);
   campaign.contest.enter(member, measurement.case_times_ms);
   if (!finding.is_variant && kernel.origin != Origin::reference) {
-    campaign.tuning.open(kernel, member.time_ms,
-                         founds || kernel.model.empty() || is_opening(finding));
+    start_tuning(founds || kernel.model.empty() || is_opening(finding));
   }
 }
 

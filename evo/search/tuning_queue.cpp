@@ -29,7 +29,7 @@ double TuningJob::effort() const {
   return static_cast<double>(tuner.tried()) - 0.7 * static_cast<double>(tuner.failed.size());
 }
 
-void TuningQueue::open(const Kernel& kernel, double time_ms, bool young) {
+void TuningQueue::open(const Kernel& kernel, double time_ms, bool young, double best_ms) {
   const Id source = source_id(kernel);
   if (std::ranges::count(jobs, source, &TuningJob::source) != 0) return;
   TuningJob job{.source = source,
@@ -41,9 +41,12 @@ void TuningQueue::open(const Kernel& kernel, double time_ms, bool young) {
   if (job.tuner.exhausted()) return;
   jobs.push_back(std::move(job));
   if (jobs.size() <= most_jobs) return;
-  jobs.erase(std::ranges::max_element(jobs, {}, [](const TuningJob& each) {
+  jobs.erase(std::ranges::max_element(jobs, {}, [&](const TuningJob& each) {
+    const bool is_done =
+        each.tuner.pending.empty() &&
+        (each.tuner.exhausted() || each.effort() >= allowance(each, best_ms, unhurried));
     const bool is_owed = each.young && each.effort() < allowance(each, each.best_ms / 2, false);
-    return std::tuple(each.tuner.exhausted(), !is_owed, each.best_ms);
+    return std::tuple(is_done, !is_owed, each.best_ms);
   }));
 }
 

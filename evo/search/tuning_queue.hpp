@@ -27,7 +27,9 @@ struct TuningQueue {
   bool unhurried = false;  ///< No model is at work, so tuning is all there is to do.
 
   /// Starts on a verified kernel's source, unless it has no choice of knobs or is here already.
-  void open(const Kernel& kernel, double time_ms, bool young);
+  /// If the queue is full, a job that is done makes room, or else the least promising one.
+  /// `best_ms` is the problem's best time.
+  void open(const Kernel& kernel, double time_ms, bool young, double best_ms);
   /// No time means that the variant failed.
   void record(const Kernel& kernel, std::optional<double> time_ms);
   void close(const Id& source);

@@ -15,7 +15,7 @@ constexpr double least_distance = 0.25;
 constexpr double roughness = 3;
 
 double dot(const std::vector<double>& shorter, const std::vector<double>& longer) {
-  return std::inner_product(shorter.begin(), shorter.end(), longer.begin(), 0.0);
+  return std::transform_reduce(shorter.begin(), shorter.end(), longer.begin(), 0.0);
 }
 
 }  // namespace
@@ -39,6 +39,22 @@ void Surrogate::expect(const Point& point) {
 Surrogate::Estimate Surrogate::estimate(const Point& point) const {
   const std::vector<double> row = projection(point);
   return {.mean = dot(row, whitened_), .deviation = std::sqrt(std::max(1e-9, 1 - dot(row, row)))};
+}
+
+std::vector<double> Surrogate::means(const std::vector<Point>& points) const {
+  std::vector<double> weights = whitened_;
+  for (std::size_t i = weights.size(); i-- > 0;) {
+    weights[i] /= factor_[i].back();
+    for (std::size_t j = 0; j < i; ++j) weights[j] -= factor_[i][j] * weights[i];
+  }
+  std::vector<double> means;
+  for (const Point& point : points) {
+    double& mean = means.emplace_back();
+    for (std::size_t i = 0; i < points_.size(); ++i) {
+      mean += weights[i] * correlation(point, points_[i]);
+    }
+  }
+  return means;
 }
 
 void Surrogate::add(const Point& point, double value) {

@@ -25,6 +25,8 @@ class Surrogate {
   void expect(const Point& point);
 
   Estimate estimate(const Point& point) const;
+  /// Those of `estimate`, at a cost for each that is linear in the observations and not quadratic.
+  std::vector<double> means(const std::vector<Point>& points) const;
 
  private:
   void add(const Point& point, double value);

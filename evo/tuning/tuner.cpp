@@ -68,8 +68,8 @@ Surrogate failure_model(const Tuner& tuner, const KnobSpace& space, Random& rand
 }
 
 /// Untried points around the leaders and anywhere; never empty while one is left.
-std::set<Point> candidates(const Tuner& tuner, const KnobSpace& space,
-                           const Observations& fastest_first, Random& random) {
+std::vector<Point> candidates(const Tuner& tuner, const KnobSpace& space,
+                              const Observations& fastest_first, Random& random) {
   std::set<Point> found;
   const std::size_t leading = std::min(leaders, fastest_first.size());
   for (std::size_t rank = 0; rank < leading; ++rank) {
@@ -86,7 +86,7 @@ std::set<Point> candidates(const Tuner& tuner, const KnobSpace& space,
     while (is_tried(tuner, point)) point = space.after(point);
     found.insert(point);
   }
-  return found;
+  return {found.begin(), found.end()};
 }
 
 double expected_gain(const Surrogate::Estimate& estimate, double best) {
@@ -98,7 +98,7 @@ double expected_gain(const Surrogate::Estimate& estimate, double best) {
 
 Point most_promising(const Tuner& tuner, const KnobSpace& space, Random& random) {
   Observations times = ranked(tuner);
-  const std::set<Point> points = candidates(tuner, space, times, random);
+  const std::vector<Point> points = candidates(tuner, space, times, random);
   if (!times.empty()) standardise(times);
   thin(times, most_observations / 2, random);
   Surrogate time(space, times);
@@ -106,13 +106,14 @@ Point most_promising(const Tuner& tuner, const KnobSpace& space, Random& random)
   for (const Point& point : tuner.pending) {
     if (++expected <= most_expected) time.expect(point);
   }
-  const Surrogate failure = failure_model(tuner, space, random);
+  const std::vector<double> risks = failure_model(tuner, space, random).means(points);
 
   const double best = times.empty() ? 0 : times.front().value;
   Point chosen;
   double highest = -1;
-  for (const Point& point : points) {
-    const double works = std::clamp(1 - failure.estimate(point).mean, 0.05, 1.0);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const Point& point = points[i];
+    const double works = std::clamp(1 - risks[i], 0.05, 1.0);
     const double tie_break = 1 + random.uniform() / 100;
     const double promise =
         expected_gain(time.estimate(point), best) * std::pow(works, caution) * tie_break;

@@ -186,6 +186,20 @@ TEST_CASE("tuning ends, later for the best source and much later with no model")
   CHECK(effort(20, false) > 2 * leading);
 }
 
+TEST_CASE("sources whose tuning is done leave room for a slower new one") {
+  Rig rig;
+  rig.begin();
+  for (int source = 0; source < 15; ++source) {
+    rig.plant(source_named("old" + std::to_string(source), many_knobs), timed(10));
+    rig.tune_out(10);
+  }
+  const Kernel late = rig.implement("Unroll", source_named("late", many_knobs));
+  rig.judge(late, timed(11));
+  const std::vector<Kernel> variants = rig.tune_out(11);
+  REQUIRE_FALSE(variants.empty());
+  CHECK(variants[0].idea == late.idea);
+}
+
 TEST_CASE("a slow new approach is tuned and tried before it must compete") {
   Rig rig({.islands = 1});
   rig.begin();

@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "evo/simulation/measured_space.hpp"
+#include "evo/tuning/surrogate.hpp"
 #include "evo/vocabulary/files.hpp"
 #include "tests/search/rig.hpp"
 #include "tests/support/harness.hpp"
@@ -39,6 +40,16 @@ TEST_CASE("the tuner needs at most half the evaluations of random search on rugg
   }
   std::ranges::sort(needed);
   CHECK(2 * needed[3] <= evaluations_by_chance(space));
+}
+
+TEST_CASE("a surrogate's quick means are those of its estimates") {
+  const KnobSpace space({{"A", {1, 2, 3, 4}}, {"B", {1, 2, 3}}});
+  const Surrogate surrogate(space, {{{0, 0}, 1}, {{3, 1}, -2}, {{1, 2}, 0.5}});
+  const std::vector<Point> points{{0, 0}, {2, 1}, {3, 2}};
+  const std::vector<double> means = surrogate.means(points);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    CHECK(means.at(i) == Approx(surrogate.estimate(points[i]).mean));
+  }
 }
 
 TEST_CASE("failures teach the tuner to avoid their like") {
