@@ -7,6 +7,20 @@
 namespace kevo::gpu {
 namespace {
 
+constexpr const char* basics = "kevo-basics.h";
+
+/// Reading the headers that every kernel gets takes longer than compiling most kernels, so they are
+/// precompiled once. They are kept in memory, where no compilation can spoil them for the next.
+void write_basics(const Job& job, std::vector<std::string> compiler) {
+  static std::string precompiled;
+  const std::filesystem::path file = job.folder / (std::string(basics) + ".gch");
+  write_file(job.folder / basics, implied_includes(Target::cpu, ""));
+  if (!precompiled.empty()) return write_file(file, precompiled);
+  compiler.insert(compiler.end(), {"-c", basics, "-o", file});
+  run_program(job, compiler);
+  precompiled = read_file(file);
+}
+
 class CpuToolchain : public Toolchain {
  public:
   Environment describe(const Job& job) override {
@@ -24,7 +38,8 @@ class CpuToolchain : public Toolchain {
   Compiled build_kernel(const Job& job, const std::string& unit,
                         const std::string& architecture) override {
     std::vector<std::string> command = library_command(architecture);
-    command.insert(command.end(), {"-S", unit, "-o", "kernel.s"});
+    write_basics(job, command);
+    command.insert(command.end(), {"-include", basics, "-S", unit, "-o", "kernel.s"});
     run_program(job, command);
     run_program(job, {"g++", "-shared", "-s", "-Wl,-z,defs", "kernel.s", "-o", "kernel.so"});
     Binary binary{.image = read_file(job.folder / "kernel.so"),
