@@ -110,6 +110,13 @@ Page Archive::fastest_kernels(const std::string& problem, const Id& context, std
   return page(keys::fastest(problem, context), limit, after);
 }
 
+std::optional<Leader> Archive::leader(const std::string& problem, const Id& context) const {
+  const auto first = database_.range(keys::fastest(problem, context), 1);
+  if (first.empty()) return std::nullopt;
+  const std::uint64_t bits = std::stoull(first[0].key, nullptr, 16);
+  return Leader{.kernel = first[0].value, .time_ms = std::bit_cast<double>(bits)};
+}
+
 Page Archive::best_ideas(const std::string& problem, std::size_t limit,
                          const std::string& after) const {
   return page(keys::best_idea(problem), limit, after);

@@ -18,6 +18,11 @@ namespace kevo {
 
 enum class RecordKind { kernel, idea, prompt };
 
+struct Leader {
+  Id kernel;
+  double time_ms = 0;
+};
+
 class Archive : public Memory {
  public:
   /// Upgrades an archive of an earlier format.
@@ -62,6 +67,8 @@ class Archive : public Memory {
                       const std::string& after = {}) const;
   Page fastest_kernels(const std::string& problem, const KernelFilter& filter, std::size_t limit,
                        const std::string& after = {}) const;
+  /// The first of `fastest_kernels`, from the index alone.
+  std::optional<Leader> leader(const std::string& problem, const Id& context) const;
   /// By gain; those with none come last.
   Page best_ideas(const std::string& problem, std::size_t limit,
                   const std::string& after = {}) const;

@@ -31,6 +31,8 @@ class RowStream {
         cells_of_(cells_of) {}
 
   void read(Client& client, const std::string& command, Json request) {
+    // One row beyond the limit tells whether there are more. A page of `search` is not its hits.
+    if (limit_ > 0 && command != "search") request["limit"] = limit_ + 1;
     while (!more_) {
       const Json page = client.call(command, request);
       write(page["items"]);

@@ -32,10 +32,8 @@ Kernel posing_as(Origin origin, Kernel kernel) {
 bool takes_the_lead(const Archive& archive, const Id& context, const Kernel& kernel,
                     const Judgement& judgement) {
   if (!judgement.measurement) return false;
-  const Page fastest = archive.fastest_kernels(kernel.problem, context, 1);
-  if (fastest.ids.empty()) return true;
-  const Judgement best = archive.judgement(context, fastest.ids[0]).value();
-  return judgement.measurement->time_ms <= best.measurement.value().time_ms;
+  const auto leader = archive.leader(kernel.problem, context);
+  return !leader || judgement.measurement->time_ms <= leader->time_ms;
 }
 
 Ticket ticket_for(const Prompt& prompt, Ticket cause) {

@@ -47,9 +47,7 @@ Judgement judge(Evaluator& evaluator, const Archive& archive, const Trial& trial
 }
 
 double fastest_ms(const Archive& archive, const ProblemRecord& record) {
-  const Page fastest = archive.fastest_kernels(record.name, record.context, 1);
-  if (fastest.ids.empty()) return 0;
-  return archive.judgement(record.context, fastest.ids[0]).value().measurement.value().time_ms;
+  return archive.leader(record.name, record.context).value_or(Leader{}).time_ms;
 }
 
 /// Lower goes first.
@@ -166,8 +164,8 @@ void JudgeQueue::note_failure(const PendingKernel& pending, const std::string& r
 
 void JudgeQueue::announce(const Kernel& kernel, const Id& context,
                           const Judgement& judgement) const {
-  const Page fastest = journal_.archive().fastest_kernels(kernel.problem, context, 1);
-  const bool leads = !fastest.ids.empty() && fastest.ids[0] == kernel.id;
+  const auto leader = journal_.archive().leader(kernel.problem, context);
+  const bool leads = leader && leader->kernel == kernel.id;
   if (!leads && kernel.origin == Origin::tuner) return;
 
   const std::string outcome =

@@ -105,6 +105,9 @@ TEST_CASE_METHOD(Fixture, "times of different contexts are never ranked together
   judge(kernel_of("abroad"), timed(0.1, "w"), {}, "elsewhere");
   CHECK(archive->fastest_kernels("p", "here", 10).ids ==
         Ids{kernel_of("fast").id, kernel_of("middling").id, kernel_of("slow").id});
+  CHECK(archive->leader("p", "here")->kernel == kernel_of("fast").id);
+  CHECK(archive->leader("p", "here")->time_ms == 0.5);
+  CHECK_FALSE(archive->leader("p", "nowhere"));
   CHECK(archive->kernel_with_code("here", "y") == kernel_of("fast").id);
   CHECK_FALSE(archive->kernel_with_code("elsewhere", "y"));
   CHECK_FALSE(archive->judgement("elsewhere", kernel_of("fast").id));
