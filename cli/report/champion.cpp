@@ -43,6 +43,17 @@ Html tiles(const ProblemFindings& problem) {
               floor_tile(confirmed), error_tile(problem));
 }
 
+/// The tile has only the fastest, which is the one to beat.
+Html slower_baselines(const Confirmation& confirmed) {
+  Html lines;
+  for (const BaselineTime& other : confirmed.baselines) {
+    if (other.name == confirmed.baseline) continue;
+    lines += Html(R"(<p class="quiet">Against {}, which takes {}: {} ({}).</p>)", other.name,
+                  duration(other.time_ms), factor(other.speedup.value), bounds(other.speedup));
+  }
+  return lines;
+}
+
 Html checks(const findings::Crown& champion) {
   Html marks;
   for (const Check& check : champion.confirmation.checks) {
@@ -120,7 +131,8 @@ std::vector<std::string> conditions(const ProblemFindings& problem) {
 Html champion_part(const ProblemFindings& problem) {
   Html part;
   if (problem.champion) {
-    part = Html("{}{}{}{}", reservation(problem), tiles(problem), checks(*problem.champion),
+    part = Html("{}{}{}{}{}", reservation(problem), tiles(problem),
+                slower_baselines(problem.champion->confirmation), checks(*problem.champion),
                 case_table(problem));
   } else {
     part = Html(

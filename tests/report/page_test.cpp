@@ -76,6 +76,14 @@ TEST_CASE("the page leads with what improved, and exports only that") {
   CHECK_THAT(page_of({old}), Contains("<h1>Nothing new to ship</h1>") && !Contains("kevo export"));
 }
 
+TEST_CASE("the page gives the speed-up over a slower baseline too") {
+  ProblemFindings problem = crowned("a", {2, 1.9, 2.1});
+  problem.champion->confirmation.baselines = {{"the library", 10, {2, 1.9, 2.1}},
+                                              {"eager", 35, {7, 6.9, 7.1}}};
+  CHECK_THAT(page_of({problem}),
+             Contains("Against eager, which takes 35.00 ms: 7.0") && !Contains("Against the"));
+}
+
 TEST_CASE("the page says where the truth is only the baseline") {
   ProblemFindings problem = crowned("a", {2, 1.9, 2.1});
   CHECK_THAT(page_of({problem}), !Contains("truth"));
