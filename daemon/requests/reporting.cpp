@@ -4,6 +4,7 @@
 
 #include "daemon/reporting/dataset.hpp"
 #include "daemon/reporting/survey.hpp"
+#include "daemon/requests/chores.hpp"
 #include "daemon/requests/views.hpp"
 #include "evo/vocabulary/json_codec.hpp"
 #include "evo/vocabulary/text.hpp"
@@ -16,12 +17,8 @@ constexpr std::size_t longest_idea = 4000;
 constexpr std::size_t most_picks = 64;
 
 void read_in_background(Context& context, const Caller& caller, std::function<Json()> read) {
-  context.in_background([caller, read = std::move(read)]() -> Task {
-    try {
-      return [caller, result = read()] { caller.answer(result); };
-    } catch (const std::exception& error) {
-      return [caller, why = std::string(error.what())] { caller.refuse(why); };
-    }
+  start_chore(context, caller, [caller, read = std::move(read)](const auto& /*stop*/) -> Task {
+    return [caller, result = read()] { caller.answer(result); };
   });
 }
 

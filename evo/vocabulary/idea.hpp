@@ -35,7 +35,7 @@ struct Idea {
   std::string problem;
   std::string text;
   Category category = Category::algorithm;
-  Origin origin = Origin::model;  ///< `model` or `user`.
+  Origin origin = Origin::model;  ///< `model`, `user`, or `seed` for an opening approach.
   std::string model;
   Id prompt;                ///< The prompt whose reply held it.
   std::vector<Id> parents;  ///< Ideas that it builds on or was carried from.

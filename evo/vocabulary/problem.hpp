@@ -126,6 +126,7 @@ struct Problem {
     if (has_reference()) return "reference" + source_extension();
     return files.contains("reference.py") ? "reference.py" : "baseline" + source_extension();
   }
+  bool defined_in_python() const { return definition_file().ends_with(".py"); }
   /// Then the truth is only as good as the baseline's own arithmetic.
   bool baseline_is_truth() const { return definition_file().starts_with("baseline"); }
   /// Then Args has the member `prepared`.

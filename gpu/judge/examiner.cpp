@@ -59,7 +59,7 @@ const Truth& Examiner::truth(const Trial& trial) {
   if (const Truth* known = truths_.find(key)) return *known;
   release_operands();
   // PyTorch's intermediate tensors are of a size that is not known ahead.
-  const bool in_python = problem().definition_file().ends_with(".py");
+  const bool in_python = problem().defined_in_python();
   truths_.shrink_to((device_.capacity() - working_bytes_) / (in_python ? 3 : 1));
   return truths_.add(key, compute_truth(device_, problem(), references_, inputs_, trial));
 }

@@ -7,14 +7,6 @@
 
 namespace kevo::gpu {
 
-double quantile(std::vector<double> samples, double fraction) {
-  std::ranges::sort(samples);
-  const double position = fraction * static_cast<double>(samples.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  const std::size_t above = std::min(below + 1, samples.size() - 1);
-  return std::lerp(samples[below], samples[above], position - static_cast<double>(below));
-}
-
 Interval median_interval(std::vector<double> samples, double alpha) {
   std::ranges::sort(samples);
   const std::size_t count = samples.size();

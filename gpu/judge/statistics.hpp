@@ -4,15 +4,9 @@
 #include <vector>
 
 #include "evo/vocabulary/judgement.hpp"
+#include "evo/vocabulary/quantile.hpp"
 
 namespace kevo::gpu {
-
-/// By linear interpolation. `samples` is not empty.
-double quantile(std::vector<double> samples, double fraction);
-
-inline double median(const std::vector<double>& samples) {
-  return quantile(samples, 0.5);
-}
 
 /// Each bound is wrong with a probability of at most `alpha`. With too few samples for that, the
 /// bounds are 0 and infinity.

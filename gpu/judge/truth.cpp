@@ -57,7 +57,7 @@ class TruthMaker {
     truth_.outputs.resize(tensors_.size());
     run_until_it_fits();
     hold_results();
-    if (problem_.definition_file().ends_with(".py")) scale_down_until_steady();
+    if (problem_.defined_in_python()) scale_down_until_steady();
     if (has_output(true)) measure_tolerances();
     if (has_output(false) && problem_.truth == TruthKind::fp64) find_near_ties();
     wide_.reset();

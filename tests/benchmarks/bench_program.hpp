@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "evo/vocabulary/quantile.hpp"
+
 namespace kevo::bench {
 
 struct Options {
@@ -21,15 +23,6 @@ struct Options {
 inline std::filesystem::path share_folder() {
   const auto program = std::filesystem::read_symlink("/proc/self/exe");
   return program.parent_path().parent_path() / "share" / "kevo";
-}
-
-/// Interpolates between neighbours. `values` must not be empty.
-inline double quantile(std::vector<double> values, double share) {
-  std::ranges::sort(values);
-  const double place = share * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<std::size_t>(place);
-  const double above = values[std::min(below + 1, values.size() - 1)];
-  return values[below] + (place - static_cast<double>(below)) * (above - values[below]);
 }
 
 inline bool read_count(std::string_view word, int& count) {
