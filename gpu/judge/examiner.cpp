@@ -18,16 +18,29 @@ std::int64_t working_bytes(const Problem& problem) {
   return truth_working_bytes(problem, largest);
 }
 
-Judgement judgement_of(const Problem& problem, const Trial& trial, const Fault& fault) {
+/// The values would give the family away, but a repair must know rounding from a mistake.
+std::string held_out_feedback(const Fault& fault, double error_ratio) {
+  constexpr double near_miss = 10;
+  if (fault.verdict() == Verdict::wrong && error_ratio > 1 && error_ratio < near_miss) {
+    return "on valid inputs of an undisclosed kind: the error is a few times what is allowed, "
+           "which points to lost precision";
+  }
+  return fmt::format(
+      "on valid inputs of an undisclosed kind: {}. The kernel must be right for any values, "
+      "whatever their sign, scale and order",
+      fault.verdict() == Verdict::wrong ? "the result is wrong" : fault.what());
+}
+
+Judgement judgement_of(const Problem& problem, const Subject& subject, const Trial& trial,
+                       const Fault& fault) {
   Judgement judgement = rejection(
       fault.verdict(), fmt::format("on {}: {}", describe_trial(problem, trial), fault.what()));
   judgement.family = trial.name;
+  judgement.errors = subject.errors;
   if (trial.family->held_out) {
-    // The values would give the family away too.
-    judgement.feedback = fmt::format(
-        "on valid inputs of an undisclosed kind: {}. The kernel must be right for any values, "
-        "whatever their sign, scale and order",
-        fault.verdict() == Verdict::wrong ? "the result is wrong" : fault.what());
+    const auto error = subject.errors.find(trial.name);
+    judgement.feedback =
+        held_out_feedback(fault, error == subject.errors.end() ? 0 : error->second);
   }
   return judgement;
 }
@@ -146,9 +159,7 @@ double Examiner::run_and_check(Subject& subject, const std::vector<Trial>& batch
     return ms;
   } catch (const Fault& fault) {
     for (Staged& each : staged_) each.key.clear();  // the margins may have lost their poison
-    Judgement judgement = judgement_of(problem(), batch.front(), fault);
-    judgement.errors = subject.errors;
-    throw Rejected(std::move(judgement));
+    throw Rejected(judgement_of(problem(), subject, batch.front(), fault));
   }
 }
 

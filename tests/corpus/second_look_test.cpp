@@ -18,6 +18,20 @@ TEST_CASE("a held-out family stays unnamed once it joins screening", "[corpus][c
   CHECK(judgement.verdict == Verdict::wrong);
   CHECK_THAT(judgement.reason, Contains("near -1000"));
   CHECK_THAT(judgement.feedback, !Contains("1000") && !Contains("negative"));
+  CHECK_THAT(judgement.feedback, !Contains("precision"));
+}
+
+TEST_CASE("a near miss on a held-out family is put down to precision", "[corpus][cpu]") {
+  const Problem problem = corpus_problem("cpu_relu");
+  const auto evaluator = evaluator_for(Target::cpu);
+  const Build build = evaluator->compile(problem, {R"(void run(Args a) {
+    for (int i = 0; i < ROWS * COLS; ++i) a.y[i] = a.x[i] == 3 ? 3.00006f : std::fmax(a.x[i], 0.f);
+  })"});
+  const Judgement judgement =
+      evaluator->measure(problem, build, {.extra_families = {"small_integers"}});
+  CHECK(judgement.verdict == Verdict::wrong);
+  CHECK_THAT(judgement.feedback, Contains("undisclosed") && Contains("lost precision"));
+  CHECK_THAT(judgement.feedback, !Contains("3") && !Contains("integers"));
 }
 
 TEST_CASE("a challenger is crowned on a fresh and paired measurement", "[corpus][cpu]") {
