@@ -38,8 +38,9 @@ void print_json(const SoakResult& result, bool flat) {
 }
 
 void print_text(const SoakResult& result) {
-  fmt::print("{} evaluations in {:.0f} s on {} workers:", result.evaluations.back(), result.seconds,
-             result.workers);
+  int judged = 0;
+  for (const auto& [verdict, count] : result.verdicts) judged += count;
+  fmt::print("{} evaluations in {:.0f} s on {} workers:", judged, result.seconds, result.workers);
   for (const auto& [verdict, count] : result.verdicts) fmt::print(" {} {}", count, verdict);
   fmt::print("\n{} of {} model calls failed, {} workers were killed, {} orphans were left\n\n",
              result.failed_calls, result.calls, result.workers_killed, result.orphans);
