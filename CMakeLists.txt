@@ -24,6 +24,10 @@ option(KEVO_TESTS "Build the tests" ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 # Both are false alarms: one for files compiled together, the other g++ 12's about std::string.
 add_compile_options("$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Wno-subobject-linkage;-Wno-restrict>")
+# libstdc++ 12 calls what it has deprecated itself, which only clang reports.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+# CMake links the driver along with NVRTC, and the compiler must start on a machine that has none.
+add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
@@ -36,6 +40,7 @@ if(KEVO_CUDA)
 endif()
 
 include(cmake/targets.cmake)
+include(cmake/sanitizers.cmake)
 
 # The programs find prompts and built-in problems at ../share/kevo, built or installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)

@@ -4,11 +4,13 @@ cd "$(dirname "$0")"
 
 usage() {
   cat <<'END'
-usage: ./dev.sh build | test | demo
+usage: ./dev.sh build | test | demo | sanitize KIND [SUITE...] | fuzz [SECONDS]
 
-  build  installs the Debian packages that are missing, and builds the programs into build/bin/
-  test   builds, then runs every test that this machine can
-  demo   builds, searches for a minute on the GPU or else the CPU, and exports the best kernel
+  build     installs the Debian packages that are missing, and builds the programs into build/bin/
+  test      builds, then runs every test that this machine can
+  demo      builds, searches for a minute on the GPU or else the CPU, and exports the best kernel
+  sanitize  runs the tests under ASan and UBSan (address), or the threaded ones under TSan (thread)
+  fuzz      runs each of libFuzzer's targets, for a minute by default
 END
 }
 
@@ -62,6 +64,11 @@ case "$*" in
   demo)
     build OFF
     demo
+    ;;
+  sanitize\ * | fuzz | fuzz\ *)
+    .ci/install-packages "${packages[@]}" clang-19 libclang-rt-19-dev llvm-19
+    [[ $1 == fuzz ]] || shift
+    tests/sanitizers/try-sanitizer "$@"
     ;;
   -h | --help | help) usage ;;
   *)

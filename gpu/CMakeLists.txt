@@ -10,9 +10,12 @@ kevo_library(kevo_worker_protocol FOLDERS protocol LINKS kevo_vocabulary Threads
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 kevo_library(kevo_sandbox FOLDERS sandbox LINKS kevo_worker_protocol PkgConfig::seccomp)
 
-add_executable(kevo-runner runner/main.cpp)
-target_link_libraries(kevo-runner PRIVATE kevo_sandbox ${CMAKE_DL_LIBS})
-target_link_options(kevo-runner PRIVATE LINKER:--as-needed)  # it starts once for each sample
+# It starts once for each sample, so it links no more than it needs. Its own limits on memory and
+# system calls would kill a sanitizer.
+add_executable(kevo-runner runner/main.cpp sandbox/confinement.cpp protocol/process.cpp
+  ../evo/vocabulary/text.cpp)
+target_link_libraries(kevo-runner PRIVATE fmt::fmt PkgConfig::seccomp ${CMAKE_DL_LIBS})
+set_target_properties(kevo-runner PROPERTIES KEVO_UNSANITIZED ON)
 
 if(CUDAToolkit_FOUND)
   kevo_library(kevo_compiler FOLDERS compiler compiler/with_cuda

@@ -19,6 +19,15 @@ namespace {
 
 constexpr int setup_failed = 120;
 constexpr const char* log_name = "compiler.log";
+constexpr ResourceLimits compiler_limits{.memory_bytes = std::uint64_t{8} << 30U,
+                                         .file_bytes = 256U << 20U};
+
+/// A sanitizer has reserved terabytes, so memory can be limited only on the way to another program.
+#ifdef KEVO_SHADOW_MEMORY
+constexpr bool has_shadow_memory = true;
+#else
+constexpr bool has_shadow_memory = false;
+#endif
 
 void enter(const Job& job, bool confined) {
   const int log = open((job.folder / log_name).c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
@@ -28,7 +37,8 @@ void enter(const Job& job, bool confined) {
   dup2(log, STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
   setpriority(PRIO_PROCESS, 0, 10);  // timed kernels come first
-  limit_resources({.memory_bytes = std::uint64_t{8} << 30U, .file_bytes = 256U << 20U});
+  limit_resources({.memory_bytes = has_shadow_memory ? RLIM_INFINITY : compiler_limits.memory_bytes,
+                   .file_bytes = compiler_limits.file_bytes});
   if (!job.trusted) {
     clearenv();
     setenv("PATH", "/usr/bin:/bin", 1);
@@ -78,7 +88,9 @@ void run_confined(const Job& job, const std::function<bool()>& work) {
 
 std::string run_program(const Job& job, const std::vector<std::string>& command) {
   run_confined(job, [&]() -> bool {
-    execvp(command.front().c_str(), c_strings(command).data());
+    const auto arguments = c_strings(command);
+    if constexpr (has_shadow_memory) limit_resources(compiler_limits);
+    execvp(arguments.front(), arguments.data());
     throw_system_error(command.front());
   });
   return read_file(job.folder / log_name);
