@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cwchar>
 
-#include "daemon/protocol/wording.hpp"
+#include "evo/vocabulary/printable.hpp"
 #include "evo/vocabulary/text.hpp"
 
 namespace kevo::cli {

@@ -1,6 +1,6 @@
 #include "cli/report/html.hpp"
 
-#include "daemon/protocol/wording.hpp"
+#include "evo/vocabulary/printable.hpp"
 #include "evo/vocabulary/problem.hpp"
 
 namespace kevo {

@@ -10,6 +10,7 @@
 #include "daemon/systemd/logging.hpp"
 #include "daemon/systemd/service_manager.hpp"
 #include "evo/vocabulary/json_codec.hpp"
+#include "evo/vocabulary/printable.hpp"
 
 namespace kevo {
 namespace {

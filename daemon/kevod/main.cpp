@@ -9,9 +9,9 @@
 #include "daemon/kevod/archive_lock.hpp"
 #include "daemon/kevod/daemon.hpp"
 #include "daemon/protocol/message.hpp"
-#include "daemon/protocol/wording.hpp"
 #include "daemon/systemd/logging.hpp"
 #include "daemon/systemd/service_manager.hpp"
+#include "evo/vocabulary/printable.hpp"
 
 namespace kevo {
 namespace {

@@ -10,10 +10,6 @@
 
 namespace kevo {
 
-/// Without escape sequences, control characters but tab and newline, invalid UTF-8, or the marks
-/// that reorder a line.
-std::string printable(std::string_view text);
-
 /// The first line that is not blank, cut to `limit` bytes.
 std::string headline(std::string_view text, std::size_t limit);
 

@@ -7,6 +7,7 @@
 
 #include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/error.hpp"
+#include "evo/vocabulary/printable.hpp"
 
 namespace kevo::systemd {
 

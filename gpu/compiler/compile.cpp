@@ -1,9 +1,12 @@
 #include "gpu/compiler/compile.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "evo/vocabulary/error.hpp"
 #include "evo/vocabulary/files.hpp"
+#include "evo/vocabulary/printable.hpp"
 #include "evo/vocabulary/text.hpp"
 #include "gpu/compiler/diagnostics.hpp"
 #include "gpu/compiler/toolchain.hpp"
@@ -87,7 +90,19 @@ std::vector<std::string> set_out_sources(const Compile& order, Job& job) {
   return sources;
 }
 
+/// An export runs unconfined once its user has read it, so it must hold nothing that a reader
+/// misses.
+void require_legible(std::string_view source) {
+  if (const auto line = first_unprintable_line(source)) {
+    throw Fault(Verdict::forbidden,
+                fmt::format("line {} has a control character or a direction override, which can "
+                            "hide code from a reader; remove it",
+                            *line));
+  }
+}
+
 Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
+  require_legible(order.candidate.source);
   const std::string unit = target_of(order) == Target::cuda ? "kevo-unit.cu" : "kevo-unit.cpp";
   write_file(job.folder / unit, unit_text(order));
   if (order.product != Product::export_library) write_files(job.folder / "kevo", prelude_files());

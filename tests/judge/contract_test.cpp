@@ -251,6 +251,21 @@ TEST_CASE("a mistake in a CUDA kernel is told with its mend") {
   CHECK_THAT(compile_error(doubling(Target::cuda), source), Contains(mend));
 }
 
+TEST_CASE("a kernel may not hide code from its reader") {
+  const auto judged = [](const std::string& line) {
+    return compile(doubling(Target::cpu), Product::kernel,
+                   {"void run(Args a) {\n" + line + "\n}\n"})
+        .rejection;
+  };
+  CHECK_FALSE(judged("a.y[0] = 1;  // 2 \xc3\x97 3\r"));
+  const Judgement judgement =
+      judged(GENERATE("// note\ra.y[0] = 1;", "/* \x1b]0; */ a.y[0] = 1; /* \a */",
+                      "/* \xe2\x80\xae */ a.y[0] = 1; /* \xe2\x80\xac */"))
+          .value_or(Judgement{});
+  CHECK(name_of(judgement.verdict) == "forbidden");
+  CHECK_THAT(judgement.feedback, Contains("line 2 has a control character"));
+}
+
 TEST_CASE("a CUDA kernel may not print or allocate") {
   if (skip_without_toolkit()) return;
   const std::string call = GENERATE("printf(\"%f\", a.x[0])", "*(void**)a.y = malloc(4)");
