@@ -13,6 +13,7 @@
 #include <mutex>
 
 #include "evo/vocabulary/synced_files.hpp"
+#include "evo/vocabulary/text.hpp"
 #include "store/marks.hpp"
 
 namespace kevo {
@@ -24,6 +25,13 @@ namespace fs = std::filesystem;
 constexpr std::size_t write_buffer_bytes = 16U << 20U;
 constexpr const char* cure_for_damage =
     "Restore a copy with `kevo restore`, or move it aside to start a new one";
+
+/// RocksDB warns of these while it checks or copies a sound database.
+bool is_routine(std::string_view warning) {
+  return contains(warning, "opened without unique ID") ||
+         contains(warning, "File Deletions Disabled, but already disabled") ||
+         contains(warning, "File Deletions Enable, but not really enabled");
+}
 
 /// RocksDB's own logger writes beside the data, and aborts the process when that disk is full.
 class WarningLogger : public rocksdb::Logger {
@@ -37,7 +45,7 @@ class WarningLogger : public rocksdb::Logger {
     if (level < rocksdb::WARN_LEVEL || level == rocksdb::HEADER_LEVEL || !warn_) return;
     std::array<char, 1024> text{};
     std::vsnprintf(text.data(), text.size(), format, arguments);
-    warn_(text.data());
+    if (!is_routine(text.data())) warn_(text.data());
   }
 
  private:

@@ -58,6 +58,9 @@ std::string comparison_report(const Json& from, const Json& to, const std::strin
                        kernel["time_ms"].is_null() ? "" : ", " + time_text(kernel["time_ms"]));
   };
   Rows rows{{"from", side(from)}, {"to", side(to)}};
+  if (from["problem"] != to["problem"]) {
+    rows.push_back({"problems", text_of(from, "problem") + " and " + text_of(to, "problem")});
+  }
   if (const Json gain = gain_between(from, to); !gain.is_null())
     rows.push_back({"gain", gain_cell(gain)});
   if (to["idea"].is_string() && to["idea_id"] != from["idea_id"]) {

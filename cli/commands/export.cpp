@@ -6,6 +6,7 @@
 #include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/export_receipt.hpp"
+#include "cli/display/advice.hpp"
 #include "cli/display/reports.hpp"
 #include "daemon/protocol/wording.hpp"
 #include "evo/vocabulary/json_codec.hpp"
@@ -117,9 +118,8 @@ int export_champions(const Invocation& invocation) {
   for (const auto& [name, exported] : exports) {
     text += export_report(exported);
     champions.push_back(exported["best"]);
-    if (exported["best"]["speedup"] < 1) {
-      complain(fmt::format("kevo: warning: the champion of {} is slower than {}\n", name,
-                           text_of(exported["best"], "baseline")));
+    if (const Advice advice = advice_on(exported["best"]); advice.answer == Advice::Answer::no) {
+      complain(fmt::format("kevo: warning: {} is not worth shipping: {}\n", name, advice.why));
     }
   }
   report(invocation, champions, text);

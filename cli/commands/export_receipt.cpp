@@ -13,11 +13,9 @@ namespace fs = std::filesystem;
 
 constexpr const char* receipt_name = ".kevo-export.json";
 
-[[noreturn]] void refuse(const fs::path& path) {
-  throw Error(
-      fmt::format("{} is not as kevo wrote it, so nothing was exported. Move it away, or give -o "
-                  "another folder",
-                  path.string()));
+[[noreturn]] void refuse(const fs::path& path, std::string_view fault = "is not as kevo wrote it") {
+  throw Error(fmt::format("{} {}, so nothing was exported. Move it away, or give -o another folder",
+                          path.string(), fault));
 }
 
 bool is_there(const fs::path& path) {
@@ -45,16 +43,16 @@ Files read_receipt(const fs::path& folder) {
 }
 
 void refuse_foreign_files(const fs::path& folder, const Files& files) {
-  Files receipt = read_receipt(folder);
+  const Files receipt = read_receipt(folder);
   for (const auto& [name, content] : files) {
     const fs::path path = folder / name;
     for (fs::path above = path.parent_path(); above.has_relative_path();
          above = above.parent_path()) {
-      if (is_there(above) && !fs::is_directory(above)) refuse(above);
+      if (is_there(above) && !fs::is_directory(above)) refuse(above, "is not a folder");
     }
-    if (is_there(path) && !has_hash(path, id_of({content})) && !has_hash(path, receipt[name])) {
-      refuse(path);
-    }
+    if (!is_there(path) || has_hash(path, id_of({content}))) continue;
+    if (!receipt.contains(name)) refuse(path, "was not written by kevo");
+    if (!has_hash(path, receipt.at(name))) refuse(path);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "cli/commands/new_problem.hpp"
 #include "cli/display/reports.hpp"
 #include "cli/importer/importer.hpp"
+#include "daemon/protocol/folders.hpp"
 #include "daemon/protocol/wording.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
@@ -93,6 +94,10 @@ int start_new(const Invocation& invocation) {
   const std::string& folder = invocation.words[0];
   const Target target = target_option(invocation).value_or(Target::cuda);
   const Problem problem = write_new_problem(folder, target, invocation.has("baseline"));
+  if (exists(locate_folders().data() / "problems" / problem.name)) {
+    complain(
+        fmt::format("kevo: warning: once added, it hides the built-in problem {}\n", problem.name));
+  }
   std::vector<std::string> files;
   for (const auto& [name, content] : problem.files) files.push_back(name);
   return report(

@@ -30,12 +30,11 @@ std::string funnel_text(const Json& funnel) {
       count_text(funnel["verified_within_one_repair"]), counted(funnel["champions"], "champion"));
 }
 
-std::string first_try_text(const Json& funnel) {
-  const auto percent = [&](const char* member) {
-    return 100 * funnel[member].get<std::int64_t>() / funnel["code_replies"].get<std::int64_t>();
-  };
-  return fmt::format("at the first try {}% compiled and {}% were right",
-                     percent("compiled_first_try"), percent("verified_first_try"));
+std::string first_try_text(const Json& funnel, std::int64_t queued) {
+  return fmt::format("at the first try: {} compiled > {} right{}",
+                     count_text(funnel["compiled_first_try"]),
+                     count_text(funnel["verified_first_try"]),
+                     queued > 0 ? "; queued kernels do not count yet" : "");
 }
 
 std::int64_t total_of(const Json& problems, const char* member) {
@@ -134,7 +133,9 @@ std::string problem_report(const Json& problem) {
   rows.push_back({"kernels", verdicts_text(problem["verdicts"], problem["queued_kernels"])});
   const Json& funnel = problem["funnel"];
   if (funnel["ideas"] > 0) rows.push_back({"funnel", funnel_text(funnel)});
-  if (funnel["code_replies"] > 0) rows.push_back({"", first_try_text(funnel)});
+  if (funnel["code_replies"] > 0) {
+    rows.push_back({"", first_try_text(funnel, problem["queued_kernels"])});
+  }
   append(rows, exchange_rows(problem["parked_prompts"]));
   for (const Json& trouble : problem["trouble"]) rows.push_back(trouble_row(trouble));
   if (!best.is_null()) rows.push_back({"ship", advice_text(best)});

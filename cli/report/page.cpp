@@ -6,6 +6,7 @@
 #include "cli/report/advice.hpp"
 #include "cli/report/parts.hpp"
 #include "daemon/protocol/wording.hpp"
+#include "evo/vocabulary/text.hpp"
 
 namespace kevo::page {
 namespace {
@@ -27,7 +28,7 @@ Html details(const ProblemFindings& problem, std::size_t diff_bytes) {
   const Environment& where = problem.assessment.environment;
   return Html(
       R"(<p class="quiet">{}</p>{}{}{}{}{}{}<p class="where">Measured on {}{}{}, with {}.</p>)",
-      headline(problem.description, 400), champion_part(problem), charts(problem),
+      shortened(trim(problem.description), 400), champion_part(problem), charts(problem),
       lineage_part(problem, diff_bytes), ideas_part(problem.ideas), islands_part(problem),
       rejections_part(problem), where.device, where.driver.empty() ? "" : ", driver ", where.driver,
       where.compiler);

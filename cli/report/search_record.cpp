@@ -131,7 +131,7 @@ Html islands_part(const ProblemFindings& problem) {
   for (const Grid& grid : problem.grids) tables += grid_table(grid, occupied);
   return folded(
       "Islands",
-      fmt::format("{} on {}", amount(occupied.cells, "elite"),
+      fmt::format("{} held on {}", amount(occupied.cells, "cell"),
                   amount(std::ssize(problem.grids), "island")),
       Html(R"(<p class="quiet">The fastest kernel of each kind, by what its compiled code )"
            R"(uses. Kinds that no island has are left out.</p><div class="pair">{}</div>)",

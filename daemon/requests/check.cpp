@@ -35,13 +35,19 @@ std::string why_taken(Context& context, Target target) {
          ". Try again once that has ended, or set yield = false under [judge] in kevo.toml";
 }
 
+Json unusable_view(const std::string& reason) {
+  Json view = Environment{};
+  view.update({{"usable", false}, {"reason", reason}});
+  return view;
+}
+
 Json device_view(Evaluator& evaluator) {
   try {
     Json view = evaluator.environment();
     view.update({{"usable", true}, {"reason", ""}});
     return view;
   } catch (const std::exception& error) {
-    return {{"usable", false}, {"reason", error.what()}};
+    return unusable_view(error.what());
   }
 }
 
@@ -50,7 +56,8 @@ void probe(Context& context, std::vector<Target> targets, Json found, const Call
   const Target target = targets.front();
   targets.erase(targets.begin());
   if (const std::string busy = why_taken(context, target); !busy.empty()) {
-    found.push_back({{"target", target}, {"usable", false}, {"reason", busy}});
+    found.push_back(unusable_view(busy));
+    found.back()["target"] = target;
     return probe(context, targets, found, caller);
   }
   context.scheduler.judges().start(target, Work::request,

@@ -91,7 +91,10 @@ void parse_baseline(const Setting& table, Problem& problem) {
     table.fail(fmt::format("[baseline] is for {}, which is missing; add it or remove this", entry));
   }
   BaselineSettings& baseline = problem.baseline;
-  if (const Setting* name = table.find("name")) baseline.name = trim(name->text());
+  if (const Setting* name = table.find("name")) {
+    baseline.name = trim(name->text());
+    if (contains(baseline.name, "\n")) name->fail("the baseline's name must be one line");
+  }
   if (const Setting* sources = table.find("sources")) {
     for (const Setting& source : sources->items()) {
       baseline.sources.push_back(parse_source(source, problem.files));

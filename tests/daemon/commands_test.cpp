@@ -82,7 +82,13 @@ TEST_CASE_METHOD(Home, "export overwrites only what it wrote") {
   file("again/reference.cpp", read_file(problem + "/reference.cpp"));
   json({"run", problem, scratch.path() / "again", "--until-idle"});
   const fs::path out = scratch.path() / "out";
-  json({"export", "twice", "again", "-o", out});
+  CHECK_THAT(kevo({"export", "twice", "-o", file("main.cpp", "mine")}).err,
+             Contains("main.cpp is not a folder"));
+  file("project/CMakeLists.txt", "mine");
+  CHECK_THAT(kevo({"export", "twice", "-o", scratch.path() / "project"}).err,
+             Contains("CMakeLists.txt was not written by kevo"));
+  CHECK_THAT(kevo({"export", "twice", "again", "-o", out}).err,
+             Contains("twice is not worth shipping: nothing has beaten the reference"));
   CHECK_THAT(read_file(out / "CMakeLists.txt"), Contains("add_subdirectory(again)"));
   const std::string manifest = read_file(out / "twice/manifest.json");
 

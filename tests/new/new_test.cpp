@@ -47,6 +47,11 @@ TEST_CASE_METHOD(Home, "new problems are for CUDA unless told otherwise") {
   CHECK(written.has_reference() == !wraps);
 }
 
+TEST_CASE_METHOD(Home, "new warns of a name that a built-in problem has") {
+  CHECK_THAT(kevo({"new", scratch.path() / "softmax"}).err, Contains("hides the built-in"));
+  CHECK(kevo({"new", scratch.path() / "my_softmax"}).err.empty());
+}
+
 TEST_CASE_METHOD(Home, "new refuses a folder in use, a bad name and a bad target") {
   const std::string before = read_file(problem + "/problem.toml");
   const Outcome taken = kevo({"new", problem});

@@ -147,6 +147,7 @@ TEST_CASE("a mistake in problem.toml is named with its line and cure") {
       {"inout = true", "constant = true", 15, "depends on the dynamic T"},
       {"inout = true", "constant = true\ninout = true", 15, "both constant and inout"},
       {"inout = true", "file = \"x.npy\"", 15, "depends on the dynamic T"},
+      {R"(name = "ours")", R"(name = "a\nb")", 36, "must be one line"},
       {"optional = true", "compile = true", 41, "baseline.py, which is missing"},
       {"T + 1", "T - 8", 19, "at least 1 (at T = 8)"},
       {"T + 1", "1 + 1 / ((T - 16) * (T - 16))", 19, "division by zero (at T = 16)"},
