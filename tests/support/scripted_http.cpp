@@ -10,6 +10,7 @@
 #include <cctype>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "evo/vocabulary/json_codec.hpp"
 #include "evo/vocabulary/text.hpp"
@@ -147,6 +148,7 @@ std::vector<HttpRequest> ScriptedHttp::requests() const {
 
 void ScriptedHttp::accept_connections() {
   while (pause({})) {
+    close_served();
     const int connection = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
     if (connection < 0) continue;
     const int on = 1;
@@ -156,6 +158,16 @@ void ScriptedHttp::accept_connections() {
   for (auto& [connection, thread] : connections_) {
     shutdown(connection, SHUT_RDWR);
     thread.join();
+    close(connection);
+  }
+}
+
+void ScriptedHttp::close_served() {
+  std::unique_lock lock(mutex_);
+  const std::vector<int> served = std::exchange(served_, {});
+  lock.unlock();
+  for (const int connection : served) {
+    connections_.extract(connection).mapped().join();
     close(connection);
   }
 }
@@ -172,6 +184,8 @@ void ScriptedHttp::serve(int connection) {
     respond(connection, response);
   }
   shutdown(connection, SHUT_RDWR);
+  const std::lock_guard lock(mutex_);
+  served_.push_back(connection);
 }
 
 void ScriptedHttp::respond(int connection, const HttpResponse& response) {

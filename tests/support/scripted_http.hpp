@@ -75,6 +75,7 @@ class ScriptedHttp {
 
  private:
   void accept_connections();
+  void close_served();
   void serve(int connection);
   void respond(int connection, const HttpResponse& response);
   /// False if the server is ending.
@@ -88,6 +89,7 @@ class ScriptedHttp {
   std::condition_variable ended_;
   bool ending_ = false;
   std::vector<HttpRequest> requests_;
+  std::vector<int> served_;
   std::map<int, std::thread> connections_;  ///< By descriptor; the accepting thread's own.
   std::thread acceptor_;
 };

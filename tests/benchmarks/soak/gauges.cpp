@@ -35,6 +35,13 @@ double descriptors(pid_t process) {
   return count;
 }
 
+/// A live kevod has memory and descriptors. A failed reading, taken for zero, would hide a leak.
+double of_kevod(pid_t kevod, double (*measure)(pid_t)) {
+  const double reading = measure(kevod);
+  if (reading == 0) throw Error(fmt::format("cannot read /proc/{}, which is kevod's", kevod));
+  return reading;
+}
+
 double most_of_a_worker(pid_t kevod, double (*measure)(pid_t)) {
   double most = 0;
   for (const pid_t worker : workers_of(kevod, "kevo-")) most = std::max(most, measure(worker));
@@ -66,8 +73,8 @@ std::vector<pid_t> workers_of(pid_t kevod, const std::string& name) {
 
 std::vector<Gauge> gauges_for(pid_t kevod, Target target, int seats) {
   std::vector<Gauge> gauges{
-      {"kevod_mb", Level::peak, 32, [=] { return resident_mb(kevod); }},
-      {"kevod_descriptors", Level::floor, 16, [=] { return descriptors(kevod); }},
+      {"kevod_mb", Level::peak, 32, [=] { return of_kevod(kevod, resident_mb); }},
+      {"kevod_descriptors", Level::floor, 16, [=] { return of_kevod(kevod, descriptors); }},
       {"largest_worker_mb", Level::median, 32,
        [=] { return most_of_a_worker(kevod, resident_mb); }},
       {"largest_worker_descriptors", Level::median, 16,
