@@ -29,7 +29,7 @@ Html error_tile(const ProblemFindings& problem) {
   const double percent = 100 * worst->second;
   return tile("Worst error", fmt::format("{:.{}f}%", percent, percent < 10 ? 1 : 0),
               fmt::format("of what is allowed, over {}",
-                          amount(std::ssize(errors), "input family", "input families")));
+                          amount(std::ssize(errors), "set of inputs", "sets of inputs")));
 }
 
 Html tiles(const ProblemFindings& problem) {
