@@ -87,7 +87,9 @@ TEST_CASE_METHOD(Home, "export overwrites only what it wrote") {
   file("project/CMakeLists.txt", "mine");
   CHECK_THAT(kevo({"export", "twice", "-o", scratch.path() / "project"}).err,
              Contains("CMakeLists.txt was not written by kevo"));
-  CHECK_THAT(kevo({"export", "twice", "again", "-o", out}).err,
+  const Outcome exported = kevo({"export", "twice", "again", "-o", out});
+  REQUIRE(exported.status == 0);
+  CHECK_THAT(exported.err,
              Contains("twice is not worth shipping: nothing has beaten the reference"));
   CHECK_THAT(read_file(out / "CMakeLists.txt"), Contains("add_subdirectory(again)"));
   const std::string manifest = read_file(out / "twice/manifest.json");
