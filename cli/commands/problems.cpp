@@ -94,7 +94,7 @@ int start_new(const Invocation& invocation) {
   const std::string& folder = invocation.words[0];
   const Target target = target_option(invocation).value_or(Target::cuda);
   const Problem problem = write_new_problem(folder, target, invocation.has("baseline"));
-  if (exists(locate_folders().data() / "problems" / problem.name)) {
+  if (exists(locate_folders().built_in_problems() / problem.name)) {
     complain(
         fmt::format("kevo: warning: once added, it hides the built-in problem {}\n", problem.name));
   }

@@ -46,7 +46,7 @@ Daemon::Daemon(EventLoop& loop, ControlServer& server, ControlSocket socket, Fol
                .config = config_,
                .scheduler = scheduler_,
                .hook = hook_,
-               .catalogue = {scheduler_.journal(), folders_.data() / "problems"},
+               .catalogue = {scheduler_.journal(), folders_.built_in_problems()},
                .in_background = [this](std::function<Task()> job) {
                  background_.post([this, job = std::move(job)] { loop_.post(job()); });
                }} {

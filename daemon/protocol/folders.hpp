@@ -16,6 +16,7 @@ struct Folders {
   std::filesystem::path log() const { return state / "kevod.log"; }
   std::filesystem::path config_file() const { return config / "kevo.toml"; }
   std::filesystem::path data() const { return programs.parent_path() / "share/kevo"; }
+  std::filesystem::path built_in_problems() const { return data() / "problems"; }
 };
 
 /// From KEVO_HOME, or else systemd's or the XDG variables. Makes nothing.
