@@ -46,6 +46,7 @@ include(cmake/sanitizers.cmake)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/etc ${PROJECT_BINARY_DIR}/share/kevo SYMBOLIC)
 
+add_subdirectory(util)
 add_subdirectory(evo)
 add_subdirectory(store)
 add_subdirectory(gpu)

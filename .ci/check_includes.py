@@ -11,16 +11,17 @@ from pathlib import Path
 
 # Besides itself. Tests may use anything, and nothing may use them.
 MAY_USE = {
-    "evo": (),
-    "store": ("evo/",),
-    "gpu": ("evo/",),
-    "daemon": ("evo/", "store/", "gpu/contract/", "gpu/protocol/"),
+    "util": (),
+    "evo": ("util/",),
+    "store": ("util/", "evo/"),
+    "gpu": ("util/", "evo/"),
+    "daemon": ("util/", "evo/", "store/", "gpu/contract/", "gpu/protocol/"),
     "cli": (
+        "util/",
         "daemon/protocol/",
-        "evo/vocabulary/",
+        "evo/types/",
         "evo/problem/parse_problem.hpp",
         "evo/problem/problem_folder.hpp",
-        "evo/settings/nearest_name.hpp",
         "evo/settings/setting.hpp",
     ),
 }

@@ -26,7 +26,7 @@ class CheckIncludesTest(unittest.TestCase):
             ("gpu/a.cpp", '"part.hpp"'),
             ("store/a.cpp", '"evo/search/search.hpp"'),
             ("daemon/a.cpp", '"gpu/protocol/binary.hpp"'),
-            ("cli/a.cpp", '"evo/settings/nearest_name.hpp"'),
+            ("cli/a.cpp", '"util/nearest_name.hpp"'),
             ("tests/a.cpp", '"gpu/cuda/device.hpp"'),
         ]:
             with self.subTest(source=source):

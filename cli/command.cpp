@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "daemon/protocol/wording.hpp"
-#include "evo/settings/nearest_name.hpp"
+#include "util/nearest_name.hpp"
 
 namespace kevo::cli {
 namespace {

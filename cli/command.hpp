@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::cli {
 

@@ -7,7 +7,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/display/terminal.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

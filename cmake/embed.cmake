@@ -7,7 +7,7 @@ foreach(input ${INPUTS})
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
   string(APPEND entries "    {\"${name}\", std::string(\"${escaped}\", ${size})},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"evo/vocabulary/problem.hpp\"
+file(WRITE ${OUTPUT} "#include \"util/files.hpp\"
 namespace kevo {
 const Files& ${FUNCTION}() {
   static const Files files{\n${entries}  };

@@ -1,6 +1,5 @@
-kevo_library(kevo_vocabulary FOLDERS vocabulary
-  LINKS fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto)
+kevo_library(kevo_types FOLDERS types LINKS kevo_util)
 
 find_package(tomlplusplus REQUIRED)
 kevo_library(kevo_evo FOLDERS problem prompts replies search settings simulation tuning
-  LINKS kevo_vocabulary tomlplusplus::tomlplusplus)
+  LINKS kevo_types tomlplusplus::tomlplusplus)

@@ -1,19 +1,19 @@
-kevo_library(kevo_contract FOLDERS contract contract/export LINKS kevo_vocabulary)
+kevo_library(kevo_contract FOLDERS contract contract/export LINKS kevo_types)
 file(GLOB prelude CONFIGURE_DEPENDS contract/prelude/*.h)
 file(GLOB templates CONFIGURE_DEPENDS contract/templates/*.in contract/templates/python/*.in
   contract/templates/python/*.py)
 kevo_embed(kevo_contract prelude_files ${prelude})
 kevo_embed(kevo_contract export_templates ${templates})
 
-kevo_library(kevo_worker_protocol FOLDERS protocol LINKS kevo_vocabulary Threads::Threads)
+kevo_library(kevo_worker_protocol FOLDERS protocol LINKS kevo_types Threads::Threads)
 
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 kevo_library(kevo_sandbox FOLDERS sandbox LINKS kevo_worker_protocol PkgConfig::seccomp)
 
 # It starts once for each sample, so it links no more than it needs. Its own limits on memory and
 # system calls would kill a sanitizer.
-add_executable(kevo-runner runner/main.cpp sandbox/confinement.cpp protocol/process.cpp
-  ../evo/vocabulary/text.cpp)
+add_executable(kevo-runner runner/main.cpp sandbox/confinement.cpp ../util/process.cpp
+  ../util/text.cpp)
 target_link_libraries(kevo-runner PRIVATE fmt::fmt PkgConfig::seccomp ${CMAKE_DL_LIBS})
 set_target_properties(kevo-runner PROPERTIES KEVO_UNSANITIZED ON)
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "evo/vocabulary/text.hpp"
 #include "store/decode.hpp"
 #include "store/indexes.hpp"
 #include "store/keys.hpp"
 #include "store/links.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

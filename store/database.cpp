@@ -12,9 +12,9 @@
 #include <cstdio>
 #include <mutex>
 
-#include "evo/vocabulary/synced_files.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "store/marks.hpp"
+#include "util/synced_files.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

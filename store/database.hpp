@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 

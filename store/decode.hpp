@@ -4,7 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo {
 

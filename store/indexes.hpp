@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "evo/vocabulary/idea.hpp"
+#include "evo/types/idea.hpp"
 #include "store/outline.hpp"
 
 namespace kevo::indexes {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string>
 
-#include "evo/vocabulary/id.hpp"
+#include "util/id.hpp"
 
 namespace kevo::keys {
 

@@ -4,10 +4,10 @@
 
 #include <charconv>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/synced_files.hpp"
 #include "store/database.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/synced_files.hpp"
 
 namespace kevo::marks {
 namespace {

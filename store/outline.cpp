@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/vocabulary/judgement.hpp"
-#include "evo/vocabulary/kernel.hpp"
-#include "evo/vocabulary/prompt.hpp"
+#include "evo/types/judgement.hpp"
+#include "evo/types/kernel.hpp"
+#include "evo/types/prompt.hpp"
 
 namespace kevo {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo {
 

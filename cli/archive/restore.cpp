@@ -12,9 +12,10 @@
 #include <cstring>
 
 #include "cli/archive/transit.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/synced_files.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/synced_files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

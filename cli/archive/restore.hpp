@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::cli {
 

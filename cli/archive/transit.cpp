@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/synced_files.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/synced_files.hpp"
 
 namespace kevo::cli {
 

@@ -11,8 +11,9 @@
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/files.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {

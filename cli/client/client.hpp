@@ -7,7 +7,7 @@
 
 #include "daemon/protocol/channel.hpp"
 #include "daemon/protocol/folders.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::cli {
 

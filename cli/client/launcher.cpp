@@ -11,8 +11,8 @@
 
 #include "daemon/protocol/descriptor.hpp"
 #include "daemon/protocol/message.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

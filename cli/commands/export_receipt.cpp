@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <map>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo::cli {
 

@@ -3,7 +3,8 @@
 
 #include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo::cli {
 

@@ -13,8 +13,9 @@
 #include "cli/report/advice.hpp"
 #include "cli/report/page.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/files.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -5,7 +5,8 @@
 #include "cli/display/overview.hpp"
 #include "cli/display/reports.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {

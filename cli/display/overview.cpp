@@ -5,8 +5,9 @@
 #include "cli/display/advice.hpp"
 #include "cli/display/reports.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/display/table.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::cli {
 

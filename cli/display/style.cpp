@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cwchar>
 
-#include "evo/vocabulary/printable.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/printable.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "cli/display/style.hpp"
 #include "cli/display/terminal.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

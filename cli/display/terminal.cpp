@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -6,7 +6,8 @@
 
 #include "cli/display/terminal.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {

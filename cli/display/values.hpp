@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::cli {
 

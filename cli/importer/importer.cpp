@@ -12,8 +12,8 @@
 
 #include "daemon/protocol/folders.hpp"
 #include "evo/settings/setting.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 /// kevo_import/

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::cli {
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/manual/manual.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

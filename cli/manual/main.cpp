@@ -3,7 +3,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/manual/manual.hpp"
-#include "evo/vocabulary/files.hpp"
+#include "util/files.hpp"
 
 int main(int argc, char** argv) {
   using namespace kevo;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo::cli {
 

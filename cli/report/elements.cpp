@@ -2,7 +2,7 @@
 
 #include "cli/report/parts.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::page {
 namespace {

@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::page {
 

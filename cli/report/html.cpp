@@ -1,7 +1,7 @@
 #include "cli/report/html.hpp"
 
-#include "evo/vocabulary/printable.hpp"
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
+#include "util/printable.hpp"
 
 namespace kevo {
 

@@ -7,7 +7,7 @@
 #include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::page {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/report/advice.hpp"
 #include "cli/report/parts.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::page {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "daemon/config/model_table.hpp"
 #include "daemon/config/optional_key.hpp"
-#include "evo/vocabulary/files.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 namespace {

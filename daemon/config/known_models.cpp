@@ -8,9 +8,9 @@
 
 #include "daemon/config/model_table.hpp"
 #include "daemon/models/keys.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

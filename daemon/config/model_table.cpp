@@ -6,8 +6,8 @@
 
 #include "daemon/config/optional_key.hpp"
 #include "daemon/models/wire/request.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::config {
 namespace {

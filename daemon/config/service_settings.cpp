@@ -5,7 +5,7 @@
 #include <charconv>
 #include <ctime>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -4,8 +4,8 @@
 #include "daemon/models/keys.hpp"
 #include "daemon/models/transport/http.hpp"
 #include "daemon/models/wire/failure.hpp"
-#include "evo/vocabulary/text.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
+#include "util/text.hpp"
 
 namespace kevo::doctor {
 namespace {

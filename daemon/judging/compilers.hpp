@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "daemon/judging/worker_pool.hpp"
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 

@@ -13,8 +13,8 @@
 
 #include "daemon/judging/devices/worker_status.hpp"
 #include "daemon/judging/judge_settings.hpp"
-#include "evo/vocabulary/judgement.hpp"
-#include "evo/vocabulary/kernel.hpp"
+#include "evo/types/judgement.hpp"
+#include "evo/types/kernel.hpp"
 #include "gpu/protocol/binary.hpp"
 
 namespace kevo {

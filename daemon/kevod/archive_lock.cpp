@@ -11,7 +11,8 @@
 #include "daemon/protocol/channel.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo {
 namespace {

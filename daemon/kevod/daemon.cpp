@@ -9,8 +9,9 @@
 #include "daemon/requests/views.hpp"
 #include "daemon/systemd/logging.hpp"
 #include "daemon/systemd/service_manager.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/printable.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/printable.hpp"
 
 namespace kevo {
 namespace {

@@ -11,7 +11,7 @@
 #include "daemon/protocol/message.hpp"
 #include "daemon/systemd/logging.hpp"
 #include "daemon/systemd/service_manager.hpp"
-#include "evo/vocabulary/printable.hpp"
+#include "util/printable.hpp"
 
 namespace kevo {
 namespace {

@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "evo/vocabulary/id.hpp"
+#include "util/id.hpp"
 
 namespace kevo::models {
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::models {
 namespace {

@@ -13,8 +13,8 @@
 #include "daemon/models/model_queue.hpp"
 #include "daemon/models/transport/command.hpp"
 #include "daemon/models/transport/http.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 

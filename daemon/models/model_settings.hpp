@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/prompt.hpp"
+#include "evo/types/prompt.hpp"
 
 namespace kevo {
 

@@ -1,1 +1,1 @@
-kevo_library(kevo_process FOLDERS . LINKS kevo_vocabulary)
+kevo_library(kevo_process FOLDERS . LINKS kevo_types)

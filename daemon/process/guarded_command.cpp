@@ -13,8 +13,8 @@
 #include <cstring>
 
 #include "daemon/protocol/descriptor.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

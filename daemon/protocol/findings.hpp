@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::findings {
 

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 namespace {

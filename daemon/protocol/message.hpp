@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::control {
 

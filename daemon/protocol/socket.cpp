@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::control {
 namespace {

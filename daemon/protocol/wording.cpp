@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/vocabulary/id.hpp"
+#include "util/id.hpp"
 
 namespace kevo {
 

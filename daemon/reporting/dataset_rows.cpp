@@ -5,8 +5,9 @@
 #include <map>
 
 #include "daemon/reporting/dataset.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/signature.hpp"
+#include "evo/types/json.hpp"
+#include "evo/types/signature.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::dataset {
 namespace {

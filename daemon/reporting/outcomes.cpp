@@ -6,7 +6,7 @@
 #include "daemon/protocol/wording.hpp"
 #include "daemon/reporting/survey.hpp"
 #include "evo/search/history.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::findings {
 namespace {

@@ -3,7 +3,8 @@
 
 #include "daemon/requests/bundles.hpp"
 #include "daemon/requests/chores.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

@@ -4,8 +4,9 @@
 #include <fmt/format.h>
 
 #include "daemon/requests/chores.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "store/bundle/packing.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

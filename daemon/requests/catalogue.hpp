@@ -5,7 +5,7 @@
 #include <string>
 
 #include "daemon/scheduling/intake.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo {
 

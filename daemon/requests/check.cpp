@@ -1,6 +1,7 @@
 // The requests that use the judge and store nothing.
 #include "daemon/requests/views.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

@@ -6,7 +6,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 

@@ -2,7 +2,8 @@
 
 #include "daemon/doctor/examinations.hpp"
 #include "daemon/requests/handlers.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "daemon/requests/views.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "gpu/contract/export/model_new.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

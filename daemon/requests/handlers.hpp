@@ -9,7 +9,7 @@
 #include "daemon/requests/catalogue.hpp"
 #include "daemon/requests/hook.hpp"
 #include "daemon/scheduling/scheduler.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::requests {
 

@@ -7,7 +7,8 @@
 #include "daemon/models/keys.hpp"
 #include "daemon/process/guarded_command.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

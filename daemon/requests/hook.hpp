@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "daemon/scheduling/scheduler.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 
 namespace kevo::requests {
 

@@ -5,8 +5,9 @@
 
 #include "daemon/protocol/wording.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/settings/nearest_name.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/nearest_name.hpp"
 
 namespace kevo::requests {
 namespace {

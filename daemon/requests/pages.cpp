@@ -7,9 +7,10 @@
 #include "daemon/protocol/wording.hpp"
 #include "daemon/requests/queries.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/settings/nearest_name.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/nearest_name.hpp"
+#include "util/text.hpp"
 
 namespace kevo::requests {
 namespace {

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "daemon/requests/views.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

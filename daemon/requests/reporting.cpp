@@ -6,8 +6,9 @@
 #include "daemon/reporting/survey.hpp"
 #include "daemon/requests/chores.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::requests {
 namespace {

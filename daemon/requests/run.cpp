@@ -5,7 +5,8 @@
 
 #include "daemon/config/known_models.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

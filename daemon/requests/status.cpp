@@ -4,7 +4,8 @@
 
 #include "daemon/requests/queries.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {

@@ -4,8 +4,9 @@
 #include "daemon/protocol/wording.hpp"
 #include "daemon/requests/bundles.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::requests {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "daemon/requests/handlers.hpp"
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::requests {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/id.hpp"
-#include "evo/vocabulary/names.hpp"
+#include "util/id.hpp"
+#include "util/names.hpp"
 
 namespace kevo {
 

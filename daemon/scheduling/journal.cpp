@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 namespace {

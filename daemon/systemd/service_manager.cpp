@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/printable.hpp"
+#include "util/error.hpp"
+#include "util/printable.hpp"
 
 namespace kevo::systemd {
 

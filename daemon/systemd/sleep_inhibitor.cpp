@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::systemd {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "evo/problem/problem_files.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/expression.hpp"
-#include "evo/vocabulary/npy.hpp"
+#include "evo/types/expression.hpp"
+#include "evo/types/npy.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 namespace {

@@ -11,9 +11,9 @@
 #include "evo/problem/problem_files.hpp"
 #include "evo/problem/problem_version.hpp"
 #include "evo/problem/workloads.hpp"
-#include "evo/settings/nearest_name.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/nearest_name.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

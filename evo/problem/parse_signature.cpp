@@ -11,10 +11,10 @@
 
 #include "evo/problem/declared_names.hpp"
 #include "evo/problem/problem_files.hpp"
-#include "evo/settings/nearest_name.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/expression.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/expression.hpp"
+#include "util/error.hpp"
+#include "util/nearest_name.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "evo/settings/setting.hpp"
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/signature.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/signature.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -7,9 +7,9 @@
 #include <fstream>
 
 #include "evo/problem/problem_files.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/npy.hpp"
+#include "evo/types/npy.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

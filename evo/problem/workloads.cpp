@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "evo/problem/parse_signature.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 namespace {

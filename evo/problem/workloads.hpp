@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "evo/settings/setting.hpp"
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/idea.hpp"
-#include "evo/vocabulary/judgement.hpp"
+#include "evo/types/idea.hpp"
+#include "evo/types/judgement.hpp"
 
 namespace kevo {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "evo/prompts/listings.hpp"
-#include "evo/vocabulary/signature.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/signature.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "evo/problem/included_files.hpp"
 #include "evo/replies/completeness.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

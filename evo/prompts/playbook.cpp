@@ -7,8 +7,8 @@
 #include <charconv>
 #include <filesystem>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

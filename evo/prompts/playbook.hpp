@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/vocabulary/environment.hpp"
+#include "evo/types/environment.hpp"
 
 namespace kevo {
 

@@ -8,7 +8,7 @@
 #include "evo/prompts/briefing.hpp"
 #include "evo/prompts/playbook.hpp"
 #include "evo/prompts/template.hpp"
-#include "evo/vocabulary/prompt.hpp"
+#include "evo/types/prompt.hpp"
 
 namespace kevo {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

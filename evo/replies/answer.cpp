@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::replies {
 

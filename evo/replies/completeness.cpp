@@ -5,7 +5,7 @@
 #include <string>
 
 #include "evo/replies/answer.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::replies {
 namespace {

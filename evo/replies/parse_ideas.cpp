@@ -3,7 +3,7 @@
 
 #include "evo/replies/fences.hpp"
 #include "evo/replies/reply_parser.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

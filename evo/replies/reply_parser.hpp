@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/vocabulary/idea.hpp"
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/idea.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

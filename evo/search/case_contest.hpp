@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "evo/search/island.hpp"
-#include "evo/vocabulary/judgement.hpp"
+#include "evo/types/judgement.hpp"
 
 namespace kevo {
 

@@ -5,7 +5,7 @@
 
 #include "evo/search/case_contest.hpp"
 #include "evo/search/island.hpp"
-#include "evo/vocabulary/judgement.hpp"
+#include "evo/types/judgement.hpp"
 
 namespace kevo {
 

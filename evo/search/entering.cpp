@@ -3,7 +3,7 @@
 
 #include "evo/search/recent.hpp"
 #include "evo/search/workshop.hpp"
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "evo/search/traits.hpp"
 #include "evo/tuning/random.hpp"
-#include "evo/vocabulary/kernel.hpp"
+#include "evo/types/kernel.hpp"
 
 namespace kevo {
 

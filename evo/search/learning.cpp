@@ -5,7 +5,7 @@
 #include "evo/search/history.hpp"
 #include "evo/search/recent.hpp"
 #include "evo/search/workshop.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

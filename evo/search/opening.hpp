@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "evo/vocabulary/idea.hpp"
+#include "evo/types/idea.hpp"
 
 namespace kevo {
 

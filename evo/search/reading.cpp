@@ -3,7 +3,7 @@
 #include "evo/search/history.hpp"
 #include "evo/search/wording.hpp"
 #include "evo/search/workshop.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -1,6 +1,7 @@
 #include "evo/search/saved_state.hpp"
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo {
 

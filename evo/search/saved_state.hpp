@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "evo/search/campaign.hpp"
-#include "evo/vocabulary/idea.hpp"
+#include "evo/types/idea.hpp"
 
 namespace kevo {
 

@@ -4,8 +4,8 @@
 
 #include "evo/search/wording.hpp"
 #include "evo/search/workshop.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

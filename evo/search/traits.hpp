@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/measurement.hpp"
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/measurement.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

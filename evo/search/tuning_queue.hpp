@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "evo/tuning/tuner.hpp"
-#include "evo/vocabulary/kernel.hpp"
+#include "evo/types/kernel.hpp"
 
 namespace kevo {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

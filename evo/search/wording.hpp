@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "evo/vocabulary/idea.hpp"
+#include "evo/types/idea.hpp"
 
 namespace kevo {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evo/settings/nearest_name.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/nearest_name.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "evo/vocabulary/names.hpp"
+#include "util/names.hpp"
 
 namespace kevo {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "evo/tuning/random.hpp"
-#include "evo/vocabulary/judgement.hpp"
-#include "evo/vocabulary/knobs.hpp"
+#include "evo/types/judgement.hpp"
+#include "evo/types/knobs.hpp"
 
 namespace kevo::simulation {
 

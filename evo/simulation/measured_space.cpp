@@ -8,8 +8,8 @@
 #include <ranges>
 
 #include "evo/tuning/tuner.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::simulation {
 namespace {

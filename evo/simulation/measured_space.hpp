@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "evo/tuning/random.hpp"
-#include "evo/vocabulary/knobs.hpp"
+#include "evo/types/knobs.hpp"
 
 namespace kevo::simulation {
 

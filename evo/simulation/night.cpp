@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "evo/search/saved_state.hpp"
-#include "evo/vocabulary/files.hpp"
+#include "util/files.hpp"
 
 namespace kevo::simulation {
 namespace {

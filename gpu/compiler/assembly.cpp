@@ -4,8 +4,8 @@
 #include <array>
 #include <charconv>
 
-#include "evo/vocabulary/text.hpp"
 #include "gpu/contract/units.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "evo/vocabulary/measurement.hpp"
+#include "evo/types/measurement.hpp"
 
 namespace kevo::gpu {
 

@@ -4,10 +4,6 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/printable.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "gpu/compiler/diagnostics.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/export_code.hpp"
@@ -15,6 +11,10 @@
 #include "gpu/contract/units.hpp"
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/fault.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/printable.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -8,11 +8,11 @@
 
 #include <cstdio>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/fault.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

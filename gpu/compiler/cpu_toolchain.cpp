@@ -1,8 +1,8 @@
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "gpu/compiler/assembly.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/source_parts.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {

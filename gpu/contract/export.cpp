@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/model_new.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/export/torch_package.hpp"
 #include "gpu/contract/export_code.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

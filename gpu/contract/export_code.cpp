@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "evo/vocabulary/text.hpp"
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/overloads.hpp"
 #include "gpu/contract/source_parts.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/kernel.hpp"
-#include "evo/vocabulary/signature.hpp"
+#include "evo/types/kernel.hpp"
+#include "evo/types/signature.hpp"
 
 namespace kevo {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "evo/vocabulary/kernel.hpp"
-#include "evo/vocabulary/signature.hpp"
+#include "evo/types/kernel.hpp"
+#include "evo/types/signature.hpp"
 
 namespace kevo {
 

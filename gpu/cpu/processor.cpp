@@ -10,10 +10,10 @@
 #include <cstring>
 #include <vector>
 
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "gpu/judge/statistics.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/files.hpp"
+#include "util/process.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {

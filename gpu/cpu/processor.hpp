@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "evo/vocabulary/environment.hpp"
+#include "evo/types/environment.hpp"
 
 namespace kevo::gpu {
 

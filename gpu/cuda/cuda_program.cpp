@@ -6,11 +6,11 @@
 #include <span>
 #include <utility>
 
-#include "evo/vocabulary/error.hpp"
 #include "gpu/contract/units.hpp"
 #include "gpu/cuda/graph.hpp"
 #include "gpu/cuda/kernel_names.hpp"
 #include "gpu/cuda/launches.hpp"
+#include "util/error.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <thread>
 
-#include "evo/vocabulary/error.hpp"
-#include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/fault.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <future>
 
-#include "evo/vocabulary/files.hpp"
 #include "gpu/cuda/kernel_names.hpp"
 #include "gpu/cuda/tool_reports.hpp"
 #include "gpu/protocol/serve.hpp"
 #include "gpu/protocol/worker_client.hpp"
+#include "util/files.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "evo/vocabulary/measurement.hpp"
+#include "evo/types/measurement.hpp"
 #include "gpu/cuda/driver.hpp"
 #include "gpu/cuda/recording.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "gpu/cuda/driver.hpp"
 #include "gpu/judge/device.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "evo/vocabulary/judgement.hpp"
+#include "evo/types/judgement.hpp"
 
 namespace kevo::gpu {
 

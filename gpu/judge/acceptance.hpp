@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 #include "gpu/judge/portable/difference.hpp"
 
 namespace kevo::gpu {

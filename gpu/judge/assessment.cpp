@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <functional>
 
-#include "evo/vocabulary/error.hpp"
 #include "gpu/judge/screening.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "evo/vocabulary/error.hpp"
 #include "gpu/judge/digest.hpp"
 #include "gpu/judge/race.hpp"
 #include "gpu/judge/screening.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/error.hpp"
 #include "gpu/judge/portable/difference.hpp"
 #include "gpu/judge/portable/patterns.hpp"
 #include "gpu/protocol/messages.hpp"
-#include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/fault.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 

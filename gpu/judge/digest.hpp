@@ -1,7 +1,7 @@
 #pragma once
 
-#include "evo/vocabulary/environment.hpp"
-#include "evo/vocabulary/measurement.hpp"
+#include "evo/types/environment.hpp"
+#include "evo/types/measurement.hpp"
 
 namespace kevo::gpu {
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
 #include "gpu/judge/shapes.hpp"
 #include "gpu/judge/wrong_output.hpp"
+#include "util/error.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "evo/vocabulary/npy.hpp"
+#include "evo/types/npy.hpp"
 #include "gpu/judge/shapes.hpp"
 #include "gpu/sandbox/runner.hpp"
 

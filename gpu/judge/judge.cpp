@@ -1,10 +1,10 @@
 #include "gpu/judge/judge.hpp"
 
-#include "evo/vocabulary/error.hpp"
 #include "gpu/judge/assessment.hpp"
 #include "gpu/judge/confirmation.hpp"
 #include "gpu/judge/screening.hpp"
 #include "gpu/protocol/serve.hpp"
+#include "util/error.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "gpu/judge/operands.hpp"
 
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/judge/shapes.hpp"
 #include "gpu/protocol/serve.hpp"

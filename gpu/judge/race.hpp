@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "evo/vocabulary/judgement.hpp"
+#include "evo/types/judgement.hpp"
 
 namespace kevo::gpu {
 

@@ -2,7 +2,7 @@
 
 #include "gpu/judge/digest.hpp"
 #include "gpu/judge/statistics.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

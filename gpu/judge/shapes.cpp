@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
 #include "gpu/judge/portable/elements.hpp"
 
 namespace kevo::gpu {

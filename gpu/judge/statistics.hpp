@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "evo/vocabulary/judgement.hpp"
-#include "evo/vocabulary/quantile.hpp"
+#include "evo/types/judgement.hpp"
+#include "util/quantile.hpp"
 
 namespace kevo::gpu {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
 
 namespace kevo::gpu {
 

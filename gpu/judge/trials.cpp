@@ -6,7 +6,7 @@
 #include <array>
 #include <functional>
 
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
 #include "gpu/judge/shapes.hpp"
 
 namespace kevo::gpu {

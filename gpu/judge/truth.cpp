@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
 #include "gpu/judge/operands.hpp"
+#include "util/error.hpp"
 
 namespace kevo::gpu {
 namespace {

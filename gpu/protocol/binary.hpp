@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "evo/vocabulary/measurement.hpp"
+#include "evo/types/measurement.hpp"
 
 namespace kevo {
 

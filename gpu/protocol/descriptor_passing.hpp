@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 

@@ -1,6 +1,6 @@
 #include "gpu/protocol/frames.hpp"
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::gpu {
 namespace {

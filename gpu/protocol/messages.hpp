@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "evo/vocabulary/judgement.hpp"
-#include "evo/vocabulary/kernel.hpp"
-#include "evo/vocabulary/signature.hpp"
+#include "evo/types/judgement.hpp"
+#include "evo/types/kernel.hpp"
+#include "evo/types/signature.hpp"
 #include "gpu/protocol/binary.hpp"
 
 namespace kevo::gpu {

@@ -9,9 +9,9 @@
 #include <iostream>
 #include <thread>
 
-#include "evo/vocabulary/files.hpp"
 #include "gpu/protocol/frames.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/files.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 
-#include "evo/vocabulary/text.hpp"
 #include "gpu/protocol/frames.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {

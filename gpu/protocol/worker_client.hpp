@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/error.hpp"
 #include "gpu/protocol/messages.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 

@@ -9,10 +9,10 @@
 #include <cstring>
 #include <exception>
 
-#include "evo/vocabulary/error.hpp"
-#include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/runner_manifest.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

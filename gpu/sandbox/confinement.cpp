@@ -12,8 +12,8 @@
 #include <fstream>
 #include <memory>
 
-#include "evo/vocabulary/error.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

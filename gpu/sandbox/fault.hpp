@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "evo/vocabulary/judgement.hpp"
+#include "evo/types/judgement.hpp"
 
 namespace kevo::gpu {
 

@@ -11,12 +11,12 @@
 #include <csignal>
 #include <cstring>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/fault.hpp"
 #include "gpu/sandbox/runner_manifest.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gpu/contract/units.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 

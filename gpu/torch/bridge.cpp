@@ -6,9 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "evo/vocabulary/error.hpp"
 #include "gpu/protocol/descriptor_passing.hpp"
 #include "gpu/protocol/serve.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 /// kevo_bridge/

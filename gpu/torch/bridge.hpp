@@ -5,10 +5,10 @@
 #include <memory>
 #include <optional>
 
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 #include "gpu/protocol/messages.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/files.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 

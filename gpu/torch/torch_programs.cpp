@@ -1,7 +1,8 @@
 #include "gpu/torch/torch_programs.hpp"
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "gpu/torch/bridge.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::gpu {
 namespace {

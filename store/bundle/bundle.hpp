@@ -9,9 +9,9 @@
 #include <variant>
 #include <vector>
 
-#include "evo/vocabulary/idea.hpp"
-#include "evo/vocabulary/judgement.hpp"
-#include "evo/vocabulary/prompt.hpp"
+#include "evo/types/idea.hpp"
+#include "evo/types/judgement.hpp"
+#include "evo/types/prompt.hpp"
 
 namespace kevo {
 

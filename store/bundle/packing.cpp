@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "evo/vocabulary/error.hpp"
 #include "store/links.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 namespace {

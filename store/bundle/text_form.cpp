@@ -8,9 +8,10 @@
 #include <fstream>
 #include <set>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "store/links.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 

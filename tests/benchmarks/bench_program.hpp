@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/vocabulary/quantile.hpp"
+#include "util/quantile.hpp"
 
 namespace kevo::bench {
 

@@ -1,7 +1,8 @@
 #include "evo/problem/parse_problem.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {

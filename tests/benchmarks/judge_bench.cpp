@@ -1,7 +1,8 @@
-#include "evo/vocabulary/json_codec.hpp"
-#include "gpu/protocol/process.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
+#include "util/json_codec.hpp"
+#include "util/process.hpp"
 
 namespace kevo::bench {
 namespace {

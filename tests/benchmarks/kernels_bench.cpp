@@ -1,9 +1,10 @@
 #include <cstdio>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "store/bundle/bundle.hpp"
 #include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {

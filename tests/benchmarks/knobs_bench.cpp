@@ -1,8 +1,8 @@
 #include <mutex>
 
-#include "evo/vocabulary/error.hpp"
 #include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
+#include "util/error.hpp"
 
 namespace kevo::bench {
 namespace {

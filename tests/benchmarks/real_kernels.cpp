@@ -5,8 +5,8 @@
 
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/error.hpp"
 #include "tests/benchmarks/bench_program.hpp"
+#include "util/error.hpp"
 
 namespace kevo::bench {
 

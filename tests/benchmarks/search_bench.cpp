@@ -2,8 +2,9 @@
 
 #include "evo/simulation/night.hpp"
 #include "evo/simulation/rivals.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/bench_program.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {

@@ -1,7 +1,8 @@
 #include "evo/simulation/measured_space.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/bench_program.hpp"
+#include "util/files.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "tests/support/harness.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

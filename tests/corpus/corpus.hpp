@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/judgement.hpp"
+#include "evo/types/judgement.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "evo/problem/parse_problem.hpp"
-#include "evo/vocabulary/npy.hpp"
+#include "evo/types/npy.hpp"
 #include "tests/corpus/judging.hpp"
 #include "tests/support/npy_file.hpp"
 

@@ -7,9 +7,9 @@
 #include <chrono>
 #include <iostream>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "tests/support/harness.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

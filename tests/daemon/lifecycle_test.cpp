@@ -1,9 +1,10 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
 #include "tests/support/harness.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

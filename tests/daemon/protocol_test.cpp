@@ -6,9 +6,10 @@
 #include "daemon/protocol/channel.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
 #include "tests/support/harness.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

@@ -1,13 +1,14 @@
 // backup, restore, verify, gc, bundle and merge, through the real programs.
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "store/archive.hpp"
 #include "store/bundle/bundle.hpp"
 #include "store/keys.hpp"
 #include "tests/daemon/driver/home.hpp"
 #include "tests/support/harness.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

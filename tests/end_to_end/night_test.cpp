@@ -6,9 +6,10 @@
 #include <map>
 #include <mutex>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
 #include "tests/support/scripted_http.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

@@ -4,11 +4,12 @@
 #include <atomic>
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/scripted_http.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

@@ -1,10 +1,11 @@
 // The example problems, as a user meets them.
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
 #include "tests/support/harness.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

@@ -2,12 +2,12 @@
 #include <catch2/catch.hpp>
 
 #include "daemon/judging/evaluator.hpp"
-#include "evo/vocabulary/error.hpp"
 #include "tests/export/project.hpp"
 #include "tests/export/scaled.hpp"
 #include "tests/judge/compiling.hpp"
 #include "tests/judge/problems.hpp"
 #include "tests/support/harness.hpp"
+#include "util/error.hpp"
 
 namespace kevo::test {
 namespace {

@@ -2,10 +2,10 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
-#include "evo/vocabulary/text.hpp"
 #include "tests/export/project.hpp"
 #include "tests/export/scaled.hpp"
 #include "tests/judge/problems.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

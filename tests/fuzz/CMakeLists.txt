@@ -2,9 +2,9 @@ kevo_test(fuzz_tests LINKS kevo_models kevo_control kevo_worker_protocol)
 
 if(KEVO_SANITIZE MATCHES address)
   # The parsers once more, optimised and traced, so that the rest of the build stays as it is.
-  kevo_library(kevo_fuzzed FOLDERS ../../evo/replies ../../daemon/models/wire LINKS kevo_vocabulary)
-  target_sources(kevo_fuzzed PRIVATE targets.cpp protocol_targets.cpp ../../evo/vocabulary/text.cpp
-    ../../evo/vocabulary/json.cpp ../../daemon/protocol/message.cpp ../../gpu/protocol/frames.cpp
+  kevo_library(kevo_fuzzed FOLDERS ../../evo/replies ../../daemon/models/wire LINKS kevo_types)
+  target_sources(kevo_fuzzed PRIVATE targets.cpp protocol_targets.cpp ../../util/text.cpp
+    ../../evo/types/json.cpp ../../daemon/protocol/message.cpp ../../gpu/protocol/frames.cpp
     ../../gpu/protocol/messages.cpp)
   set_target_properties(kevo_fuzzed PROPERTIES EXCLUDE_FROM_ALL ON)
   target_compile_options(kevo_fuzzed PUBLIC -O1 -fsanitize=fuzzer-no-link)

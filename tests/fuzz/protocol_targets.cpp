@@ -1,10 +1,11 @@
 #include <stdexcept>
 
 #include "daemon/protocol/message.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "gpu/protocol/frames.hpp"
 #include "gpu/protocol/messages.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "evo/vocabulary/files.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 namespace {

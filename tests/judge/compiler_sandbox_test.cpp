@@ -2,12 +2,12 @@
 #include <catch2/catch.hpp>
 
 #include "daemon/judging/worker_pool.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "tests/judge/compiling.hpp"
 #include "tests/judge/descendants.hpp"
 #include "tests/judge/problems.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

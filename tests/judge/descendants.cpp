@@ -8,8 +8,8 @@
 #include <sstream>
 #include <thread>
 
-#include "evo/vocabulary/error.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::test {
 namespace {

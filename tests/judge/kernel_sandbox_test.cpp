@@ -8,11 +8,11 @@
 #include <future>
 
 #include "daemon/judging/evaluator.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "gpu/protocol/process.hpp"
 #include "tests/judge/descendants.hpp"
 #include "tests/judge/problems.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
+#include "util/process.hpp"
 
 namespace kevo::test {
 namespace {

@@ -7,12 +7,12 @@
 #include <random>
 
 #include "daemon/judging/evaluator.hpp"
-#include "evo/vocabulary/files.hpp"
 #include "gpu/protocol/frames.hpp"
 #include "gpu/protocol/worker_client.hpp"
 #include "tests/judge/descendants.hpp"
 #include "tests/judge/problems.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 namespace {

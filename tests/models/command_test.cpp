@@ -6,8 +6,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "evo/vocabulary/files.hpp"
 #include "tests/models/pool_fixture.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 namespace {

@@ -3,10 +3,10 @@
 #include <catch2/catch.hpp>
 
 #include "daemon/config/known_models.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/text.hpp"
 #include "tests/models/pool_fixture.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/files.hpp"
 #include "tests/models/pool_fixture.hpp"
 #include "tests/support/scripted_http.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 namespace {

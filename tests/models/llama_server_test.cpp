@@ -3,8 +3,8 @@
 #include <catch2/catch.hpp>
 #include <cstdlib>
 
-#include "evo/vocabulary/text.hpp"
 #include "tests/models/pool_fixture.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

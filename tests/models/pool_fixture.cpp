@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::test {
 namespace {

@@ -2,8 +2,9 @@
 
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

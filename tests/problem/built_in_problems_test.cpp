@@ -2,10 +2,10 @@
 
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/expression.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/knobs.hpp"
+#include "evo/types/expression.hpp"
+#include "evo/types/knobs.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 namespace {

@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 
 #include "evo/problem/parse_problem.hpp"
-#include "evo/vocabulary/npy.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/npy.hpp"
 #include "tests/support/npy_file.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

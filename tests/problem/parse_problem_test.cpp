@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "evo/problem/problem_files.hpp"
-#include "evo/vocabulary/files.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 namespace {

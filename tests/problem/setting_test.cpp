@@ -2,9 +2,9 @@
 
 #include <catch2/catch.hpp>
 
-#include "evo/settings/nearest_name.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
+#include "util/error.hpp"
+#include "util/nearest_name.hpp"
 
 namespace kevo {
 namespace {

@@ -1,9 +1,10 @@
 // The page as headless Chromium lays it out.
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/report/made_up_night.hpp"
 #include "tests/support/harness.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

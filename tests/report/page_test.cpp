@@ -6,7 +6,7 @@
 #include "cli/report/advice.hpp"
 #include "cli/report/html.hpp"
 #include "daemon/reporting/survey.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

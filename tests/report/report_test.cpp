@@ -1,8 +1,9 @@
 // `kevo report`, through the real programs.
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/report/made_up_night.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

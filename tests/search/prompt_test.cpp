@@ -1,11 +1,11 @@
 #include <catch2/catch.hpp>
 
 #include "evo/prompts/prompt_writer.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/signature.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/signature.hpp"
 #include "tests/search/rig.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 using namespace kevo;
 using namespace kevo::test;

@@ -6,9 +6,9 @@
 #include <cstdlib>
 
 #include "evo/simulation/night.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
 #include "tests/support/harness.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "evo/search/wording.hpp"
-#include "evo/vocabulary/error.hpp"
 #include "tests/search/rig.hpp"
+#include "util/error.hpp"
 
 using namespace kevo;
 using namespace kevo::test;

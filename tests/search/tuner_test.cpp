@@ -4,9 +4,9 @@
 
 #include "evo/simulation/measured_space.hpp"
 #include "evo/tuning/surrogate.hpp"
-#include "evo/vocabulary/files.hpp"
 #include "tests/search/rig.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
 
 using namespace kevo;
 using namespace kevo::simulation;

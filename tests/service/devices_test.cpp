@@ -5,9 +5,10 @@
 #include <csignal>
 #include <ctime>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "tests/service/gpu_home.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <csignal>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 

@@ -5,12 +5,13 @@
 #include <csignal>
 
 #include "daemon/config/config.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/soak/growth.hpp"
 #include "tests/judge/descendants.hpp"
 #include "tests/service/gpu_home.hpp"
 #include "tests/support/scripted_http.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

@@ -14,11 +14,12 @@
 
 #include "daemon/protocol/descriptor.hpp"
 #include "daemon/protocol/socket.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
-#include "gpu/protocol/process.hpp"
+#include "evo/types/json.hpp"
 #include "tests/service/gpu_home.hpp"
 #include "tests/support/harness.hpp"
+#include "util/json_codec.hpp"
+#include "util/process.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/files.hpp"
 #include "store/batch.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 namespace {

@@ -1,11 +1,11 @@
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/text.hpp"
 #include "store/audit.hpp"
 #include "store/bundle/merge.hpp"
 #include "store/bundle/packing.hpp"
 #include "tests/store/night.hpp"
 #include "tests/support/harness.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

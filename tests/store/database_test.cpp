@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/files.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 namespace {

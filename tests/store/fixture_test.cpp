@@ -1,10 +1,10 @@
 // fixtures/ has an archive of each format, from a real search. Never change one: add another.
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/files.hpp"
 #include "store/audit.hpp"
 #include "store/bundle/bundle.hpp"
 #include "tests/support/harness.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 namespace {

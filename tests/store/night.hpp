@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "evo/vocabulary/files.hpp"
 #include "store/batch.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 

@@ -3,9 +3,10 @@
 
 #include "cli/display/style.hpp"
 #include "daemon/protocol/wording.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "tests/terminal/morning.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

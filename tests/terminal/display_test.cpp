@@ -5,7 +5,7 @@
 #include "cli/display/diff.hpp"
 #include "cli/display/terminal.hpp"
 #include "cli/help.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -11,8 +11,8 @@
 #include "daemon/scheduling/event.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

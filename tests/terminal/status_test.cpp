@@ -8,10 +8,11 @@
 #include "daemon/scheduling/journal.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/terminal/morning.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {

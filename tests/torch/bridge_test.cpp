@@ -1,7 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/torch/torch_home.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 #include <charconv>
 
-#include "evo/vocabulary/text.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

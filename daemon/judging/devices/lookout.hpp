@@ -7,7 +7,7 @@
 #include <string>
 
 #include "daemon/judging/devices/nvml.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
 
 namespace kevo {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::nvml {
 namespace {

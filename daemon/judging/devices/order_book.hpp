@@ -9,7 +9,7 @@
 
 #include "daemon/judging/devices/worker_status.hpp"
 #include "gpu/protocol/messages.hpp"
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
 
 namespace kevo {
 

@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "daemon/judging/compilers.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

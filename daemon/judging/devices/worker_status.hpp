@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

@@ -1,7 +1,7 @@
 #include "daemon/models/transport/command.hpp"
 
 #include "daemon/process/guarded_command.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::models {
 namespace {

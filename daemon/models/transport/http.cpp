@@ -10,7 +10,7 @@
 
 #include "daemon/models/wire/failure.hpp"
 #include "daemon/models/wire/response_reader.hpp"
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::models {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::models {
 namespace {

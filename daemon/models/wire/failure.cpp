@@ -7,7 +7,7 @@
 #include <initializer_list>
 
 #include "evo/replies/answer.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::models {
 namespace {

@@ -1,7 +1,7 @@
 #include "daemon/models/wire/response_reader.hpp"
 
 #include "daemon/models/wire/failure.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo::models {
 namespace {

@@ -3,14 +3,14 @@
 #include <nvrtc.h>
 #include <unistd.h>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
 #include "gpu/compiler/assembly.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/contract/units.hpp"
-#include "gpu/protocol/process.hpp"
 #include "gpu/sandbox/fault.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -1,5 +1,5 @@
-#include "evo/vocabulary/error.hpp"
 #include "gpu/compiler/toolchain.hpp"
+#include "util/error.hpp"
 
 namespace kevo::gpu {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 
 namespace kevo {
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/text.hpp"
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/source_parts.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/environment.hpp"
-#include "evo/vocabulary/kernel.hpp"
+#include "evo/types/environment.hpp"
+#include "evo/types/kernel.hpp"
 
 namespace kevo {
 

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/export/torch_package.hpp"
 #include "gpu/contract/export_code.hpp"
+#include "util/error.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -4,12 +4,13 @@
 
 #include <array>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/export_code.hpp"
 #include "gpu/contract/source_parts.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

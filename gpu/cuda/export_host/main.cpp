@@ -5,12 +5,12 @@
 #include <csignal>
 #include <cstdio>
 
-#include "evo/vocabulary/files.hpp"
 #include "gpu/contract/units.hpp"
 #include "gpu/cuda/export_messages.hpp"
 #include "gpu/cuda/library_program.hpp"
 #include "gpu/protocol/descriptor_passing.hpp"
 #include "gpu/sandbox/confinement.hpp"
+#include "util/files.hpp"
 
 namespace kevo::gpu {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "evo/vocabulary/element_type.hpp"
+#include "evo/types/element_type.hpp"
 #include "gpu/contract/prelude/small_floats.h"
 
 namespace kevo::gpu {

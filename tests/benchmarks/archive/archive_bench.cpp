@@ -4,10 +4,11 @@
 #include <thread>
 
 #include "evo/simulation/night.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/archive/filling.hpp"
 #include "tests/benchmarks/archive/rig.hpp"
 #include "tests/benchmarks/bench_program.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {

@@ -6,9 +6,10 @@
 #include <csignal>
 #include <fstream>
 
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/archive/rig.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::bench {
 namespace {

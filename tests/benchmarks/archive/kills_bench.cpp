@@ -7,10 +7,11 @@
 #include <thread>
 
 #include "daemon/models/ledger.hpp"
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "store/archive.hpp"
 #include "store/audit.hpp"
 #include "tests/benchmarks/archive/rig.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {

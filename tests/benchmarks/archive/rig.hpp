@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "daemon/protocol/channel.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
 
 namespace kevo::bench {
 

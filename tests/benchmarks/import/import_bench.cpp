@@ -3,9 +3,9 @@
 #include "cli/importer/importer.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/files.hpp"
 #include "tests/benchmarks/bench_program.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
 
 namespace kevo {
 /// survey.py

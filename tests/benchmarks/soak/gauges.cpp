@@ -8,8 +8,8 @@
 
 #include "daemon/judging/devices/nvml.hpp"
 #include "daemon/judging/devices/process_tree.hpp"
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::bench {
 namespace {

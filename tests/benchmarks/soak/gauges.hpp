@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 #include "tests/benchmarks/soak/growth.hpp"
 
 namespace kevo::bench {

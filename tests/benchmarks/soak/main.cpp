@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/soak/soak.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {

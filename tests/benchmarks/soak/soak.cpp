@@ -13,10 +13,11 @@
 #include "daemon/protocol/folders.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "gpu/protocol/process.hpp"
+#include "evo/types/json.hpp"
 #include "tests/benchmarks/soak/workload.hpp"
+#include "util/files.hpp"
+#include "util/json_codec.hpp"
+#include "util/process.hpp"
 
 namespace kevo::bench {
 namespace {

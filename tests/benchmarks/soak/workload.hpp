@@ -4,7 +4,7 @@
 #include <atomic>
 #include <random>
 
-#include "evo/vocabulary/problem.hpp"
+#include "evo/types/problem.hpp"
 #include "tests/support/scripted_http.hpp"
 
 namespace kevo::bench {

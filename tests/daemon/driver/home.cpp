@@ -1,7 +1,8 @@
 #include "tests/daemon/driver/home.hpp"
 
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
 #include "tests/support/harness.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "evo/vocabulary/json.hpp"
+#include "evo/types/json.hpp"
 #include "tests/daemon/driver/process.hpp"
 
 namespace kevo::test {

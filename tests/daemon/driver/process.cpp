@@ -9,7 +9,7 @@
 #include <csignal>
 #include <thread>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo::test {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/files.hpp"
+#include "util/files.hpp"
 
 namespace kevo::test {
 

@@ -6,11 +6,11 @@
 #include <csignal>
 #include <thread>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
-#include "gpu/protocol/process.hpp"
 #include "gpu/protocol/serve.hpp"
 #include "tests/service/stand_ins/machine.hpp"
+#include "util/error.hpp"
+#include "util/process.hpp"
+#include "util/text.hpp"
 
 namespace kevo::stand_in {
 namespace {

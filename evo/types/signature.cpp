@@ -1,10 +1,10 @@
-#include "evo/vocabulary/signature.hpp"
+#include "evo/types/signature.hpp"
 
 #include <fmt/format.h>
 
 #include <utility>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

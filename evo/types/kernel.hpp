@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/id.hpp"
-#include "evo/vocabulary/knobs.hpp"
-#include "evo/vocabulary/names.hpp"
+#include "evo/types/knobs.hpp"
+#include "util/id.hpp"
+#include "util/names.hpp"
 
 namespace kevo {
 

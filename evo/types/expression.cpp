@@ -1,12 +1,12 @@
-#include "evo/vocabulary/expression.hpp"
+#include "evo/types/expression.hpp"
 
 #include <fmt/format.h>
 
 #include <charconv>
 #include <limits>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -1,4 +1,4 @@
-#include "evo/vocabulary/synced_files.hpp"
+#include "util/synced_files.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 namespace {

@@ -1,4 +1,4 @@
-#include "evo/vocabulary/npy.hpp"
+#include "evo/types/npy.hpp"
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
@@ -8,8 +8,8 @@
 #include <cstring>
 #include <map>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/vocabulary/element_type.hpp"
+#include "evo/types/element_type.hpp"
 
 namespace kevo {
 

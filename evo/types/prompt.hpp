@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "evo/vocabulary/id.hpp"
-#include "evo/vocabulary/names.hpp"
+#include "util/id.hpp"
+#include "util/names.hpp"
 
 namespace kevo {
 

@@ -1,4 +1,4 @@
-#include "evo/vocabulary/printable.hpp"
+#include "util/printable.hpp"
 
 #include <array>
 #include <bit>

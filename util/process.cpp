@@ -1,4 +1,4 @@
-#include "gpu/protocol/process.hpp"
+#include "util/process.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -14,8 +14,8 @@
 #include <cstring>
 #include <thread>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 

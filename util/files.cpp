@@ -1,4 +1,4 @@
-#include "evo/vocabulary/files.hpp"
+#include "util/files.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "evo/vocabulary/error.hpp"
+#include "util/error.hpp"
 
 namespace kevo {
 

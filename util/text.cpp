@@ -1,4 +1,4 @@
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 #include <algorithm>
 #include <cctype>

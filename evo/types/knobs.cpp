@@ -1,4 +1,4 @@
-#include "evo/vocabulary/knobs.hpp"
+#include "evo/types/knobs.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <charconv>
 #include <optional>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

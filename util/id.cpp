@@ -1,4 +1,4 @@
-#include "evo/vocabulary/id.hpp"
+#include "util/id.hpp"
 
 #include <fmt/format.h>
 #include <openssl/sha.h>

@@ -5,8 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "evo/vocabulary/error.hpp"
-#include "evo/vocabulary/json.hpp"
+#include "util/error.hpp"
+#include "util/json.hpp"
+#include "util/names.hpp"
 
 namespace nlohmann {
 

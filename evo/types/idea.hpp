@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/kernel.hpp"
+#include "evo/types/kernel.hpp"
 
 namespace kevo {
 

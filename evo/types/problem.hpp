@@ -8,9 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/element_type.hpp"
-#include "evo/vocabulary/id.hpp"
-#include "evo/vocabulary/names.hpp"
+#include "evo/types/element_type.hpp"
+#include "util/files.hpp"
+#include "util/id.hpp"
+#include "util/names.hpp"
 
 namespace kevo {
 
@@ -40,8 +41,6 @@ constexpr auto names_of(CacheState) {
   return std::array{"cold", "warm"};
 }
 
-/// Text files by their path inside a folder.
-using Files = std::map<std::string, std::string>;
 using DimValues = std::map<std::string, std::int64_t>;
 
 /// A fixed dim has `min == max` and is a compile-time constant; a dynamic one is a member of Args.

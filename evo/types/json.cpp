@@ -1,10 +1,8 @@
-#include "evo/vocabulary/json_codec.hpp"
+#include "evo/types/json.hpp"
+
+#include "util/json_codec.hpp"
 
 namespace kevo {
-
-std::string to_text(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 /// A figure that was not finite is written as null, and must not cost the whole record.
 static void read_member(const Json& json, const char* name,

@@ -1,9 +1,10 @@
 #include <catch2/catch.hpp>
 
-#include "evo/vocabulary/expression.hpp"
-#include "evo/vocabulary/files.hpp"
-#include "evo/vocabulary/json_codec.hpp"
-#include "evo/vocabulary/text.hpp"
+#include "evo/types/expression.hpp"
+#include "evo/types/json.hpp"
+#include "util/files.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 using namespace kevo;
 using Catch::Contains;

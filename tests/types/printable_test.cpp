@@ -1,4 +1,4 @@
-#include "evo/vocabulary/printable.hpp"
+#include "util/printable.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -1,11 +1,11 @@
-#include "evo/settings/nearest_name.hpp"
+#include "util/nearest_name.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "evo/vocabulary/text.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 
-#include "evo/vocabulary/problem.hpp"
-
 namespace kevo {
+
+/// Text files by their path inside a folder.
+using Files = std::map<std::string, std::string>;
 
 // All of these throw Error, naming the path.
 std::string read_file(const std::filesystem::path& path);

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/vocabulary/environment.hpp"
-#include "evo/vocabulary/measurement.hpp"
+#include "evo/types/environment.hpp"
+#include "evo/types/measurement.hpp"
 
 namespace kevo {
 

@@ -1,0 +1,1 @@
+kevo_test(types_tests)

@@ -1,1 +1,0 @@
-kevo_test(vocabulary_tests)
