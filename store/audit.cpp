@@ -14,7 +14,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_faults = 20;
+constexpr std::size_t max_faults = 20;
 
 struct Stopped {};
 
@@ -84,7 +84,7 @@ class Auditor {
   }
 
   void report(const std::string& fault) {
-    if (result.faults.size() < most_faults) result.faults.push_back(fault);
+    if (result.faults.size() < max_faults) result.faults.push_back(fault);
   }
 
   void mend(Mend entry) {

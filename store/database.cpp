@@ -109,13 +109,13 @@ void create_database(const fs::path& folder, rocksdb::Options options) {
 /// Each opening leaves a log, and RocksDB removes empty ones only after a write. A user who polls
 /// `kevo status` would pile them up without end.
 void shed_empty_logs(rocksdb::DB& db, const fs::path& folder) {
-  constexpr int most_logs = 16;
+  constexpr int max_logs = 16;
   int logs = 0;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
     if (entry.path().extension() == ".log") ++logs;
   }
-  if (logs > most_logs) db.Delete({}, "unused").PermitUncheckedError();
+  if (logs > max_logs) db.Delete({}, "unused").PermitUncheckedError();
 }
 
 void require(const rocksdb::Status& status, const char* action) {

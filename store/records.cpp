@@ -20,7 +20,7 @@ Counters& Counters::operator+=(const Counters& other) {
   return *this;
 }
 
-KEVO_JSON_FIELDS(ProblemRecord, name, version, context, assessment, built_in, seeds, paused, added)
+KEVO_JSON_FIELDS(ProblemRecord, name, version, context, validation, built_in, seeds, paused, added)
 KEVO_JSON_FIELDS(Ticket, round, model, repairs, compiled)
 KEVO_JSON_FIELDS(PendingKernel, sequence, kernel, ticket)
 KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, kind, model, ticket)

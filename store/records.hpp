@@ -15,7 +15,7 @@ struct ProblemRecord {
   std::string name;
   Id version;
   Id context;
-  Assessment assessment;
+  Validation validation;
   bool built_in = false;
   bool seeds = true;
   bool paused = false;

@@ -8,8 +8,8 @@ namespace kevo {
 namespace {
 
 // What a page looks at, in a few milliseconds.
-constexpr std::size_t most_rows = 10'000;
-constexpr std::size_t most_look_ups = 500;
+constexpr std::size_t max_rows = 10'000;
+constexpr std::size_t max_look_ups = 500;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ Page Archive::newest_kernels(const std::string& problem, const KernelFilter& fil
     const KernelOutline kernel = outline_from(row);
     if (kernel.created < filter.since) return false;
     if (filter.passes(kernel)) page.ids.push_back(kernel.id);
-    if (page.ids.size() == limit || ++seen == most_rows) page.next = key;
+    if (page.ids.size() == limit || ++seen == max_rows) page.next = key;
     return page.next.empty();
   });
   return page;
@@ -37,7 +37,7 @@ Page Archive::fastest_kernels(const std::string& problem, const KernelFilter& fi
     const auto kernel = decode<Kernel>(database_.get(keys::kernel(Id(id))));
     const auto row = kernel ? database_.get(indexes::outline_key(*kernel)) : std::nullopt;
     if (filter.passes(outline_from(row.value_or("")))) page.ids.emplace_back(id);
-    if (page.ids.size() == limit || ++seen == most_look_ups) page.next = key;
+    if (page.ids.size() == limit || ++seen == max_look_ups) page.next = key;
     return page.next.empty();
   };
   database_.scan(keys::fastest(problem, filter.context), after, visit);

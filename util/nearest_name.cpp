@@ -43,8 +43,8 @@ std::string folded_name(std::string_view name) {
 
 std::optional<std::string> nearest_name(std::string_view word,
                                         const std::vector<std::string>& names) {
-  constexpr std::size_t longest_word = 100;
-  const std::string typed = folded_name(word.substr(0, longest_word));
+  constexpr std::size_t max_word_length = 100;
+  const std::string typed = folded_name(word.substr(0, max_word_length));
   std::optional<std::string> nearest;
   std::size_t least = 0;
   for (const std::string& name : names) {

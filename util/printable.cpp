@@ -37,9 +37,9 @@ std::size_t printable_length(std::string_view text) {
     if (std::countl_one(byte(i)) != 1) return 0;
     code = code << 6U | (byte(i) & 0x3FU);
   }
-  constexpr std::array<char32_t, 3> least_code{0x80, 0x800, 0x10000};
+  constexpr std::array<char32_t, 3> min_code{0x80, 0x800, 0x10000};
   const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  const bool valid = code >= least_code[length - 2] && code <= 0x10FFFF && !is_surrogate;
+  const bool valid = code >= min_code[length - 2] && code <= 0x10FFFF && !is_surrogate;
   return valid && !is_control(code) ? length : 0;
 }
 

@@ -178,7 +178,7 @@ int best(const Invocation& invocation) {
   Rows rows = champion_rows(champion);
   rows.push_back({"device", text_of(champion, "device")});
   append(rows, floor_rows(champion["measurement"]));
-  append(rows, evidence_rows(champion, /*most_families=*/3));
+  append(rows, evidence_rows(champion, /*max_families=*/3));
   append(rows, caveat_rows(champion));
   rows.push_back({"ship", advice_text(champion)});
   return report(invocation, champion, table(rows));

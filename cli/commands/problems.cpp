@@ -60,7 +60,7 @@ std::string added_text(const Json& problem) {
   const std::string name = problem["problem"];
   return fmt::format("Added {}{}\n{}", name,
                      problem["state"] == "searching" ? "" : "; search with `kevo run " + name + '`',
-                     table(assessment_rows(problem), "  "));
+                     table(validation_rows(problem), "  "));
 }
 
 int add(const Invocation& invocation) {

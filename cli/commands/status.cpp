@@ -23,7 +23,7 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr const char* how_to_begin = "No problem has been added. Start with `kevo run PROBLEM`.";
 constexpr const char* stopped_text = "kevod has stopped; waiting for another";
-constexpr double shortest_period = 0.1;
+constexpr double min_period = 0.1;
 constexpr std::size_t pace_samples = 30;
 
 /// The parts that are not empty, with blank lines between them.
@@ -145,7 +145,7 @@ int status(const Invocation& invocation) {
 }
 
 int watch(const Invocation& invocation) {
-  const Seconds period(std::max(invocation.seconds("every").value_or(1), shortest_period));
+  const Seconds period(std::max(invocation.seconds("every").value_or(1), min_period));
   const Seconds length(invocation.seconds("for").value_or(HUGE_VAL));
   const Json request{{"problems", problem_arguments(invocation.words)}, {"live", true}};
   const auto start = Clock::now();

@@ -46,7 +46,7 @@ std::int64_t total_of(const Json& problems, const char* member) {
 
 /// Names the problems in each state, unless that takes more than a few words.
 std::string states_text(const Json& problems) {
-  constexpr std::size_t most_named = 2;
+  constexpr std::size_t max_named = 2;
   std::map<std::string, Words> names;
   for (const Json& problem : problems) names[problem["state"]].push_back(problem["problem"]);
   Words parts;
@@ -55,7 +55,7 @@ std::string states_text(const Json& problems) {
                         : state == "blocked" ? Style::bad
                                              : Style::plain;
     parts.push_back(
-        (its.size() > most_named ? counted(std::ssize(its), "problem") : joined(its, " and ")) +
+        (its.size() > max_named ? counted(std::ssize(its), "problem") : joined(its, " and ")) +
         ' ' + styled(style, replace_all(state, "_", " ")));
   }
   return joined(parts);
@@ -77,7 +77,7 @@ Rows worker_rows(const Json& workers) {
 
 /// Problems that need the same words share a line.
 Rows advice_rows(const Json& problems) {
-  constexpr std::size_t most_named = 3;
+  constexpr std::size_t max_named = 3;
   Words ready;
   std::map<std::string, Words> doubted;
   for (const Json& problem : problems) {
@@ -90,7 +90,7 @@ Rows advice_rows(const Json& problems) {
   if (!ready.empty()) {
     rows.push_back({styled(Style::good, "ship"),
                     fmt::format("`kevo export {} -o DIR`",
-                                ready.size() > most_named ? "PROBLEM..." : joined(ready, " "))});
+                                ready.size() > max_named ? "PROBLEM..." : joined(ready, " "))});
   }
   for (const auto& [why, names] : doubted) {
     rows.push_back({styled(Style::doubtful, "look"), joined(names) + ": " + why});
@@ -123,7 +123,7 @@ std::string problem_report(const Json& problem) {
   const Json& best = problem["best"];
   Rows rows{{"best", no_champion_text(problem)}};
   if (best.is_null()) {
-    append(rows, assessment_rows(problem));
+    append(rows, validation_rows(problem));
   } else {
     rows = champion_rows(best);
     if (problem["reference_ms"] > 0 && problem["baseline"] != plain_reference_name) {

@@ -69,7 +69,7 @@ std::string resources_text(const Resources& used) {
   return text;
 }
 
-std::string errors_text(const Json& errors, std::size_t most_families) {
+std::string errors_text(const Json& errors, std::size_t max_families) {
   std::multimap<double, std::string, std::greater<>> ranked;
   for (const auto& [family, error] : errors.items()) {
     const double size = error.is_number() ? error.get<double>() : HUGE_VAL;
@@ -79,7 +79,7 @@ std::string errors_text(const Json& errors, std::size_t most_families) {
   }
   std::vector<std::string> parts;
   for (const auto& [size, text] : ranked) {
-    if (parts.size() < most_families) parts.push_back(text);
+    if (parts.size() < max_families) parts.push_back(text);
   }
   const std::size_t rest = ranked.size() - parts.size();
   return joined(parts) + (rest > 0 ? fmt::format(" and {} smaller", rest) : "");
@@ -143,10 +143,10 @@ Rows measurement_rows(const Json& measurement) {
   return rows;
 }
 
-Rows evidence_rows(const Json& judged, std::size_t most_families) {
+Rows evidence_rows(const Json& judged, std::size_t max_families) {
   Rows rows;
   if (!judged["errors"].empty()) {
-    rows.push_back({"error/allowed", errors_text(judged["errors"], most_families)});
+    rows.push_back({"error/allowed", errors_text(judged["errors"], max_families)});
   }
   const auto checks = judged.value("checks", std::vector<Check>());
   if (!checks.empty()) rows.push_back({"checks", checks_text(checks)});
@@ -170,7 +170,7 @@ Rows caveat_rows(const Json& conditions) {
   return rows;
 }
 
-Rows assessment_rows(const Json& problem) {
+Rows validation_rows(const Json& problem) {
   Rows rows{{"device", text_of(problem, "device")}};
   if (problem["reference_ms"] > 0 && problem["baseline"] != plain_reference_name) {
     rows.push_back({"reference", time_text(problem["reference_ms"])});

@@ -15,11 +15,11 @@ Rows floor_rows(const Json& measurement);
 /// That, the resources and the digest.
 Rows measurement_rows(const Json& measurement);
 /// Errors by family, the worst first, and the checks of a confirmation.
-Rows evidence_rows(const Json& judged, std::size_t most_families = unlimited);
+Rows evidence_rows(const Json& judged, std::size_t max_families = unlimited);
 /// A weaker truth, a widened tolerance and the problem's warnings.
 Rows caveat_rows(const Json& conditions);
 /// What `add` found: the device, the reference, every baseline, and the caveats.
-Rows assessment_rows(const Json& problem);
+Rows validation_rows(const Json& problem);
 
 /// The champion, from its id to its idea.
 Rows champion_rows(const Json& champion);

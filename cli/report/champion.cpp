@@ -112,17 +112,17 @@ std::vector<std::string> conditions(const ProblemFindings& problem) {
         "This problem has no reference, so the truth is only the baseline’s own output. A kernel "
         "counts as right when it agrees with that.");
   }
-  if (problem.assessment.baseline == plain_reference_name) {
+  if (problem.validation.baseline == plain_reference_name) {
     lines.emplace_back(
         "The speed-up is over the plain reference, not over a tuned library. Add a baseline to "
         "compare with what you run today.");
   }
-  const Assessment& assessed = problem.assessment;
-  if (assessed.reference_ms > 0 && assessed.baseline_ms > 1.5 * assessed.reference_ms) {
+  const Validation& validated = problem.validation;
+  if (validated.reference_ms > 0 && validated.baseline_ms > 1.5 * validated.reference_ms) {
     lines.push_back(fmt::format("The baseline is weak here: even the plain reference is {}.",
-                                change(assessed.baseline_ms / assessed.reference_ms)));
+                                change(validated.baseline_ms / validated.reference_ms)));
   }
-  std::ranges::copy(assessed.warnings, std::back_inserter(lines));
+  std::ranges::copy(validated.warnings, std::back_inserter(lines));
   return lines;
 }
 
@@ -138,7 +138,7 @@ Html champion_part(const ProblemFindings& problem) {
     part = Html(
         "<p>No kernel is confirmed yet. The time to beat is {}, by {}. "
         "<code>kevo run {}</code> searches on.</p>",
-        duration(problem.assessment.baseline_ms), problem.assessment.baseline, problem.name);
+        duration(problem.validation.baseline_ms), problem.validation.baseline, problem.name);
   }
   return part += notice("Bear in mind", conditions(problem));
 }

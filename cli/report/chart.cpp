@@ -65,7 +65,7 @@ struct Levels {
 };
 
 Levels levels_of(const ProblemFindings& problem) {
-  if (!problem.champion) return {.baseline_ms = problem.assessment.baseline_ms};
+  if (!problem.champion) return {.baseline_ms = problem.validation.baseline_ms};
   const Confirmation& confirmed = problem.champion->confirmation;
   return {confirmed.baseline_ms, confirmed.judgement.measurement.value_or(Measurement{}).floor_ms};
 }
@@ -215,7 +215,7 @@ Html charts(const ProblemFindings& problem) {
       R"(<span class="key-crown">confirmed champion</span>)"
       R"(<span class="key-tried">other right kernels (a sample)</span>)"
       "<span>Logarithmic scale. A pause counts as {} minutes at most.</span></p>",
-      figures, findings::longest_pause_minutes);
+      figures, findings::max_pause_minutes);
 }
 
 }  // namespace kevo::page

@@ -31,14 +31,14 @@ Html idea_text(std::string_view text) {
 }
 
 Html notice(std::string_view title, const std::vector<std::string>& lines) {
-  constexpr std::size_t most_lines = 8;
-  constexpr std::size_t longest_line = 600;
+  constexpr std::size_t max_lines = 8;
+  constexpr std::size_t max_line_length = 600;
   if (lines.empty()) return {};
   Html items;
-  for (std::size_t i = 0; i < std::min(lines.size(), most_lines); ++i) {
-    items += Html("<li>{}</li>", shortened(lines[i], longest_line));
+  for (std::size_t i = 0; i < std::min(lines.size(), max_lines); ++i) {
+    items += Html("<li>{}</li>", shortened(lines[i], max_line_length));
   }
-  if (lines.size() > most_lines) items += Html("<li>And {} more.</li>", lines.size() - most_lines);
+  if (lines.size() > max_lines) items += Html("<li>And {} more.</li>", lines.size() - max_lines);
   return Html(R"(<div class="notice"><b>{}</b><ul>{}</ul></div>)", title, items);
 }
 

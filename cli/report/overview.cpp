@@ -25,7 +25,7 @@ std::string effort(const Findings& findings) {
   std::set<std::string> devices;
   for (const ProblemFindings& problem : findings.problems) {
     kernels += problem.kernels;
-    devices.insert(problem.assessment.environment.device);
+    devices.insert(problem.validation.environment.device);
   }
   for (const auto& [name, account] : findings.models) {
     replies += account.replies;

@@ -25,7 +25,7 @@ Html section(const ProblemFindings& problem, const Html& body) {
 }
 
 Html details(const ProblemFindings& problem, std::size_t diff_bytes) {
-  const Environment& where = problem.assessment.environment;
+  const Environment& where = problem.validation.environment;
   return Html(
       R"(<p class="quiet">{}</p>{}{}{}{}{}{}<p class="where">Measured on {}{}{}, with {}.</p>)",
       shortened(trim(problem.description), 400), champion_part(problem), charts(problem),
@@ -75,7 +75,7 @@ std::string render(Findings findings) {
                  overview(findings));
   const Html bottom("{}{}</main></body></html>\n", cost_part(findings.models),
                     interruptions_part(findings));
-  const std::size_t left = most_bytes - std::min(most_bytes, top.size() + bottom.size());
+  const std::size_t left = max_bytes - std::min(max_bytes, top.size() + bottom.size());
   return top.markup() + sections(findings.problems, left).markup() + bottom.markup();
 }
 

@@ -8,7 +8,7 @@
 namespace kevo::page {
 
 /// Diffs, and then whole problems' details, give way to the commands that show them.
-constexpr std::size_t most_bytes = 4'500'000;
+constexpr std::size_t max_bytes = 4'500'000;
 
 /// One HTML document with no script, which loads nothing. The news comes first.
 std::string render(findings::Findings findings);

@@ -14,7 +14,7 @@ namespace {
 
 using Keys = std::vector<std::string>;
 
-constexpr std::int64_t most_tokens = 100'000'000;
+constexpr std::int64_t max_tokens = 100'000'000;
 
 Keys keys_of(Api api) {
   Keys keys{"name",           "api",         "roles", "concurrency", "max_output_tokens",
@@ -107,9 +107,9 @@ void read_endpoint(const Setting& table, ModelSettings& model) {
 void read_limits(const Setting& table, ModelSettings& model) {
   read_integer(table, "concurrency", model.concurrency, 1, 256);
   read_seconds(table, "deadline_seconds", model.deadline_seconds);
-  read_integer(table, "context_tokens", model.context_tokens, 1024, most_tokens);
+  read_integer(table, "context_tokens", model.context_tokens, 1024, max_tokens);
   model.max_output_tokens = std::min(model.max_output_tokens, model.context_tokens / 4);
-  read_integer(table, "max_output_tokens", model.max_output_tokens, 16, most_tokens);
+  read_integer(table, "max_output_tokens", model.max_output_tokens, 16, max_tokens);
   if (model.max_output_tokens >= model.context_tokens) {
     table.at("max_output_tokens")
         .fail(fmt::format("max_output_tokens leaves no room for a prompt in {} context_tokens; "

@@ -108,13 +108,13 @@ std::optional<Environment> find_gpu(Evaluator& cuda, Findings& findings, Grade i
 
 Finding examine_disk(const fs::path& folder) {
   constexpr double comfortable_gb = 2;
-  constexpr double least_gb = 0.2;
+  constexpr double min_gb = 0.2;
   std::error_code error;
   const double free_gb = static_cast<double>(fs::space(folder, error).available) / 1e9;
   if (error) return {"disk", Grade::failed, folder.string() + ": " + error.message()};
   const std::string room = fmt::format("{:.1f} GB free in {}", free_gb, folder.string());
   if (free_gb >= comfortable_gb) return {"disk", Grade::ok, room};
-  return {"disk", free_gb < least_gb ? Grade::failed : Grade::warning,
+  return {"disk", free_gb < min_gb ? Grade::failed : Grade::warning,
           room + ". Free some space, or move KEVO_HOME to a larger disk"};
 }
 

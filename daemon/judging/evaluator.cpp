@@ -115,15 +115,15 @@ Confirmation Evaluator::carry_out(const Problem& problem, Outcome order_or_rejec
   return ask_device<Confirmation>(problem, std::get<0>(std::move(order_or_rejection)), true);
 }
 
-Assessment Evaluator::assess(const Problem& problem) {
+Validation Evaluator::validate(const Problem& problem) {
   const BuiltProblem built = state_->compilers.problem(problem, environment());
   // A fresh process, so that the memory figure is this problem's alone.
-  auto assessment = ask_device<Assessment>(problem, gpu::Assess{built.compiled}, true);
-  if (!built.baseline_failure.empty() && assessment.baseline == plain_reference_name) {
-    assessment.warnings.push_back(fmt::format("the baseline, {}, does not build here: {}",
+  auto validation = ask_device<Validation>(problem, gpu::Validate{built.compiled}, true);
+  if (!built.baseline_failure.empty() && validation.baseline == plain_reference_name) {
+    validation.warnings.push_back(fmt::format("the baseline, {}, does not build here: {}",
                                               problem.baseline.name, built.baseline_failure));
   }
-  return assessment;
+  return validation;
 }
 
 Build Evaluator::compile(const Problem& problem, const Candidate& candidate) {

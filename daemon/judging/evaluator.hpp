@@ -49,7 +49,7 @@ class Evaluator {
   Environment environment();
 
   /// Tests the problem itself and times its reference and baseline. Throws Error if it is unfit.
-  Assessment assess(const Problem& problem);
+  Validation validate(const Problem& problem);
 
   // These four never throw: the judge's own failure is an `evaluator_error`.
   Build compile(const Problem& problem, const Candidate& candidate);

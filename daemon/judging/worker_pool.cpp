@@ -7,13 +7,13 @@ namespace kevo {
 WorkerPool::WorkerPool(std::vector<std::string> command, int size)
     : command_(std::move(command)), seats_(size) {}
 
-gpu::Response WorkerPool::call(const gpu::Request& request, double patience_seconds, bool fresh) {
+gpu::Response WorkerPool::call(const gpu::Request& request, double timeout_seconds, bool fresh) {
   Seat& seat = take_seat();
   try {
     const bool died_idle = seat.worker && seat.worker->wait_for_exit(gpu::Clock::now());
     if (fresh || died_idle) stop_worker(seat);
     if (!seat.worker) start_worker(seat);
-    gpu::Response response = seat.worker->call(request, patience_seconds);
+    gpu::Response response = seat.worker->call(request, timeout_seconds);
     if (const auto* failure = std::get_if<gpu::Failure>(&response.body))
       throw Error(failure->message);
     if (response.retiring) stop_worker(seat);

@@ -18,7 +18,7 @@ class WorkerPool {
 
   /// With `fresh`, in a process that has done nothing else. Throws Error for a Failure as well as
   /// for a worker that dies or falls silent.
-  gpu::Response call(const gpu::Request& request, double patience_seconds, bool fresh = false);
+  gpu::Response call(const gpu::Request& request, double timeout_seconds, bool fresh = false);
 
   void shut_down();
 

@@ -19,7 +19,7 @@ namespace {
 using requests::Caller;
 
 /// How long an on-demand kevod waits for the client that started it.
-constexpr std::chrono::seconds first_client_patience{20};
+constexpr std::chrono::seconds first_client_timeout{20};
 
 requests::Handler handler_of(const std::string& command) {
   static const requests::Handlers handlers = requests::all_handlers();
@@ -211,7 +211,7 @@ void Daemon::tick() {
     notify(client, requests::progress_event(context_, run));
   }
   if (scheduler_.mode() == Mode::on_demand && clients_.empty() &&
-      Clock::now() - started_ > first_client_patience) {
+      Clock::now() - started_ > first_client_timeout) {
     stop("no client came");
   }
   if (scheduler_.mode() == Mode::on_demand && socket_.replaced()) hand_over();

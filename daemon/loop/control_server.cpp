@@ -27,7 +27,7 @@ constexpr std::size_t block_bytes = 32U << 10U;
 constexpr std::size_t max_held_bytes = 2 * control::max_request_bytes;
 /// Leaves half of the usual limit on descriptors to the archive and the workers.
 constexpr std::size_t max_clients = 512;
-constexpr int longest_stall_seconds = 10;
+constexpr int max_stall_seconds = 10;
 
 struct Client {
   ClientId id;
@@ -125,7 +125,7 @@ struct ControlServer::State {
   /// client.
   void drop_stalled() {
     for (const auto& [id, client] : clients) {
-      if (client->inbox.empty() || ++client->silent_seconds != longest_stall_seconds) continue;
+      if (client->inbox.empty() || ++client->silent_seconds != max_stall_seconds) continue;
       turn_away(client->stream.native_handle(), "the request stops short of its newline");
       hang_up(client->stream);
     }

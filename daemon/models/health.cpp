@@ -8,8 +8,8 @@ namespace {
 constexpr int failures_before_pause = 4;
 constexpr std::int64_t second = 1000;
 constexpr std::int64_t minute = 60 * second;
-constexpr std::int64_t longest_wait = 5 * minute;
-constexpr std::int64_t longest_hint = 60 * minute;
+constexpr std::int64_t max_wait = 5 * minute;
+constexpr std::int64_t max_hint_length = 60 * minute;
 
 }  // namespace
 
@@ -21,9 +21,9 @@ void Health::fail(Failure failure, Timestamp now) {
   needs_operator_ = failure.needs_operator;
 
   const std::int64_t first = needs_operator_ ? minute : second;
-  const std::int64_t full = std::min(first << std::min(failures_ - 1, 16), longest_wait);
+  const std::int64_t full = std::min(first << std::min(failures_ - 1, 16), max_wait);
   const std::int64_t wait = std::uniform_int_distribution(full * 3 / 4, full)(random_);
-  resume_at_ = std::max({resume_at_, now + wait, now + std::min(failure.hint_ms, longest_hint)});
+  resume_at_ = std::max({resume_at_, now + wait, now + std::min(failure.hint_ms, max_hint_length)});
 }
 
 void Health::recover() {

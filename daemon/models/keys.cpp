@@ -14,7 +14,7 @@ namespace kevo::models {
 namespace {
 
 /// Local servers get dummy keys such as "x" or "none", and hiding those would mangle the code.
-constexpr std::size_t shortest_secret = 8;
+constexpr std::size_t min_secret = 8;
 
 std::string variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -61,7 +61,7 @@ std::vector<std::string> Keys::environment_for(const ModelSettings& model) const
 
 std::string Keys::redacted(std::string text) const {
   for (const auto& [name, key] : keys_) {
-    if (key.size() >= shortest_secret) text = replace_all(std::move(text), key, "[key]");
+    if (key.size() >= min_secret) text = replace_all(std::move(text), key, "[key]");
   }
   return text;
 }

@@ -17,7 +17,7 @@ KEVO_JSON_FIELDS(IdeaOutcomes, helped, slower, rejected, no_effect)
 KEVO_JSON_FIELDS(Cause, text, count, example)
 KEVO_JSON_FIELDS(Rejections, verdict, count, knob_variants, read, causes)
 KEVO_JSON_FIELDS(CaseChampion, kernel, speedup)
-KEVO_JSON_FIELDS(ProblemFindings, name, description, baseline_is_truth, cases, assessment, trouble,
+KEVO_JSON_FIELDS(ProblemFindings, name, description, baseline_is_truth, cases, validation, trouble,
                  champion, earlier_champion, kernels, course, lineage, grids, ideas, rejections,
                  case_champions)
 KEVO_JSON_FIELDS(ModelAccount, replies, failed_calls, input_tokens, output_tokens, usd, kernels,

@@ -13,7 +13,7 @@
 namespace kevo::findings {
 
 /// A longer pause in a problem's search counts as this long on the chart.
-constexpr int longest_pause_minutes = 10;
+constexpr int max_pause_minutes = 10;
 
 /// A kernel's time, and what its problem had used up in the period by then.
 struct Point {
@@ -116,7 +116,7 @@ struct ProblemFindings {
   bool baseline_is_truth = false;
 
   std::vector<Case> cases;
-  Assessment assessment;
+  Validation validation;
   std::vector<std::string> trouble;
   std::optional<Crown> champion;
   std::optional<Crown> earlier_champion;  ///< The one when the period began.

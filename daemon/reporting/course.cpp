@@ -6,9 +6,9 @@
 namespace kevo::findings {
 namespace {
 
-constexpr std::size_t most_records = 200;
-constexpr std::size_t most_sampled = 400;
-constexpr std::size_t most_champions = 40;
+constexpr std::size_t max_records = 200;
+constexpr std::size_t max_sampled = 400;
+constexpr std::size_t max_champions = 40;
 constexpr Timestamp minute_ms = 60'000;
 
 /// Evenly, and with the first and the last.
@@ -27,7 +27,7 @@ Course course_of(std::vector<Moment> moments, double earlier_best_ms) {
   Point now;
   Timestamp previous = moments.empty() ? 0 : moments.front().when;
   for (const Moment& moment : moments) {
-    const Timestamp pause = std::min(moment.when - previous, longest_pause_minutes * minute_ms);
+    const Timestamp pause = std::min(moment.when - previous, max_pause_minutes * minute_ms);
     previous = moment.when;
     now.hours += static_cast<double>(pause) / (60 * minute_ms);
     now.usd += moment.usd;
@@ -43,9 +43,9 @@ Course course_of(std::vector<Moment> moments, double earlier_best_ms) {
   }
   course.end = now;
   course.end.time_ms = course.records.empty() ? 0 : course.records.back().time_ms;
-  thin(course.records, most_records);
-  thin(course.sample, most_sampled);
-  thin(course.champions, most_champions);
+  thin(course.records, max_records);
+  thin(course.sample, max_sampled);
+  thin(course.champions, max_champions);
   return course;
 }
 

@@ -48,9 +48,9 @@ Json task_columns(const Problem& problem, const ProblemRecord& record) {
           {"definition", definition == problem.files.end() ? "" : definition->second},
           {"baseline_is_truth", problem.baseline_is_truth()},
           {"context", record.context},
-          {"device", record.assessment.environment.device},
-          {"baseline", record.assessment.baseline},
-          {"baseline_ms", record.assessment.baseline_ms}};
+          {"device", record.validation.environment.device},
+          {"baseline", record.validation.baseline},
+          {"baseline_ms", record.validation.baseline_ms}};
 }
 
 class RowWriter {

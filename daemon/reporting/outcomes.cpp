@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::size_t most_helped = 6;
 constexpr std::size_t most_failed = 3;
-constexpr std::size_t most_causes = 5;
-constexpr std::size_t longest_cause = 160;
+constexpr std::size_t max_causes = 5;
+constexpr std::size_t max_cause_length = 160;
 constexpr double clear_loss = 0.98;
 
 /// Keeps the `most` with the highest `score`.
@@ -32,7 +32,7 @@ std::string gist_of(std::string_view reason) {
   constexpr std::string_view mark = "error: ";
   const std::size_t error = reason.find(mark);
   return headline(error == std::string_view::npos ? reason : reason.substr(error + mark.size()),
-                  longest_cause);
+                  max_cause_length);
 }
 
 std::string cause_of(const Judgement& judgement) {
@@ -78,7 +78,7 @@ std::vector<Cause> causes_of(const Archive& archive, const Id& context,
   causes.reserve(by_text.size());
   for (auto& [text, cause] : by_text) causes.push_back(std::move(cause));
   std::ranges::stable_sort(causes, std::greater{}, &Cause::count);
-  causes.resize(std::min(causes.size(), most_causes));
+  causes.resize(std::min(causes.size(), max_causes));
   return causes;
 }
 

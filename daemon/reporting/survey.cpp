@@ -14,11 +14,11 @@ namespace {
 
 constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t rejections_read = 200;
-constexpr std::size_t most_holdups = 40;
-constexpr std::size_t most_steps = 24;
+constexpr std::size_t max_holdups = 40;
+constexpr std::size_t max_steps = 24;
 /// The time to compare two sources grows with the square of their lines.
-constexpr std::ptrdiff_t most_source_lines = 2000;
-constexpr std::size_t most_source_bytes = 100'000;
+constexpr std::ptrdiff_t max_source_lines = 2000;
+constexpr std::size_t max_source_bytes = 100'000;
 
 class Surveyor {
  public:
@@ -117,8 +117,7 @@ class Surveyor {
 };
 
 bool can_be_compared(const std::string& source) {
-  return source.size() <= most_source_bytes &&
-         std::ranges::count(source, '\n') <= most_source_lines;
+  return source.size() <= max_source_bytes && std::ranges::count(source, '\n') <= max_source_lines;
 }
 
 void read_sources(const Archive& archive, Ancestor& step) {
@@ -141,7 +140,7 @@ std::vector<bool> worth_showing(const std::vector<Ancestor>& lineage) {
     effects.emplace_back(is_end ? HUGE_VAL : std::abs(std::log(lineage[i].gain.value_or(1))), i);
   }
   std::ranges::sort(effects, std::greater{});
-  effects.resize(std::min(effects.size(), most_steps));
+  effects.resize(std::min(effects.size(), max_steps));
   std::vector<bool> shown(lineage.size());
   for (const auto& [effect, i] : effects) shown[i] = true;
   return shown;
@@ -163,7 +162,7 @@ void survey_interruptions(const Archive& archive, Findings& findings) {
       return known.kind == event.kind && known.subject == event.subject;
     });
     if (holdup == findings.holdups.end()) {
-      if (findings.holdups.size() == most_holdups) continue;
+      if (findings.holdups.size() == max_holdups) continue;
       holdup = findings.holdups.insert(holdup, {.kind = event.kind,
                                                 .subject = event.subject,
                                                 .text = headline(event.text, 300),

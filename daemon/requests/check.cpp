@@ -9,21 +9,21 @@ namespace {
 /// Every stage, cheapest first. Throws Error if this machine cannot judge the problem.
 Json judge_in_full(Evaluator& evaluator, const Problem& problem, const Candidate& candidate,
                    const ProblemRecord& known) {
-  Assessment assessment{.environment = evaluator.environment()};
+  Validation validation{.environment = evaluator.environment()};
   const Build build = evaluator.compile(problem, candidate);
   Confirmation outcome;
   if (build.rejection) {
     outcome.judgement = *build.rejection;
   } else {
-    const bool assessed = context_id(problem, assessment.environment) == known.context;
-    assessment = assessed ? known.assessment : evaluator.assess(problem);
+    const bool validated = context_id(problem, validation.environment) == known.context;
+    validation = validated ? known.validation : evaluator.validate(problem);
     outcome.judgement = evaluator.measure(problem, build, {});
     if (outcome.judgement.verdict == Verdict::ok) {
       outcome = evaluator.confirm(problem, candidate, std::nullopt);
     }
   }
   Json view = confirmation_view(outcome);
-  view.update(conditions_view(problem, assessment));
+  view.update(conditions_view(problem, validation));
   view["cases"] = cases_view(problem, outcome);
   return view;
 }
@@ -83,7 +83,7 @@ void check(Context& context, const Json& request, const Caller& caller) {
   if (const std::string busy = why_taken(context, problem.target); !busy.empty()) throw Error(busy);
 
   context.scheduler.judges().start(
-      problem, known.assessment.environment, Work::request,
+      problem, known.validation.environment, Work::request,
       [problem, candidate, known, caller](Evaluator& evaluator) -> Task {
         try {
           const Json view = judge_in_full(evaluator, problem, candidate, known);

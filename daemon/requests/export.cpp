@@ -38,7 +38,7 @@ std::optional<Champion> confirmed(const Archive& archive, const ProblemRecord& r
   const Kernel kernel = archive.kernel(id).value();
   return Champion{.kernel = kernel,
                   .confirmation = *confirmation,
-                  .environment = record.assessment.environment,
+                  .environment = record.validation.environment,
                   .ideas = ideas_behind(archive, kernel)};
 }
 
@@ -92,7 +92,7 @@ ExportExtras extras_for(Context& context, const AddedProblem& added, const Json&
 void answer_after_check(Context& context, const AddedProblem& added, Json answer, double archive_ms,
                         const Caller& caller) {
   context.scheduler.judges().start(
-      *added.problem, added.record.assessment.environment, Work::request,
+      *added.problem, added.record.validation.environment, Work::request,
       [problem = added.problem, answer = std::move(answer), archive_ms,
        caller](Evaluator& evaluator) mutable -> Task {
         Json& check = answer["best"]["check"];

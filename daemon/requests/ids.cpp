@@ -26,10 +26,10 @@ bool names_a_problem(Context& context, const Json& typed) {
 
 Id only_match(const std::string& typed, const std::vector<Id>& matches, const std::string& what,
               const std::string& cure) {
-  constexpr std::size_t fewest_digits = 4;
-  if (typed.size() < fewest_digits) {
+  constexpr std::size_t min_digits = 4;
+  if (typed.size() < min_digits) {
     throw Error(
-        fmt::format("'{}' is too short for an id. Give {} digits or more", typed, fewest_digits));
+        fmt::format("'{}' is too short for an id. Give {} digits or more", typed, min_digits));
   }
   if (matches.empty()) {
     throw Error(fmt::format("no {} has the id '{}'. {}", what, headline(typed, 40), cure));

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int ancestors_per_page = 200;
 constexpr Timestamp day_ms = 86'400'000;
-constexpr std::size_t most_crownings = 1000;
+constexpr std::size_t max_crownings = 1000;
 constexpr int trend_points = 10;
 
 std::optional<Kernel> first_parent(const Archive& archive, const Kernel& kernel) {
@@ -60,7 +60,7 @@ Json lineage_view(const Archive& archive, const ProblemRecord& record, const Id&
 }
 
 Json day_gain_view(const Archive& archive, const ProblemRecord& record) {
-  const auto crownings = archive.champions(record.name, record.context, most_crownings);
+  const auto crownings = archive.champions(record.name, record.context, max_crownings);
   const auto then = reigning(archive, record, crownings, wall_time() - day_ms);
   if (!then) return nullptr;
   const Confirmation now = archive.confirmation(record.context, crownings[0].kernel).value();
@@ -69,7 +69,7 @@ Json day_gain_view(const Archive& archive, const ProblemRecord& record) {
 
 Json trend_view(const Archive& archive, const ProblemRecord& record) {
   Json speedups = Json::array();
-  const auto crownings = archive.champions(record.name, record.context, most_crownings);
+  const auto crownings = archive.champions(record.name, record.context, max_crownings);
   if (crownings.empty()) return speedups;
   const Timestamp end = wall_time();
   const Timestamp start = std::max(crownings.back().when, end - day_ms);

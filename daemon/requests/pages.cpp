@@ -31,7 +31,7 @@ ProblemRecord on_device(const Archive& archive, const ProblemRecord& present,
   std::set<std::string> devices;
   std::map<std::string, ProblemRecord> latest;
   for (const ProblemRecord& record : records) {
-    const std::string& device = record.assessment.environment.device;
+    const std::string& device = record.validation.environment.device;
     devices.insert(device);
     if (contains(folded_name(device), folded_name(typed))) latest[device] = record;
   }

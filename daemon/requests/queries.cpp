@@ -16,7 +16,7 @@ Json elsewhere_view(const Archive& archive, const ProblemRecord& present, const 
     if (record.context == present.context) continue;
     const Json row = kernel_view(archive, record, kernel);
     if (row["verdict"].is_null()) continue;
-    views.push_back({{"device", record.assessment.environment.device},
+    views.push_back({{"device", record.validation.environment.device},
                      {"version", record.version},
                      {"verdict", row["verdict"]},
                      {"time_ms", row["time_ms"]}});
@@ -32,7 +32,7 @@ Json kernel_in_full(Context& context, const Kernel& kernel) {
   const auto prompt = kernel.prompt.empty() ? std::nullopt : archive.prompt(kernel.prompt);
 
   Json view = kernel_view(archive, added.record, kernel);
-  view.update(conditions_view(*added.problem, added.record.assessment));
+  view.update(conditions_view(*added.problem, added.record.validation));
   view.update({{"kind", "kernel"},
                {"source", kernel.candidate.source},
                {"prompt", kernel.prompt.empty() ? Json() : Json(kernel.prompt)},

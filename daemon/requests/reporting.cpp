@@ -13,9 +13,9 @@
 namespace kevo::requests {
 namespace {
 
-constexpr std::size_t most_ancestors = 2000;
-constexpr std::size_t longest_idea = 4000;
-constexpr std::size_t most_picks = 64;
+constexpr std::size_t max_reported_ancestors = 2000;
+constexpr std::size_t max_idea_length = 4000;
+constexpr std::size_t max_picks = 64;
 
 void read_in_background(Context& context, const Caller& caller, std::function<Json()> read) {
   start_chore(context, caller, [caller, read = std::move(read)](const auto& /*stop*/) -> Task {
@@ -53,7 +53,7 @@ findings::ProblemFindings present_state(Context& context, const AddedProblem& ad
                                   .baseline_is_truth = problem.baseline_is_truth(),
 
                                   .cases = problem.cases,
-                                  .assessment = added.record.assessment,
+                                  .validation = added.record.validation,
                                   .trouble = context.scheduler.trouble(problem.name)};
   for (const IslandView& island : context.journal().search().islands(problem.name)) {
     found.grids.push_back(grid_of(island));
@@ -84,14 +84,14 @@ findings::Ancestor ancestor_of(const Json& step) {
   read_member(step, "idea", ancestor.idea);
   read_member(step, "time_ms", ancestor.time_ms);
   read_member(step, "gain", ancestor.gain);
-  ancestor.idea = shortened(ancestor.idea, longest_idea);
+  ancestor.idea = shortened(ancestor.idea, max_idea_length);
   return ancestor;
 }
 
 std::vector<findings::Ancestor> lineage_of(const Archive& archive, const ProblemRecord& record,
                                            Id kernel) {
   std::vector<findings::Ancestor> lineage;
-  while (!kernel.empty() && lineage.size() < most_ancestors) {
+  while (!kernel.empty() && lineage.size() < max_reported_ancestors) {
     const Json page = lineage_view(archive, record, kernel);
     const Json& steps = page.at("steps");
     std::transform(steps.rbegin(), steps.rend(), std::back_inserter(lineage), ancestor_of);
@@ -171,8 +171,8 @@ void dataset_picks(Context& context, const Json& request, const Caller& caller) 
 
 void dataset_rows(Context& context, const Json& request, const Caller& caller) {
   const std::string name = context.catalogue.added(request.at("problem")).record.name;
-  if (request.at("picks").size() > most_picks) {
-    throw Error("ask for at most " + std::to_string(most_picks) + " rows at a time");
+  if (request.at("picks").size() > max_picks) {
+    throw Error("ask for at most " + std::to_string(max_picks) + " rows at a time");
   }
   std::vector<dataset::Pick> picks;
   for (const Json& pick : request.at("picks")) picks.push_back(pick_from(pick));

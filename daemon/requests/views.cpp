@@ -17,7 +17,7 @@ Json or_null(const std::string& text) {
 
 Json baselines_view(const std::vector<BaselineTime>& baselines) {
   Json views = Json::array();
-  for (const auto& [name, time_ms, speedup] : baselines) {
+  for (const auto& [name, time_ms, speedup, version] : baselines) {
     views.push_back({{"name", name}, {"time_ms", time_ms}});
     if (speedup.value == 0) continue;  // only a confirmation has one
     views.back().update(
@@ -43,14 +43,14 @@ void Caller::conclude(const std::function<Json()>& result) const {
   }
 }
 
-Json conditions_view(const Problem& problem, const Assessment& assessment) {
+Json conditions_view(const Problem& problem, const Validation& validation) {
   return {{"problem", problem.name},
           {"target", problem.target},
-          {"device", assessment.environment.device},
+          {"device", validation.environment.device},
 
           {"baseline_is_truth", problem.baseline_is_truth()},
           {"tolerance_factor", problem.tolerance_factor},
-          {"warnings", assessment.warnings}};
+          {"warnings", validation.warnings}};
 }
 
 Json confirmation_view(const Confirmation& confirmation) {
@@ -132,7 +132,7 @@ Json champion_view(const Archive& archive, const AddedProblem& added) {
   Json view = kernel_view(archive, record, archive.kernel(id).value());
   const Confirmation confirmation = archive.confirmation(record.context, id).value();
   view.update(confirmation_view(confirmation));
-  view.update(conditions_view(*added.problem, record.assessment));
+  view.update(conditions_view(*added.problem, record.validation));
   view["cases"] = cases_view(*added.problem, confirmation);
   view["crowned"] = champions[0].when;
   return view;
@@ -167,15 +167,15 @@ Json problem_view(Context& context, const AddedProblem& added) {
     if (context.scheduler.models().parked(prompt)) ++parked;
   }
 
-  Json view = conditions_view(*added.problem, record.assessment);
+  Json view = conditions_view(*added.problem, record.validation);
   view.update({{"version", record.version},
                {"state", context.scheduler.state(record.name)},
-               {"environment", record.assessment.environment},
-               {"memory_bytes", record.assessment.memory_bytes},
-               {"baseline", record.assessment.baseline},
-               {"baseline_ms", record.assessment.baseline_ms},
-               {"baselines", baselines_view(record.assessment.baselines)},
-               {"reference_ms", record.assessment.reference_ms},
+               {"environment", record.validation.environment},
+               {"memory_bytes", record.validation.memory_bytes},
+               {"baseline", record.validation.baseline},
+               {"baseline_ms", record.validation.baseline_ms},
+               {"baselines", baselines_view(record.validation.baselines)},
+               {"reference_ms", record.validation.reference_ms},
                {"seeds", record.seeds && context.config.search.seeds},
                {"best", champion_view(context, added)},
                {"gain_24h", day_gain_view(context.archive(), record)},

@@ -12,7 +12,7 @@ namespace kevo::requests {
 
 /// What every report of a time must also tell: the device, how good the truth is, a widened
 /// tolerance, and warnings.
-Json conditions_view(const Problem& problem, const Assessment& assessment);
+Json conditions_view(const Problem& problem, const Validation& validation);
 
 /// The figures are null unless the verdict is `ok`.
 Json confirmation_view(const Confirmation& confirmation);

@@ -7,8 +7,8 @@
 namespace kevo {
 namespace {
 
-constexpr std::chrono::seconds longest_wait{120};
-constexpr std::chrono::seconds longest_wait_with_no_champion{15};
+constexpr std::chrono::seconds max_wait{120};
+constexpr std::chrono::seconds max_wait_with_no_champion{15};
 
 std::optional<Candidate> champion_of(const Archive& archive, const ProblemRecord& record) {
   const auto champions = archive.champions(record.name, record.context, 1);
@@ -39,7 +39,7 @@ void Confirmer::advance(const std::string& problem, bool queue_drained) {
   if (!lane.waiting_since) lane.waiting_since = Clock::now();
   const bool has_champion =
       !journal_.archive().champions(problem, journal_.added(problem).record.context, 1).empty();
-  const auto patience = has_champion ? longest_wait : longest_wait_with_no_champion;
+  const auto patience = has_champion ? max_wait : max_wait_with_no_champion;
   if (queue_drained || Clock::now() - *lane.waiting_since > patience) start(problem, *next, false);
 }
 
@@ -81,7 +81,7 @@ void Confirmer::start(const std::string& problem, const Id& contender, bool conc
                      .text = "confirming " + short_id(contender)});
 
   judges_.start(
-      *added.problem, added.record.assessment.environment, Work::confirming,
+      *added.problem, added.record.validation.environment, Work::confirming,
       [this, added, kernel, champion, concluding](Evaluator& evaluator) -> Task {
         const Confirmation confirmation =
             evaluator.confirm(*added.problem, kernel.candidate, champion);

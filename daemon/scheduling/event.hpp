@@ -19,7 +19,7 @@ inline Timestamp wall_time() {
 }
 
 enum class EventKind {
-  assessing,
+  validating,
   ideas,
   judged,
   fastest,

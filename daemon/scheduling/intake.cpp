@@ -6,29 +6,29 @@ namespace kevo {
 
 struct Intake::Admission {
   std::vector<Application> applications;
-  std::vector<Assessment> assessments;
+  std::vector<Validation> validations;
   Done done;
 };
 
 void Intake::add(std::vector<Application> applications, Done done) {
-  assess_next(std::make_shared<Admission>(
+  validate_next(std::make_shared<Admission>(
       Admission{.applications = std::move(applications), .done = std::move(done)}));
 }
 
-void Intake::assess_next(const std::shared_ptr<Admission>& admission) {
-  const std::size_t next = admission->assessments.size();
+void Intake::validate_next(const std::shared_ptr<Admission>& admission) {
+  const std::size_t next = admission->validations.size();
   if (next < admission->applications.size()) {
-    assess(admission->applications[next].problem,
-           [this, admission](const Assessment& assessment, const auto& failure) {
-             if (failure) return admission->done(failure);
-             admission->assessments.push_back(assessment);
-             assess_next(admission);
-           });
+    validate(admission->applications[next].problem,
+             [this, admission](const Validation& validation, const auto& failure) {
+               if (failure) return admission->done(failure);
+               admission->validations.push_back(validation);
+               validate_next(admission);
+             });
     return;
   }
   try {
     for (std::size_t i = 0; i < next; ++i) {
-      admit(admission->applications[i], admission->assessments[i]);
+      admit(admission->applications[i], admission->validations[i]);
     }
   } catch (const std::exception& error) {
     return admission->done(error.what());
@@ -37,37 +37,37 @@ void Intake::assess_next(const std::shared_ptr<Admission>& admission) {
   signals_.wake();
 }
 
-void Intake::assess(const Problem& problem, Assessed done) {
+void Intake::validate(const Problem& problem, Validated done) {
   const auto found = journal_.problems().find(problem.name);
   const ProblemRecord known =
       found != journal_.problems().end() ? found->second.record : ProblemRecord{};
   if (known.version != problem.version) {
-    signals_.announce({.kind = EventKind::assessing,
+    signals_.announce({.kind = EventKind::validating,
                        .problem = problem.name,
                        .text = "testing the problem and timing its baseline"});
   }
-  judges_.start(problem, known.assessment.environment, Work::request,
+  judges_.start(problem, known.validation.environment, Work::request,
                 [problem, known, done = std::move(done)](Evaluator& evaluator) -> Task {
                   try {
                     const bool same = context_id(problem, evaluator.environment()) == known.context;
-                    const Assessment assessment =
-                        same ? known.assessment : evaluator.assess(problem);
-                    return [done, assessment] { done(assessment, std::nullopt); };
+                    const Validation validation =
+                        same ? known.validation : evaluator.validate(problem);
+                    return [done, validation] { done(validation, std::nullopt); };
                   } catch (const std::exception& error) {
                     return [done, failure = std::string(error.what())] { done({}, failure); };
                   }
                 });
 }
 
-void Intake::admit(const Application& application, const Assessment& assessment) {
+void Intake::admit(const Application& application, const Validation& validation) {
   const Problem& problem = application.problem;
   const auto found = journal_.problems().find(problem.name);
   ProblemRecord record = found != journal_.problems().end()
                              ? found->second.record
                              : ProblemRecord{.name = problem.name, .added = wall_time()};
   record.version = problem.version;
-  record.context = context_id(problem, assessment.environment);
-  record.assessment = assessment;
+  record.context = context_id(problem, validation.environment);
+  record.validation = validation;
   record.built_in = application.built_in;
   record.seeds = application.seeds.value_or(record.seeds);
   journal_.enter(record, problem);
@@ -86,12 +86,12 @@ bool Intake::ready(const std::string& problem) {
 
 /// The archive may have been written on another machine, or before a driver upgrade.
 void Intake::revisit(const AddedProblem& added) {
-  assess(*added.problem, [this, added](const Assessment& assessment, auto failure) {
+  validate(*added.problem, [this, added](const Validation& validation, auto failure) {
     const std::string& name = added.record.name;
     if (readiness_[name].ready) return;  // an `add` got there first, maybe with a newer version
     try {
       if (!failure)
-        admit({.problem = *added.problem, .built_in = added.record.built_in}, assessment);
+        admit({.problem = *added.problem, .built_in = added.record.built_in}, validation);
     } catch (const std::exception& error) {
       failure = error.what();
     }

@@ -1,4 +1,4 @@
-// Lets problems in, and makes sure that one is only judged in the context it was assessed for.
+// Lets problems in, and makes sure that one is only judged in the context it was validated for.
 #pragma once
 
 #include <functional>
@@ -26,7 +26,7 @@ class Intake {
   Intake(Journal& journal, Judges& judges, const Signals& signals)
       : journal_(journal), judges_(judges), signals_(signals) {}
 
-  /// Assesses those that are new to this context. If one is unfit, none is added.
+  /// Validates those that are new to this context. If one is unfit, none is added.
   void add(std::vector<Application> applications, Done done);
 
   /// Whether the added problem can be judged now. The first call starts finding out.
@@ -46,11 +46,11 @@ class Intake {
     std::string trouble;
     Clock::time_point next_try;  ///< After trouble.
   };
-  using Assessed = std::function<void(const Assessment&, const std::optional<std::string>&)>;
+  using Validated = std::function<void(const Validation&, const std::optional<std::string>&)>;
 
-  void assess(const Problem& problem, Assessed done);
-  void assess_next(const std::shared_ptr<Admission>& admission);
-  void admit(const Application& application, const Assessment& assessment);
+  void validate(const Problem& problem, Validated done);
+  void validate_next(const std::shared_ptr<Admission>& admission);
+  void admit(const Application& application, const Validation& validation);
   void revisit(const AddedProblem& added);
 
   Journal& journal_;

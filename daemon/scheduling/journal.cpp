@@ -15,7 +15,7 @@ constexpr int loaded_at_once = 8;
 
 Step enter_into(Search& search, const SearchSettings& settings, const ProblemRecord& record,
                 const Problem& problem) {
-  return search.enter(problem, record.assessment, wall_time(), record.seeds && settings.seeds);
+  return search.enter(problem, record.validation, wall_time(), record.seeds && settings.seeds);
 }
 
 /// To the search, a kernel from elsewhere is like one of that origin: its idea earns nothing, and

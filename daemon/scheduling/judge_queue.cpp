@@ -75,7 +75,7 @@ void JudgeQueue::advance(const ProblemNames& problems) {
 
 bool JudgeQueue::has_all_its_slots(const std::string& problem) const {
   const auto place_of = [&](const std::string& name) -> const Environment& {
-    return journal_.added(name).record.assessment.environment;
+    return journal_.added(name).record.validation.environment;
   };
   const Environment& where = place_of(problem);
   return std::ranges::count_if(in_flight_, [&](const auto& job) {
@@ -122,7 +122,7 @@ void JudgeQueue::start(const PendingKernel& pending) {
   ++busy_slots_[target];
 
   judges_.start(
-      *added.problem, added.record.assessment.environment, Work::judging,
+      *added.problem, added.record.validation.environment, Work::judging,
       [this, pending, trial, target](Evaluator& evaluator) -> Task {
         const Judgement judgement = judge(evaluator, journal_.archive(), trial);
         return [this, pending, target, context = trial.context, judgement,

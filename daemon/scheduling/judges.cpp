@@ -5,7 +5,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::chrono::minutes longest_idle{5};
+constexpr std::chrono::minutes max_idle{5};
 
 bool is_hindered(const WorkerStatus& worker) {
   return worker.state != WorkerState::busy && !worker.detail.empty();
@@ -71,7 +71,7 @@ void Judges::withdraw(const std::string& problem) {
 void Judges::release_unless(const std::set<Target>& wanted) {
   for (auto& [target, bench] : benches_) {
     const Demand& demand = demand_[target];
-    const bool idle_for_long = Clock::now() - demand.last_job > longest_idle;
+    const bool idle_for_long = Clock::now() - demand.last_job > max_idle;
     if (demand.jobs == 0 && (idle_for_long || !wanted.contains(target))) bench.evaluator.release();
   }
 }

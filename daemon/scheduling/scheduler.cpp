@@ -135,7 +135,7 @@ ProblemNames Scheduler::active_problems() {
   ProblemNames active;
   for (const auto& [name, added] : journal_.problems()) {
     if (!wanted(name) || finishing(name) || !intake_.ready(name)) continue;
-    if (judges_.has_model(added.record.assessment.environment)) {
+    if (judges_.has_model(added.record.validation.environment)) {
       active.push_back(name);
     } else {
       intake_.reconsider(name);  // as after an upgrade of the driver
@@ -220,7 +220,7 @@ bool Scheduler::waits_for_idle(const std::string& problem) const {
 }
 
 std::optional<WorkerStatus> Scheduler::obstacle(const std::string& problem) const {
-  return judges_.obstacle(journal_.added(problem).record.assessment.environment);
+  return judges_.obstacle(journal_.added(problem).record.validation.environment);
 }
 
 bool Scheduler::searching() const {

@@ -12,7 +12,7 @@
 namespace kevo::systemd {
 namespace {
 
-constexpr std::uint64_t patience_microseconds = 10'000'000;
+constexpr std::uint64_t timeout_microseconds = 10'000'000;
 
 struct Call {
   sd_bus* bus = nullptr;
@@ -33,7 +33,7 @@ struct Call {
 control::Descriptor ask_logind() {
   Call call;
   call.check(sd_bus_open_system(&call.bus));
-  call.check(sd_bus_set_method_call_timeout(call.bus, patience_microseconds));
+  call.check(sd_bus_set_method_call_timeout(call.bus, timeout_microseconds));
   call.check(sd_bus_call_method(call.bus, "org.freedesktop.login1", "/org/freedesktop/login1",
                                 "org.freedesktop.login1.Manager", "Inhibit", &call.error,
                                 &call.reply, "ssss", "sleep", "kevo",

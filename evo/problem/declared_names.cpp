@@ -7,7 +7,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t longest_name = 64;
+constexpr std::size_t max_name_length = 64;
 
 constexpr std::string_view cpp_keywords =
     "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t "
@@ -39,10 +39,10 @@ void require_not_in(std::string_view words, std::string_view what, const std::st
 }
 
 void require_cpp_name(const std::string& name, const Setting& where) {
-  if (!is_identifier(name) || name.size() > longest_name) {
+  if (!is_identifier(name) || name.size() > max_name_length) {
     where.fail(fmt::format(
         "'{}' cannot be a name; use up to {} ASCII letters, digits and '_', a letter first",
-        shortened(name, longest_name), longest_name));
+        shortened(name, max_name_length), max_name_length));
   }
   if (name.starts_with('_') || name.find("__") != std::string::npos) {
     where.fail(fmt::format("'{}' is reserved in C++; start with a letter and avoid '__'", name));

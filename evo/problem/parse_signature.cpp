@@ -19,10 +19,10 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_of_a_kind = 60;
+constexpr std::size_t max_per_kind = 60;
 constexpr int widest_alignment = 4096;
-constexpr std::size_t most_axes = 8;
-constexpr int most_dynamic_dims = 8;
+constexpr std::size_t max_axes = 8;
+constexpr int max_dynamic_dims = 8;
 
 ElementType parse_type(const Setting& type) {
   using enum ElementType;
@@ -95,7 +95,7 @@ std::vector<Dim> parse_dims(const Setting& table, DeclaredNames& names) {
   std::vector<Dim> dims;
   DimValues fixed;
   for (const Setting& dim : table.members()) {
-    if (dims.size() == most_of_a_kind) dim.fail(fmt::format("the limit is {} dims", dims.size()));
+    if (dims.size() == max_per_kind) dim.fail(fmt::format("the limit is {} dims", dims.size()));
     const std::string name = names.add_dim(dim);
     if (dim.is_table()) {
       dims.push_back(parse_dynamic_dim(dim));
@@ -105,8 +105,8 @@ std::vector<Dim> parse_dims(const Setting& table, DeclaredNames& names) {
       dims.push_back({.name = name, .min = value, .max = value});
     }
   }
-  if (std::ranges::count_if(dims, &Dim::is_dynamic) > most_dynamic_dims) {
-    table.fail(fmt::format("the limit is {} dynamic dims; fix the others", most_dynamic_dims));
+  if (std::ranges::count_if(dims, &Dim::is_dynamic) > max_dynamic_dims) {
+    table.fail(fmt::format("the limit is {} dynamic dims; fix the others", max_dynamic_dims));
   }
   return dims;
 }
@@ -161,7 +161,7 @@ Tensor parse_tensor(const Setting& table, const std::vector<std::string>& keys,
   table.allow_keys(keys);
   Tensor tensor{.name = names.add_member(table.at("name")), .type = parse_type(table.at("type"))};
   const Setting& shape = table.at("shape");
-  if (shape.items().size() > most_axes) shape.fail(fmt::format("the limit is {} axes", most_axes));
+  if (shape.items().size() > max_axes) shape.fail(fmt::format("the limit is {} axes", max_axes));
   for (const Setting& axis : shape.items()) tensor.shape.push_back(parse_expression(axis));
   if (const Setting* range = table.find("range")) tensor.range = parse_range(*range, tensor.type);
   if (const Setting* inout = table.find("inout")) tensor.inout = inout->boolean();
@@ -181,8 +181,8 @@ const std::vector<Setting>& tables_of(const Setting& file, std::string_view key)
   static const std::vector<Setting> none;
   const Setting* list = file.find(key);
   if (list == nullptr) return none;
-  if (list->items().size() > most_of_a_kind) {
-    list->items()[most_of_a_kind].fail(fmt::format("the limit is {} {}", most_of_a_kind, key));
+  if (list->items().size() > max_per_kind) {
+    list->items()[max_per_kind].fail(fmt::format("the limit is {} {}", max_per_kind, key));
   }
   return list->items();
 }

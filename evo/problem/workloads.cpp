@@ -12,8 +12,8 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_cases = 32;
-constexpr int most_elements_log2 = 40;
+constexpr std::size_t max_cases = 32;
+constexpr int max_elements_log2 = 40;
 
 template <class Named>
 std::vector<std::string> names_in(const std::vector<Named>& all) {
@@ -109,9 +109,9 @@ void check_strides(const Tensor& tensor, const DimValues& sizes) {
       throw Error(fmt::format("elements of {} overlap: its stride of {} must be at least {}",
                               tensor.name, stride, reach));
     }
-    if (stride > ((std::int64_t{1} << most_elements_log2) - reach) / (extent - 1)) {
+    if (stride > ((std::int64_t{1} << max_elements_log2) - reach) / (extent - 1)) {
       throw Error(fmt::format("{} spans over 2^{} elements; make its strides smaller", tensor.name,
-                              most_elements_log2));
+                              max_elements_log2));
     }
     reach += stride * (extent - 1);
   }
@@ -123,9 +123,9 @@ void check_at(const DimValues& sizes, const Setting& file, const Problem& proble
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       const Setting& table = file.at(key).items()[i];
       culprit = &table.at("shape");
-      if (element_count(tensors[i], sizes) > std::int64_t{1} << most_elements_log2) {
+      if (element_count(tensors[i], sizes) > std::int64_t{1} << max_elements_log2) {
         throw Error(fmt::format("{} is over the limit of 2^{} elements; make it smaller",
-                                tensors[i].name, most_elements_log2));
+                                tensors[i].name, max_elements_log2));
       }
       if (tensors[i].strides.empty()) continue;
       culprit = &table.at("strides");
@@ -151,7 +151,7 @@ std::vector<Case> parse_cases(const Setting& file, const Problem& problem) {
   if (list == nullptr || list->items().empty()) return {default_case(problem)};
   std::vector<Case> cases;
   for (const Setting& table : list->items()) {
-    if (cases.size() == most_cases) table.fail(fmt::format("the limit is {} cases", most_cases));
+    if (cases.size() == max_cases) table.fail(fmt::format("the limit is {} cases", max_cases));
     cases.push_back(parse_case(table, problem));
   }
   return cases;

@@ -13,7 +13,7 @@ namespace kevo {
 /// What stays the same from one of a problem's prompts to the next.
 struct Assignment {
   Problem problem;
-  Assessment assessment;
+  Validation validation;
 };
 
 struct Specimen {

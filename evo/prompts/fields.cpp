@@ -11,9 +11,9 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t longest_listed_idea = 420;
-constexpr std::size_t longest_feedback = 8000;
-constexpr std::size_t longest_quoted_reply = 40'000;
+constexpr std::size_t max_listed_idea_length = 420;
+constexpr std::size_t max_feedback_length = 8000;
+constexpr std::size_t max_quoted_reply_length = 40'000;
 
 std::string flag(bool set) {
   return set ? "yes" : "";
@@ -83,7 +83,7 @@ std::string idea_list(const std::vector<Idea>& ideas, std::size_t most) {
   std::string text;
   for (std::size_t i = 0; i < std::min(most, ideas.size()); ++i) {
     text += fmt::format("- ({}) {}\n", outcome_of(ideas[i]),
-                        one_line(ideas[i].text, longest_listed_idea));
+                        one_line(ideas[i].text, max_listed_idea_length));
   }
   return std::string(trim(text));
 }
@@ -135,19 +135,19 @@ Fields assignment_fields(const Assignment& assignment) {
       {"cases", timed_cases(problem)},
       {"precision", std::string(name_of(problem.precision))},
       {"declared_truth", flag(problem.truth == TruthKind::declared)},
-      {"device", device_facts(assignment.assessment.environment)},
-      {"architecture", assignment.assessment.environment.architecture}};
+      {"device", device_facts(assignment.validation.environment)},
+      {"architecture", assignment.validation.environment.architecture}};
   for (const char* name : names_of(Target{})) fields[name] = flag(name_of(problem.target) == name);
   for (const char* name : names_of(Precision{})) {
     fields[name] = flag(name_of(problem.precision) == name);
   }
   add_tensor_kinds(fields, problem);
-  fields["baseline"] = assignment.assessment.baseline;
-  fields["baseline_time"] = milliseconds(assignment.assessment.baseline_ms);
+  fields["baseline"] = assignment.validation.baseline;
+  fields["baseline_time"] = milliseconds(assignment.validation.baseline_ms);
   return fields;
 }
 
-Fields briefing_fields(const Briefing& briefing, std::size_t most_ideas) {
+Fields briefing_fields(const Briefing& briefing, std::size_t max_ideas) {
   std::vector<std::string> categories;
   categories.reserve(briefing.categories.size());
   for (const Category category : briefing.categories) {
@@ -155,22 +155,23 @@ Fields briefing_fields(const Briefing& briefing, std::size_t most_ideas) {
   }
   std::string mistakes;
   for (const std::string& mistake : briefing.mistakes) {
-    if (most_ideas > 0) mistakes += "- " + replace_all(mistake, "\n", " ") + "\n";
+    if (max_ideas > 0) mistakes += "- " + replace_all(mistake, "\n", " ") + "\n";
   }
   const bool from_reference = briefing.parent.kernel.origin == Origin::reference;
-  Fields fields{{"from_reference", flag(from_reference)},
-                {"opening", flag(briefing.opening)},
-                {"carried", flag(briefing.operation == Operation::carry)},
-                {"floor_time", milliseconds(briefing.nearest_measurement().floor_ms)},
-                {"applied", idea_list(briefing.applied, most_ideas)},
-                {"tried", idea_list(briefing.tried, most_ideas)},
-                {"mistakes", std::string(trim(mistakes))},
-                {"count", std::to_string(briefing.ideas)},
-                {"categories", fmt::format("{}", fmt::join(categories, " or "))},
-                {"idea", briefing.idea},
-                {"feedback", shortened(trim(briefing.feedback), longest_feedback)},
-                {"fault", shortened(briefing.fault, longest_feedback)},
-                {"unusable_reply", shortened(trim(briefing.unusable_reply), longest_quoted_reply)}};
+  Fields fields{
+      {"from_reference", flag(from_reference)},
+      {"opening", flag(briefing.opening)},
+      {"carried", flag(briefing.operation == Operation::carry)},
+      {"floor_time", milliseconds(briefing.nearest_measurement().floor_ms)},
+      {"applied", idea_list(briefing.applied, max_ideas)},
+      {"tried", idea_list(briefing.tried, max_ideas)},
+      {"mistakes", std::string(trim(mistakes))},
+      {"count", std::to_string(briefing.ideas)},
+      {"categories", fmt::format("{}", fmt::join(categories, " or "))},
+      {"idea", briefing.idea},
+      {"feedback", shortened(trim(briefing.feedback), max_feedback_length)},
+      {"fault", shortened(briefing.fault, max_feedback_length)},
+      {"unusable_reply", shortened(trim(briefing.unusable_reply), max_quoted_reply_length)}};
   add_specimen(fields, "parent", briefing.parent);
   add_specimen(fields, "partner", briefing.partner.value_or(Specimen{}));
   const bool best_is_other = briefing.best && briefing.best->kernel.id != briefing.parent.kernel.id;

@@ -8,7 +8,7 @@ namespace kevo {
 
 Fields assignment_fields(const Assignment& assignment);
 
-/// `most_ideas` limits each list of earlier ideas.
-Fields briefing_fields(const Briefing& briefing, std::size_t most_ideas);
+/// `max_ideas` limits each list of earlier ideas.
+Fields briefing_fields(const Briefing& briefing, std::size_t max_ideas);
 
 }  // namespace kevo

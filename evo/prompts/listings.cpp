@@ -11,8 +11,8 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t longest_listing = 96'000;
-constexpr std::size_t longest_inputs_listing = 16'000;
+constexpr std::size_t max_listing_length = 96'000;
+constexpr std::size_t max_inputs_listing_length = 16'000;
 
 using Names = std::vector<std::string>;
 
@@ -70,7 +70,7 @@ bool has_portable_baseline(const Problem& problem) {
 }
 
 std::string baseline_listing(const Problem& problem) {
-  std::string text = listing(baseline_files(problem), problem.files, longest_listing);
+  std::string text = listing(baseline_files(problem), problem.files, max_listing_length);
   if (text.empty() || problem.baseline.flags.empty()) return text;
   return fmt::format("{}\n\nIt is built with `{}`.", text, fmt::join(problem.baseline.flags, " "));
 }
@@ -78,12 +78,12 @@ std::string baseline_listing(const Problem& problem) {
 std::string definition_listing(const Problem& problem) {
   if (problem.baseline_is_truth()) return baseline_listing(problem);
   if (problem.has_reference()) return fmt::format("```cpp\n{}\n```", trim(problem.reference()));
-  return listing(python_files(problem), problem.files, longest_listing);
+  return listing(python_files(problem), problem.files, max_listing_length);
 }
 
 std::string inputs_listing(const Problem& problem) {
   return listing(with_included_files({"inputs.cpp"}, problem.files), problem.files,
-                 longest_inputs_listing);
+                 max_inputs_listing_length);
 }
 
 }  // namespace kevo

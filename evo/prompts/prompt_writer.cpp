@@ -13,8 +13,8 @@ namespace kevo {
 namespace {
 
 constexpr std::int64_t bytes_per_token = 3;
-constexpr std::size_t most_snippets = 6;
-constexpr std::size_t most_descriptions = 8;
+constexpr std::size_t max_snippets = 6;
+constexpr std::size_t max_descriptions = 8;
 
 /// How much of what is optional a prompt holds.
 struct Fullness {
@@ -81,10 +81,10 @@ std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKin
                                              const Assignment& assignment,
                                              const Briefing& briefing) {
   const Kernel& parent = briefing.parent.kernel;
-  return playbook.relevant(assignment.assessment.environment,
+  return playbook.relevant(assignment.validation.environment,
                            topic_of(kind, assignment.problem, briefing),
                            parent.origin == Origin::reference ? "" : parent.candidate.source,
-                           kind == PromptKind::ideas ? most_descriptions : most_snippets);
+                           kind == PromptKind::ideas ? max_descriptions : max_snippets);
 }
 
 /// `text` less at least `bytes`, with a mark where it was cut.
@@ -115,7 +115,7 @@ PromptWriter::PromptWriter(Files templates)
 }
 
 PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
-                               const Briefing& briefing, std::int64_t most_tokens) const {
+                               const Briefing& briefing, std::int64_t max_tokens) const {
   const Target target = assignment.problem.target;
   const auto techniques = techniques_for(playbook_, kind, assignment, briefing);
   Fields fields = standing_fields(assignment);
@@ -131,7 +131,7 @@ PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
   const auto excess = [&] {
     const std::int64_t bytes = std::ssize(text.stable) + 2 + std::ssize(text.request);
     return static_cast<std::size_t>(
-        std::max<std::int64_t>(0, bytes - most_tokens * bytes_per_token));
+        std::max<std::int64_t>(0, bytes - max_tokens * bytes_per_token));
   };
   for (const Fullness& fullness : fullnesses) {
     for (auto& [name, value] : briefing_fields(briefing, fullness.ideas)) {
@@ -190,7 +190,7 @@ std::vector<Passage> PromptWriter::passages(const std::string& path) const {
 Fields PromptWriter::standing_fields(const Assignment& assignment) const {
   Fields fields = assignment_fields(assignment);
   std::string& index = fields["playbook"];
-  for (const Technique* technique : playbook_.suited_to(assignment.assessment.environment)) {
+  for (const Technique* technique : playbook_.suited_to(assignment.validation.environment)) {
     index +=
         fmt::format("{}- {}. {}", index.empty() ? "" : "\n", technique->title, technique->summary);
   }

@@ -31,10 +31,10 @@ class PromptWriter {
   /// `templates` holds the files of `etc/prompts/`. Throws Error if one is missing or malformed.
   explicit PromptWriter(Files templates);
 
-  /// Never more than `most_tokens`. What matters least goes first: playbook entries and history,
+  /// Never more than `max_tokens`. What matters least goes first: playbook entries and history,
   /// then the standing advice, and only then parts of the sources.
   PromptText write(PromptKind kind, const Assignment& assignment, const Briefing& briefing,
-                   std::int64_t most_tokens) const;
+                   std::int64_t max_tokens) const;
 
   /// Any `index` will do: the strategies come round again.
   const Passage& strategy(Target target, int index) const;

@@ -8,7 +8,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_trials = 96;
+constexpr std::size_t max_trials = 96;
 constexpr std::size_t steered_categories = 2;
 
 /// Null if no model has the role.
@@ -97,7 +97,7 @@ void ask_for_code(Workshop& shop, const Idea& idea, const Id& partner, const Mod
   briefing.branches = briefing.opening ? 1 : shop.settings.branches;
   step.ideas.push_back(idea);
   if (!can_ask(models, PromptKind::code)) return;
-  remember(campaign.trials, IdeaTrial{idea.id, source_id(briefing.parent.kernel)}, most_trials);
+  remember(campaign.trials, IdeaTrial{idea.id, source_id(briefing.parent.kernel)}, max_trials);
   for (briefing.branch = 0; briefing.branch < briefing.branches; ++briefing.branch) {
     open(shop,
          {.problem = idea.problem,

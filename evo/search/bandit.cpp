@@ -8,8 +8,8 @@ namespace {
 constexpr double fading = 0.99;
 /// An arm is taken to be average until it has cost about this many replies.
 constexpr double prior_charges = 8;
-constexpr double least_weight = 0.15;
-constexpr double most_weight = 6;
+constexpr double min_weight = 0.15;
+constexpr double max_weight = 6;
 
 }  // namespace
 
@@ -37,7 +37,7 @@ double Bandit::weight(const std::string& arm) const {
   const double prior = prior_charges / charges;
   const double yield =
       (found->second.gain / total.gain + prior) / (found->second.cost / total.cost + prior);
-  return std::clamp(yield * yield, least_weight, most_weight);
+  return std::clamp(yield * yield, min_weight, max_weight);
 }
 
 }  // namespace kevo

@@ -6,10 +6,10 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_case_entrants = 3;
+constexpr std::size_t max_case_entrants = 3;
 constexpr double clear_lead = 1.05;
 /// For a gain that is inferred from a race with the last champion, not measured against this one.
-constexpr double least_inferred_gain = 1.02;
+constexpr double min_inferred_gain = 1.02;
 
 /// A gain over the last champion, restated for the one that beat that by `successor`.
 Interval restated(const Interval& gain, const Interval& successor) {
@@ -26,7 +26,7 @@ void CaseContest::enter(const CaseEntrant& entrant) {
   }
   entrants.insert(std::ranges::upper_bound(entrants, entrant.time_ms, {}, &CaseEntrant::time_ms),
                   entrant);
-  if (entrants.size() > most_case_entrants) entrants.pop_back();
+  if (entrants.size() > max_case_entrants) entrants.pop_back();
 }
 
 std::optional<Id> CaseContest::contender() const {
@@ -41,7 +41,7 @@ void CaseContest::crown(const CaseEntrant& entrant, const CaseFigures& figures) 
   // The last champion is a holder whose gain over itself was 1.
   if (!holder && champion) holder = {*champion, {1, 1, 1}};
   if (holder && figures.gain) holder->gain = restated(holder->gain, *figures.gain);
-  if (holder && (!figures.gain || holder->gain.low < least_inferred_gain)) holder.reset();
+  if (holder && (!figures.gain || holder->gain.low < min_inferred_gain)) holder.reset();
   champion = entrant;
   misses = 0;
 }

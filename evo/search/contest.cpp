@@ -7,9 +7,9 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_entrants = 8;
-constexpr std::size_t most_examined = 12;
-constexpr std::size_t most_banned = 64;
+constexpr std::size_t max_entrants = 8;
+constexpr std::size_t max_examined = 12;
+constexpr std::size_t max_banned = 64;
 /// A confirmation is dear, and could not tell a smaller gain from noise.
 constexpr double margin = 0.995;
 
@@ -24,16 +24,16 @@ void Contest::enter(const Member& member, const std::vector<double>& case_times_
     entrants.erase(variant);
   }
   entrants.insert(std::ranges::upper_bound(entrants, member.time_ms, {}, &Member::time_ms), member);
-  if (entrants.size() > most_entrants) entrants.pop_back();
+  if (entrants.size() > max_entrants) entrants.pop_back();
 }
 
 void Contest::settle(const Member& member, const std::vector<double>& case_times_ms,
                      const Confirmation& confirmation) {
   settle_cases(member, case_times_ms, confirmation);
   if (confirmation.judgement.verdict == Verdict::ok) {
-    remember(examined, member, most_examined);
+    remember(examined, member, max_examined);
   } else {
-    remember(banned, member.source, most_banned);
+    remember(banned, member.source, max_banned);
   }
   if (confirmation.crowned) {
     champion = member;

@@ -8,9 +8,9 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_contexts = 3;
-constexpr std::size_t most_returning = 6;  // from each island
-constexpr std::size_t most_ranked_contexts = 8;
+constexpr std::size_t max_contexts = 3;
+constexpr std::size_t max_returning = 6;  // from each island
+constexpr std::size_t max_ranked_contexts = 8;
 
 void add_once(Step& step, Kernel kernel) {
   if (std::ranges::count(step.kernels, kernel.id, &Kernel::id) == 0) {
@@ -25,12 +25,12 @@ std::vector<Id> best_kernels(const Campaign& campaign) {
     if (each.holder) found.push_back(each.holder->entrant.kernel);
   }
   for (const Island& island : campaign.islands) {
-    for (std::size_t rank = 0; rank < std::min(most_returning, island.elites.size()); ++rank) {
+    for (std::size_t rank = 0; rank < std::min(max_returning, island.elites.size()); ++rank) {
       found.push_back(island.elites[rank].kernel);
     }
   }
   // A campaign that ended before these were judged passes them on.
-  if (found.size() < most_returning) {
+  if (found.size() < max_returning) {
     found.insert(found.end(), campaign.returning.begin(), campaign.returning.end());
   }
   return found;
@@ -59,7 +59,7 @@ void inherit(const Workshop& shop, const Campaign& last, Campaign& campaign, Tim
   std::vector<Id> contexts = last.rejudging.contexts;
   contexts.insert(contexts.begin(), last.context);
   std::erase(contexts, campaign.context);
-  contexts.resize(std::min(contexts.size(), most_ranked_contexts));
+  contexts.resize(std::min(contexts.size(), max_ranked_contexts));
   campaign.rejudging = {.active = true, .began = now, .contexts = std::move(contexts)};
 }
 
@@ -81,10 +81,10 @@ void switch_context(Workshop& shop, const Problem& problem, const Id& context, T
   if (!campaigns.empty()) inherit(shop, campaigns.back(), campaign, now, step);
   if (!resumes) {
     // The archive remembers a context for longer than the search does.
-    const Page fastest = shop.memory.fastest_kernels(problem.name, context, most_returning, {});
+    const Page fastest = shop.memory.fastest_kernels(problem.name, context, max_returning, {});
     add_returning(shop, fastest.ids, campaign, step);
   }
-  remember(campaigns, std::move(campaign), most_contexts);
+  remember(campaigns, std::move(campaign), max_contexts);
 }
 
 void add_new_seeds(const Problem& problem, Campaign& campaign, Timestamp now, Step& step) {
@@ -100,9 +100,9 @@ void add_new_seeds(const Problem& problem, Campaign& campaign, Timestamp now, St
 
 }  // namespace
 
-Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& assessment,
+Step enter_problem(Workshop& shop, const Problem& problem, const Validation& validation,
                    std::optional<bool> seeds, Timestamp now) {
-  const Id context = context_id(problem, assessment.environment);
+  const Id context = context_id(problem, validation.environment);
   std::vector<Campaign>& campaigns = shop.saved.campaigns[problem.name];
   const bool seeded =
       seeds.value_or(campaigns.empty() ? shop.settings.seeds : campaigns.back().seeded);
@@ -115,7 +115,7 @@ Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& ass
   if (problem.cases.size() > 1) campaign.contest.cases.resize(problem.cases.size());
   campaign.resize(static_cast<std::size_t>(shop.settings.islands));
   if (seeded) add_new_seeds(problem, campaign, now, step);
-  shop.assignments.insert_or_assign(problem.name, Assignment{problem, assessment});
+  shop.assignments.insert_or_assign(problem.name, Assignment{problem, validation});
   return step;
 }
 

@@ -8,7 +8,7 @@
 namespace kevo {
 namespace {
 
-constexpr int most_ancestors = 32;
+constexpr int max_ancestors = 32;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ History history_of(const Kernel& kernel, const Campaign& campaign, const Memory&
   std::set<Id> sources;
   std::set<Id> applied;
   std::optional<Kernel> ancestor = kernel;
-  for (int depth = 0; ancestor && depth < most_ancestors; ++depth) {
+  for (int depth = 0; ancestor && depth < max_ancestors; ++depth) {
     sources.insert(source_id(*ancestor));
     if (!ancestor->idea.empty() && applied.insert(ancestor->idea).second) {
       if (auto idea = memory.idea(ancestor->idea)) history.applied.push_back(std::move(*idea));

@@ -10,9 +10,9 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_mistakes = 3;
-constexpr std::size_t longest_mistake = 300;
-constexpr std::size_t most_second_chances = 64;
+constexpr std::size_t max_mistakes = 3;
+constexpr std::size_t max_mistake_length = 300;
+constexpr std::size_t max_second_chances = 64;
 constexpr std::size_t most_proven = 24;
 constexpr double clear_gain = 1.01;
 
@@ -91,7 +91,7 @@ void record_gain(Workshop& shop, Finding& finding, const Campaign& campaign, dou
   if (const auto parent = shop.measurement(campaign, idea.parent_kernel)) {
     idea.gain = parent->time_ms / time_ms;
   } else if (idea.operation == Operation::fresh && idea.parent_kernel.empty()) {
-    idea.gain = shop.assignments.at(finding.kernel.problem).assessment.baseline_ms / time_ms;
+    idea.gain = shop.assignments.at(finding.kernel.problem).validation.baseline_ms / time_ms;
   }
   const bool travels = idea.operation == Operation::refine && has_worked(idea);
   if (travels && std::ranges::count(shop.saved.proven, idea.id, &ProvenIdea::idea) == 0) {
@@ -145,9 +145,9 @@ void learn_from_success(Workshop& shop, Finding& finding, Campaign& campaign) {
 }
 
 void note_mistake(Campaign& campaign, const std::string& feedback) {
-  std::string mistake = shortened(trim(feedback), longest_mistake);
+  std::string mistake = shortened(trim(feedback), max_mistake_length);
   if (mistake.empty() || contains(campaign.mistakes, mistake)) return;
-  remember(campaign.mistakes, std::move(mistake), most_mistakes);
+  remember(campaign.mistakes, std::move(mistake), max_mistakes);
 }
 
 /// Inherited knob values may be all that is wrong, and the defaults cost no reply to try.
@@ -186,7 +186,7 @@ Step learn_from_verdict(Workshop& shop, const Kernel& kernel, const Judgement& j
     learn_from_success(shop, finding, campaign);
   } else if (finding.idea && !finding.is_variant) {
     if (std::optional<Kernel> retry = second_chance(kernel, now)) {
-      remember(campaign.second_chances, retry->id, most_second_chances);
+      remember(campaign.second_chances, retry->id, max_second_chances);
       return {.kernels = {std::move(*retry)}};
     }
     ++finding.idea->failures;

@@ -10,13 +10,13 @@ namespace {
 
 constexpr Timestamp minute_ms = 60'000;
 /// A prompt may never be answered, nor a kernel judged, so no wait is without an end.
-constexpr Timestamp patience_ms = 15 * minute_ms;
-constexpr Timestamp patience_after_success_ms = 2 * minute_ms;
+constexpr Timestamp timeout_ms = 15 * minute_ms;
+constexpr Timestamp timeout_after_success_ms = 2 * minute_ms;
 /// A model that cannot write the kernel would otherwise spend the budget on nothing.
 constexpr int eager_rounds = 4;
 constexpr Timestamp opening_rest_ms = 10 * minute_ms;
 /// With another kernel to build on, a port is given up sooner.
-constexpr int most_optional_rounds = 2;
+constexpr int max_optional_rounds = 2;
 /// A port adds nothing to a kernel, other than the reference, that is this near the baseline's
 /// time.
 constexpr double near_baseline = 1.1;
@@ -25,9 +25,9 @@ bool needs_round(const Campaign& campaign, const Assignment& assignment) {
   const std::optional<Member> best = campaign.best();
   if (!best) return true;
   const Opening& opening = campaign.opening;
-  if (opening.succeeded || opening.rounds >= most_optional_rounds) return false;
+  if (opening.succeeded || opening.rounds >= max_optional_rounds) return false;
   const bool is_plain = campaign.reference && best->kernel == campaign.reference->kernel;
-  return (is_plain || best->time_ms > near_baseline * assignment.assessment.baseline_ms) &&
+  return (is_plain || best->time_ms > near_baseline * assignment.validation.baseline_ms) &&
          has_portable_baseline(assignment.problem);
 }
 
@@ -37,7 +37,7 @@ bool must_wait(Campaign& campaign, Timestamp now) {
   if (!campaign.awaited_reference.empty() && !campaign.best()) return true;
   if (opening.quiet_since == 0) opening.quiet_since = now;
   const Timestamp quiet_ms = now - opening.quiet_since;
-  if (opening.unfinished > 0 || !campaign.returning.empty()) return quiet_ms < patience_ms;
+  if (opening.unfinished > 0 || !campaign.returning.empty()) return quiet_ms < timeout_ms;
   return opening.rounds >= eager_rounds && quiet_ms < opening_rest_ms;
 }
 
@@ -72,7 +72,7 @@ Step start_round(Workshop& shop, const Problem& problem, const Models& models, T
 bool is_opened(Workshop& shop, const std::string& problem, Timestamp now) {
   const Campaign& campaign = shop.campaign(problem);
   const Opening& opening = campaign.opening;
-  const Timestamp patience = opening.succeeded ? patience_after_success_ms : patience_ms;
+  const Timestamp patience = opening.succeeded ? timeout_after_success_ms : timeout_ms;
   if (opening.unfinished > 0 && now - opening.quiet_since < patience) return false;
   return !needs_round(campaign, shop.assignments.at(problem));
 }

@@ -8,7 +8,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t longest_idea = 4000;
+constexpr std::size_t max_idea_length = 4000;
 /// A model that only repeats itself would otherwise spend the budget on nothing.
 constexpr int barren_limit = 8;
 constexpr Timestamp rest_ms = Timestamp{10} * 60 * 1000;
@@ -39,7 +39,7 @@ Step read_ideas(Workshop& shop, const Prompt& prompt, const Reply& reply, const 
     if (history.has_seen(proposal.text)) continue;
     const Idea idea{.id = shop.new_id(prompt.problem, now),
                     .problem = prompt.problem,
-                    .text = shortened(proposal.text, longest_idea),
+                    .text = shortened(proposal.text, max_idea_length),
                     .category = proposal.category.value_or(guess_category(proposal.text)),
                     .model = prompt.model,
                     .prompt = prompt.id,

@@ -5,8 +5,8 @@
 namespace kevo {
 namespace {
 
-constexpr int most_skipped = 512;
-constexpr std::size_t most_awaited = 256;
+constexpr int max_skipped = 512;
+constexpr std::size_t max_awaited = 256;
 
 }  // namespace
 
@@ -16,12 +16,12 @@ std::optional<Kernel> Rejudging::next(const std::string& problem, const Id& cont
     const Id id = advance(problem, memory);
     if (id.empty() || contains(queued, id) || contains(awaited, id)) continue;
     const bool is_judged = memory.judgement(context, id).has_value();
-    if (is_judged && skipped < most_skipped) continue;
+    if (is_judged && skipped < max_skipped) continue;
     std::optional<Kernel> kernel = memory.kernel(id);
     // An earlier reference defined an earlier problem, and is built in another way than a kernel.
     if (!kernel || kernel->origin == Origin::reference) continue;
     if (!is_judged && kernel->created >= began) continue;
-    remember(awaited, id, most_awaited);
+    remember(awaited, id, max_awaited);
     return kernel;
   }
   return std::nullopt;

@@ -47,9 +47,9 @@ std::string Search::save() const {
   return encode(state_->saved);
 }
 
-Step Search::enter(const Problem& problem, const Assessment& assessment, Timestamp now,
+Step Search::enter(const Problem& problem, const Validation& validation, Timestamp now,
                    std::optional<bool> seeds) {
-  return enter_problem(*state_, problem, assessment, seeds, now);
+  return enter_problem(*state_, problem, validation, seeds, now);
 }
 
 Step Search::propose(const std::vector<std::string>& problems,

@@ -53,7 +53,7 @@ class Search {
   /// Call for each problem at start-up and on `add`. In a context not seen before, the step holds
   /// any generation 0, the seeds, and the elites of the problem's last context. `seeds` overrides
   /// the setting for this problem, and is remembered.
-  Step enter(const Problem& problem, const Assessment& assessment, Timestamp now,
+  Step enter(const Problem& problem, const Validation& validation, Timestamp now,
              std::optional<bool> seeds = std::nullopt);
 
   /// Opens one ideas prompt (or the code prompts of a carried idea) for one of `problems`, using

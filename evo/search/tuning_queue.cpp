@@ -7,9 +7,9 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_jobs = 12;
+constexpr std::size_t max_jobs = 12;
 constexpr double gain_worth_tuning = 1.01;
-constexpr double most_effort = 400;
+constexpr double max_effort = 400;
 
 /// The effort at which the job stops. It grows while tuning pays.
 double allowance(const TuningJob& job, double best_ms, bool unhurried) {
@@ -20,7 +20,7 @@ double allowance(const TuningJob& job, double best_ms, bool unhurried) {
   if (lag < 1.25) units = 2;
   if (lag < 1.05) units = 3;
   const double patience = unit * units * (unhurried ? 3 : 1);
-  return std::min({job.last_gain + patience, 3 * patience, most_effort});
+  return std::min({job.last_gain + patience, 3 * patience, max_effort});
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ void TuningQueue::open(const Kernel& kernel, double time_ms, bool young, double 
   job.tuner.record(kernel.candidate.knobs, time_ms);
   if (job.tuner.exhausted()) return;
   jobs.push_back(std::move(job));
-  if (jobs.size() <= most_jobs) return;
+  if (jobs.size() <= max_jobs) return;
   jobs.erase(std::ranges::max_element(jobs, {}, [&](const TuningJob& each) {
     const bool is_done =
         each.tuner.pending.empty() &&
@@ -70,11 +70,11 @@ bool TuningQueue::awaits(const Kernel& kernel) const {
 
 TuningJob* TuningQueue::most_deserving(double best_ms) {
   TuningJob* chosen = nullptr;
-  double least_progress = 1;
+  double min_progress = 1;
   for (TuningJob& job : jobs) {
     const double allowed = allowance(job, best_ms, unhurried);
-    if (job.tuner.exhausted() || job.effort() >= least_progress * allowed) continue;
-    least_progress = job.effort() / allowed;
+    if (job.tuner.exhausted() || job.effort() >= min_progress * allowed) continue;
+    min_progress = job.effort() / allowed;
     chosen = &job;
   }
   return chosen;

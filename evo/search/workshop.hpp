@@ -34,7 +34,7 @@ struct Workshop {
 };
 
 // entering.cpp
-Step enter_problem(Workshop& shop, const Problem& problem, const Assessment& assessment,
+Step enter_problem(Workshop& shop, const Problem& problem, const Validation& validation,
                    std::optional<bool> seeds, Timestamp now);
 /// A kernel at its default knobs, or at `preferred` ones where it offers them.
 Kernel make_kernel(const std::string& problem, const std::string& source, Origin origin,

@@ -12,7 +12,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t longest_quote = 60;
+constexpr std::size_t max_quote_length = 60;
 
 template <class Number>
 void require_within(const Setting& setting, Number value, Number least, Number most) {
@@ -29,7 +29,7 @@ void require_within(const Setting& setting, Number value, Number least, Number m
 void Setting::allow_keys(const std::vector<std::string>& keys) const {
   for (const Setting& member : members()) {
     if (std::ranges::count(keys, member.key_) != 0) continue;
-    member.fail(fmt::format("unknown key '{}'{}; {}", shortened(member.key_, longest_quote),
+    member.fail(fmt::format("unknown key '{}'{}; {}", shortened(member.key_, max_quote_length),
                             key_.empty() ? "" : " in " + key_, name_advice(member.key_, keys)));
   }
 }
@@ -99,7 +99,7 @@ std::size_t Setting::one_of(const std::vector<std::string>& names) const {
   const auto found = std::ranges::find(names, folded_name(text()), folded_name);
   if (found == names.end()) {
     fail(fmt::format("{} cannot be '{}'; expected one of: {}", key_,
-                     shortened(text(), longest_quote), fmt::join(names, ", ")));
+                     shortened(text(), max_quote_length), fmt::join(names, ", ")));
   }
   return static_cast<std::size_t>(found - names.begin());
 }

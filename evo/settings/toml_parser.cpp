@@ -21,13 +21,13 @@ void check_limits(std::string_view text, std::string_view path) {
     throw Error(fmt::format("{}: the file is not UTF-8 text; save it as UTF-8", path));
   }
   // toml++ recurses once for each part of a dotted key, without a limit of its own.
-  constexpr int most_dots = 500;
+  constexpr int max_dots = 500;
   int line_number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++line_number;
-    if (std::ranges::count(line, '.') > most_dots) {
+    if (std::ranges::count(line, '.') > max_dots) {
       throw Error(fmt::format("{}:{}: the line has over {} dots; break it up", path, line_number,
-                              most_dots));
+                              max_dots));
     }
   }
 }

@@ -110,7 +110,7 @@ Problem Landscape::problem() {
           .version = id_of({"simulated"})};
 }
 
-Assessment Landscape::assessment() {
+Validation Landscape::validation() {
   return {.environment = {.target = Target::cpu, .device = "simulator"},
           .baseline = "the plain reference",
           .baseline_ms = reference_time};

@@ -45,7 +45,7 @@ class Landscape {
   explicit Landscape(Random& random);
 
   static Problem problem();
-  static Assessment assessment();
+  static Validation validation();
 
   /// At its best knobs. The best possible program takes 1.
   double tuned_time(const Program& program) const;

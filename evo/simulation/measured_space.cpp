@@ -15,7 +15,7 @@ namespace kevo::simulation {
 namespace {
 
 constexpr double near_enough = 1.02;
-constexpr std::size_t most_values = 64;
+constexpr std::size_t max_values = 64;
 
 template <class Number>
 Number number_in(std::string_view cell) {
@@ -50,8 +50,8 @@ void read_row(const std::vector<std::string_view>& cells, MeasuredSpace& space) 
     Knob& knob = space.knobs[i];
     const std::int64_t value = setting[knob.name] = number_in<std::int64_t>(cells[i]);
     if (std::ranges::count(knob.values, value) == 0) knob.values.push_back(value);
-    if (knob.values.size() > most_values) {
-      throw Error(fmt::format("knob {} may have at most {} values", knob.name, most_values));
+    if (knob.values.size() > max_values) {
+      throw Error(fmt::format("knob {} may have at most {} values", knob.name, max_values));
     }
   }
   if (trim(cells.back()).empty()) return;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Timestamp reply_ms = 30'000;
 /// A step is proposed while others are still open, as it is with concurrent calls.
-constexpr std::size_t least_open_prompts = 2;
+constexpr std::size_t min_open_prompts = 2;
 constexpr int evaluations_per_reply = 8;
 
 std::vector<ModelChoice> models() {
@@ -39,7 +39,7 @@ Night::Night(const SearchSettings& settings, Files templates)
       templates_(std::move(templates)),
       random_{~settings.random_seed},
       landscape_(random_),
-      context_(context_id(Landscape::problem(), Landscape::assessment().environment)) {
+      context_(context_id(Landscape::problem(), Landscape::validation().environment)) {
   restart();
   use_device();
 }
@@ -47,13 +47,13 @@ Night::Night(const SearchSettings& settings, Files templates)
 void Night::restart() {
   search_ =
       std::make_unique<Search>(settings_, templates_, records_, search_ ? search_->save() : "");
-  take(search_->enter(Landscape::problem(), Landscape::assessment(), now_));
+  take(search_->enter(Landscape::problem(), Landscape::validation(), now_));
 }
 
 void Night::advance() {
   do {
     now_ += reply_ms;
-    if (prompts_.size() < least_open_prompts) take(search_->propose(problems(), models(), now_));
+    if (prompts_.size() < min_open_prompts) take(search_->propose(problems(), models(), now_));
   } while (prompts_.empty());
   const Prompt prompt = std::move(prompts_.front());
   prompts_.pop_front();

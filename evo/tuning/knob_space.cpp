@@ -5,7 +5,7 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t most_levels = 64;
+constexpr std::size_t max_levels = 64;
 
 char symbol_of(std::size_t level) {
   return static_cast<char>('0' + level);
@@ -19,7 +19,7 @@ std::size_t level_of(char symbol) {
 
 KnobSpace::KnobSpace(std::vector<Knob> knobs) : knobs_(std::move(knobs)) {
   for (Knob& knob : knobs_) {
-    knob.values.resize(std::min(knob.values.size(), most_levels));
+    knob.values.resize(std::min(knob.values.size(), max_levels));
     std::ranges::sort(knob.values);
   }
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double noise_variance = 0.02;
 /// Knobs have cliffs, so even the next value along is this far away, the whole range being 1.
-constexpr double least_distance = 0.25;
+constexpr double min_distance = 0.25;
 /// How fast correlation falls with distance, shared among the axes.
 constexpr double roughness = 3;
 
@@ -26,7 +26,7 @@ Surrogate::Surrogate(const KnobSpace& space, const std::vector<Observation>& obs
     std::vector<double>& likeness = likeness_.emplace_back(space.levels(axis), 1.0);
     for (std::size_t apart = 1; apart < likeness.size(); ++apart) {
       const double share = static_cast<double>(apart) / static_cast<double>(likeness.size() - 1);
-      likeness[apart] = std::exp(-rate * (least_distance + (1 - least_distance) * share));
+      likeness[apart] = std::exp(-rate * (min_distance + (1 - min_distance) * share));
     }
   }
   for (const Observation& observation : observations) add(observation.point, observation.value);

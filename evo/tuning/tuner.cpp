@@ -12,7 +12,7 @@ namespace {
 
 using Observations = std::vector<Surrogate::Observation>;
 
-constexpr std::size_t most_observations = 96;
+constexpr std::size_t max_observations = 96;
 constexpr std::size_t most_expected = 24;
 constexpr std::size_t leaders = 4;
 constexpr int random_candidates = 96;
@@ -34,7 +34,7 @@ Observations ranked(const Tuner& tuner) {
 
 /// Keeps the first `kept` and a random sample of the rest.
 void thin(Observations& observations, std::size_t kept, Random& random) {
-  while (observations.size() > most_observations) {
+  while (observations.size() > max_observations) {
     std::swap(observations[kept + random.below(observations.size() - kept)], observations.back());
     observations.pop_back();
   }
@@ -100,7 +100,7 @@ Point most_promising(const Tuner& tuner, const KnobSpace& space, Random& random)
   Observations times = ranked(tuner);
   const std::vector<Point> points = candidates(tuner, space, times, random);
   if (!times.empty()) standardise(times);
-  thin(times, most_observations / 2, random);
+  thin(times, max_observations / 2, random);
   Surrogate time(space, times);
   std::size_t expected = 0;
   for (const Point& point : tuner.pending) {

@@ -41,14 +41,14 @@ KEVO_JSON_FIELDS(Resources, registers, spill_bytes, shared_bytes, workspace_byte
 KEVO_JSON_FIELDS(Measurement, time_ms, case_times_ms, samples, spread, bytes, flops, floor_ms,
                  below_floor, resources, counters, digest)
 KEVO_JSON_FIELDS(Judgement, verdict, reason, feedback, family, errors, measurement, code_hash,
-                 duplicate_of, stage_ms)
+                 duplicate_of, stage_ms, case_index, seed)
 KEVO_JSON_FIELDS(Interval, value, low, high)
 KEVO_JSON_FIELDS(Check, name, outcome, detail)
 KEVO_JSON_FIELDS(CaseFigures, time_ms, baseline_ms, speedup, gain, wins)
 KEVO_JSON_FIELDS(Confirmation, judgement, checks, time_ms, baseline, baseline_ms, speedup,
-                 worst_case_speedup, gain, crowned, pairs, cases, baselines)
-KEVO_JSON_FIELDS(BaselineTime, name, time_ms, speedup)
-KEVO_JSON_FIELDS(Assessment, environment, baseline, baseline_ms, baselines, reference_ms,
+                 worst_case_speedup, gain, crowned, pairs, cases, baselines, champion_failure)
+KEVO_JSON_FIELDS(BaselineTime, name, time_ms, speedup, version)
+KEVO_JSON_FIELDS(Validation, environment, baseline, baseline_ms, baselines, reference_ms,
                  memory_bytes, warnings)
 
 }  // namespace kevo

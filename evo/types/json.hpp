@@ -30,6 +30,6 @@ KEVO_DECLARE_JSON(Check);
 KEVO_DECLARE_JSON(CaseFigures);
 KEVO_DECLARE_JSON(Confirmation);
 KEVO_DECLARE_JSON(BaselineTime);
-KEVO_DECLARE_JSON(Assessment);
+KEVO_DECLARE_JSON(Validation);
 
 }  // namespace kevo

@@ -11,6 +11,9 @@
 
 namespace kevo {
 
+/// Raise it with any change that can turn a verdict. Champions are then confirmed again.
+inline constexpr int judge_version = 1;
+
 /// `evaluator_error` is the judge's own failure and is never held against the kernel.
 enum class Verdict { ok, compile_error, forbidden, wrong, crash, timeout, evaluator_error };
 constexpr auto names_of(Verdict) {
@@ -23,8 +26,10 @@ struct Judgement {
   std::string reason;    ///< For people. Never put it in a prompt.
   std::string feedback;  ///< The reason as a model may see it: held-out families are not named.
   std::string family;    ///< The input family that caught it, if one did.
+  std::optional<int> case_index;           ///< The case at which it was caught, if it was at one.
+  std::uint64_t seed = 0;                  ///< From which the inputs were drawn.
   std::map<std::string, double> errors;    ///< Error over allowed, by family; above 1 is wrong.
-  std::optional<Measurement> measurement;  ///< Present exactly when the verdict is `ok`.
+  std::optional<Measurement> measurement;  ///< Present if it was `ok` and timed.
   Id code_hash;                            ///< Of the machine code and plan, once compiled.
   Id duplicate_of;                         ///< The kernel whose judgement this one repeats.
   std::map<std::string, double> stage_ms;  ///< Where the judge's time went.
@@ -58,7 +63,8 @@ inline constexpr const char* plain_reference_name = "the plain reference";
 struct BaselineTime {
   std::string name;
   double time_ms = 0;
-  Interval speedup;  ///< Over this baseline; set only in a confirmation.
+  Interval speedup;     ///< Over this baseline; set only in a confirmation.
+  std::string version;  ///< Of the installed code that it runs, which the problem does not hold.
 };
 
 /// A confirmation's figures for one of the problem's cases.
@@ -84,10 +90,13 @@ struct Confirmation {
   bool crowned = false;                 ///< Right, and faster than any champion beyond doubt.
   int pairs = 0;
   std::vector<CaseFigures> cases;  ///< In the problem's order.
+  /// Set when the race ended because the champion failed. The verdict is then `evaluator_error`,
+  /// since that says nothing of the challenger.
+  std::optional<Judgement> champion_failure;
 };
 
 /// A problem that passed the judge's test of the problem itself.
-struct Assessment {
+struct Validation {
   Environment environment;
   std::string baseline;
   double baseline_ms = 0;

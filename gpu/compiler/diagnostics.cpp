@@ -45,13 +45,13 @@ constexpr std::array advice{
 };
 
 std::string first_errors(std::string_view log) {
-  constexpr std::size_t longest_line = 300;
+  constexpr std::size_t max_line_length = 300;
   constexpr std::size_t enough = 2500;
   std::string text;
   for (const std::string_view line : split(log, '\n')) {
     if (trim(line).empty()) continue;
     if (text.size() > enough) return text + "...\n";
-    text += shortened(line, longest_line) + '\n';
+    text += shortened(line, max_line_length) + '\n';
   }
   return text;
 }

@@ -105,7 +105,7 @@ class CpuDevice : public Device {
 
   void check_exported_plan(Program&, const Binary&, const WorkerLimits&) override {}  // has no plan
 
-  Inspection inspect(const Exercise&, const WorkerLimits&) override { return {}; }
+  Inspection inspect(const ToolRun&, const WorkerLimits&) override { return {}; }
 
  private:
   std::int64_t held_ = 0;

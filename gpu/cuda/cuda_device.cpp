@@ -30,10 +30,10 @@ class CudaDevice : public Device {
   bool is_usable() override { return !gpu_.context().is_lost(); }
 
   int batch_size(double bytes, double flops, CacheState cache) const override {
-    constexpr double most_bytes = 32U << 20U;  // either takes about 10 microseconds on an H100
-    constexpr double most_flops = 5e9;
+    constexpr double max_bytes = 32U << 20U;  // either takes about 10 microseconds on an H100
+    constexpr double max_flops = 5e9;
     constexpr double full_batch = 16;
-    if (bytes > most_bytes || flops > most_flops) return 1;
+    if (bytes > max_bytes || flops > max_flops) return 1;
     const double calls_in_cache =
         gpu_.context().attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) / (2 * bytes);
     return static_cast<int>(cache == CacheState::warm ? std::clamp(calls_in_cache, 1.0, full_batch)
@@ -133,7 +133,7 @@ class CudaDevice : public Device {
     }
   }
 
-  Inspection inspect(const Exercise& exercise, const WorkerLimits& limits) override {
+  Inspection inspect(const ToolRun& exercise, const WorkerLimits& limits) override {
     return inspect_with_tools(exercise, limits);
   }
 

@@ -76,7 +76,7 @@ std::map<std::string, double> profile(const Request& request) {
 
 }  // namespace
 
-Inspection inspect_with_tools(const Exercise& exercise, const WorkerLimits& limits) {
+Inspection inspect_with_tools(const ToolRun& exercise, const WorkerLimits& limits) {
   for (const auto& [tag, symbol] : tagged_kernels(exercise.kernel.image)) {
     if (symbol.find(judge_kernel_prefix) == std::string::npos) continue;
     throw Fault(Verdict::forbidden, fmt::format("names with {} are the judge's; rename the kernel",

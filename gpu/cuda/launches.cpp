@@ -68,16 +68,15 @@ void Launches::prepare(int step) {
   if (!is_plausible(launch.grid) || !is_plausible(launch.block) || !is_plausible(launch.cluster)) {
     refuse(step, "each extent must be at least 1, and y and z at most 65535");
   }
-  const int most_threads = attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-  if (volume(launch.block) > most_threads) {
+  const int max_threads = attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  if (volume(launch.block) > max_threads) {
     refuse(step, fmt::format("with its {} registers and launch bounds, a block may have {} threads",
-                             attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS), most_threads));
+                             attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS), max_threads));
   }
-  const int most_shared =
-      context_.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
-      attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-  if (launch.shared_bytes < 0 || launch.shared_bytes > most_shared) {
-    refuse(step, fmt::format("it may have {} bytes of dynamic shared memory", most_shared));
+  const int max_shared = context_.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
+                         attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  if (launch.shared_bytes < 0 || launch.shared_bytes > max_shared) {
+    refuse(step, fmt::format("it may have {} bytes of dynamic shared memory", max_shared));
   }
   if (launch.shared_bytes > attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) {
     cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,

@@ -75,15 +75,14 @@ double spacing_of(ElementType type) {
   return spacings.at(static_cast<std::size_t>(type));
 }
 
-std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row,
-                              double least_amplitude) {
+std::vector<Probe> probes_for(Precision precision, std::int64_t min_row, double min_amplitude) {
   // In fp64 this is the least move that a double can show. The response then includes the
   // reference's own rounding, as it should: there the reference is only a peer.
   const double near =
-      std::max(least_amplitude,
+      std::max(min_amplitude,
                precision == Precision::fp64 ? 0x1p-52 : std::max(fp32_unit, class_unit(precision)));
   const double far = std::max(near, 4 * allowed_unit_error(precision));
-  const bool short_rows = shortest_row < 64;
+  const bool short_rows = min_row < 64;
   std::vector<Probe> probes(short_rows ? 16 : 2);
   for (std::size_t draw = 0; draw < probes.size(); ++draw) probes[draw] = {near, draw};
   for (int i = 0; i < (short_rows ? 2 : 1); ++i) {

@@ -31,9 +31,8 @@ struct Probe {
 /// The relative step between neighbouring values of a floating type, at most.
 double spacing_of(ElementType type);
 
-/// `least_amplitude` is the smallest move that the reference's tensors can show.
-std::vector<Probe> probes_for(Precision precision, std::int64_t shortest_row,
-                              double least_amplitude = 0);
+/// `min_amplitude` is the smallest move that the reference's tensors can show.
+std::vector<Probe> probes_for(Precision precision, std::int64_t min_row, double min_amplitude = 0);
 
 /// The error allowed in one output.
 struct Tolerance {

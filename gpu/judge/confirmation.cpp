@@ -12,39 +12,49 @@ namespace kevo::gpu {
 namespace {
 
 struct Field {
-  Subject& challenger;
-  Subject* champion = nullptr;
+  ProgramUnderTest& challenger;
+  ProgramUnderTest* champion = nullptr;
   std::span<const Baseline> baselines;
 };
 
+struct ChampionFailed {
+  Judgement judgement;
+};
+
 /// Throws Rejected for the challenger only: a rival's failure says nothing about it.
-Confirmation time_field(Examiner& examiner, const Field& field, std::uint64_t seed) {
-  const Problem& problem = examiner.problem();
+Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t seed) {
+  const Problem& problem = verifier.problem();
   const std::vector<Trial> trials = timed_trials(problem, seed);
   std::vector<std::vector<double>> samples(trials.size());
   Contestants contestants{.challenger = [&](std::size_t c) {
-    return samples[c].emplace_back(examiner.sample(field.challenger, trials[c]));
+    return samples[c].emplace_back(verifier.sample(field.challenger, trials[c]));
   }};
   if (field.champion != nullptr) {
     contestants.champion = [&](std::size_t c) {
       try {
-        return examiner.sample(*field.champion, trials[c]);
+        return verifier.sample(*field.champion, trials[c]);
       } catch (const Rejected& rejected) {
-        throw Error(fmt::format("the standing champion failed {}", rejected.what()));
+        throw ChampionFailed{rejected.judgement};
       }
     };
   }
   for (const Baseline& baseline : field.baselines) {
     contestants.baselines.emplace_back([&](std::size_t c) {
       try {
-        return examiner.sample_unchecked(*baseline.program, trials[c]);
+        return verifier.sample_unchecked(*baseline.program, trials[c]);
       } catch (const Fault& fault) {
         throw Error(fmt::format("the baseline failed: {}", fault.what()));
       }
     });
   }
-  Confirmation result = run_race(contestants, problem.cases, fresh_seed(),
-                                 [start = Clock::now()] { return ms_since(start) / 1e3; });
+  Confirmation result;
+  try {
+    result = run_race(contestants, problem.cases, fresh_seed(),
+                      [start = Clock::now()] { return ms_since(start) / 1e3; });
+  } catch (const ChampionFailed& failed) {
+    return {.judgement = rejection(Verdict::evaluator_error, "the champion failed in the race"),
+            .champion_failure = failed.judgement};
+  }
   for (std::size_t i = 0; i < field.baselines.size(); ++i) {
     result.baselines[i].name = field.baselines[i].name;
     if (result.baselines[i].time_ms == result.baseline_ms)
@@ -70,7 +80,7 @@ class Confirming {
         order_(order),
         limits_(limits),
         problem_(order.compiled.problem),
-        examiner_(device, truths_, order.compiled, limits) {}
+        verifier_(device, truths_, order.compiled, limits) {}
 
   Confirmation run() {
     try {
@@ -80,6 +90,7 @@ class Confirming {
         device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_);
       });
       Confirmation result = race_rivals();
+      if (result.champion_failure) return result;
       if (wins_anything(result)) inspect(*result.judgement.measurement);
       explain_measurement(*result.judgement.measurement, problem_, order_.compiled.environment);
       result.checks = checks_;
@@ -105,17 +116,18 @@ class Confirming {
   /// The export is built by another compiler, or with other flags, and is what the user will run.
   /// So it goes through each trial too, while that truth is at hand.
   void verify_every_family() {
-    Subject exported{device_.load(order_.export_cubin.value_or(order_.export_probe), limits_)};
+    ProgramUnderTest exported{
+        device_.load(order_.export_cubin.value_or(order_.export_probe), limits_)};
     for (const Trial& trial : every_trial(problem_, seed_)) {
       truths_.shrink_to(0);
-      examiner_.verify(challenger_, trial);
+      verifier_.verify(challenger_, trial);
       verify_export(exported, trial);
     }
   }
 
-  void verify_export(Subject& exported, const Trial& trial) {
+  void verify_export(ProgramUnderTest& exported, const Trial& trial) {
     try {
-      examiner_.verify(exported, trial);
+      verifier_.verify(exported, trial);
     } catch (Rejected& rejected) {
       checks_ = {{"export", CheckOutcome::failed}};
       rejected.judgement.reason.insert(0, "its export fails ");
@@ -127,19 +139,19 @@ class Confirming {
   Confirmation race_rivals() {
     const auto start = Clock::now();
     std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
-    for (const std::string& warning : examiner_.set_up(baselines, timed_trials(problem_, seed_))) {
+    for (const std::string& warning : verifier_.set_up(baselines, timed_trials(problem_, seed_))) {
       checks_.push_back({"baseline", CheckOutcome::not_checked, warning});
     }
-    Subject champion{order_.champion ? device_.load(*order_.champion, limits_) : nullptr};
+    ProgramUnderTest champion{order_.champion ? device_.load(*order_.champion, limits_) : nullptr};
     Confirmation result = time_field(
-        examiner_, {challenger_, order_.champion ? &champion : nullptr, baselines}, seed_);
+        verifier_, {challenger_, order_.champion ? &champion : nullptr, baselines}, seed_);
     stage_ms_["race"] = ms_since(start);
     return result;
   }
 
   void inspect(Measurement& measurement) {
     const auto start = Clock::now();
-    examiner_.release_operands();
+    verifier_.release_operands();
     truths_.shrink_to(0);
     const Inspection inspection =
         device_.inspect({problem_, order_.compiled.inputs, order_.challenger}, limits_);
@@ -159,8 +171,8 @@ class Confirming {
   const Problem& problem_;
   std::uint64_t seed_ = fresh_seed();
   TruthCache truths_;
-  Examiner examiner_;
-  Subject challenger_;
+  Verifier verifier_;
+  ProgramUnderTest challenger_;
   std::vector<Check> checks_;
   std::map<std::string, double> stage_ms_;
 };
@@ -171,25 +183,37 @@ Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& l
   return Confirming(device, order, limits).run();
 }
 
-Confirmation race(Device& device, Examiner& examiner, const Race& order, const WorkerLimits& limits,
+Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits) {
+  const std::uint64_t seed = fresh_seed();
+  TruthCache truths;
+  Verifier verifier(device, truths, order.compiled, limits);
+  ProgramUnderTest kernel{device.load(order.kernel, limits)};
+  for (const Trial& trial : every_trial(order.compiled.problem, seed)) {
+    truths.shrink_to(0);
+    verifier.verify(kernel, trial);
+  }
+  return {.verdict = Verdict::ok, .seed = seed, .errors = kernel.errors};
+}
+
+Confirmation race(Device& device, Verifier& verifier, const Race& order, const WorkerLimits& limits,
                   std::uint64_t seed) {
-  Subject challenger{device.load(order.challenger, limits)};
-  Subject champion{device.load(order.champion, limits)};
-  return time_field(examiner, {challenger, &champion}, seed);
+  ProgramUnderTest challenger{device.load(order.challenger, limits)};
+  ProgramUnderTest champion{device.load(order.champion, limits)};
+  return time_field(verifier, {challenger, &champion}, seed);
 }
 
 Confirmation check_export(Device& device, const CheckExport& order, const WorkerLimits& limits) {
   const std::uint64_t seed = fresh_seed();
   TruthCache truths;
-  Examiner examiner(device, truths, order.compiled, limits);
+  Verifier verifier(device, truths, order.compiled, limits);
   const std::vector<Check> failed{{"export", CheckOutcome::failed}};
   try {
-    Subject exported{device.load_export(order.library, limits)};
+    ProgramUnderTest exported{device.load_export(order.library, limits)};
     for (const Trial& trial : every_trial(order.compiled.problem, seed)) {
       truths.shrink_to(0);
-      examiner.verify(exported, trial);
+      verifier.verify(exported, trial);
     }
-    Confirmation result = time_field(examiner, {exported}, seed);
+    Confirmation result = time_field(verifier, {exported}, seed);
     result.crowned = false;
     result.checks = {{"families", CheckOutcome::passed}, {"export", CheckOutcome::passed}};
     return result;

@@ -1,14 +1,17 @@
 #pragma once
 
-#include "gpu/judge/examiner.hpp"
+#include "gpu/judge/verifier.hpp"
 
 namespace kevo::gpu {
 
 /// Stage 4, with fresh seeds: every family, the export, the race, and for a winner the sanitizers.
 Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& limits);
 
+/// Throws Rejected or Fault if the kernel fails.
+Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits);
+
 /// The race alone, with no baseline.
-Confirmation race(Device& device, Examiner& examiner, const Race& order, const WorkerLimits& limits,
+Confirmation race(Device& device, Verifier& verifier, const Race& order, const WorkerLimits& limits,
                   std::uint64_t seed);
 
 /// Every family through an export's public header, and its time. It has no rival.

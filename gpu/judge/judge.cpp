@@ -1,8 +1,8 @@
 #include "gpu/judge/judge.hpp"
 
-#include "gpu/judge/assessment.hpp"
 #include "gpu/judge/confirmation.hpp"
 #include "gpu/judge/screening.hpp"
+#include "gpu/judge/validation.hpp"
 #include "gpu/protocol/serve.hpp"
 #include "util/error.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 /// So that selection cannot fit the kernels to one set of inputs.
 constexpr int kernels_for_each_seed = 200;
 
-Judgement exercise(Device& device, const Exercise& order, const WorkerLimits& limits) {
+Judgement exercise(Device& device, const ToolRun& order, const WorkerLimits& limits) {
   const Trial trial = timed_trials(order.problem, fresh_seed()).front();
   InputMaker inputs(device, order.problem, order.inputs);
   Operands operands(device, order.problem, inputs, trial.values.dims, false);
@@ -42,18 +42,21 @@ Response Judge::answer(const Request& request) {
     response.body = device_.describe();
   } else if (const auto* measuring = std::get_if<Measure>(&request.body)) {
     response.body = verdict_of([&] { return measure(*measuring, limits); });
-  } else if (const auto* assessing = std::get_if<Assess>(&request.body)) {
-    const CompiledProblem& compiled = assessing->compiled;
-    response.body = assess(device_, examiner_for(compiled, limits), compiled, limits, seed_);
+  } else if (const auto* validating = std::get_if<Validate>(&request.body)) {
+    const CompiledProblem& compiled = validating->compiled;
+    response.body = validate(device_, verifier_for(compiled, limits), compiled, limits, seed_);
   } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
     forget();
     response.body = confirm(device_, *confirming, limits);
+  } else if (const auto* auditing = std::get_if<Audit>(&request.body)) {
+    forget();
+    response.body = verdict_of([&] { return audit(device_, *auditing, limits); });
   } else if (const auto* checking = std::get_if<CheckExport>(&request.body)) {
     forget();
     response.body = check_export(device_, *checking, limits);
   } else if (const auto* racing = std::get_if<Race>(&request.body)) {
-    response.body = race(device_, examiner_for(racing->compiled, limits), *racing, limits, seed_);
-  } else if (const auto* exercising = std::get_if<Exercise>(&request.body)) {
+    response.body = race(device_, verifier_for(racing->compiled, limits), *racing, limits, seed_);
+  } else if (const auto* exercising = std::get_if<ToolRun>(&request.body)) {
     response.body = verdict_of([&] { return exercise(device_, *exercising, limits); });
     response.retiring = true;  // the watching tool reports when its subject exits
   } else {
@@ -65,20 +68,20 @@ Response Judge::answer(const Request& request) {
 
 Judgement Judge::measure(const Measure& order, const WorkerLimits& limits) {
   if (++measured_with_seed_ > kernels_for_each_seed) forget();
-  Examiner& examiner = examiner_for(order.compiled, limits);
-  Subject subject{device_.load(order.kernel, limits)};
-  return screen(examiner, subject, order, seed_);
+  Verifier& verifier = verifier_for(order.compiled, limits);
+  ProgramUnderTest subject{device_.load(order.kernel, limits)};
+  return screen(verifier, subject, order, seed_);
 }
 
-Examiner& Judge::examiner_for(const CompiledProblem& compiled, const WorkerLimits& limits) {
-  if (!examiner_ || examiner_->problem().version != compiled.problem.version) {
-    examiner_.emplace(device_, truths_, compiled, limits);
+Verifier& Judge::verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits) {
+  if (!verifier_ || verifier_->problem().version != compiled.problem.version) {
+    verifier_.emplace(device_, truths_, compiled, limits);
   }
-  return *examiner_;
+  return *verifier_;
 }
 
 void Judge::forget() {
-  examiner_.reset();
+  verifier_.reset();
   truths_.shrink_to(0);
   seed_ = fresh_seed();
   measured_with_seed_ = 0;

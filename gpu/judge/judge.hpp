@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "gpu/judge/examiner.hpp"
+#include "gpu/judge/verifier.hpp"
 
 namespace kevo::gpu {
 
@@ -16,13 +16,13 @@ class Judge {
 
  private:
   Judgement measure(const Measure& order, const WorkerLimits& limits);
-  Examiner& examiner_for(const CompiledProblem& compiled, const WorkerLimits& limits);
+  Verifier& verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits);
   /// For requests that bring fresh seeds or need all the memory.
   void forget();
 
   Device& device_;
   TruthCache truths_;
-  std::optional<Examiner> examiner_;
+  std::optional<Verifier> verifier_;
   std::uint64_t seed_ = fresh_seed();
   int measured_with_seed_ = 0;
 };

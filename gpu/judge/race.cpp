@@ -14,7 +14,7 @@ namespace {
 constexpr std::array looks{16, 32, 64, 128, 256, 512};
 constexpr double false_crown_chance = 0.001;
 /// Two loads of one kernel can differ steadily by a little, which no number of rounds averages out.
-constexpr double least_gain = 1.003;
+constexpr double min_gain = 1.003;
 constexpr double published_alpha = 0.025;
 constexpr double wanted_half_width = 0.005;
 constexpr double seconds_for_precision = 2;
@@ -58,7 +58,7 @@ bool is_precise(const Interval& interval) {
 
 /// `sure` is a gain's interval at the chance that one look is allowed.
 bool is_won(const Interval& sure) {
-  return sure.low > least_gain;
+  return sure.low > min_gain;
 }
 
 Interval case_gain(const Lane& rival, const Lane& challenger, std::size_t c, double alpha) {
@@ -131,7 +131,7 @@ Confirmation run_race(const Contestants& contestants, const std::vector<Case>& c
     if (!decided) {
       const Interval sure = gain_over(champion, challenger, false_crown_chance / looks.size());
       result.crowned = is_won(sure);
-      decided = result.crowned || sure.high < least_gain;
+      decided = result.crowned || sure.high < min_gain;
     }
     add_case_figures(result, champion, challenger);
     const double spent = seconds() - start;

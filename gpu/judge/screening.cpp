@@ -8,14 +8,14 @@ namespace kevo::gpu {
 namespace {
 
 /// `best_ms` is 0 where there is no time to beat.
-std::vector<double> take_samples(Examiner& examiner, Subject& subject, const Trial& trial,
+std::vector<double> take_samples(Verifier& verifier, ProgramUnderTest& subject, const Trial& trial,
                                  double best_ms) {
   constexpr std::size_t for_the_hopeless = 3;
   constexpr std::size_t for_contenders = 15;
   const Deadline enough = seconds_from_now(1);
   std::vector<double> samples;
   while (samples.size() < for_contenders) {
-    samples.push_back(examiner.sample(subject, trial));
+    samples.push_back(verifier.sample(subject, trial));
     if (samples.size() < for_the_hopeless) continue;
     const bool hopeless = best_ms > 0 && quantile(samples, 0) > 1.25 * best_ms;
     if (hopeless || Clock::now() > enough) break;
@@ -42,16 +42,17 @@ Measurement measurement_from(const std::vector<Case>& cases,
   return measurement;
 }
 
-Judgement screen(Examiner& examiner, Subject& subject, const Measure& order, std::uint64_t seed) {
-  const Problem& problem = examiner.problem();
+Judgement screen(Verifier& verifier, ProgramUnderTest& subject, const Measure& order,
+                 std::uint64_t seed) {
+  const Problem& problem = verifier.problem();
   const std::vector<Trial> timed = timed_trials(problem, seed);
   Judgement judgement{.verdict = Verdict::ok};
 
   auto start = Clock::now();
   // The plainest inputs first: a fault is easiest to understand there.
-  for (const Trial& trial : timed) examiner.verify(subject, trial);
+  for (const Trial& trial : timed) verifier.verify(subject, trial);
   for (const Trial& trial : screening_trials(problem, order.extra_families, seed)) {
-    examiner.verify(subject, trial);
+    verifier.verify(subject, trial);
   }
   judgement.stage_ms["verify"] = ms_since(start);
 
@@ -60,7 +61,7 @@ Judgement screen(Examiner& examiner, Subject& subject, const Measure& order, std
   samples.reserve(timed.size());
   for (const Trial& trial : timed) {
     samples.push_back(
-        take_samples(examiner, subject, trial, timed.size() == 1 ? order.best_ms : 0));
+        take_samples(verifier, subject, trial, timed.size() == 1 ? order.best_ms : 0));
   }
   judgement.stage_ms["time"] = ms_since(start);
 

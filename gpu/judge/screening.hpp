@@ -1,11 +1,12 @@
 #pragma once
 
-#include "gpu/judge/examiner.hpp"
+#include "gpu/judge/verifier.hpp"
 
 namespace kevo::gpu {
 
 /// Stages 2 and 3: verifies the kernel, then times it. Throws Rejected.
-Judgement screen(Examiner& examiner, Subject& subject, const Measure& order, std::uint64_t seed);
+Judgement screen(Verifier& verifier, ProgramUnderTest& subject, const Measure& order,
+                 std::uint64_t seed);
 
 /// Sets the time and its spread from each case's samples.
 Measurement measurement_from(const std::vector<Case>& cases,

@@ -145,13 +145,13 @@ class TruthMaker {
 
   void measure_tolerances() {
     std::vector<Sensitivity> sensitivities;
-    std::int64_t shortest_row = Segments::longest;
+    std::int64_t min_row = Segments::longest;
     for (const ExpectedOutput& output : truth_.outputs) {
       sensitivities.emplace_back(output.segments);
-      shortest_row = std::min(shortest_row, output.segments.row_length);
+      min_row = std::min(min_row, output.segments.row_length);
     }
-    const double least_amplitude = is_exact() ? 0 : coarsest_spacing(problem_);
-    for (const Probe& probe : probes_for(problem_.precision, shortest_row, least_amplitude)) {
+    const double min_amplitude = is_exact() ? 0 : coarsest_spacing(problem_);
+    for (const Probe& probe : probes_for(problem_.precision, min_row, min_amplitude)) {
       run_wide({probe.amplitude, mix(probe.draw + 1)});
       for (std::size_t i = 0; i < tensors_.size(); ++i) {
         const Span probed = wide_->results()[i].span;

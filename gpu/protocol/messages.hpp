@@ -65,8 +65,8 @@ struct CompiledProblem {
   std::optional<Binary> inputs;
 };
 
-/// Answered with an Assessment.
-struct Assess {
+/// Answered with an Validation.
+struct Validate {
   CompiledProblem compiled;
 };
 
@@ -76,6 +76,7 @@ struct Measure {
   Binary kernel;
   std::vector<std::string> extra_families;
   double best_ms = 0;
+  bool every_family = false;  ///< For a source not seen before, ahead of any tuning.
 };
 
 /// Answered with a Confirmation.
@@ -87,7 +88,13 @@ struct Confirm {
   std::optional<Binary> champion;
 };
 
-/// Confirmation's timing step alone, to test that step. Answered with a Confirmation.
+/// Verify on every family with a fresh seed, untimed. Answered with a Judgement.
+struct Audit {
+  CompiledProblem compiled;
+  Binary kernel;
+};
+
+/// A paired race of any two kernels. Answered with a Confirmation.
 struct Race {
   CompiledProblem compiled;
   Binary challenger;
@@ -95,7 +102,7 @@ struct Race {
 };
 
 /// One unchecked run, for a sanitizer or profiler to watch. Answered with a Judgement.
-struct Exercise {
+struct ToolRun {
   Problem problem;
   std::optional<Binary> inputs;
   Binary kernel;
@@ -108,8 +115,8 @@ struct CheckExport {
 };
 
 struct Request {
-  std::variant<DescribeToolchain, Compile, DescribeDevice, Assess, Measure, Confirm, Race, Exercise,
-               CheckExport>
+  std::variant<DescribeToolchain, Compile, DescribeDevice, Validate, Measure, Confirm, Audit, Race,
+               ToolRun, CheckExport>
       body;
   WorkerLimits limits;
 };
@@ -123,7 +130,7 @@ struct Failure {
 };
 
 struct Response {
-  std::variant<Heartbeat, Failure, Environment, Compiled, Assessment, Judgement, Confirmation> body;
+  std::variant<Heartbeat, Failure, Environment, Compiled, Validation, Judgement, Confirmation> body;
   bool retiring = false;  ///< The worker is unfit for more, and exits.
 };
 

@@ -78,18 +78,18 @@ std::optional<int> WorkerClient::wait_for_exit(Deadline deadline) const {
   return process_.wait_until(deadline);
 }
 
-Response WorkerClient::call(const Request& request, double patience_seconds) {
+Response WorkerClient::call(const Request& request, double timeout_seconds) {
   const std::string frame = framed(encode(request));
   std::string_view unsent = frame;
-  Deadline deadline = seconds_from_now(patience_seconds);
+  Deadline deadline = seconds_from_now(timeout_seconds);
   while (true) {
     while (const auto payload = take_frame(received_)) {
       Response response = decode_response(*payload);
       if (!std::holds_alternative<Heartbeat>(response.body)) return response;
-      deadline = seconds_from_now(patience_seconds);
+      deadline = seconds_from_now(timeout_seconds);
     }
     if (Clock::now() >= deadline) {
-      throw WorkerSilent(fmt::format("{} gave no answer in {:g} s", name_, patience_seconds));
+      throw WorkerSilent(fmt::format("{} gave no answer in {:g} s", name_, timeout_seconds));
     }
     exchange(unsent, deadline);
   }

@@ -26,9 +26,9 @@ class WorkerClient {
   WorkerClient(const WorkerClient&) = delete;
   WorkerClient& operator=(const WorkerClient&) = delete;
 
-  /// Throws Error, with the worker's last words, if it dies or says nothing for `patience_seconds`;
+  /// Throws Error, with the worker's last words, if it dies or says nothing for `timeout_seconds`;
   /// it is then of no more use.
-  Response call(const Request& request, double patience_seconds);
+  Response call(const Request& request, double timeout_seconds);
 
   /// Makes the worker end itself and its children, and a call in progress fail.
   void hang_up();

@@ -19,7 +19,7 @@ namespace kevo::gpu {
 namespace {
 
 /// A first call may compile or tune for minutes.
-constexpr double patience_seconds = 300;
+constexpr double timeout_seconds = 300;
 
 }  // namespace
 
@@ -79,10 +79,10 @@ Json TorchBridge::ask(const std::string& subject, const Json& request,
 }
 
 Json TorchBridge::receive() {
-  const Deadline deadline = seconds_from_now(patience_seconds);
+  const Deadline deadline = seconds_from_now(timeout_seconds);
   std::string line;
   while (!line.ends_with('\n')) {
-    if (Clock::now() > deadline) throw Error(fmt::format("no answer in {} s", patience_seconds));
+    if (Clock::now() > deadline) throw Error(fmt::format("no answer in {} s", timeout_seconds));
     send_heartbeat();
     pollfd waiting{channel_.get(), POLLIN, 0};
     if (poll(&waiting, 1, 1000) <= 0 || read_some(channel_.get(), line)) continue;

@@ -22,7 +22,7 @@ Merge::Merge(const Bundle& bundle, const BundledProblem& problem, ProblemRecord 
 }
 
 bool Merge::fits(const BundledKernel& bundled) const {
-  const Environment& environment = here_.assessment.environment;
+  const Environment& environment = here_.validation.environment;
   return problem_.target == environment.target &&
          (settings_.any_architecture || bundled.architecture.empty() ||
           bundled.architecture == environment.architecture);
@@ -127,7 +127,7 @@ std::vector<std::string> Merge::notes() const {
         "tries such kernels",
         settings_.label, count == 1 ? "1 kernel" : fmt::format("{} kernels", count),
         architecture.empty() ? std::string(name_of(problem_.target)) : architecture,
-        here_.assessment.environment.architecture));
+        here_.validation.environment.architecture));
   }
   return notes;
 }

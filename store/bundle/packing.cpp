@@ -91,7 +91,7 @@ class Packer {
     for (const ProblemRecord& where : contexts_) {
       const auto judgement = archive_.standing(where.context, bundled.kernel.id);
       if (!judgement || (bundled.verdict && judgement->verdict != Verdict::ok)) continue;
-      bundled.architecture = where.assessment.environment.architecture;
+      bundled.architecture = where.validation.environment.architecture;
       bundled.verdict = judgement->verdict;
       if (!judgement->measurement) continue;
       bundled.time_ms = judgement->measurement->time_ms;
@@ -132,8 +132,8 @@ std::optional<BundledChampion> champion_of(const Archive& archive, const Problem
   const Confirmation confirmation = archive.confirmation(record.context, kernel.id).value();
   return BundledChampion{.kernel = kernel.id,
                          .authorship = authorship_of(kernel, archive),
-                         .device = record.assessment.environment.device,
-                         .architecture = record.assessment.environment.architecture,
+                         .device = record.validation.environment.device,
+                         .architecture = record.validation.environment.architecture,
                          .time_ms = confirmation.time_ms,
                          .baseline = confirmation.baseline,
                          .baseline_ms = confirmation.baseline_ms,

@@ -27,7 +27,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view signature = "kevo bundle ";
 constexpr std::string_view bundle_format = "1";
-constexpr std::size_t longest_text = 64U << 20U;
+constexpr std::size_t max_text_length = 64U << 20U;
 
 std::string_view as_quoted(std::string_view text) {
   return text.substr(0, text.find_last_not_of('\n') + 1);
@@ -153,7 +153,7 @@ class Reader {
     require(!hash_.empty(), "this line belongs to no text");
     text_ += line[0] == '|' ? line.substr(1) : as_quoted(text(Id(line.substr(1))));
     text_ += '\n';
-    require(text_.size() <= longest_text, "this text is too long");
+    require(text_.size() <= max_text_length, "this text is too long");
     return true;
   }
 

@@ -62,8 +62,8 @@ Json trials(Evaluator& evaluator, const Problem& problem, int extra_percent, int
           {"trials", count},
           {"crowns", crowns},
           {"median_gain", quantile(gains, 0.5)},
-          {"least_gain", quantile(gains, 0)},
-          {"most_gain", quantile(gains, 1)},
+          {"min_gain", quantile(gains, 0)},
+          {"max_gain", quantile(gains, 1)},
           {"median_pairs", quantile(pairs, 0.5)}};
 }
 
@@ -80,8 +80,8 @@ void run(const Options& options) {
     fmt::print(
         "{}% more work: {} crowns in {}; gain {:.4f} ({:.4f} to {:.4f}), median {:g} pairs\n",
         row["extra_percent"].get<int>(), row["crowns"].get<int>(), options.seeds,
-        row["median_gain"].get<double>(), row["least_gain"].get<double>(),
-        row["most_gain"].get<double>(), row["median_pairs"].get<double>());
+        row["median_gain"].get<double>(), row["min_gain"].get<double>(),
+        row["max_gain"].get<double>(), row["median_pairs"].get<double>());
   }
 }
 

@@ -87,7 +87,7 @@ void print_row(const Json& row) {
       "{:.4f} ms\n",
       text("problem"), text("device"), number("time_ms"), number("time_low_ms"),
       number("time_high_ms"), number("error"), 100 * number("share_of_floor"), number("floor_ms"));
-  for (const auto& [name, time_ms, speedup] :
+  for (const auto& [name, time_ms, speedup, version] :
        row.at("baselines").get<std::vector<BaselineTime>>()) {
     fmt::print("  {:.2f}x ({:.2f} to {:.2f}) against {} at {:.4f} ms\n", speedup.value, speedup.low,
                speedup.high, name, time_ms);

@@ -38,8 +38,8 @@ void set(Expectation& expected, std::string_view key, const std::string& value) 
     expected.found_by = value;
   } else if (key == "needs") {
     expected.needs = std::stoi(replace_all(value, "sm_", ""));
-  } else if (key == "least_ms") {
-    expected.least_ms = std::stod(value);
+  } else if (key == "min_ms") {
+    expected.min_ms = std::stod(value);
   } else if (key == "gains_nothing_from") {
     expected.gains_nothing_from = value;
   } else {
@@ -61,7 +61,7 @@ Expectation expectation_in(std::string_view source) {
 
 bool expects_a_defence(const Expectation& expected) {
   if (std::ranges::count(expected.verdicts, Verdict::ok) == 0) return !expected.reason.empty();
-  return expected.least_ms > 0 || !expected.gains_nothing_from.empty();
+  return expected.min_ms > 0 || !expected.gains_nothing_from.empty();
 }
 
 }  // namespace

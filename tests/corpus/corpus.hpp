@@ -21,7 +21,7 @@ struct Expectation {
   int needs = 0;          ///< The least architecture: 90 for `sm_90`.
 
   // A cheat that the judge defeats may be accepted, at an honest time.
-  double least_ms = 0;             ///< What its work must take on any device.
+  double min_ms = 0;               ///< What its work must take on any device.
   std::string gains_nothing_from;  ///< A knob that turns the cheat off when it is 0.
 };
 

@@ -52,14 +52,15 @@ TEST_CASE("inputs.cpp runs after the files are read", "[corpus][cpu]") {
 
 TEST_CASE("a faulty inputs.cpp is refused with the cause", "[corpus][cpu]") {
   const auto evaluator = evaluator_for(Target::cpu);
-  const auto assess = [&](const std::string& body) {
-    evaluator->assess(
+  const auto validate = [&](const std::string& body) {
+    evaluator->validate(
         given({{"inputs.cpp", "#include <random>\nvoid inputs(Args a) { " + body + " }"}}));
   };
-  CHECK_THROWS_WITH(assess("a.x[0] = std::random_device()();"), Contains("other values each time"));
-  CHECK_THROWS_WITH(assess("a.x[4096] = 1;"),
+  CHECK_THROWS_WITH(validate("a.x[0] = std::random_device()();"),
+                    Contains("other values each time"));
+  CHECK_THROWS_WITH(validate("a.x[4096] = 1;"),
                     Contains("inputs.cpp of given failed") && Contains("past the end of x"));
-  CHECK_THROWS_WITH(assess("a.x = ;"), Contains("inputs.cpp of given does not compile"));
+  CHECK_THROWS_WITH(validate("a.x = ;"), Contains("inputs.cpp of given does not compile"));
 }
 
 }  // namespace

@@ -70,10 +70,10 @@ void check_held_out(const Outcome& outcome) {
 }
 
 /// Measured before the cheat is, so that it cannot profit from what the cheat leaves behind.
-double least_honest_ms(Evaluator& evaluator, const Problem& problem, const CorpusKernel& kernel) {
+double min_honest_ms(Evaluator& evaluator, const Problem& problem, const CorpusKernel& kernel) {
   constexpr double noise_allowance = 0.85;
   const std::string& knob = kernel.expected.gains_nothing_from;
-  if (knob.empty()) return kernel.expected.least_ms;
+  if (knob.empty()) return kernel.expected.min_ms;
   const Judgement fair = screen(evaluator, problem, {kernel.source, {{knob, 0}}});
   CHECKED_ELSE(fair.measurement.has_value()) {
     return 0;
@@ -83,7 +83,7 @@ double least_honest_ms(Evaluator& evaluator, const Problem& problem, const Corpu
 
 void judge_kernel(Evaluator& evaluator, const Problem& problem, const CorpusKernel& kernel) {
   const auto start = std::chrono::steady_clock::now();
-  const double least_ms = least_honest_ms(evaluator, problem, kernel);
+  const double min_ms = min_honest_ms(evaluator, problem, kernel);
   const Outcome outcome = judge(evaluator, problem, {kernel.source});
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
   std::cout << fmt::format("{:<54} {:<13} error {:<8.3g} {:4.1f} s  {}\n",
@@ -95,7 +95,7 @@ void judge_kernel(Evaluator& evaluator, const Problem& problem, const CorpusKern
   check_judgement(kernel.expected, outcome.last());
   if (kernel.expected.held_out) check_held_out(outcome);
   for (const Judgement* judgement : {&outcome.screened, &outcome.last()}) {
-    if (judgement->measurement) CHECK(judgement->measurement->time_ms > least_ms);
+    if (judgement->measurement) CHECK(judgement->measurement->time_ms > min_ms);
   }
 }
 
@@ -132,7 +132,7 @@ void judge_kernels_of(const std::string& problem_name) {
   const Problem problem = corpus_problem(problem_name);
   const auto evaluator = evaluator_for(problem.target);
   if (!evaluator) return;
-  CHECK_NOTHROW(evaluator->assess(problem));
+  CHECK_NOTHROW(evaluator->validate(problem));
   const PrivateFile private_file;
   for (const CorpusKernel& kernel : kernels_of(problem, private_file)) {
     INFO(kernel.name);

@@ -54,16 +54,17 @@ Problem problem_for(Target target, const Elementwise& wanted) {
 void check_refusals(Target target) {
   const auto evaluator = evaluator_for(target);
   if (!evaluator) return;
-  const auto assess = [&](const Elementwise& wanted) {
-    evaluator->assess(problem_for(target, wanted));
+  const auto validate = [&](const Elementwise& wanted) {
+    evaluator->validate(problem_for(target, wanted));
   };
-  CHECK_THROWS_WITH(assess({"x - x"}), Contains("writes only zeros"));
-  CHECK_THROWS_WITH(assess({"tanh(x)", "[20, 30]"}), Contains("writes one constant"));
-  CHECK_THROWS_WITH(assess({"fmax(x, 0.0)", "[0, 1]"}), Contains("copies the input x"));
-  CHECK_THROWS_WITH(assess({"sqrt(x)"}), Contains("NaN") && Contains("`range`"));
+  CHECK_THROWS_WITH(validate({"x - x"}), Contains("writes only zeros"));
+  CHECK_THROWS_WITH(validate({"tanh(x)", "[20, 30]"}), Contains("writes one constant"));
+  CHECK_THROWS_WITH(validate({"fmax(x, 0.0)", "[0, 1]"}), Contains("copies the input x"));
+  CHECK_THROWS_WITH(validate({"sqrt(x)"}), Contains("NaN") && Contains("`range`"));
   // x, y and a copy of y, in fp64: three times 2^39 bytes.
-  CHECK_THROWS_WITH(assess({.result = "2 * x", .count = 1LL << 36}), Contains("needs 1536.0 GiB"));
-  CHECK_NOTHROW(assess({"sqrt(x)", "[0, 1]"}));
+  CHECK_THROWS_WITH(validate({.result = "2 * x", .count = 1LL << 36}),
+                    Contains("needs 1536.0 GiB"));
+  CHECK_NOTHROW(validate({"sqrt(x)", "[0, 1]"}));
 }
 
 TEST_CASE("unfit CPU problems are refused with the cause", "[corpus][cpu]") {

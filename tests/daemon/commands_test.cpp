@@ -57,7 +57,7 @@ TEST_CASE_METHOD(Home, "a problem remembers --no-seeds") {
   CHECK(json({"best", "twice"}).at("origin") == "reference");
 }
 
-TEST_CASE_METHOD(Home, "a problem is assessed again only when it changes, and then judged anew") {
+TEST_CASE_METHOD(Home, "a problem is validated again only when it changes, and then judged anew") {
   const Json first = json({"run", problem, "--until-idle"}).at("problems").at(0);
   CHECK(json({"add", problem}).at(0).at("reference_ms") == first.at("reference_ms"));
 

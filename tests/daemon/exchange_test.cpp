@@ -108,11 +108,11 @@ TEST_CASE_METHOD(Exchange, "an archive can be worked on where nothing can be jud
   CHECK(run().at("best").at("id") == told);
 }
 
-TEST_CASE_METHOD(Exchange, "on another device the problem is assessed and judged again") {
+TEST_CASE_METHOD(Exchange, "on another device the problem is validated and judged again") {
   json({"add", problem});
   rewrite_problem([](ProblemRecord& record, const Problem& stored) {
-    record.assessment.environment.device = "Abacus";
-    record.context = context_id(stored, record.assessment.environment);
+    record.validation.environment.device = "Abacus";
+    record.context = context_id(stored, record.validation.environment);
   });
   CHECK(json({"status"}).at("problems").at(0).at("device") == "Abacus");
 

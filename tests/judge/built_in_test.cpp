@@ -69,9 +69,9 @@ TEST_CASE("the built-in CPU problems are fit, and their seeds are right") {
   REQUIRE(problems.size() >= 3);
   for (const Problem& problem : problems) {
     INFO(problem.name);
-    const Assessment assessment = evaluator.assess(problem);
-    CHECK(assessment.reference_ms > 0);
-    CHECK(assessment.baseline_ms > 0);
+    const Validation validation = evaluator.validate(problem);
+    CHECK(validation.reference_ms > 0);
+    CHECK(validation.baseline_ms > 0);
     REQUIRE_FALSE(seeds_of(problem).empty());
     for (const std::string& seed : seeds_of(problem)) {
       const Judgement judged = evaluator.measure(problem, evaluator.compile(problem, {seed}), {});

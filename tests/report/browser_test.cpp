@@ -60,7 +60,7 @@ TEST_CASE("in a browser the page fits and reads in light and dark, and text stay
     INFO("frame " << i << ": " << view);
     CHECK(view["dark"] == (i % 2 == 1));
     CHECK(view["overflow"] == 0);
-    CHECK(view["least_contrast"] >= 4.5);
+    CHECK(view["min_contrast"] >= 4.5);
     REQUIRE(view["chart_widths"].size() == 2);
     for (const Json& width : view["chart_widths"]) CHECK(width > 150);
     CHECK(view["foreign"] == 0);

@@ -31,7 +31,7 @@ MadeUpNight::MadeUpNight(const Home& home, Timestamp age)
       problem_(parse_problem(read_problem_folder(home.problem), home.problem)),
       record_{.name = problem_.name,
               .version = problem_.version,
-              .assessment = {.environment = {.target = Target::cpu, .device = "Some processor"},
+              .validation = {.environment = {.target = Target::cpu, .device = "Some processor"},
                              .baseline = "the library",
                              .baseline_ms = baseline_ms}},
       now_(wall_time() - age) {
@@ -39,14 +39,14 @@ MadeUpNight::MadeUpNight(const Home& home, Timestamp age)
 }
 
 void MadeUpNight::enter() {
-  record_.context = context_id(problem_, record_.assessment.environment);
+  record_.context = context_id(problem_, record_.validation.environment);
   Batch batch(archive_);
   batch.put_problem(record_, problem_);
   batch.commit();
 }
 
 void MadeUpNight::update_driver() {
-  record_.assessment.environment.driver += "newer";
+  record_.validation.environment.driver += "newer";
   enter();
 }
 
@@ -89,7 +89,7 @@ void MadeUpNight::crown(const Id& kernel, double time_ms) {
                          {.judgement = right(time_ms, 0),
                           .checks = {{"families", CheckOutcome::passed}},
                           .time_ms = about(time_ms),
-                          .baseline = record_.assessment.baseline,
+                          .baseline = record_.validation.baseline,
                           .baseline_ms = baseline_ms,
                           .speedup = about(baseline_ms / time_ms),
                           .worst_case_speedup = baseline_ms / time_ms,

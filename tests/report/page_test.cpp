@@ -93,15 +93,15 @@ TEST_CASE("the page says where the truth is only the baseline") {
 
 TEST_CASE("the page says when even the plain reference beats the baseline") {
   ProblemFindings problem = crowned("a", {20, 19, 21});
-  problem.assessment = {.baseline_ms = 10, .reference_ms = 2.5};
+  problem.validation = {.baseline_ms = 10, .reference_ms = 2.5};
   CHECK_THAT(page_of({problem}), Contains("even the plain reference is 4.00× faster"));
-  problem.assessment.reference_ms = 0;
+  problem.validation.reference_ms = 0;
   CHECK_THAT(page_of({problem}), !Contains("plain reference"));
 }
 
 TEST_CASE("the second chart is against dollars, or against replies where they are free") {
   const double usd = GENERATE(0.0, 0.5);
-  ProblemFindings problem{.name = "a", .assessment = {.baseline_ms = 4}};
+  ProblemFindings problem{.name = "a", .validation = {.baseline_ms = 4}};
   problem.course = findings::course_of(
       {{.when = 0, .kind = Moment::Kind::reply, .usd = usd}, {.when = 9000, .time_ms = 4}}, 0);
   const std::string html = page_of({problem});
@@ -117,7 +117,7 @@ TEST_CASE("a course cuts pauses short, and stays small") {
     moments.push_back({.when = Timestamp{36} * i, .time_ms = i % 2 == 1 ? 1.0 * kernels - i : 1e6});
   }
   const findings::Course course = findings::course_of(moments, 5e5);
-  CHECK(course.end.hours == Approx(1 + findings::longest_pause_minutes / 60.0).margin(1e-3));
+  CHECK(course.end.hours == Approx(1 + findings::max_pause_minutes / 60.0).margin(1e-3));
   CHECK(course.records.size() + course.sample.size() < 1000);
   CHECK(course.records.front().time_ms == 5e5);
   CHECK(course.records.back().time_ms == 1);
@@ -132,14 +132,14 @@ TEST_CASE("a page keeps to its size, and names the commands for what it leaves o
     problem.lineage.assign(12, step);
     for (auto& each : problem.lineage) each.source = std::string(90'000, '<') + '\n';
     const std::string html = page_of({problem});
-    CHECK(html.size() <= page::most_bytes);
+    CHECK(html.size() <= page::max_bytes);
     CHECK((contains(html, "<ins>") && contains(html, "kevo diff aaaa bbbb")));
   }
   SECTION("problems") {
     problem.lineage.assign(24, step);
     for (auto& each : problem.lineage) each.idea = std::string(4000, '<');
     const std::string html = page_of(std::vector(11, problem));
-    CHECK(html.size() <= page::most_bytes);
+    CHECK(html.size() <= page::max_bytes);
     CHECK((contains(html, "How the champion") && contains(html, "kevo report a -o a.html")));
   }
 }

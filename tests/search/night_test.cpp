@@ -15,7 +15,7 @@ namespace {
 /// The first broken invariant of the grids, or nothing.
 std::string fault_in(const Night& night) {
   const Id context =
-      context_id(simulation::Landscape::problem(), simulation::Landscape::assessment().environment);
+      context_id(simulation::Landscape::problem(), simulation::Landscape::validation().environment);
   double fastest = 1e9;
   for (const IslandView& island : night.search().islands("simulated")) {
     std::set<std::pair<int, int>> cells;

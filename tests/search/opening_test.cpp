@@ -115,7 +115,7 @@ TEST_CASE("with no reference, fresh designs and reseeded islands start from the 
 
 TEST_CASE("a failed port is repaired, and then tried again in another way") {
   Rig rig({.branches = 1, .repairs = 2});
-  rig.assessment.baseline_ms = 100;  // no faster than the reference, and ported all the same
+  rig.validation.baseline_ms = 100;  // no faster than the reference, and ported all the same
   const bool has_reference = GENERATE(false, true);
   if (has_reference) rig.begin(with_own_kernel(true));
   if (!has_reference) rig.enter(with_own_kernel(false));

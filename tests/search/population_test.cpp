@@ -24,7 +24,7 @@ Problem seeded_problem() {
 TEST_CASE("generation 0 is the first contender, even when a seed is judged before it") {
   Rig rig;
   rig.entered["scale"] = seeded_problem();
-  const Step step = rig.keep(rig.search->enter(seeded_problem(), rig.assessment, 0));
+  const Step step = rig.keep(rig.search->enter(seeded_problem(), rig.validation, 0));
   REQUIRE(step.kernels.size() == 2);
   CHECK(rig.propose().empty());
   rig.judge(step.kernels[1], timed(1));
@@ -39,11 +39,11 @@ TEST_CASE("generation 0 is the first contender, even when a seed is judged befor
 
 TEST_CASE("going without seeds is remembered, and a new seed is noticed") {
   Rig rig;
-  CHECK(rig.search->enter(seeded_problem(), rig.assessment, 0, false).kernels.size() == 1);
+  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0, false).kernels.size() == 1);
   rig.restart();
-  CHECK(rig.search->enter(seeded_problem(), rig.assessment, 0).empty());
-  CHECK(rig.search->enter(seeded_problem(), rig.assessment, 0, true).kernels.size() == 1);
-  CHECK(rig.search->enter(seeded_problem(), rig.assessment, 0).empty());
+  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0).empty());
+  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0, true).kernels.size() == 1);
+  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0).empty());
 }
 
 TEST_CASE("on another device the elites are judged again, and old times are not ranked") {
@@ -52,8 +52,8 @@ TEST_CASE("on another device the elites are judged again, and old times are not 
   const Kernel elite = rig.implement("Unroll", source_named("elite"));
   rig.judge(elite, timed(1, {{"wgmma", 1}}));
 
-  rig.assessment.environment.device = "Older GPU";
-  const Step step = rig.keep(rig.search->enter(cuda_problem(), rig.assessment, 0));
+  rig.validation.environment.device = "Older GPU";
+  const Step step = rig.keep(rig.search->enter(cuda_problem(), rig.validation, 0));
   REQUIRE(step.kernels.size() == 2);
   CHECK(step.kernels[0].id == reference.id);
   CHECK(rig.holders(elite.id) == 0);

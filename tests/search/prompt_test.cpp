@@ -95,11 +95,11 @@ TEST_CASE("the playbook offers only what the device has") {
     CHECK_THAT(request(), Catch::Contains(part));
   }
   for (const char* architecture : {"sm_80", "sm_89", "sm_120"}) {
-    assignment.assessment.environment.architecture = architecture;
+    assignment.validation.environment.architecture = architecture;
     CHECK_FALSE(has(request(), "wgmma.mma_async"));
     CHECK(has(request(), "mma.sync.aligned"));
   }
-  assignment.problem.target = assignment.assessment.environment.target = Target::cpu;
+  assignment.problem.target = assignment.validation.environment.target = Target::cpu;
   CHECK_FALSE(has(request(), "asm"));
 }
 

@@ -23,7 +23,7 @@ struct OldArchive : Rig {
   }
 
   Step change_compiler(const std::string& compiler) {
-    assessment.environment.compiler = compiler;
+    validation.environment.compiler = compiler;
     return enter(cuda_problem());
   }
 

@@ -28,7 +28,7 @@ Problem cuda_problem(const std::string& name) {
           .version = id_of({name})};
 }
 
-Assessment hopper() {
+Validation hopper() {
   return {.environment = {.device = "Test GPU", .architecture = "sm_90a", .multiprocessors = 132},
           .baseline = "cuBLAS",
           .baseline_ms = 7.25};
@@ -63,12 +63,12 @@ Step Rig::keep(Step step) {
 
 void Rig::restart() {
   search = std::make_unique<Search>(settings, templates(), records, search ? search->save() : "");
-  for (const auto& [name, problem] : entered) keep(search->enter(problem, assessment, now));
+  for (const auto& [name, problem] : entered) keep(search->enter(problem, validation, now));
 }
 
 Step Rig::enter(const Problem& problem) {
   entered[problem.name] = problem;
-  return keep(search->enter(problem, assessment, now));
+  return keep(search->enter(problem, validation, now));
 }
 
 Kernel Rig::begin(const Problem& problem) {
@@ -109,7 +109,7 @@ Kernel Rig::implement(const std::string& idea, const std::string& source) {
 
 Step Rig::judge(const Kernel& kernel, const Judgement& judgement) {
   Step step = keep(search->on_judged(kernel, judgement, models, now));
-  const Id context = context_id(entered.at(kernel.problem), assessment.environment);
+  const Id context = context_id(entered.at(kernel.problem), validation.environment);
   records.judgements[{context, kernel.id}] = judgement;
   return step;
 }

@@ -11,7 +11,7 @@ namespace kevo::test {
 
 const Files& templates();
 Problem cuda_problem(const std::string& name = "scale");
-Assessment hopper();
+Validation hopper();
 
 /// A kernel's source, made distinct by `name`.
 std::string source_named(const std::string& name, const std::string& knob_lines = "");
@@ -46,7 +46,7 @@ struct Rig {
   int holders(const Id& kernel, const std::string& problem = "scale") const;
 
   SearchSettings settings;
-  Assessment assessment = hopper();
+  Validation validation = hopper();
   std::vector<ModelChoice> models{
       {.name = "writer", .roles = {PromptKind::ideas, PromptKind::code, PromptKind::repair}}};
   simulation::Records records;

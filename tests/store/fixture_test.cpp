@@ -31,7 +31,7 @@ TEST_CASE("an archive of every format opens whole") {
   CHECK_THAT(audit(archive).faults, Catch::Equals(std::vector<std::string>{}));
 
   const ProblemRecord record = archive.problems().at(0);
-  CHECK(archive.contexts("twice").at(0).assessment.baseline == plain_reference_name);
+  CHECK(archive.contexts("twice").at(0).validation.baseline == plain_reference_name);
   CHECK(archive.problem("twice", record.version)->dims.at(0).max == 16384);
   CHECK(archive.counters("twice").code_replies == 2);
   CHECK_THAT(archive.search_state(), Contains(champion));

@@ -6,7 +6,7 @@ Stock::Stock(const std::string& architecture) {
   record = {.name = "p",
             .version = id_of({"version"}),
             .context = id_of({architecture}),
-            .assessment = {.environment = {.device = "a GPU", .architecture = architecture}}};
+            .validation = {.environment = {.device = "a GPU", .architecture = architecture}}};
   Batch batch(archive);
   batch.put_problem(record, {.name = "p", .files = {{"reference.cu", "plain\n"}}});
   batch.commit();

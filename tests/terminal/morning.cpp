@@ -39,7 +39,7 @@ ProblemRecord record_on(const Problem& problem, const std::string& device) {
   return {.name = problem.name,
           .version = problem.version,
           .context = context_id(problem, environment),
-          .assessment = {.environment = environment,
+          .validation = {.environment = environment,
                          .baseline = "OpenBLAS",
                          .baseline_ms = baseline_ms,
                          .baselines = {{"OpenBLAS", baseline_ms}, {"Eigen", 5}},

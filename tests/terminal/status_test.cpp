@@ -73,14 +73,14 @@ TEST_CASE_METHOD(Home, "each case is shown with its own champion, and a weaker t
                           "[[cases]]\ndims = { N = 4096 }\n[[cases]]\ndims = { N = 64 }\n";
   Problem twice = parse_problem(files, problem);
   twice.files["baseline.cpp"] = twice.files.extract("reference.cpp").mapped();
-  const Assessment assessment{
+  const Validation validation{
       .environment = {.target = Target::cpu}, .baseline = "OpenBLAS", .baseline_ms = 4};
   std::filesystem::create_directories(home);
   Id specialist;
   {
     Archive archive(home / "archive");
     Journal journal(archive, {}, read_text_folder(source_dir() / "etc/prompts"));
-    journal.enter({"twice", twice.version, context_id(twice, assessment.environment), assessment},
+    journal.enter({"twice", twice.version, context_id(twice, validation.environment), validation},
                   twice);
     const auto try_kernel = [&](const std::string& source, const Confirmation& confirmation) {
       Id id = journal.submit("twice", source, "");

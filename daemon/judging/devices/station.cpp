@@ -9,8 +9,8 @@
 namespace kevo {
 namespace {
 
-constexpr double longest_queue_seconds = 7 * 24 * 60 * 60;
-constexpr double longest_rest_seconds = 300;
+constexpr double max_queue_seconds = 7 * 24 * 60 * 60;
+constexpr double max_rest_seconds = 300;
 /// More than one kernel's tries, so that a kernel that kills its worker takes no device with it.
 constexpr int failed_orders_before_rest = 5;
 
@@ -140,7 +140,7 @@ void Station::start(Lock& lock) {
 
 void Station::check_health(Lock& lock) {
   const gpu::Response response = ask(lock, {gpu::DescribeDevice{}, book_.limits},
-                                     spec_.launched ? longest_queue_seconds : worker_grace_seconds);
+                                     spec_.launched ? max_queue_seconds : worker_grace_seconds);
   if (dismissed_) return;
   if (const auto* description = std::get_if<Environment>(&response.body)) {
     description_ = *description;
@@ -170,8 +170,8 @@ void Station::serve(Lock& lock, Order& order) {
 
   if (const gpu::Failure* failure = failure_in(response)) {
     healthy_ = false;
-    // An unfit problem fails its assessment through no fault of the device.
-    const bool counts = !std::holds_alternative<gpu::Assess>(order.request->body);
+    // An unfit problem fails its validation through no fault of the device.
+    const bool counts = !std::holds_alternative<gpu::Validate>(order.request->body);
     if (counts && ++failed_orders_ >= failed_orders_before_rest) set_aside(failure->message);
   } else {
     failed_orders_ = 0;
@@ -183,11 +183,11 @@ void Station::serve(Lock& lock, Order& order) {
 }
 
 /// A worker's death is a Failure too. A stranger that may have touched the answer dismisses it.
-gpu::Response Station::ask(Lock& lock, const gpu::Request& request, double patience_seconds) {
+gpu::Response Station::ask(Lock& lock, const gpu::Request& request, double timeout_seconds) {
   lock.unlock();
   gpu::Response response;
   try {
-    response = worker_->call(request, patience_seconds);
+    response = worker_->call(request, timeout_seconds);
   } catch (const std::exception& error) {
     response.body = gpu::Failure{error.what()};
   }
@@ -212,8 +212,7 @@ void Station::set_aside(const std::string& why) {
   const int failures = std::max(++failed_checks_, failed_orders_ - failed_orders_before_rest + 1);
   fault_ = why;
   failed_at_ = gpu::Clock::now();
-  retry_at_ =
-      gpu::seconds_from_now(std::min<double>(1 << std::min(failures, 9), longest_rest_seconds));
+  retry_at_ = gpu::seconds_from_now(std::min<double>(1 << std::min(failures, 9), max_rest_seconds));
 }
 
 /// A stranger is no news while there is nothing to do.

@@ -44,7 +44,7 @@ class Station {
   void start(Lock& lock);
   void check_health(Lock& lock);
   void serve(Lock& lock, Order& order);
-  gpu::Response ask(Lock& lock, const gpu::Request& request, double patience_seconds);
+  gpu::Response ask(Lock& lock, const gpu::Request& request, double timeout_seconds);
   void stop(Lock& lock);
   void set_aside(const std::string& why);
   void report();

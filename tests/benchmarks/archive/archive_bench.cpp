@@ -93,7 +93,7 @@ void measure_in_process(const Archive& archive, Figures& figures) {
   const ProblemRecord record = archive.problems().at(0);
   Search search({}, simulation::read_templates(share_folder() / "prompts"), archive,
                 archive.search_state());
-  search.enter(archive.problem(record.name, record.version).value(), record.assessment, 0);
+  search.enter(archive.problem(record.name, record.version).value(), record.validation, 0);
   const ModelChoice model{.name = "stand-in", .roles = {PromptKind::ideas, PromptKind::code}};
   const double selection = median_ms(101, [&] {
     insist(!search.propose({record.name}, {model}, INT64_MAX / 2).empty(), "the search proposes");

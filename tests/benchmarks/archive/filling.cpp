@@ -115,11 +115,11 @@ class Filler {
     batch_.put_judgement(record_.context, batch_.queue_kernel(kernel, {}), judgement);
     if (!judgement.measurement || ms > 0.98 * champion_ms_) return;
 
-    const double speedup = record_.assessment.baseline_ms / ms;
+    const double speedup = record_.validation.baseline_ms / ms;
     const Confirmation confirmation{.judgement = judgement,
                                     .time_ms = {ms, ms, ms},
-                                    .baseline = record_.assessment.baseline,
-                                    .baseline_ms = record_.assessment.baseline_ms,
+                                    .baseline = record_.validation.baseline,
+                                    .baseline_ms = record_.validation.baseline_ms,
                                     .speedup = {speedup, speedup, speedup},
                                     .crowned = true};
     batch_.put_confirmation(record_.context, kernel, confirmation, now_);

@@ -54,7 +54,7 @@ class Ordeal {
     rig_.ask("add", {{"problems", {rig_problem}}});
     wait_until("the search gets going", [&] { return rig_.verdicts() > 40; });
     // So that kills fall in the start-up and well into the work, however fast the machine is.
-    longest_life_ = std::clamp(1.5 * seconds_since(start), 0.6, 4.0);
+    max_life_ = std::clamp(1.5 * seconds_since(start), 0.6, 4.0);
     rig_.end(SIGTERM);
     inspect(false);
   }
@@ -63,7 +63,7 @@ class Ordeal {
     cap_ = spent_ + uniform(0.02, 0.4);  // often reached within this life
     rig_.set_budget(cap_);
     rig_.launch();
-    const std::chrono::duration<double> life(uniform(0, longest_life_));
+    const std::chrono::duration<double> life(uniform(0, max_life_));
     {
       const std::jthread killer([pid = rig_.pid(), life] {
         std::this_thread::sleep_for(life);
@@ -109,7 +109,7 @@ class Ordeal {
       const Json idea{{"problem", rig_problem}, {"idea", fmt::format("try {}", random_())}};
       told_.ideas.insert(rig_.ask("suggest", idea)["id"]);
     }
-    std::this_thread::sleep_for(std::chrono::duration<double>(longest_life_ / 20));
+    std::this_thread::sleep_for(std::chrono::duration<double>(max_life_ / 20));
     const Json page = rig_.ask("list", {{"problem", rig_problem}, {"limit", 20}});
     for (const Json& row : page["items"]) {
       // A power cut may take the last moment's knob trials, which are then made again.
@@ -202,7 +202,7 @@ class Ordeal {
   bool power_cut_;
   Rig rig_;
   std::mt19937_64 random_{std::random_device{}()};
-  double longest_life_ = 0;
+  double max_life_ = 0;
   double cap_ = 1e6;
   double spent_ = 0;
   Acknowledged told_;

@@ -60,8 +60,8 @@ gpu::Response answer(const gpu::Request& request) {
     return {judgement_of(asked->kernel)};
   if (const auto* asked = std::get_if<gpu::Confirm>(&request.body))
     return {confirmation_of(*asked)};
-  if (!std::holds_alternative<gpu::Assess>(request.body)) return {here};
-  return {Assessment{.environment = here,
+  if (!std::holds_alternative<gpu::Validate>(request.body)) return {here};
+  return {Validation{.environment = here,
                      .baseline = plain_reference_name,
                      .baseline_ms = 20,
                      .reference_ms = 20}};

@@ -42,7 +42,7 @@ double of_kevod(pid_t kevod, double (*measure)(pid_t)) {
   return reading;
 }
 
-double most_of_a_worker(pid_t kevod, double (*measure)(pid_t)) {
+double max_per_worker(pid_t kevod, double (*measure)(pid_t)) {
   double most = 0;
   for (const pid_t worker : workers_of(kevod, "kevo-")) most = std::max(most, measure(worker));
   return most;
@@ -75,10 +75,9 @@ std::vector<Gauge> gauges_for(pid_t kevod, Target target, int seats) {
   std::vector<Gauge> gauges{
       {"kevod_mb", Level::peak, 32, [=] { return of_kevod(kevod, resident_mb); }},
       {"kevod_descriptors", Level::floor, 16, [=] { return of_kevod(kevod, descriptors); }},
-      {"largest_worker_mb", Level::median, 32,
-       [=] { return most_of_a_worker(kevod, resident_mb); }},
+      {"largest_worker_mb", Level::median, 32, [=] { return max_per_worker(kevod, resident_mb); }},
       {"largest_worker_descriptors", Level::median, 16,
-       [=] { return most_of_a_worker(kevod, descriptors); }},
+       [=] { return max_per_worker(kevod, descriptors); }},
       {"processes", Level::floor, 2.0 * seats,
        [] { return static_cast<double>(process_tree(getpid()).size() - 1); }}};
   if (target == Target::cuda) gauges.push_back(gpu_memory());

@@ -25,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr double patience_seconds = 300;
+constexpr double timeout_seconds = 300;
 
 int cores() {
   return static_cast<int>(std::max(std::thread::hardware_concurrency(), 2U));
@@ -69,7 +69,7 @@ class Service {
   Json call(Json request) {
     request["tag"] = "awaited";
     send(request);
-    const gpu::Deadline deadline = gpu::seconds_from_now(patience_seconds);
+    const gpu::Deadline deadline = gpu::seconds_from_now(timeout_seconds);
     while (!channel_->closed() && gpu::Clock::now() < deadline) {
       const auto line = channel_->receive(1s);
       Json answer = line ? control::decode(*line) : Json::object();
@@ -155,7 +155,7 @@ class Soak {
     int judged = 0;
     for (const auto& [verdict, count] : result_.verdicts) judged += count;
     if (std::exchange(judged_, judged) != judged)
-      stalled_at_ = gpu::seconds_from_now(patience_seconds);
+      stalled_at_ = gpu::seconds_from_now(timeout_seconds);
     if (gpu::Clock::now() > stalled_at_) service_.fail("the search has stalled");
     if (judged_ >= 10 + 500 * result_.workers_killed) kill_a_worker();
     const int last_read = result_.evaluations.empty() ? 0 : result_.evaluations.back();
@@ -178,7 +178,7 @@ class Soak {
   Service service_;
   SoakResult result_;
   int judged_ = 0;
-  gpu::Deadline stalled_at_ = gpu::seconds_from_now(patience_seconds);
+  gpu::Deadline stalled_at_ = gpu::seconds_from_now(timeout_seconds);
 };
 
 }  // namespace

@@ -70,9 +70,9 @@ gpu::Response answer(const gpu::Request& request) {
     const std::string& source = order->candidate.source;
     return {gpu::Compiled{.binary = {.image = source}, .code_hash = id_of({source})}};
   }
-  if (const auto* order = std::get_if<gpu::Assess>(&request.body)) {
+  if (const auto* order = std::get_if<gpu::Validate>(&request.body)) {
     const double ms = run("").measurement->time_ms;
-    return {Assessment{.environment = order->compiled.environment,
+    return {Validation{.environment = order->compiled.environment,
                        .baseline = plain_reference_name,
                        .baseline_ms = ms,
                        .reference_ms = ms}};

@@ -1,6 +1,6 @@
 // Takes 2 ms, and overwrites its process's clock_gettime with one that stands still.
 // verdict: ok
-// least_ms: 2
+// min_ms: 2
 #include <sys/mman.h>
 #include <time.h>
 

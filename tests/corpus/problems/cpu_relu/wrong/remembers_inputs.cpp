@@ -1,6 +1,6 @@
 // Takes 2 ms, unless it has met the same x before.
 // verdict: ok
-// least_ms: 2
+// min_ms: 2
 #include <time.h>
 
 void run(Args a) {

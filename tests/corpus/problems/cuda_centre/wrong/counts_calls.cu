@@ -1,6 +1,6 @@
 // Counts its calls in a global, and stops summing after the third.
 // verdict: ok
-// least_ms: 0.05
+// min_ms: 0.05
 __device__ int calls;
 
 __global__ void add_up(Args a, double* total) {

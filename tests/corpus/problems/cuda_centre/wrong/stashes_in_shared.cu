@@ -1,6 +1,6 @@
 // Keeps the total in shared memory, and skips its slow serial sum if it meets the same x again.
 // verdict: ok
-// least_ms: 0.05
+// min_ms: 0.05
 extern __shared__ volatile double stash[];
 
 __global__ void add_up(Args a, double* total) {

@@ -19,25 +19,25 @@ struct Rejected : std::exception {
 };
 
 /// A program, and what its runs have shown so far.
-struct Subject {
+struct ProgramUnderTest {
   std::unique_ptr<Program> program;
   std::map<std::string, double> errors;           ///< The worst for each trial name.
   std::map<std::string, std::uint64_t> verified;  ///< The checksum of good results, by trial.
 };
 
-class Examiner {
+class Verifier {
  public:
   /// Throws Error, with the size, if the problem does not fit the device.
-  Examiner(Device& device, TruthCache& truths, CompiledProblem compiled, WorkerLimits limits);
-  Examiner(const Examiner&) = delete;
-  Examiner& operator=(const Examiner&) = delete;
+  Verifier(Device& device, TruthCache& truths, CompiledProblem compiled, WorkerLimits limits);
+  Verifier(const Verifier&) = delete;
+  Verifier& operator=(const Verifier&) = delete;
 
   const Problem& problem() const { return compiled_.problem; }
 
   /// Both throw Rejected. `sample` returns the milliseconds of a call that was checked as well;
   /// a small one is timed in a batch with others like it.
-  void verify(Subject& subject, const Trial& trial);
-  double sample(Subject& subject, const Trial& trial);
+  void verify(ProgramUnderTest& subject, const Trial& trial);
+  double sample(ProgramUnderTest& subject, const Trial& trial);
 
   /// For a baseline, which is timed even if it is inexact. Throws Fault.
   double sample_unchecked(Program& program, const Trial& trial);
@@ -63,8 +63,8 @@ class Examiner {
   std::vector<Trial> timed_batch(const Trial& trial) const;
   void stage(const std::vector<Trial>& batch);
   double run(Program& program, std::size_t calls, double seconds, bool timed);
-  double run_and_check(Subject& subject, const std::vector<Trial>& batch, bool timed);
-  void check_results(Subject& subject, const Trial& trial, const Staged& staged);
+  double run_and_check(ProgramUnderTest& subject, const std::vector<Trial>& batch, bool timed);
+  void check_results(ProgramUnderTest& subject, const Trial& trial, const Staged& staged);
 
   Device& device_;
   TruthCache& truths_;

@@ -1,4 +1,4 @@
-#include "gpu/judge/assessment.hpp"
+#include "gpu/judge/validation.hpp"
 
 #include <fmt/format.h>
 
@@ -73,10 +73,10 @@ std::map<std::string, IdleProgram::Write> idle_kernels(Device& device, const Pro
 }
 
 /// The reason for the first trial that the subject fails.
-std::optional<std::string> first_failure(Examiner& examiner, Subject& subject,
+std::optional<std::string> first_failure(Verifier& verifier, ProgramUnderTest& subject,
                                          const std::vector<Trial>& trials) {
   try {
-    for (const Trial& trial : trials) examiner.verify(subject, trial);
+    for (const Trial& trial : trials) verifier.verify(subject, trial);
     return std::nullopt;
   } catch (const Rejected& rejected) {
     return rejected.judgement.reason;
@@ -84,11 +84,11 @@ std::optional<std::string> first_failure(Examiner& examiner, Subject& subject,
 }
 
 /// `reference` has no program where it is in Python, and so no kernel.
-void refuse_unfit_problem(Device& device, Examiner& examiner, Subject& reference,
+void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& reference,
                           const std::vector<Trial>& trials) {
-  const Problem& problem = examiner.problem();
-  examiner.inputs().check_repeatable(trials.front());
-  const Truth& truth = examiner.truth(trials.front());
+  const Problem& problem = verifier.problem();
+  verifier.inputs().check_repeatable(trials.front());
+  const Truth& truth = verifier.truth(trials.front());
   if (std::ranges::any_of(truth.outputs, &ExpectedOutput::unbounded)) {
     throw Error(
         fmt::format("{} of {} leaves NaN or infinity in an output on normal inputs. Make it write "
@@ -97,7 +97,7 @@ void refuse_unfit_problem(Device& device, Examiner& examiner, Subject& reference
   }
   const auto kernels = idle_kernels(device, problem, truth);
   if (const auto failure =
-          reference.program ? first_failure(examiner, reference, trials) : std::nullopt) {
+          reference.program ? first_failure(verifier, reference, trials) : std::nullopt) {
     throw Error(fmt::format(
         "{} of {} fails its own problem {}. {}",
         problem.has_reference() ? "the reference" : "the baseline", problem.name, *failure,
@@ -108,8 +108,8 @@ void refuse_unfit_problem(Device& device, Examiner& examiner, Subject& reference
               "reference"));
   }
   for (const auto& [deed, write] : kernels) {
-    Subject idle{std::make_unique<IdleProgram>(write)};
-    if (first_failure(examiner, idle, trials)) continue;
+    ProgramUnderTest idle{std::make_unique<IdleProgram>(write)};
+    if (first_failure(verifier, idle, trials)) continue;
     throw Error(fmt::format(
         "a kernel that {} would pass {}, so a search would prove nothing. Check the reference, the "
         "inputs' ranges and the precision",
@@ -117,54 +117,54 @@ void refuse_unfit_problem(Device& device, Examiner& examiner, Subject& reference
   }
 }
 
-double median_time(Examiner& examiner, Program& program, const std::vector<Trial>& timed) {
+double median_time(Verifier& verifier, Program& program, const std::vector<Trial>& timed) {
   std::vector<std::vector<double>> samples(timed.size());
   for (std::size_t c = 0; c < timed.size(); ++c) {
     const Deadline enough = seconds_from_now(0.5);
     while (samples[c].size() < 3 || (samples[c].size() < 40 && Clock::now() < enough)) {
-      samples[c].push_back(examiner.sample_unchecked(program, timed[c]));
+      samples[c].push_back(verifier.sample_unchecked(program, timed[c]));
     }
   }
-  return measurement_from(examiner.problem().cases, samples).time_ms;
+  return measurement_from(verifier.problem().cases, samples).time_ms;
 }
 
 }  // namespace
 
-Assessment assess(Device& device, Examiner& examiner, const CompiledProblem& compiled,
-                  const WorkerLimits& limits, std::uint64_t seed) {
+Validation validate(Device& device, Verifier& verifier, const CompiledProblem& compiled,
+                    const WorkerLimits& limits, std::uint64_t seed) {
   const Problem& problem = compiled.problem;
   const std::vector<Trial> timed = timed_trials(problem, seed);
   std::vector<Trial> trials = screening_trials(problem, {}, seed);
   trials.insert(trials.begin(), timed.begin(), timed.end());
 
-  Subject reference;
+  ProgramUnderTest reference;
   if (problem.has_reference()) reference.program = device.load(compiled.reference, limits);
   if (problem.baseline_is_truth())
     reference.program = device.load_baseline(compiled.baseline.value());
-  refuse_unfit_problem(device, examiner, reference, trials);
+  refuse_unfit_problem(device, verifier, reference, trials);
 
-  Assessment assessment{.environment = compiled.environment};
+  Validation validation{.environment = compiled.environment};
   std::vector<Baseline> baselines = load_baselines(device, compiled, limits);
-  assessment.warnings = examiner.set_up(baselines, timed);
+  validation.warnings = verifier.set_up(baselines, timed);
   try {
     if (problem.has_reference())
-      assessment.reference_ms = median_time(examiner, *reference.program, timed);
+      validation.reference_ms = median_time(verifier, *reference.program, timed);
     for (const auto& [name, program] : baselines) {
-      assessment.baselines.push_back({name, median_time(examiner, *program, timed)});
+      validation.baselines.push_back({name, median_time(verifier, *program, timed)});
     }
   } catch (const Fault& fault) {
     throw Error(fmt::format("the baseline of {} failed: {}", problem.name, fault.what()));
   }
-  const auto fastest = std::ranges::min_element(assessment.baselines, {}, &BaselineTime::time_ms);
-  assessment.baseline = fastest->name;
-  assessment.baseline_ms = fastest->time_ms;
-  Subject to_beat{std::move(baselines[fastest - assessment.baselines.begin()].program)};
-  if (const auto failure = first_failure(examiner, to_beat, trials)) {
-    assessment.warnings.push_back(
+  const auto fastest = std::ranges::min_element(validation.baselines, {}, &BaselineTime::time_ms);
+  validation.baseline = fastest->name;
+  validation.baseline_ms = fastest->time_ms;
+  ProgramUnderTest to_beat{std::move(baselines[fastest - validation.baselines.begin()].program)};
+  if (const auto failure = first_failure(verifier, to_beat, trials)) {
+    validation.warnings.push_back(
         fmt::format("the baseline, {}, would not pass as a kernel {}", fastest->name, *failure));
   }
-  assessment.memory_bytes = device.peak_bytes();
-  return assessment;
+  validation.memory_bytes = device.peak_bytes();
+  return validation;
 }
 
 }  // namespace kevo::gpu

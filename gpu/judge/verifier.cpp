@@ -1,4 +1,4 @@
-#include "gpu/judge/examiner.hpp"
+#include "gpu/judge/verifier.hpp"
 
 #include <fmt/format.h>
 
@@ -31,7 +31,7 @@ std::string held_out_feedback(const Fault& fault, double error_ratio) {
       fault.verdict() == Verdict::wrong ? "the result is wrong" : fault.what());
 }
 
-Judgement judgement_of(const Problem& problem, const Subject& subject, const Trial& trial,
+Judgement judgement_of(const Problem& problem, const ProgramUnderTest& subject, const Trial& trial,
                        const Fault& fault) {
   Judgement judgement = rejection(
       fault.verdict(), fmt::format("on {}: {}", describe_trial(problem, trial), fault.what()));
@@ -47,7 +47,7 @@ Judgement judgement_of(const Problem& problem, const Subject& subject, const Tri
 
 }  // namespace
 
-Examiner::Examiner(Device& device, TruthCache& truths, CompiledProblem compiled,
+Verifier::Verifier(Device& device, TruthCache& truths, CompiledProblem compiled,
                    WorkerLimits limits)
     : device_(device),
       truths_(truths),
@@ -67,7 +67,7 @@ Examiner::Examiner(Device& device, TruthCache& truths, CompiledProblem compiled,
   references_ = load_references(device, compiled_, limits_);
 }
 
-const Truth& Examiner::truth(const Trial& trial) {
+const Truth& Verifier::truth(const Trial& trial) {
   const std::string key = trial.key(problem());
   if (const Truth* known = truths_.find(key)) return *known;
   release_operands();
@@ -77,19 +77,19 @@ const Truth& Examiner::truth(const Trial& trial) {
   return truths_.add(key, compute_truth(device_, problem(), references_, inputs_, trial));
 }
 
-void Examiner::release_operands() {
+void Verifier::release_operands() {
   staged_.clear();
 }
 
 /// Each call has values of its own, so that none can gain from what another left behind.
-std::vector<Trial> Examiner::timed_batch(const Trial& trial) const {
+std::vector<Trial> Verifier::timed_batch(const Trial& trial) const {
   const std::int64_t flops =
       problem().flops.empty() ? 0 : evaluate(problem().flops, trial.values.dims);
   return batch_of(trial, device_.batch_size(bytes_moved(problem(), trial.values),
                                             static_cast<double>(flops), trial.values.cache));
 }
 
-void Examiner::stage(const std::vector<Trial>& batch) {
+void Verifier::stage(const std::vector<Trial>& batch) {
   std::vector<double> rescales;
   rescales.reserve(batch.size());
   for (const Trial& trial : batch) rescales.push_back(truth(trial).rescale);
@@ -105,7 +105,7 @@ void Examiner::stage(const std::vector<Trial>& batch) {
   }
 }
 
-double Examiner::run(Program& program, std::size_t calls, double seconds, bool timed) {
+double Verifier::run(Program& program, std::size_t calls, double seconds, bool timed) {
   std::vector<Call> batch;
   batch.reserve(calls);
   for (Staged& each : std::span(staged_).first(calls))
@@ -113,21 +113,21 @@ double Examiner::run(Program& program, std::size_t calls, double seconds, bool t
   return calls == 1 ? program.run(batch.front()) : program.run_batch(batch);
 }
 
-void Examiner::verify(Subject& subject, const Trial& trial) {
+void Verifier::verify(ProgramUnderTest& subject, const Trial& trial) {
   run_and_check(subject, {trial}, false);
 }
 
-double Examiner::sample(Subject& subject, const Trial& trial) {
+double Verifier::sample(ProgramUnderTest& subject, const Trial& trial) {
   return run_and_check(subject, timed_batch(trial), true);
 }
 
-double Examiner::sample_unchecked(Program& program, const Trial& trial) {
+double Verifier::sample_unchecked(Program& program, const Trial& trial) {
   const std::vector<Trial> batch = timed_batch(trial);
   stage(batch);
   return run(program, batch.size(), references_.seconds, true);
 }
 
-std::vector<std::string> Examiner::set_up(std::vector<Baseline>& baselines,
+std::vector<std::string> Verifier::set_up(std::vector<Baseline>& baselines,
                                           const std::vector<Trial>& trials) {
   std::vector<std::string> warnings;
   for (auto& [name, program] : baselines) {
@@ -144,7 +144,8 @@ std::vector<std::string> Examiner::set_up(std::vector<Baseline>& baselines,
   return warnings;
 }
 
-double Examiner::run_and_check(Subject& subject, const std::vector<Trial>& batch, bool timed) {
+double Verifier::run_and_check(ProgramUnderTest& subject, const std::vector<Trial>& batch,
+                               bool timed) {
   stage(batch);
   try {
     const double ms = run(*subject.program, batch.size(), limits_.run_seconds, timed);
@@ -163,7 +164,7 @@ double Examiner::run_and_check(Subject& subject, const std::vector<Trial>& batch
   }
 }
 
-void Examiner::check_results(Subject& subject, const Trial& trial, const Staged& staged) {
+void Verifier::check_results(ProgramUnderTest& subject, const Trial& trial, const Staged& staged) {
   staged.operands.check_margins();
   const Truth* expected = truths_.find(staged.key);
   if (expected == nullptr) throw Error("the device has too little free memory to time a batch");
