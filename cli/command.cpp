@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "util/nearest_name.hpp"
 
 namespace kevo::cli {

@@ -6,7 +6,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/display/terminal.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {

@@ -6,7 +6,7 @@
 #include "cli/browse/browse.hpp"
 #include "cli/client/client.hpp"
 #include "cli/display/reports.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 #include "util/text.hpp"

@@ -11,7 +11,7 @@
 #include "cli/display/reports.hpp"
 #include "cli/importer/importer.hpp"
 #include "daemon/protocol/folders.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
 #include "evo/types/json.hpp"

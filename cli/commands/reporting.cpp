@@ -12,7 +12,7 @@
 #include "cli/display/reports.hpp"
 #include "cli/report/advice.hpp"
 #include "cli/report/page.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/files.hpp"
 #include "util/json_codec.hpp"

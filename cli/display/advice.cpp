@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/display/reports.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 

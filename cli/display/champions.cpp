@@ -4,7 +4,7 @@
 #include "cli/display/advice.hpp"
 #include "cli/display/overview.hpp"
 #include "cli/display/reports.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 

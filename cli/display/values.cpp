@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include "cli/display/terminal.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 

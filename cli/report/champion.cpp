@@ -3,7 +3,7 @@
 
 #include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 
 namespace kevo::page {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {

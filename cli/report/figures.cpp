@@ -6,7 +6,7 @@
 #include <cmath>
 #include <ctime>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {

@@ -6,7 +6,7 @@
 #include "cli/display/diff.hpp"
 #include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {

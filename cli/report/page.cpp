@@ -5,7 +5,7 @@
 
 #include "cli/report/advice.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "daemon/kevod/status_line.hpp"
+#include "daemon/protocol/format.hpp"
 #include "daemon/protocol/message.hpp"
-#include "daemon/protocol/wording.hpp"
 #include "daemon/requests/views.hpp"
 #include "daemon/systemd/logging.hpp"
 #include "daemon/systemd/service_manager.hpp"

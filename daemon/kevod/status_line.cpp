@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 
 namespace kevo {
 

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <map>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "daemon/reporting/survey.hpp"
 #include "evo/search/history.hpp"
 #include "util/text.hpp"

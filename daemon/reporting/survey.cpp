@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "daemon/reporting/discredited.hpp"
 
 namespace kevo::findings {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "daemon/protocol/folders.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
 #include "evo/types/json.hpp"

@@ -6,7 +6,7 @@
 
 #include "daemon/models/keys.hpp"
 #include "daemon/process/guarded_command.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "daemon/requests/queries.hpp"
 #include "daemon/requests/views.hpp"
 #include "evo/types/json.hpp"

@@ -1,7 +1,7 @@
 // The requests by which a user or an outside model feeds and steers the search.
 #include <fmt/format.h>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "daemon/requests/bundles.hpp"
 #include "daemon/requests/views.hpp"
 #include "evo/types/json.hpp"

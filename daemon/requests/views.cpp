@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 

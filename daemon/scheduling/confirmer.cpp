@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 
 namespace kevo {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 
 namespace kevo {
 namespace {

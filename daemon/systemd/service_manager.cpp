@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "util/error.hpp"
 #include "util/printable.hpp"
 

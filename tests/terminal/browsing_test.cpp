@@ -2,7 +2,7 @@
 #include <set>
 
 #include "cli/display/style.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "tests/terminal/morning.hpp"
 #include "util/json_codec.hpp"

@@ -4,7 +4,7 @@
 
 #include "cli/display/advice.hpp"
 #include "cli/display/reports.hpp"
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 #include "daemon/scheduling/journal.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"

@@ -1,4 +1,4 @@
-// How kevo and kevod put things to people.
+// Numbers, times and ids as kevo and kevod show them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-#include "daemon/protocol/wording.hpp"
+#include "daemon/protocol/format.hpp"
 
 #include <catch2/catch.hpp>
 
