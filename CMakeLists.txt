@@ -52,8 +52,7 @@ add_subdirectory(store)
 add_subdirectory(gpu)
 add_subdirectory(daemon)
 add_subdirectory(cli)
-add_subdirectory(tests/benchmarks)  # `kevo bench` runs them, so they come without the tests too
-include(cmake/install.cmake)
+include(cmake/install.cmake)  # before the tests, so that nothing of theirs is installed
 if(KEVO_TESTS)
   enable_testing()
   add_subdirectory(tests)

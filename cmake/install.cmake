@@ -1,18 +1,13 @@
 # `cmake --install` and the Debian package. The programs find each other in their own folder and
 # their data at ../share/kevo, so the tree works under any prefix.
 
-# Installs every program and module that the folder and those below it build into bin/.
+# Installs every program that the folder and those below it build into bin/.
 function(kevo_install_programs folder)
   get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target ${targets})
     get_target_property(type ${target} TYPE)
-    set(output "")
-    if(type STREQUAL "EXECUTABLE")
-      get_target_property(output ${target} RUNTIME_OUTPUT_DIRECTORY)
-    elseif(type STREQUAL "MODULE_LIBRARY")
-      get_target_property(output ${target} LIBRARY_OUTPUT_DIRECTORY)
-    endif()
-    if(output STREQUAL CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+    get_target_property(output ${target} RUNTIME_OUTPUT_DIRECTORY)
+    if(type STREQUAL "EXECUTABLE" AND output STREQUAL CMAKE_RUNTIME_OUTPUT_DIRECTORY)
       set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # for NVRTC
       install(TARGETS ${target} DESTINATION bin)
     endif()
@@ -25,7 +20,7 @@ endfunction()
 
 kevo_install_programs(${PROJECT_SOURCE_DIR})
 install(DIRECTORY etc/ DESTINATION share/kevo
-  PATTERN systemd EXCLUDE PATTERN .clang-format EXCLUDE PATTERN __pycache__ EXCLUDE)
+  PATTERN systemd EXCLUDE PATTERN knob-spaces EXCLUDE PATTERN .clang-format EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY etc/systemd/system etc/systemd/user DESTINATION lib/systemd)
 install(FILES etc/systemd/kevo.sysusers DESTINATION lib/sysusers.d RENAME kevo.conf)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/ DESTINATION share)

@@ -1,5 +1,5 @@
 kevo_library(kevo_types FOLDERS types LINKS kevo_util)
 
 find_package(tomlplusplus REQUIRED)
-kevo_library(kevo_evo FOLDERS problem prompts replies search settings simulation tuning
+kevo_library(kevo_evo FOLDERS problem prompts replies search settings tuning
   LINKS kevo_types tomlplusplus::tomlplusplus)

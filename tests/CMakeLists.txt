@@ -6,4 +6,4 @@ target_compile_options(kevo_test_support PRIVATE -O0)
 target_compile_definitions(kevo_test_support PRIVATE
   KEVO_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KEVO_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-kevo_subfolders(EXCEPT benchmarks)
+kevo_subfolders()

@@ -3,72 +3,16 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <thread>
 
-#include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace kevo::gpu {
-
-Deadline seconds_from_now(double seconds) {
-  return Clock::now() +
-         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-}
-
-double ms_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-int poll_timeout(Deadline deadline) {
-  return static_cast<int>(std::clamp(1 - ms_since(deadline), 0.0, 1e9));
-}
-
-void throw_system_error(std::string_view what) {
-  throw Error(fmt::format("{}: {}", what, std::strerror(errno)));
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-std::pair<Descriptor, Descriptor> socket_pair() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw_system_error("cannot make a socket pair");
-  }
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Descriptor memory_file(std::string_view content) {
-  Descriptor file(memfd_create("kevo", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (file.get() < 0) throw_system_error("cannot make a memory file");
-  write_all(file.get(), content);
-  return file;
-}
-
-void write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) throw_system_error("cannot write");
-    if (written > 0) bytes.remove_prefix(written);
-  }
-}
-
-bool read_some(int descriptor, std::string& received) {
-  std::array<char, 65536> chunk;
-  const ssize_t count = read(descriptor, chunk.data(), chunk.size());
-  if (count > 0) received.append(chunk.data(), count);
-  return count > 0 || (count < 0 && errno == EINTR);
-}
+namespace kevo {
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {
   const char* variable = std::getenv("PATH");
@@ -96,13 +40,13 @@ std::vector<std::string> current_environment() {
   return entries;
 }
 
-Process::Process(const Command& command) : own_group_(command.own_group) {
+pid_t spawn(const SpawnOptions& options) {
   // Copies above the target numbers, so that placing one never overwrites another.
-  const int count = static_cast<int>(command.descriptors.size());
+  const int count = static_cast<int>(options.descriptors.size());
   std::vector<Descriptor> copies;
-  for (const int descriptor : command.descriptors) {
+  for (const int descriptor : options.descriptors) {
     copies.emplace_back(fcntl(descriptor, F_DUPFD_CLOEXEC, count));
-    if (copies.back().get() < 0) throw_system_error("cannot copy a descriptor");
+    if (!copies.back()) throw_system_error("cannot copy a descriptor");
   }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -116,18 +60,32 @@ Process::Process(const Command& command) : own_group_(command.own_group) {
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  const int group_flag = own_group_ ? POSIX_SPAWN_SETPGROUP : 0;
-  posix_spawnattr_setflags(
-      &attributes, static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group_flag));
+  posix_spawnattr_setpgroup(&attributes, options.join_group);
+  int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  if (options.own_group || options.join_group != 0) flags |= POSIX_SPAWN_SETPGROUP;
+  if (options.own_session) flags |= POSIX_SPAWN_SETSID;
+  posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
+  pid_t child = 0;
   const int error =
-      posix_spawnp(&id_, command.arguments.front().c_str(), &actions, &attributes,
-                   c_strings(command.arguments).data(), c_strings(command.environment).data());
+      posix_spawnp(&child, options.arguments.at(0).c_str(), &actions, &attributes,
+                   c_strings(options.arguments).data(), c_strings(options.environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
-  if (error != 0) throw_system_error("cannot start " + command.arguments.front());
+  if (error != 0) throw_system_error("cannot run " + options.arguments.front());
+  return child;
 }
+
+int reap(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+Process::Process(const SpawnOptions& options)
+    : id_(spawn(options)), own_group_(options.own_group) {}
 
 Process::Process(pid_t child) : id_(child) {
   if (child < 0) throw_system_error("cannot fork");
@@ -135,8 +93,7 @@ Process::Process(pid_t child) : id_(child) {
 
 Process::~Process() {
   kill(own_group_ ? -id_ : id_, SIGKILL);
-  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  reap(id_);
 }
 
 std::optional<int> Process::wait_until(Deadline deadline) const {
@@ -159,4 +116,4 @@ std::string describe_status(int wait_status) {
                          : fmt::format("signal {}", WTERMSIG(wait_status));
 }
 
-}  // namespace kevo::gpu
+}  // namespace kevo

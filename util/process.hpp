@@ -1,57 +1,17 @@
-// Descriptors and child processes that clean up after themselves. Failures throw Error.
+// Child processes. Failures throw Error.
 #pragma once
 
 #include <sys/types.h>
 
-#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
-namespace kevo::gpu {
+#include "util/clock.hpp"
+#include "util/descriptor.hpp"
 
-using Clock = std::chrono::steady_clock;
-using Deadline = Clock::time_point;
-
-Deadline seconds_from_now(double seconds);
-double ms_since(Clock::time_point start);
-/// Milliseconds left, for poll; never negative.
-int poll_timeout(Deadline deadline);
-
-/// Throws Error with `what` and errno's text.
-[[noreturn]] void throw_system_error(std::string_view what);
-
-class Descriptor {
- public:
-  Descriptor() = default;
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int get() const { return number_; }
-  /// A name by which this process can open the file again.
-  std::string path() const { return "/proc/self/fd/" + std::to_string(number_); }
-
- private:
-  int number_ = -1;
-};
-
-std::pair<Descriptor, Descriptor> socket_pair();
-
-/// An anonymous file.
-Descriptor memory_file(std::string_view content);
-
-void write_all(int descriptor, std::string_view bytes);
-
-/// Appends what one read gives. False at the end of the stream.
-bool read_some(int descriptor, std::string& received);
+namespace kevo {
 
 /// The program's path, from PATH unless the name has a slash.
 std::optional<std::filesystem::path> find_program(const std::string& name);
@@ -62,17 +22,25 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings);
 /// This process's environment.
 std::vector<std::string> current_environment();
 
-struct Command {
+struct SpawnOptions {
   std::vector<std::string> arguments;
   std::vector<std::string> environment;
   std::vector<int> descriptors;  ///< The child's 0, 1, 2 and so on; it inherits no others.
-  bool own_group = false;        ///< Then killing it kills its descendants too.
+  bool own_group = false;        ///< It leads a new process group, which `Process` kills whole.
+  pid_t join_group = 0;
+  bool own_session = false;  ///< Then Ctrl-C does not reach it.
 };
+
+/// Starts a child with no signal blocked or ignored. The caller must reap it.
+pid_t spawn(const SpawnOptions& options);
+
+/// Waits until the child ends, and returns its wait status.
+int reap(pid_t child);
 
 /// Killed and reaped, at the latest, when this ends.
 class Process {
  public:
-  explicit Process(const Command& command);
+  explicit Process(const SpawnOptions& options);
   /// Takes charge of a forked child.
   explicit Process(pid_t child);
   ~Process();
@@ -92,4 +60,4 @@ class Process {
 /// "exit status 1", "signal SIGSEGV"
 std::string describe_status(int wait_status);
 
-}  // namespace kevo::gpu
+}  // namespace kevo

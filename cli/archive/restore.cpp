@@ -33,12 +33,12 @@ void give_to_owner_of(const fs::path& folder, const fs::path& path) {
   for (const auto& entry : fs::directory_iterator(path)) give_to_owner_of(folder, entry.path());
 }
 
-control::Descriptor lock_archive(const Folders& folders) {
+Descriptor lock_archive(const Folders& folders) {
   std::error_code ignored;  // `open` reports it
   if (fs::create_directories(folders.state, ignored)) {
     fs::permissions(folders.state, fs::perms::owner_all, ignored);
   }
-  control::Descriptor lock(open(folders.lock().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  Descriptor lock(open(folders.lock().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!lock) {
     throw Error(fmt::format("cannot lock {}: {}", folders.lock().string(), std::strerror(errno)));
   }
@@ -93,7 +93,7 @@ Json restore_archive(fs::path backup) {
         " is not a backup. Give a folder that `kevo backup` made; a bundle is for `kevo merge`");
   }
   const Folders folders = locate_folders();
-  const control::Descriptor lock = lock_archive(folders);
+  const Descriptor lock = lock_archive(folders);
   const Temporary home(folders.state / "restoring");
   fs::remove_all(home.path());
   fs::create_directory(home.path());

@@ -100,8 +100,8 @@ Json filters_of(const Invocation& invocation) {
     if (invocation.has(option)) filters[option] = invocation.options.at(option);
   }
   if (const auto seconds = invocation.seconds("since")) {
-    const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-    filters["since"] = static_cast<Timestamp>(1000 * std::max(now.count() - *seconds, 0.0));
+    filters["since"] =
+        static_cast<Timestamp>(std::max(static_cast<double>(wall_time()) - 1000 * *seconds, 0.0));
   }
   return filters;
 }

@@ -12,6 +12,7 @@
 #include "daemon/protocol/socket.hpp"
 #include "evo/problem/problem_folder.hpp"
 #include "evo/types/json.hpp"
+#include "util/clock.hpp"
 #include "util/files.hpp"
 #include "util/json_codec.hpp"
 
@@ -20,7 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 constexpr auto patience = 30s;
 
@@ -39,7 +39,7 @@ Client::~Client() {
 }
 
 bool Client::connect_if_running() {
-  control::Descriptor socket = control::connect_to(folders_.socket());
+  Descriptor socket = control::connect_to(folders_.socket());
   if (!socket) return false;
   channel_.emplace(std::move(socket));
 

@@ -12,6 +12,7 @@
 #include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
+#include "util/process.hpp"
 
 namespace kevo::cli {
 namespace {
@@ -84,16 +85,13 @@ int doctor(const Invocation& invocation) {
 int bench(const Invocation& invocation) {
   std::vector<std::string> words = invocation.words;
   words[0] = programs_folder() / ("kevo-bench-" + words[0]);
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  execv(arguments[0], arguments.data());
+  execv(words[0].c_str(), c_strings(words).data());
 
-  if (errno != ENOENT)
-    throw Error(fmt::format("cannot run {}: {}", words[0], std::strerror(errno)));
-  throw UsageError(fmt::format("there is no benchmark '{}'; this build has: {}",
-                               invocation.words[0], installed_benchmarks()));
+  if (errno != ENOENT) throw_system_error("cannot run " + words[0]);
+  throw UsageError(
+      fmt::format("there is no benchmark '{}'; there is: {}. The developers' benchmarks are built "
+                  "with the tests",
+                  invocation.words[0], installed_benchmarks()));
 }
 
 }  // namespace
@@ -125,8 +123,10 @@ std::vector<Command> machine_commands() {
        .arguments = "NAME [ARGUMENT...]",
        .min_words = 1,
        .max_words = any_number,
-       .summary = "Run the benchmark program kevo-bench-NAME",
-       .example = "kevo bench search",
+       .summary = "Run a benchmark",
+       .details = "`kevo bench kernels` verifies and times the kernels that ship with kevo, on "
+                  "this GPU. A build with the tests has more benchmarks, for kevo's developers.",
+       .example = "kevo bench kernels softmax",
        .run = bench,
        .verbatim = true},
   };

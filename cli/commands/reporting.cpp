@@ -26,9 +26,8 @@ constexpr std::ptrdiff_t rows_a_request = 32;
 Json scope_of(const Invocation& invocation) {
   Json scope = Json::object();
   if (const auto seconds = invocation.seconds("since")) {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    const double now_seconds = std::chrono::duration<double>(now).count();
-    scope["since"] = static_cast<Timestamp>(1000 * std::max(0.0, now_seconds - *seconds));
+    scope["since"] =
+        static_cast<Timestamp>(std::max(static_cast<double>(wall_time()) - 1000 * *seconds, 0.0));
   }
   scope["problems"] = problem_arguments(invocation.words);
   return scope;

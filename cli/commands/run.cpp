@@ -9,13 +9,12 @@
 #include "cli/display/reports.hpp"
 #include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
+#include "util/clock.hpp"
 #include "util/json_codec.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// Between lines of progress where none can be redrawn, as in a log file.
 constexpr std::chrono::seconds heartbeat{30};

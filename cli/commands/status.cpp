@@ -12,13 +12,13 @@
 #include "cli/display/reports.hpp"
 #include "daemon/protocol/format.hpp"
 #include "evo/types/json.hpp"
+#include "util/clock.hpp"
 #include "util/json_codec.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 constexpr const char* how_to_begin = "No problem has been added. Start with `kevo run PROBLEM`.";

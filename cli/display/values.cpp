@@ -31,9 +31,7 @@ std::string text_of(const Json& object, const char* member) {
 }
 
 std::string ago(const Json& timestamp) {
-  const std::chrono::duration<double> age = std::chrono::system_clock::now().time_since_epoch() -
-                                            std::chrono::milliseconds(timestamp.get<Timestamp>());
-  return age_text(age.count());
+  return age_text(static_cast<double>(wall_time() - timestamp.get<Timestamp>()) / 1000);
 }
 
 std::string time_cell(const Json& ms) {

@@ -1,19 +1,17 @@
 #include "cli/importer/importer.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "daemon/protocol/folders.hpp"
 #include "evo/settings/setting.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/process.hpp"
 
 namespace kevo {
 /// kevo_import/
@@ -39,24 +37,15 @@ void run_python(std::vector<std::string> arguments) {
   const fs::path config = locate_folders().config_file();
   const std::string python = configured_python(config);
   arguments.insert(arguments.begin(), {python, "-B"});
-  std::vector<char*> pointers(arguments.size() + 1);
-  std::ranges::transform(arguments, pointers.begin(), [](auto& word) { return word.data(); });
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  pid_t child = 0;
-  const int failure =
-      posix_spawnp(&child, python.c_str(), &actions, nullptr, pointers.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) {
-    throw Error(
-        fmt::format("cannot run {}: {}. Name a Python that has PyTorch as `python` under "
-                    "[judge] in {}",
-                    python, std::strerror(failure), config.string()));
-  }
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  try {
+    status = reap(spawn({.arguments = std::move(arguments),
+                         .environment = current_environment(),
+                         .descriptors = {dev_null().get(), STDERR_FILENO, STDERR_FILENO}}));
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}. Name a Python that has PyTorch as `python` under [judge] in {}",
+                            error.what(), config.string()));
+  }
   if (WIFSIGNALED(status)) {
     throw Error(fmt::format("{} was ended by signal {}. If it ran out of memory, use smaller sizes",
                             python, WTERMSIG(status)));

@@ -50,7 +50,7 @@ Opinion judge_model(const ModelSettings& model) try {
   if (model.api != Api::command) {
     return judge_listing(model, models::fetch(models::listing_request(model, key)));
   }
-  if (const auto program = gpu::find_program(model.command.at(0))) {
+  if (const auto program = find_program(model.command.at(0))) {
     return {Grade::ok, program->string() + " is there; it was not run"};
   }
   return {Grade::failed, fmt::format("there is no program {} on kevod's PATH. Give its full path "

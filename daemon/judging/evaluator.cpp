@@ -128,10 +128,10 @@ Validation Evaluator::validate(const Problem& problem) {
 
 Build Evaluator::compile(const Problem& problem, const Candidate& candidate) {
   try {
-    const auto start = gpu::Clock::now();
+    const auto start = Clock::now();
     auto [rejection, binary, code_hash] =
         state_->compilers.kernel(problem, candidate, environment());
-    return {std::move(rejection), std::move(binary), code_hash, gpu::ms_since(start)};
+    return {std::move(rejection), std::move(binary), code_hash, ms_since(start)};
   } catch (const std::exception& error) {
     return {.rejection = judge_failure(error)};
   }

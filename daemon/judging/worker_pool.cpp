@@ -10,7 +10,7 @@ WorkerPool::WorkerPool(std::vector<std::string> command, int size)
 gpu::Response WorkerPool::call(const gpu::Request& request, double timeout_seconds, bool fresh) {
   Seat& seat = take_seat();
   try {
-    const bool died_idle = seat.worker && seat.worker->wait_for_exit(gpu::Clock::now());
+    const bool died_idle = seat.worker && seat.worker->wait_for_exit(Clock::now());
     if (fresh || died_idle) stop_worker(seat);
     if (!seat.worker) start_worker(seat);
     gpu::Response response = seat.worker->call(request, timeout_seconds);

@@ -14,9 +14,9 @@ std::optional<ino_t> inode_of(const std::filesystem::path& path) {
 
 }  // namespace
 
-control::Descriptor ControlSocket::listen() {
+Descriptor ControlSocket::listen() {
   if (activated_) return std::move(activated_);
-  control::Descriptor listener = control::listen_at(path_);
+  Descriptor listener = control::listen_at(path_);
   own_ = inode_of(path_);
   return listener;
 }

@@ -5,18 +5,18 @@
 #include <filesystem>
 #include <optional>
 
-#include "daemon/protocol/descriptor.hpp"
+#include "util/descriptor.hpp"
 
 namespace kevo {
 
 /// The control socket's file, which is systemd's if a socket unit made it, and else kevod's own.
 class ControlSocket {
  public:
-  ControlSocket(std::filesystem::path path, control::Descriptor activated)
+  ControlSocket(std::filesystem::path path, Descriptor activated)
       : path_(std::move(path)), activated_(std::move(activated)) {}
 
   /// Call it once. Throws Error.
-  control::Descriptor listen();
+  Descriptor listen();
 
   /// Another has taken the place of kevod's own, as when the socket unit starts.
   bool replaced() const;
@@ -26,7 +26,7 @@ class ControlSocket {
 
  private:
   std::filesystem::path path_;
-  control::Descriptor activated_;
+  Descriptor activated_;
   std::optional<ino_t> own_;
 };
 

@@ -41,8 +41,8 @@ void leave_launcher(const fs::path& log_path) {
   if (fs::exists(log_path, ignored) && fs::file_size(log_path, ignored) > max_bytes) {
     fs::rename(log_path, log_path.string() + ".1", ignored);
   }
-  control::Descriptor log(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  if (!log) log = control::Descriptor(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  Descriptor log(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  if (!log) log = Descriptor(open("/dev/null", O_WRONLY | O_CLOEXEC));
   std::cerr << control::ready_word << '\n';
   dup2(log.get(), STDERR_FILENO);
 }
@@ -52,14 +52,14 @@ int serve(Mode mode) {
   Config config = load_config(folders.config_file());
   const bool has_models = !config.models.empty();
 
-  control::Descriptor activated = systemd::activated_listener();
+  Descriptor activated = systemd::activated_listener();
 
   // These end in reverse, so a client that sees its connection close knows the archive is free.
   EventLoop loop;
   ControlServer server(loop);
-  const control::Descriptor lock = mode == Mode::service
-                                       ? take_over_archive(folders, static_cast<bool>(activated))
-                                       : try_lock_archive(folders);
+  const Descriptor lock = mode == Mode::service
+                              ? take_over_archive(folders, static_cast<bool>(activated))
+                              : try_lock_archive(folders);
   if (!lock) return control::archive_taken_status;
   Daemon daemon(loop, server, {folders.socket(), std::move(activated)}, folders, std::move(config),
                 mode);

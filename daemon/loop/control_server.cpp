@@ -91,7 +91,7 @@ struct ControlServer::State {
   // Asio's own accept leaves the descriptor open across exec, where workers would inherit it.
   void accept_waiting() {
     while (listener.is_open()) {
-      control::Descriptor socket(accept4(listener.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+      Descriptor socket(accept4(listener.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
       if (!socket) return wait_for_clients(errno != EAGAIN);
       if (!is_owner(socket.get())) {
         turn_away(socket.get(),
@@ -114,7 +114,7 @@ struct ControlServer::State {
     respite.async_wait(resume);
   }
 
-  void admit(control::Descriptor socket) {
+  void admit(Descriptor socket) {
     const auto client =
         std::make_shared<Client>(Client{++last_id, Stream(context, socket.release())});
     clients[client->id] = client;
@@ -183,7 +183,7 @@ ControlServer::~ControlServer() {
   for (const auto& [id, client] : state_->clients) hang_up(client->stream);
 }
 
-void ControlServer::serve(control::Descriptor listener, Callbacks callbacks) {
+void ControlServer::serve(Descriptor listener, Callbacks callbacks) {
   state_->callbacks = std::move(callbacks);
   state_->listener.assign(listener.release());
   state_->listener.non_blocking(true);

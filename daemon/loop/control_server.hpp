@@ -9,7 +9,7 @@
 #include <string>
 
 #include "daemon/loop/event_loop.hpp"
-#include "daemon/protocol/descriptor.hpp"
+#include "util/descriptor.hpp"
 
 namespace kevo {
 
@@ -26,7 +26,7 @@ class ControlServer {
   /// Closes every connection.
   ~ControlServer();
 
-  void serve(control::Descriptor listener, Callbacks callbacks);
+  void serve(Descriptor listener, Callbacks callbacks);
   /// Takes no more clients or lines; `send` still works.
   void stop_serving();
 

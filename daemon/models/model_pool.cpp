@@ -27,11 +27,6 @@ constexpr std::chrono::milliseconds busy_tick{25};
 constexpr std::chrono::milliseconds idle_tick{500};
 constexpr std::size_t max_detail_bytes = 400;
 
-Timestamp system_time() {
-  using namespace std::chrono;
-  return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
-}
-
 std::string one_line(std::string_view detail) {
   std::string line = shortened(trim(detail), max_detail_bytes);
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
@@ -236,7 +231,7 @@ ModelPool::ModelPool(std::vector<ModelSettings> models, BudgetSettings budget,
   std::erase_if(models, [](const ModelSettings& model) { return model.api == Api::exchange; });
   for (const ModelSettings& model : models) check_usable(model, budget);
   state_ = std::make_unique<State>(models, Ledger(ledger, budget), std::move(callbacks),
-                                   clock ? std::move(clock) : system_time);
+                                   clock ? std::move(clock) : wall_time);
 }
 
 ModelPool::~ModelPool() = default;

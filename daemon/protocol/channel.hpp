@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "daemon/protocol/descriptor.hpp"
+#include "util/descriptor.hpp"
 
 namespace kevo::control {
 

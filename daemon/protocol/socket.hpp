@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "daemon/protocol/descriptor.hpp"
+#include "util/descriptor.hpp"
 
 namespace kevo::control {
 

@@ -5,18 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "util/clock.hpp"
 #include "util/id.hpp"
 #include "util/names.hpp"
 
 namespace kevo {
 
-using Clock = std::chrono::steady_clock;
 using ProblemNames = std::vector<std::string>;
-
-inline Timestamp wall_time() {
-  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
-}
 
 enum class EventKind {
   validating,

@@ -17,15 +17,15 @@ void disown() {
   }
 }
 
-control::Descriptor activated_listener() {
+Descriptor activated_listener() {
   const int count = sd_listen_fds(/*unset_environment=*/1);
-  if (count == 0) return control::Descriptor();
+  if (count == 0) return Descriptor();
   if (count != 1 || sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, 1, nullptr, 0) <= 0) {
     throw Error(
         "systemd passed something other than one listening Unix socket. Give kevod.socket one "
         "ListenStream= with a path, and Accept=no");
   }
-  return control::Descriptor(SD_LISTEN_FDS_START);
+  return Descriptor(SD_LISTEN_FDS_START);
 }
 
 std::optional<std::chrono::milliseconds> watchdog_period() {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "daemon/protocol/descriptor.hpp"
+#include "util/descriptor.hpp"
 
 namespace kevo::systemd {
 
@@ -13,7 +13,7 @@ namespace kevo::systemd {
 void disown();
 
 /// The socket unit's listener, if it passed one. Throws Error if it passed anything else.
-control::Descriptor activated_listener();
+Descriptor activated_listener();
 
 /// Within which `notify_alive` must be called again and again, if there is a watchdog.
 std::optional<std::chrono::milliseconds> watchdog_period();

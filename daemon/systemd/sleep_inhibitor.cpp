@@ -30,7 +30,7 @@ struct Call {
   }
 };
 
-control::Descriptor ask_logind() {
+Descriptor ask_logind() {
   Call call;
   call.check(sd_bus_open_system(&call.bus));
   call.check(sd_bus_set_method_call_timeout(call.bus, timeout_microseconds));
@@ -40,7 +40,7 @@ control::Descriptor ask_logind() {
                                 "Searching for faster kernels", "block"));
   int lock = -1;
   call.check(sd_bus_message_read(call.reply, "h", &lock));
-  return control::Descriptor(fcntl(lock, F_DUPFD_CLOEXEC, 0));  // the reply owns the original
+  return Descriptor(fcntl(lock, F_DUPFD_CLOEXEC, 0));  // the reply owns the original
 }
 
 /// A container has no logind, and nothing to suspend.
@@ -53,7 +53,7 @@ bool may_have_logind() {
 void SleepInhibitor::keep_awake(bool wanted) {
   if (std::exchange(wanted_, wanted) == wanted || !may_have_logind()) return;
   thread_.post([this, wanted] {
-    lock_ = control::Descriptor();
+    lock_ = Descriptor();
     if (wanted) acquire();
   });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/loop/event_loop.hpp"
-#include "daemon/protocol/descriptor.hpp"
+#include "util/descriptor.hpp"
 
 namespace kevo::systemd {
 
@@ -15,7 +15,7 @@ class SleepInhibitor {
   void acquire();
 
   bool wanted_ = false;
-  control::Descriptor lock_;  ///< This and the next are the thread's.
+  Descriptor lock_;  ///< This and the next are the thread's.
   bool warned_ = false;
   ThreadPool thread_{1};
 };

@@ -79,19 +79,19 @@ std::string outcome_of(const Idea& idea) {
   return idea.failures == idea.attempts ? "no implementation worked" : "no change";
 }
 
-std::string idea_list(const std::vector<Idea>& ideas, std::size_t most) {
+std::string idea_list(const std::vector<Idea>& ideas, std::size_t max_count) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(most, ideas.size()); ++i) {
+  for (std::size_t i = 0; i < std::min(max_count, ideas.size()); ++i) {
     text += fmt::format("- ({}) {}\n", outcome_of(ideas[i]),
                         one_line(ideas[i].text, max_listed_idea_length));
   }
   return std::string(trim(text));
 }
 
-void add_specimen(Fields& fields, const std::string& role, const Specimen& specimen) {
-  const Measurement measurement = specimen.measurement.value_or(Measurement{});
-  fields[role + "_source"] = trim(specimen.kernel.candidate.source);
-  fields[role + "_knobs"] = describe(specimen.kernel.candidate.knobs);
+void add_kernel(Fields& fields, const std::string& role, const MeasuredKernel& measured) {
+  const Measurement measurement = measured.measurement.value_or(Measurement{});
+  fields[role + "_source"] = trim(measured.kernel.candidate.source);
+  fields[role + "_knobs"] = describe(measured.kernel.candidate.knobs);
   fields[role + "_time"] = times_of(measurement);
   fields[role + "_digest"] = trim(measurement.digest);
 }
@@ -118,8 +118,8 @@ void add_tensor_kinds(Fields& fields, const Problem& problem) {
 
 }  // namespace
 
-Fields assignment_fields(const Assignment& assignment) {
-  const Problem& problem = assignment.problem;
+Fields problem_fields(const ProblemInfo& info) {
+  const Problem& problem = info.problem;
   Fields fields{
       {"problem", problem.name},
       {"description", problem.description},
@@ -135,47 +135,47 @@ Fields assignment_fields(const Assignment& assignment) {
       {"cases", timed_cases(problem)},
       {"precision", std::string(name_of(problem.precision))},
       {"declared_truth", flag(problem.truth == TruthKind::declared)},
-      {"device", device_facts(assignment.validation.environment)},
-      {"architecture", assignment.validation.environment.architecture}};
+      {"device", device_facts(info.validation.environment)},
+      {"architecture", info.validation.environment.architecture}};
   for (const char* name : names_of(Target{})) fields[name] = flag(name_of(problem.target) == name);
   for (const char* name : names_of(Precision{})) {
     fields[name] = flag(name_of(problem.precision) == name);
   }
   add_tensor_kinds(fields, problem);
-  fields["baseline"] = assignment.validation.baseline;
-  fields["baseline_time"] = milliseconds(assignment.validation.baseline_ms);
+  fields["baseline"] = info.validation.baseline;
+  fields["baseline_time"] = milliseconds(info.validation.baseline_ms);
   return fields;
 }
 
-Fields briefing_fields(const Briefing& briefing, std::size_t max_ideas) {
+Fields input_fields(const PromptInputs& inputs, std::size_t max_ideas) {
   std::vector<std::string> categories;
-  categories.reserve(briefing.categories.size());
-  for (const Category category : briefing.categories) {
+  categories.reserve(inputs.categories.size());
+  for (const Category category : inputs.categories) {
     categories.push_back(fmt::format("[{}]", name_of(category)));
   }
   std::string mistakes;
-  for (const std::string& mistake : briefing.mistakes) {
+  for (const std::string& mistake : inputs.mistakes) {
     if (max_ideas > 0) mistakes += "- " + replace_all(mistake, "\n", " ") + "\n";
   }
-  const bool from_reference = briefing.parent.kernel.origin == Origin::reference;
+  const bool from_reference = inputs.parent.kernel.origin == Origin::reference;
   Fields fields{
       {"from_reference", flag(from_reference)},
-      {"opening", flag(briefing.opening)},
-      {"carried", flag(briefing.operation == Operation::carry)},
-      {"floor_time", milliseconds(briefing.nearest_measurement().floor_ms)},
-      {"applied", idea_list(briefing.applied, max_ideas)},
-      {"tried", idea_list(briefing.tried, max_ideas)},
+      {"opening", flag(inputs.opening)},
+      {"carried", flag(inputs.operation == Operation::carry)},
+      {"floor_time", milliseconds(inputs.nearest_measurement().floor_ms)},
+      {"applied", idea_list(inputs.applied, max_ideas)},
+      {"tried", idea_list(inputs.tried, max_ideas)},
       {"mistakes", std::string(trim(mistakes))},
-      {"count", std::to_string(briefing.ideas)},
+      {"count", std::to_string(inputs.ideas)},
       {"categories", fmt::format("{}", fmt::join(categories, " or "))},
-      {"idea", briefing.idea},
-      {"feedback", shortened(trim(briefing.feedback), max_feedback_length)},
-      {"fault", shortened(briefing.fault, max_feedback_length)},
-      {"unusable_reply", shortened(trim(briefing.unusable_reply), max_quoted_reply_length)}};
-  add_specimen(fields, "parent", briefing.parent);
-  add_specimen(fields, "partner", briefing.partner.value_or(Specimen{}));
-  const bool best_is_other = briefing.best && briefing.best->kernel.id != briefing.parent.kernel.id;
-  add_specimen(fields, "best", best_is_other ? *briefing.best : Specimen{});
+      {"idea", inputs.idea},
+      {"feedback", shortened(trim(inputs.feedback), max_feedback_length)},
+      {"fault", shortened(inputs.fault, max_feedback_length)},
+      {"unusable_reply", shortened(trim(inputs.unusable_reply), max_quoted_reply_length)}};
+  add_kernel(fields, "parent", inputs.parent);
+  add_kernel(fields, "partner", inputs.partner.value_or(MeasuredKernel{}));
+  const bool best_is_other = inputs.best && inputs.best->kernel.id != inputs.parent.kernel.id;
+  add_kernel(fields, "best", best_is_other ? *inputs.best : MeasuredKernel{});
   return fields;
 }
 

@@ -17,16 +17,16 @@ constexpr std::size_t max_snippets = 6;
 constexpr std::size_t max_descriptions = 8;
 
 /// How much of what is optional a prompt holds.
-struct Fullness {
+struct PromptBudget {
   std::size_t techniques;
   std::size_t ideas;
   bool advice;
 };
-constexpr std::array<Fullness, 6> fullnesses{
+constexpr std::array<PromptBudget, 6> prompt_budgets{
     {{10, 12, true}, {4, 8, true}, {2, 4, true}, {1, 4, false}, {0, 2, false}, {0, 0, false}}};
 
 /// The fields that are cut, in this order, when even the barest prompt is too long.
-constexpr std::array cuttable{
+constexpr std::array truncated_fields{
     "unusable_reply", "partner_source", "inputs_source", "baseline_source",
     "definition",     "feedback",       "parent_source", "idea"};
 
@@ -43,10 +43,10 @@ std::string without_code(std::string_view text) {
   return std::string(trim(prose));
 }
 
-std::string text_of(const std::vector<const Technique*>& techniques, std::size_t most,
+std::string text_of(const std::vector<const Technique*>& techniques, std::size_t max_count,
                     PromptKind kind) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(most, techniques.size()); ++i) {
+  for (std::size_t i = 0; i < std::min(max_count, techniques.size()); ++i) {
     const Technique& technique = *techniques[i];
     text += fmt::format("### {}\n\n{}\n\n", technique.title,
                         kind == PromptKind::ideas ? without_code(technique.text) : technique.text);
@@ -63,14 +63,13 @@ std::string character_of(const Problem& problem, const Measurement& measurement)
 }
 
 /// The text whose keywords choose the playbook's entries.
-std::string topic_of(PromptKind kind, const Problem& problem, const Briefing& briefing) {
+std::string topic_of(PromptKind kind, const Problem& problem, const PromptInputs& inputs) {
   if (kind == PromptKind::ideas) {
-    const Measurement measurement = briefing.nearest_measurement();
+    const Measurement measurement = inputs.nearest_measurement();
     return fmt::format("{}\n{}\n{}", problem.description, character_of(problem, measurement),
                        measurement.digest);
   }
-  if (!briefing.opening || kind == PromptKind::repair)
-    return briefing.idea + "\n" + briefing.feedback;
+  if (!inputs.opening || kind == PromptKind::repair) return inputs.idea + "\n" + inputs.feedback;
   // An opening's task names no technique, but a module's source names its layers.
   const bool is_module = !problem.has_reference() && !problem.baseline_is_truth();
   return fmt::format("{}\nbandwidth\n{}", problem.description,
@@ -78,11 +77,9 @@ std::string topic_of(PromptKind kind, const Problem& problem, const Briefing& br
 }
 
 std::vector<const Technique*> techniques_for(const Playbook& playbook, PromptKind kind,
-                                             const Assignment& assignment,
-                                             const Briefing& briefing) {
-  const Kernel& parent = briefing.parent.kernel;
-  return playbook.relevant(assignment.validation.environment,
-                           topic_of(kind, assignment.problem, briefing),
+                                             const ProblemInfo& info, const PromptInputs& inputs) {
+  const Kernel& parent = inputs.parent.kernel;
+  return playbook.relevant(info.validation.environment, topic_of(kind, info.problem, inputs),
                            parent.origin == Origin::reference ? "" : parent.candidate.source,
                            kind == PromptKind::ideas ? max_descriptions : max_snippets);
 }
@@ -102,30 +99,29 @@ std::int64_t estimate_tokens(std::string_view text) {
 PromptWriter::PromptWriter(Files templates)
     : templates_(std::move(templates)),
       playbook_(templates_),
-      branches_(passages("branches.md")),
-      ports_(passages("ports.md")),
-      openings_(passages("openings.md")) {
+      branches_(sections("branches.md")),
+      ports_(sections("ports.md")),
+      openings_(sections("openings.md")) {
   for (const Target target : {Target::cuda, Target::cpu}) {
-    strategies_[target] = passages(fmt::format("{}/strategies.md", name_of(target)));
-    // Rendering checks hidden sections too, so a fault shows now and not in the night.
+    strategies_[target] = sections(fmt::format("{}/strategies.md", name_of(target)));
+    // Rendering checks hidden sections too, so a fault shows at start-up.
     for (const PromptKind kind : {PromptKind::ideas, PromptKind::code, PromptKind::repair}) {
       write(kind, {.problem = {.target = target}}, {}, 0);
     }
   }
 }
 
-PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
-                               const Briefing& briefing, std::int64_t max_tokens) const {
-  const Target target = assignment.problem.target;
-  const auto techniques = techniques_for(playbook_, kind, assignment, briefing);
-  Fields fields = standing_fields(assignment);
-  const bool ports = briefing.opening && has_portable_baseline(assignment.problem);
-  const bool is_shown = assignment.problem.baseline_is_truth();  // as the definition
+PromptText PromptWriter::write(PromptKind kind, const ProblemInfo& info, const PromptInputs& inputs,
+                               std::int64_t max_tokens) const {
+  const Target target = info.problem.target;
+  const auto techniques = techniques_for(playbook_, kind, info, inputs);
+  Fields fields = stable_fields(info);
+  const bool ports = inputs.opening && has_portable_baseline(info.problem);
+  const bool is_shown = info.problem.baseline_is_truth();  // as the definition
   fields["porting"] = ports ? "yes" : "";
-  fields["baseline_source"] = ports && !is_shown ? baseline_listing(assignment.problem) : "";
-  fields["strategy"] = strategy(target, briefing.strategy).text;
-  fields["branch"] =
-      briefing.branches > 1 ? branches_[briefing.branch % branches_.size()].text : "";
+  fields["baseline_source"] = ports && !is_shown ? baseline_listing(info.problem) : "";
+  fields["strategy"] = strategy(target, inputs.strategy).text;
+  fields["branch"] = inputs.branches > 1 ? branches_[inputs.branch % branches_.size()].text : "";
 
   PromptText text;
   const auto excess = [&] {
@@ -133,16 +129,16 @@ PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
     return static_cast<std::size_t>(
         std::max<std::int64_t>(0, bytes - max_tokens * bytes_per_token));
   };
-  for (const Fullness& fullness : fullnesses) {
-    for (auto& [name, value] : briefing_fields(briefing, fullness.ideas)) {
+  for (const PromptBudget& budget : prompt_budgets) {
+    for (auto& [name, value] : input_fields(inputs, budget.ideas)) {
       fields[name] = std::move(value);
     }
-    fields["techniques"] = text_of(techniques, fullness.techniques, kind);
-    fields["advice"] = fullness.advice ? "yes" : "";
+    fields["techniques"] = text_of(techniques, budget.techniques, kind);
+    fields["advice"] = budget.advice ? "yes" : "";
     text = fill(kind, target, fields);
     if (excess() == 0) return text;
   }
-  for (const char* name : cuttable) {
+  for (const char* name : truncated_fields) {
     fields[name] = cut_by(fields[name], excess());
     text = fill(kind, target, fields);
     if (excess() == 0) return text;
@@ -152,13 +148,13 @@ PromptText PromptWriter::write(PromptKind kind, const Assignment& assignment,
   return text;
 }
 
-const Passage& PromptWriter::strategy(Target target, int index) const {
-  const std::vector<Passage>& strategies = strategies_.at(target);
+const Section& PromptWriter::strategy(Target target, int index) const {
+  const std::vector<Section>& strategies = strategies_.at(target);
   return strategies[static_cast<std::size_t>(index) % strategies.size()];
 }
 
-const Passage& PromptWriter::opening(bool ports, int index) const {
-  const std::vector<Passage>& tasks = ports ? ports_ : openings_;
+const Section& PromptWriter::opening(bool ports, int index) const {
+  const std::vector<Section>& tasks = ports ? ports_ : openings_;
   return tasks[static_cast<std::size_t>(index) % tasks.size()];
 }
 
@@ -171,8 +167,8 @@ const std::string& PromptWriter::file(const std::string& path) const {
   return found->second;
 }
 
-std::vector<Passage> PromptWriter::passages(const std::string& path) const {
-  std::vector<Passage> found;
+std::vector<Section> PromptWriter::sections(const std::string& path) const {
+  std::vector<Section> found;
   for (const std::string_view line : split(file(path), '\n')) {
     if (line.starts_with("## ")) {
       found.push_back({.name = std::string(trim(line.substr(3)))});
@@ -187,10 +183,10 @@ std::vector<Passage> PromptWriter::passages(const std::string& path) const {
   return found;
 }
 
-Fields PromptWriter::standing_fields(const Assignment& assignment) const {
-  Fields fields = assignment_fields(assignment);
+Fields PromptWriter::stable_fields(const ProblemInfo& info) const {
+  Fields fields = problem_fields(info);
   std::string& index = fields["playbook"];
-  for (const Technique* technique : playbook_.suited_to(assignment.validation.environment)) {
+  for (const Technique* technique : playbook_.suited_to(info.validation.environment)) {
     index +=
         fmt::format("{}- {}. {}", index.empty() ? "" : "\n", technique->title, technique->summary);
   }

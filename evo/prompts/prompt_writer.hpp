@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "evo/prompts/briefing.hpp"
 #include "evo/prompts/playbook.hpp"
+#include "evo/prompts/prompt_inputs.hpp"
 #include "evo/prompts/template.hpp"
 #include "evo/types/prompt.hpp"
 
@@ -21,7 +21,7 @@ struct PromptText {
 };
 
 /// A `## name` section of a template that lists alternatives.
-struct Passage {
+struct Section {
   std::string name;
   std::string text;
 };
@@ -32,27 +32,27 @@ class PromptWriter {
   explicit PromptWriter(Files templates);
 
   /// Never more than `max_tokens`. What matters least goes first: playbook entries and history,
-  /// then the standing advice, and only then parts of the sources.
-  PromptText write(PromptKind kind, const Assignment& assignment, const Briefing& briefing,
+  /// then the general advice, and only then parts of the sources.
+  PromptText write(PromptKind kind, const ProblemInfo& info, const PromptInputs& inputs,
                    std::int64_t max_tokens) const;
 
   /// Any `index` will do: the strategies come round again.
-  const Passage& strategy(Target target, int index) const;
+  const Section& strategy(Target target, int index) const;
   /// The same for the tasks that open a search: to port the baseline, or to design a kernel.
-  const Passage& opening(bool ports, int index) const;
+  const Section& opening(bool ports, int index) const;
 
  private:
   const std::string& file(const std::string& path) const;
-  std::vector<Passage> passages(const std::string& path) const;
-  Fields standing_fields(const Assignment& assignment) const;
+  std::vector<Section> sections(const std::string& path) const;
+  Fields stable_fields(const ProblemInfo& info) const;
   PromptText fill(PromptKind kind, Target target, const Fields& fields) const;
 
   Files templates_;
   Playbook playbook_;
-  std::map<Target, std::vector<Passage>> strategies_;
-  std::vector<Passage> branches_;
-  std::vector<Passage> ports_;
-  std::vector<Passage> openings_;
+  std::map<Target, std::vector<Section>> strategies_;
+  std::vector<Section> branches_;
+  std::vector<Section> ports_;
+  std::vector<Section> openings_;
 };
 
 }  // namespace kevo

@@ -19,7 +19,7 @@ struct Tag {
   std::string_view name;
 };
 
-struct Section {
+struct OpenSection {
   std::string_view name;
   bool shown = true;
 };
@@ -61,10 +61,10 @@ const std::string& value_of(const Tag& tag, const Fields& fields, std::string_vi
 
 std::string render(std::string_view text, const Fields& fields, std::string_view file) {
   std::string result;
-  std::vector<Section> open;
+  std::vector<OpenSection> open;
   std::size_t done = 0;
   while (const std::optional<Tag> tag = next_tag(text, done)) {
-    const bool shown = std::ranges::all_of(open, &Section::shown);
+    const bool shown = std::ranges::all_of(open, &OpenSection::shown);
     if (shown) result += text.substr(done, tag->begin - done);
     done = tag->end;
     const std::string& value = value_of(*tag, fields, file);

@@ -36,15 +36,15 @@ std::vector<Category> choose_categories(const Campaign& campaign, Random& random
   return chosen;
 }
 
-Specimen specimen_of(const Workshop& shop, const Campaign& campaign, const Id& kernel) {
+MeasuredKernel specimen_of(const Workshop& shop, const Campaign& campaign, const Id& kernel) {
   return {shop.parent(kernel), shop.measurement(campaign, kernel)};
 }
 
-Briefing briefing_on(const Workshop& shop, const Campaign& campaign, const Id& parent,
-                     const PromptNotes& notes) {
-  Briefing briefing{.operation = notes.operation,
-                    .parent = specimen_of(shop, campaign, parent),
-                    .mistakes = campaign.mistakes};
+PromptInputs briefing_on(const Workshop& shop, const Campaign& campaign, const Id& parent,
+                         const PromptNotes& notes) {
+  PromptInputs briefing{.operation = notes.operation,
+                        .parent = specimen_of(shop, campaign, parent),
+                        .mistakes = campaign.mistakes};
   if (!notes.partner.empty()) briefing.partner = specimen_of(shop, campaign, notes.partner);
   if (const auto best = campaign.best()) briefing.best = specimen_of(shop, campaign, best->kernel);
   History history = history_of(briefing.parent.kernel, campaign, shop.memory);
@@ -54,7 +54,7 @@ Briefing briefing_on(const Workshop& shop, const Campaign& campaign, const Id& p
 }
 
 /// Completes `prompt`, which has its problem, kind, idea, kernel and island.
-void open(Workshop& shop, Prompt prompt, const Briefing& briefing, const PromptNotes& notes,
+void open(Workshop& shop, Prompt prompt, const PromptInputs& briefing, const PromptNotes& notes,
           const Models& models, Timestamp now, Step& step) {
   const ModelChoice* model = choose_model(shop, models, prompt.kind);
   if (model == nullptr) return;
@@ -79,7 +79,7 @@ bool can_ask(const Models& models, PromptKind role) {
 void ask_for_ideas(Workshop& shop, const std::string& problem, const Id& parent, int island,
                    const PromptNotes& notes, const Models& models, Timestamp now, Step& step) {
   const Campaign& campaign = shop.campaign(problem);
-  Briefing briefing = briefing_on(shop, campaign, parent, notes);
+  PromptInputs briefing = briefing_on(shop, campaign, parent, notes);
   briefing.ideas = shop.settings.ideas;
   briefing.strategy = campaign.islands.at(island).strategy;
   briefing.categories = choose_categories(campaign, shop.saved.random);
@@ -91,7 +91,7 @@ void ask_for_code(Workshop& shop, const Idea& idea, const Id& partner, const Mod
                   Timestamp now, Step& step) {
   Campaign& campaign = shop.campaign(idea.problem);
   const PromptNotes notes{.operation = idea.operation, .partner = partner};
-  Briefing briefing = briefing_on(shop, campaign, idea.parent_kernel, notes);
+  PromptInputs briefing = briefing_on(shop, campaign, idea.parent_kernel, notes);
   briefing.idea = idea.text;
   briefing.opening = is_opening(idea);
   briefing.branches = briefing.opening ? 1 : shop.settings.branches;
@@ -115,7 +115,7 @@ void ask_to_mend_kernel(Workshop& shop, const Kernel& kernel, const std::string&
   if (!idea || kernel.model.empty() || kernel.repairs >= shop.settings.repairs) return;
   const PromptNotes notes{
       .operation = idea->operation, .repairs = kernel.repairs + 1, .mending = true};
-  const Briefing briefing{
+  const PromptInputs briefing{
       .parent = {kernel}, .idea = idea->text, .opening = is_opening(*idea), .feedback = feedback};
   open(shop,
        {.problem = kernel.problem,
@@ -132,11 +132,11 @@ void ask_to_mend_reply(Workshop& shop, const Prompt& prompt, const Reply& reply,
   const std::optional<Idea> idea = shop.memory.idea(prompt.idea);
   if (!idea || ++notes.repairs > shop.settings.repairs) return;
   const Campaign& campaign = shop.campaign(prompt.problem);
-  Briefing briefing{.parent = {shop.parent(prompt.kernel)},
-                    .idea = idea->text,
-                    .opening = is_opening(*idea),
-                    .fault = fault,
-                    .unusable_reply = reply.text};
+  PromptInputs briefing{.parent = {shop.parent(prompt.kernel)},
+                        .idea = idea->text,
+                        .opening = is_opening(*idea),
+                        .fault = fault,
+                        .unusable_reply = reply.text};
   if (const auto judgement = shop.memory.judgement(campaign.context, prompt.kernel)) {
     if (notes.mending) briefing.feedback = judgement->feedback;
   }

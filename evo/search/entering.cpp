@@ -115,7 +115,7 @@ Step enter_problem(Workshop& shop, const Problem& problem, const Validation& val
   if (problem.cases.size() > 1) campaign.contest.cases.resize(problem.cases.size());
   campaign.resize(static_cast<std::size_t>(shop.settings.islands));
   if (seeded) add_new_seeds(problem, campaign, now, step);
-  shop.assignments.insert_or_assign(problem.name, Assignment{problem, validation});
+  shop.assignments.insert_or_assign(problem.name, ProblemInfo{problem, validation});
   return step;
 }
 

@@ -21,7 +21,7 @@ constexpr int max_optional_rounds = 2;
 /// time.
 constexpr double near_baseline = 1.1;
 
-bool needs_round(const Campaign& campaign, const Assignment& assignment) {
+bool needs_round(const Campaign& campaign, const ProblemInfo& assignment) {
   const std::optional<Member> best = campaign.best();
   if (!best) return true;
   const Opening& opening = campaign.opening;
@@ -82,7 +82,7 @@ Step open_search(Workshop& shop, const std::vector<std::string>& problems, const
   for (const std::string& name : problems) {
     Campaign* campaign = shop.entered(name);
     if (campaign == nullptr) continue;
-    const Assignment& assignment = shop.assignments.at(name);
+    const ProblemInfo& assignment = shop.assignments.at(name);
     if (needs_round(*campaign, assignment) && !must_wait(*campaign, now)) {
       return start_round(shop, assignment.problem, models, now);
     }

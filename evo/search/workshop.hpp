@@ -18,7 +18,7 @@ struct Workshop {
   PromptWriter writer;
   const Memory& memory;
   SavedState saved;
-  std::map<std::string, Assignment> assignments;  ///< The problems entered since start-up.
+  std::map<std::string, ProblemInfo> assignments;  ///< The problems entered since start-up.
 
   /// Null unless the problem has been entered since start-up.
   Campaign* entered(const std::string& problem);

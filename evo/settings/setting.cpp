@@ -15,12 +15,12 @@ namespace {
 constexpr std::size_t max_quote_length = 60;
 
 template <class Number>
-void require_within(const Setting& setting, Number value, Number least, Number most) {
-  if (value < least) {
-    setting.fail(fmt::format("{} is {}; it must be at least {}", setting.key(), value, least));
+void require_within(const Setting& setting, Number value, Number min, Number max) {
+  if (value < min) {
+    setting.fail(fmt::format("{} is {}; it must be at least {}", setting.key(), value, min));
   }
-  if (value > most) {
-    setting.fail(fmt::format("{} is {}; it must be at most {}", setting.key(), value, most));
+  if (value > max) {
+    setting.fail(fmt::format("{} is {}; it must be at most {}", setting.key(), value, max));
   }
 }
 
@@ -79,19 +79,19 @@ bool Setting::boolean() const {
   return *value;
 }
 
-std::int64_t Setting::integer(std::int64_t least, std::int64_t most) const {
+std::int64_t Setting::integer(std::int64_t min, std::int64_t max) const {
   const auto* value = std::get_if<std::int64_t>(&value_);
   if (value == nullptr) fail_expecting("an integer");
-  require_within(*this, *value, least, most);
+  require_within(*this, *value, min, max);
   return *value;
 }
 
-double Setting::number(double least, double most) const {
+double Setting::number(double min, double max) const {
   const auto* whole = std::get_if<std::int64_t>(&value_);
   if (whole == nullptr && !std::holds_alternative<double>(value_)) fail_expecting("a number");
   const double value = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value_);
   if (!std::isfinite(value)) fail(fmt::format("{} is {}; it must be finite", key_, value));
-  require_within(*this, value, least, most);
+  require_within(*this, value, min, max);
   return value;
 }
 

@@ -1,4 +1,4 @@
-// A strict reader of TOML files. Every mistake throws Error as "FILE:LINE: key cause; cure".
+// A strict reader of TOML files. Every mistake throws Error as "FILE:LINE: key cause; fix".
 #pragma once
 
 #include <cstdint>
@@ -35,11 +35,11 @@ class Setting {
   const std::string& text() const;
   std::vector<std::string> texts() const;
   bool boolean() const;
-  std::int64_t integer(std::int64_t least = std::numeric_limits<std::int64_t>::min(),
-                       std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
+  std::int64_t integer(std::int64_t min = std::numeric_limits<std::int64_t>::min(),
+                       std::int64_t max = std::numeric_limits<std::int64_t>::max()) const;
   /// Finite, and written as an integer or not.
-  double number(double least = std::numeric_limits<double>::lowest(),
-                double most = std::numeric_limits<double>::max()) const;
+  double number(double min = std::numeric_limits<double>::lowest(),
+                double max = std::numeric_limits<double>::max()) const;
 
   /// The place in `names` of this text, whatever its case.
   std::size_t one_of(const std::vector<std::string>& names) const;

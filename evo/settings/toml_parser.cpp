@@ -35,7 +35,7 @@ void check_limits(std::string_view text, std::string_view path) {
 }  // namespace
 
 struct Setting::Builder {
-  static constexpr int deepest = 16;
+  static constexpr int max_depth = 16;
 
   std::string_view path;
 
@@ -44,7 +44,7 @@ struct Setting::Builder {
     setting.place_ =
         depth == 0 ? std::string(path) : fmt::format("{}:{}", path, node.source().begin.line);
     setting.key_ = key;
-    if (depth > deepest) setting.fail("the values are nested too deeply");
+    if (depth > max_depth) setting.fail("the values are nested too deeply");
     if (const auto* table = node.as_table()) {
       setting.children_ = members_of(*table, depth + 1);
     } else if (const auto* array = node.as_array()) {

@@ -12,7 +12,7 @@ constexpr double noise_variance = 0.02;
 /// Knobs have cliffs, so even the next value along is this far away, the whole range being 1.
 constexpr double min_distance = 0.25;
 /// How fast correlation falls with distance, shared among the axes.
-constexpr double roughness = 3;
+constexpr double correlation_decay = 3;
 
 double dot(const std::vector<double>& shorter, const std::vector<double>& longer) {
   return std::transform_reduce(shorter.begin(), shorter.end(), longer.begin(), 0.0);
@@ -21,18 +21,19 @@ double dot(const std::vector<double>& shorter, const std::vector<double>& longer
 }  // namespace
 
 Surrogate::Surrogate(const KnobSpace& space, const std::vector<Observation>& observations) {
-  const double rate = roughness / std::max(4.0, static_cast<double>(space.axes()));
+  const double rate = correlation_decay / std::max(4.0, static_cast<double>(space.axes()));
   for (std::size_t axis = 0; axis < space.axes(); ++axis) {
-    std::vector<double>& likeness = likeness_.emplace_back(space.levels(axis), 1.0);
-    for (std::size_t apart = 1; apart < likeness.size(); ++apart) {
-      const double share = static_cast<double>(apart) / static_cast<double>(likeness.size() - 1);
-      likeness[apart] = std::exp(-rate * (min_distance + (1 - min_distance) * share));
+    std::vector<double>& correlations = correlations_.emplace_back(space.levels(axis), 1.0);
+    for (std::size_t apart = 1; apart < correlations.size(); ++apart) {
+      const double share =
+          static_cast<double>(apart) / static_cast<double>(correlations.size() - 1);
+      correlations[apart] = std::exp(-rate * (min_distance + (1 - min_distance) * share));
     }
   }
   for (const Observation& observation : observations) add(observation.point, observation.value);
 }
 
-void Surrogate::expect(const Point& point) {
+void Surrogate::add_pending(const Point& point) {
   add(point, estimate(point).mean);
 }
 
@@ -69,7 +70,7 @@ void Surrogate::add(const Point& point, double value) {
 double Surrogate::correlation(const Point& a, const Point& b) const {
   double product = 1;
   for (std::size_t axis = 0; axis < a.size(); ++axis) {
-    product *= likeness_[axis][std::abs(a[axis] - b[axis])];
+    product *= correlations_[axis][std::abs(a[axis] - b[axis])];
   }
   return product;
 }

@@ -21,8 +21,9 @@ class Surrogate {
 
   Surrogate(const KnobSpace& space, const std::vector<Observation>& observations);
 
-  /// Adds a point that is being measured: doubt near it shrinks, and the means stay as they are.
-  void expect(const Point& point);
+  /// Adds a point that is being measured: the variance near it shrinks, and the means stay as they
+  /// are.
+  void add_pending(const Point& point);
 
   Estimate estimate(const Point& point) const;
   /// Those of `estimate`, at a cost for each that is linear in the observations and not quadratic.
@@ -34,7 +35,7 @@ class Surrogate {
   /// The point's correlations with the observations, solved against the Cholesky factor.
   std::vector<double> projection(const Point& point) const;
 
-  std::vector<std::vector<double>> likeness_;  ///< By axis, then by distance in levels.
+  std::vector<std::vector<double>> correlations_;  ///< By axis, then by distance in levels.
   std::vector<Point> points_;
   std::vector<std::vector<double>> factor_;  ///< The rows of the lower Cholesky factor.
   std::vector<double> whitened_;             ///< The values, solved against that factor.

@@ -13,11 +13,11 @@ namespace {
 using Observations = std::vector<Surrogate::Observation>;
 
 constexpr std::size_t max_observations = 96;
-constexpr std::size_t most_expected = 24;
-constexpr std::size_t leaders = 4;
+constexpr std::size_t max_pending_points = 24;
+constexpr std::size_t best_points = 4;
 constexpr int random_candidates = 96;
 /// Above 1 because failing regions have no times, which makes them look unexplored for ever.
-constexpr int caution = 4;
+constexpr int failure_exponent = 4;
 
 bool is_tried(const Tuner& tuner, const Point& point) {
   return tuner.timed.contains(point) || tuner.failed.contains(point) ||
@@ -33,7 +33,7 @@ Observations ranked(const Tuner& tuner) {
 }
 
 /// Keeps the first `kept` and a random sample of the rest.
-void thin(Observations& observations, std::size_t kept, Random& random) {
+void subsample(Observations& observations, std::size_t kept, Random& random) {
   while (observations.size() > max_observations) {
     std::swap(observations[kept + random.below(observations.size() - kept)], observations.back());
     observations.pop_back();
@@ -62,16 +62,16 @@ Surrogate failure_model(const Tuner& tuner, const KnobSpace& space, Random& rand
   if (!tuner.failed.empty()) {
     for (const Point& point : tuner.failed) outcomes.push_back({point, 1});
     for (const auto& [point, score] : tuner.timed) outcomes.push_back({point, 0});
-    thin(outcomes, 0, random);
+    subsample(outcomes, 0, random);
   }
   return {space, outcomes};
 }
 
-/// Untried points around the leaders and anywhere; never empty while one is left.
+/// Untried points around the best ones and anywhere; never empty while one is left.
 std::vector<Point> candidates(const Tuner& tuner, const KnobSpace& space,
                               const Observations& fastest_first, Random& random) {
   std::set<Point> found;
-  const std::size_t leading = std::min(leaders, fastest_first.size());
+  const std::size_t leading = std::min(best_points, fastest_first.size());
   for (std::size_t rank = 0; rank < leading; ++rank) {
     for (Point& point : space.neighbours(fastest_first[rank].point)) found.insert(std::move(point));
   }
@@ -89,7 +89,7 @@ std::vector<Point> candidates(const Tuner& tuner, const KnobSpace& space,
   return {found.begin(), found.end()};
 }
 
-double expected_gain(const Surrogate::Estimate& estimate, double best) {
+double expected_improvement(const Surrogate::Estimate& estimate, double best) {
   const double z = (best - estimate.mean) / estimate.deviation;
   const double below = std::erfc(-z / std::numbers::sqrt2) / 2;
   const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
@@ -100,11 +100,11 @@ Point most_promising(const Tuner& tuner, const KnobSpace& space, Random& random)
   Observations times = ranked(tuner);
   const std::vector<Point> points = candidates(tuner, space, times, random);
   if (!times.empty()) standardise(times);
-  thin(times, max_observations / 2, random);
+  subsample(times, max_observations / 2, random);
   Surrogate time(space, times);
   std::size_t expected = 0;
   for (const Point& point : tuner.pending) {
-    if (++expected <= most_expected) time.expect(point);
+    if (++expected <= max_pending_points) time.add_pending(point);
   }
   const std::vector<double> risks = failure_model(tuner, space, random).means(points);
 
@@ -115,10 +115,10 @@ Point most_promising(const Tuner& tuner, const KnobSpace& space, Random& random)
     const Point& point = points[i];
     const double works = std::clamp(1 - risks[i], 0.05, 1.0);
     const double tie_break = 1 + random.uniform() / 100;
-    const double promise =
-        expected_gain(time.estimate(point), best) * std::pow(works, caution) * tie_break;
-    if (promise > highest) {
-      highest = promise;
+    const double score = expected_improvement(time.estimate(point), best) *
+                         std::pow(works, failure_exponent) * tie_break;
+    if (score > highest) {
+      highest = score;
       chosen = point;
     }
   }

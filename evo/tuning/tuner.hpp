@@ -17,8 +17,8 @@ struct Tuner {
   std::set<Point> failed;
   std::set<Point> pending;
 
-  /// The untried setting with the most expected gain, or nothing once all have been handed out. The
-  /// defaults come first.
+  /// The untried setting with the highest expected improvement, or nothing once all have been
+  /// handed out. The defaults come first.
   std::optional<KnobValues> next(Random& random);
 
   /// No time means that the setting failed. It need not have come from `next`.

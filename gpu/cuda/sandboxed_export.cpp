@@ -21,12 +21,12 @@ class ExportHost {
     auto [ours, theirs] = socket_pair();
     channel_ = std::move(ours);
     const Descriptor image = memory_file(library.image);
-    process_.emplace(
-        Command{.arguments = {std::filesystem::read_symlink("/proc/self/exe").parent_path() /
-                                  "kevo-export-host",
-                              should_confine(limits.allow_unconfined) ? "confined" : "unconfined"},
-                .environment = current_environment(),
-                .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO, image.get()}});
+    process_.emplace(SpawnOptions{
+        .arguments = {std::filesystem::read_symlink("/proc/self/exe").parent_path() /
+                          "kevo-export-host",
+                      should_confine(limits.allow_unconfined) ? "confined" : "unconfined"},
+        .environment = current_environment(),
+        .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO, image.get()}});
   }
 
   double ask(ExportOrder::Kind kind, std::span<const Call> calls) {

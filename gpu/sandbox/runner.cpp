@@ -94,7 +94,7 @@ Runner::Runner(const RunnerJob& job) : seconds_(job.seconds), output_(memory_fil
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Descriptor manifest = memory_file(manifest_of(job));
   const Descriptor library = memory_file(job.library);
-  Command command{
+  SpawnOptions command{
       .arguments = {program},
       .environment = environment_of(job),
       .descriptors = {nothing.get(), output_.get(), output_.get(), manifest.get(), library.get()}};

@@ -48,9 +48,10 @@ std::optional<std::string> TorchBridge::start() {
   {
     auto [ours, theirs] = socket_pair();
     channel_ = std::move(ours);
-    process_.emplace(Command{.arguments = {python_, "-B", folder, std::string(name_of(target_))},
-                             .environment = current_environment(),
-                             .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
+    process_.emplace(
+        SpawnOptions{.arguments = {python_, "-B", folder, std::string(name_of(target_))},
+                     .environment = current_environment(),
+                     .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
   }
   try {
     receive();

@@ -1,15 +1,16 @@
+# For developers: they are built beside kevo, where `kevo bench` finds them, and are not installed.
+kevo_library(kevo_simulation FOLDERS simulation LINKS kevo_evo)
 foreach(subject search tuner)
   add_executable(kevo-bench-${subject} ${subject}_bench.cpp)
-  target_link_libraries(kevo-bench-${subject} PRIVATE kevo_evo)
+  target_link_libraries(kevo-bench-${subject} PRIVATE kevo_simulation)
 endforeach()
 
 add_library(kevo_real_kernels STATIC real_kernels.cpp)
 target_link_libraries(kevo_real_kernels PUBLIC kevo_evo kevo_judging)
-foreach(subject judge crowns knobs kernels)
+foreach(subject judge crowns knobs)
   add_executable(kevo-bench-${subject} ${subject}_bench.cpp)
   target_link_libraries(kevo-bench-${subject} PRIVATE kevo_real_kernels)
   add_dependencies(kevo-bench-${subject} kevo_workers)
 endforeach()
-target_link_libraries(kevo-bench-kernels PRIVATE kevo_store)
 
 kevo_subfolders()

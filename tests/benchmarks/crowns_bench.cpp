@@ -1,6 +1,6 @@
+#include "daemon/bench/bench_program.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/types/json.hpp"
-#include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
 #include "util/json_codec.hpp"
 

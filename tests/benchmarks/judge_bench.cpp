@@ -1,5 +1,5 @@
+#include "daemon/bench/bench_program.hpp"
 #include "evo/types/json.hpp"
-#include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
 #include "util/json_codec.hpp"
 #include "util/process.hpp"
@@ -32,9 +32,9 @@ Json latencies(Evaluator& evaluator, const Problem& problem,
                const std::vector<Candidate>& kernels) {
   std::map<std::string, std::vector<double>> stages;
   for (std::size_t i = 0; i < one_at_a_time; ++i) {
-    const auto start = gpu::Clock::now();
+    const auto start = Clock::now();
     const Judgement judgement = judge(evaluator, problem, kernels[i * many / one_at_a_time]);
-    stages["total"].push_back(gpu::ms_since(start));
+    stages["total"].push_back(ms_since(start));
     expect(judgement, Verdict::ok);
     for (const auto& [stage, ms] : judgement.stage_ms) stages[stage].push_back(ms);
   }
@@ -45,13 +45,13 @@ Json latencies(Evaluator& evaluator, const Problem& problem,
 
 double verdicts_a_second(Evaluator& evaluator, const Problem& problem,
                          const std::vector<Candidate>& kernels, bool with_crashes) {
-  const auto start = gpu::Clock::now();
+  const auto start = Clock::now();
   keep_busy(evaluator, many, [&](std::size_t i) {
     const bool crashes = with_crashes && i % 10 == 4;
     expect(judge(evaluator, problem, crashes ? crashing_kernel(problem.target) : kernels[i]),
            crashes ? Verdict::crash : Verdict::ok);
   });
-  return 1e3 * many / gpu::ms_since(start);
+  return 1e3 * many / ms_since(start);
 }
 
 Json measure(const std::string& name) {

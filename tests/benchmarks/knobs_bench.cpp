@@ -1,6 +1,6 @@
 #include <mutex>
 
-#include "tests/benchmarks/bench_program.hpp"
+#include "daemon/bench/bench_program.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
 #include "util/error.hpp"
 

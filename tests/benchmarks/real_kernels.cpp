@@ -3,9 +3,9 @@
 #include <atomic>
 #include <future>
 
+#include "daemon/bench/bench_program.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "tests/benchmarks/bench_program.hpp"
 #include "util/error.hpp"
 
 namespace kevo::bench {

@@ -1,9 +1,9 @@
 #include <array>
 
-#include "evo/simulation/night.hpp"
-#include "evo/simulation/rivals.hpp"
+#include "daemon/bench/bench_program.hpp"
 #include "evo/types/json.hpp"
-#include "tests/benchmarks/bench_program.hpp"
+#include "tests/benchmarks/simulation/night.hpp"
+#include "tests/benchmarks/simulation/rivals.hpp"
 #include "util/json_codec.hpp"
 
 namespace kevo::bench {

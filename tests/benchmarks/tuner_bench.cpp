@@ -1,6 +1,6 @@
-#include "evo/simulation/measured_space.hpp"
+#include "daemon/bench/bench_program.hpp"
 #include "evo/types/json.hpp"
-#include "tests/benchmarks/bench_program.hpp"
+#include "tests/benchmarks/simulation/measured_space.hpp"
 #include "util/files.hpp"
 #include "util/json_codec.hpp"
 

@@ -36,9 +36,9 @@ std::map<pid_t, Entry> all_processes() {
 
 template <class Condition>
 bool eventually(double seconds, Condition condition) {
-  const gpu::Deadline deadline = gpu::seconds_from_now(seconds);
+  const Deadline deadline = seconds_from_now(seconds);
   while (!condition()) {
-    if (gpu::Clock::now() > deadline) return false;
+    if (Clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   return true;

@@ -91,7 +91,7 @@ TEST_CASE("a CPU kernel cannot read or write a file, or see the environment") {
 }
 
 TEST_CASE("a CPU kernel cannot connect, start a thread or fork") {
-  const gpu::Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   REQUIRE(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), size) == 0);

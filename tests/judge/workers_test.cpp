@@ -88,7 +88,7 @@ TEST_CASE("a worker that is missing, silent or no worker at all is reported") {
   const auto call = [&](const std::string& script, double patience) {
     gpu::WorkerClient({"sh", "-c", script}).call(request, patience);
   };
-  CHECK_THROWS_WITH(gpu::WorkerClient({bin_dir() / "absent"}), Contains("cannot start"));
+  CHECK_THROWS_WITH(gpu::WorkerClient({bin_dir() / "absent"}), Contains("cannot run"));
   CHECK_THROWS_AS(call("sleep 100", 0.1), gpu::WorkerSilent);
   CHECK_THROWS_WITH(call("echo no driver >&2; exit 3", 100), Contains("exit status 3: no driver"));
   CHECK_THROWS_WITH(call("echo Welcome; sleep 100", 100), Contains("other than frames"));

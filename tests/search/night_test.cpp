@@ -3,7 +3,7 @@
 #include <set>
 
 #include "evo/search/campaign.hpp"
-#include "evo/simulation/night.hpp"
+#include "tests/benchmarks/simulation/night.hpp"
 #include "tests/search/rig.hpp"
 #include "tests/support/harness.hpp"
 

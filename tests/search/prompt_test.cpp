@@ -12,7 +12,7 @@ using namespace kevo::test;
 
 namespace {
 
-Briefing full_briefing() {
+PromptInputs full_inputs() {
   const Kernel parent{.candidate = {source_named("the_parent"), {{"THREADS", 512}}}};
   return {.parent = {parent, timed(1.375).measurement},
           .tried = {{.text = "An old idea", .attempts = 2, .gain = 0.5}},
@@ -72,9 +72,9 @@ TEST_CASE("a faulty override is refused at start-up, by name") {
 
 TEST_CASE("a prompt carries the contract, the device, the parent and what was tried") {
   const PromptWriter writer(templates());
-  const Assignment assignment{cuda_problem(), hopper()};
-  const PromptText text = writer.write(PromptKind::ideas, assignment, full_briefing(), 100'000);
-  CHECK(has(text.stable, trim(signature(assignment.problem))));
+  const ProblemInfo info{cuda_problem(), hopper()};
+  const PromptText text = writer.write(PromptKind::ideas, info, full_inputs(), 100'000);
+  CHECK(has(text.stable, trim(signature(info.problem))));
   for (const char* part : {"LAUNCH(p", "Test GPU", "132 multi", "the_reference", "class is fp32"}) {
     CHECK_THAT(text.stable, Catch::Contains(part));
   }
@@ -82,38 +82,38 @@ TEST_CASE("a prompt carries the contract, the device, the parent and what was tr
                            "Bound by latency", "(2 times as slow) An old idea"}) {
     CHECK_THAT(text.request, Catch::Contains(part));
   }
-  CHECK(writer.write(PromptKind::repair, assignment, {}, 100'000).stable == text.stable);
+  CHECK(writer.write(PromptKind::repair, info, {}, 100'000).stable == text.stable);
 }
 
 TEST_CASE("the playbook offers only what the device has") {
   const PromptWriter writer(templates());
-  Assignment assignment{cuda_problem(), hopper()};
+  ProblemInfo info{cuda_problem(), hopper()};
   const auto request = [&] {
-    return writer.write(PromptKind::code, assignment, full_briefing(), 100'000).request;
+    return writer.write(PromptKind::code, info, full_inputs(), 100'000).request;
   };
   for (const char* part : {"wgmma.mma_async", "void mbar_wait", "unsigned smem_address"}) {
     CHECK_THAT(request(), Catch::Contains(part));
   }
   for (const char* architecture : {"sm_80", "sm_89", "sm_120"}) {
-    assignment.validation.environment.architecture = architecture;
+    info.validation.environment.architecture = architecture;
     CHECK_FALSE(has(request(), "wgmma.mma_async"));
     CHECK(has(request(), "mma.sync.aligned"));
   }
-  assignment.problem.target = assignment.validation.environment.target = Target::cpu;
+  info.problem.target = info.validation.environment.target = Target::cpu;
   CHECK_FALSE(has(request(), "asm"));
 }
 
 TEST_CASE("a prompt fits its model, and sheds the playbook before the parent") {
   const PromptWriter writer(templates());
-  const Assignment assignment{cuda_problem(), hopper()};
+  const ProblemInfo info{cuda_problem(), hopper()};
   const PromptKind kind = GENERATE(PromptKind::ideas, PromptKind::code, PromptKind::repair);
-  Briefing briefing = full_briefing();
+  PromptInputs inputs = full_inputs();
   const auto prompt_within = [&](std::int64_t tokens) {
-    const PromptText text = writer.write(kind, assignment, briefing, tokens);
+    const PromptText text = writer.write(kind, info, inputs, tokens);
     return Prompt{.stable = text.stable, .request = text.request}.text();
   };
-  CHECK(has(prompt_within(4000), trim(briefing.parent.kernel.candidate.source)));
-  briefing.parent.kernel.candidate.source += std::string(60'000, 'x');
+  CHECK(has(prompt_within(4000), trim(inputs.parent.kernel.candidate.source)));
+  inputs.parent.kernel.candidate.source += std::string(60'000, 'x');
   for (const std::int64_t tokens : {1, 50, 1000, 3000, 8000, 24'000}) {
     CHECK(estimate_tokens(prompt_within(tokens)) <= tokens);
   }

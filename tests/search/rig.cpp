@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "evo/simulation/night.hpp"
+#include "tests/benchmarks/simulation/night.hpp"
 #include "tests/support/harness.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/simulation/records.hpp"
+#include "tests/benchmarks/simulation/records.hpp"
 
 namespace kevo::test {
 

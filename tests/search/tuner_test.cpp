@@ -2,8 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "evo/simulation/measured_space.hpp"
 #include "evo/tuning/surrogate.hpp"
+#include "tests/benchmarks/simulation/measured_space.hpp"
 #include "tests/search/rig.hpp"
 #include "tests/support/harness.hpp"
 #include "util/files.hpp"

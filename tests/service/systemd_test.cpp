@@ -12,11 +12,11 @@
 #include <mutex>
 #include <thread>
 
-#include "daemon/protocol/descriptor.hpp"
 #include "daemon/protocol/socket.hpp"
 #include "evo/types/json.hpp"
 #include "tests/service/gpu_home.hpp"
 #include "tests/support/harness.hpp"
+#include "util/descriptor.hpp"
 #include "util/json_codec.hpp"
 #include "util/process.hpp"
 #include "util/text.hpp"
@@ -39,7 +39,7 @@ class Mailbox {
     reader_ = std::jthread([this](const std::stop_token& stop) {
       for (pollfd waiting{socket_.get(), POLLIN, 0}; !stop.stop_requested();) {
         std::string message;
-        if (poll(&waiting, 1, 20) <= 0 || !gpu::read_some(socket_.get(), message)) continue;
+        if (poll(&waiting, 1, 20) <= 0 || !read_some(socket_.get(), message)) continue;
         const std::scoped_lock lock(mutex_);
         messages_.push_back(message);
       }
@@ -66,14 +66,14 @@ class Mailbox {
   }
 
  private:
-  control::Descriptor socket_{socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+  Descriptor socket_{socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
   std::mutex mutex_;
   std::deque<std::string> messages_;
   std::jthread reader_;
 };
 
 bool lacks(const std::string& program) {
-  if (gpu::find_program(program)) return false;
+  if (find_program(program)) return false;
   mark_skipped(program + " is not installed");
   return true;
 }
@@ -191,7 +191,7 @@ class Logind {
         sd_bus_message_read(call, "ssss", &words[0], &words[1], &words[2], &words[3]) < 0) {
       return 0;
     }
-    auto [ours, theirs] = gpu::socket_pair();
+    auto [ours, theirs] = socket_pair();
     static_cast<Logind*>(self)->lock_ = std::move(ours);
     static_cast<Logind*>(self)->what_ = std::string(words[0]) + ' ' + words[3];
     return sd_bus_reply_method_return(call, "h", theirs.get());
@@ -200,7 +200,7 @@ class Logind {
   std::string address_;
   Process daemon_;
   sd_bus* bus_ = nullptr;
-  gpu::Descriptor lock_;
+  Descriptor lock_;
   std::string what_;
 };
 

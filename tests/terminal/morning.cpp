@@ -7,10 +7,10 @@
 #include <array>
 #include <cstdlib>
 
-#include "daemon/protocol/descriptor.hpp"
 #include "daemon/scheduling/event.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
+#include "util/descriptor.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
@@ -158,7 +158,7 @@ void Morning::add_fillers(int count) const {
 
 std::string Morning::on_terminal(int columns, const Words& arguments,
                                  const Words& variables) const {
-  const control::Descriptor master(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+  const Descriptor master(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
   const winsize size{.ws_row = 24, .ws_col = static_cast<unsigned short>(columns)};
   if (!master || unlockpt(master.get()) != 0 || ioctl(master.get(), TIOCSWINSZ, &size) != 0) {
     throw Error("cannot open a pseudo-terminal");

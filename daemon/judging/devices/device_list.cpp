@@ -20,7 +20,7 @@ Words launcher_environment() {
   constexpr std::array kept{
       "SLURM_", "SRUN_",    "SSH_AUTH_SOCK=", "KRB5CCNAME=",     "KUBECONFIG=",
       "USER=",  "LOGNAME=", "KUBERNETES_",    "XDG_RUNTIME_DIR="};
-  Words entries = gpu::current_environment();
+  Words entries = current_environment();
   std::erase_if(entries, [&](const std::string& entry) {
     return std::ranges::none_of(kept, [&](const char* start) { return entry.starts_with(start); });
   });

@@ -33,7 +33,7 @@ void throw_if_closed(const OrderBook& book) {
 }
 
 /// For a caller who cannot wait: has them tried once more, and throws once all have failed that.
-void throw_if_all_fail(const Stations& stations, gpu::Clock::time_point since) {
+void throw_if_all_fail(const Stations& stations, Clock::time_point since) {
   if (std::ranges::any_of(stations, [](const Station* one) { return one->fault().empty(); }))
     return;
   if (std::ranges::all_of(stations, [&](const Station* one) { return one->failed_since(since); })) {
@@ -81,7 +81,7 @@ DevicePool::~DevicePool() {
 }
 
 Environment DevicePool::choose(const std::string& problem, const Environment& before) {
-  const auto since = gpu::Clock::now();
+  const auto since = Clock::now();
   Lock lock(book_.mutex);
   const Stations stations = stations_for(problem);
   Order survey;
@@ -104,7 +104,7 @@ gpu::Response DevicePool::call(Order order, const std::stop_token& stop) {
 }
 
 void DevicePool::wait_for_response(Lock& lock, Order& order, const std::stop_token& stop) {
-  const auto since = gpu::Clock::now();
+  const auto since = Clock::now();
   while (!order.response) {
     if (order.taken_by != nullptr) {
       const auto let_go = [&] { return order.taken_by == nullptr; };

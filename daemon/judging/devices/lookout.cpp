@@ -28,15 +28,15 @@ void Lookout::set_worker(pid_t worker) {
 }
 
 void Lookout::remember(pid_t own) {
-  if (own != 0) own_[own] = gpu::seconds_from_now(own_memory_seconds);
+  if (own != 0) own_[own] = seconds_from_now(own_memory_seconds);
 }
 
 std::string Lookout::stranger() {
   const std::scoped_lock lock(mutex_);
   if (std::string seen = look(); !seen.empty()) {
     stranger_ = std::move(seen);
-    clear_at_ = gpu::seconds_from_now(seconds_of_quiet());
-  } else if (gpu::Clock::now() >= clear_at_) {
+    clear_at_ = seconds_from_now(seconds_of_quiet());
+  } else if (Clock::now() >= clear_at_) {
     stranger_.clear();
   }
   return stranger_;
@@ -44,7 +44,7 @@ std::string Lookout::stranger() {
 
 std::string Lookout::look() {
   const bool yielded = !stranger_.empty() && worker_ == 0;
-  std::erase_if(own_, [&](const auto& own) { return yielded || gpu::Clock::now() > own.second; });
+  std::erase_if(own_, [&](const auto& own) { return yielded || Clock::now() > own.second; });
   remember(worker_);
 
   // Counted before each listing, so that one that ends in between is not taken for a stranger.

@@ -28,9 +28,9 @@ class Lookout {
   const nvml::Card card_;
   std::mutex mutex_;
   pid_t worker_ = 0;
-  std::map<pid_t, gpu::Deadline> own_;  ///< Kept a while: a context can outlast its process.
+  std::map<pid_t, Deadline> own_;  ///< Kept a while: a context can outlast its process.
   std::string stranger_;
-  gpu::Deadline clear_at_;
+  Deadline clear_at_;
 };
 
 }  // namespace kevo

@@ -28,7 +28,7 @@ struct Order {
   bool fresh = false;  ///< For a process that has judged nothing else.
 
   Station* taken_by = nullptr;
-  gpu::Deadline awaited_until{};  ///< Till then one station is getting a fresh process for it.
+  Deadline awaited_until{};  ///< Till then one station is getting a fresh process for it.
   std::optional<gpu::Response> response;
 };
 

@@ -24,7 +24,7 @@ std::string with_cure(const DeviceSpec& spec, const std::string& failure) {
     return "no CUDA GPU can be used here: " + why +
            ", or choose a problem for the CPU, such as cpu_matmul";
   };
-  if (!gpu::find_program(spec.command.back())) {
+  if (!find_program(spec.command.back())) {
     return no_gpu("kevo was built without the CUDA Toolkit. Install 12.4 or later and build again");
   }
   return contains(failure, "libcuda.so") ? no_gpu("NVIDIA's driver is not installed. Install it")
@@ -49,7 +49,7 @@ WorkerStatus Station::status() const {
                       .state = activity_,
                       .detail = activity_ == WorkerState::busy ? problem_ : "",
                       .evaluations = evaluations_};
-  if (spec_.launched && activity_ == WorkerState::starting && gpu::ms_since(started_) > 20'000) {
+  if (spec_.launched && activity_ == WorkerState::starting && ms_since(started_) > 20'000) {
     status.detail = "it waits for " + spec_.command.front();
   } else if (!stranger_.empty() || !fault_.empty()) {
     status.state = stranger_.empty() ? WorkerState::set_aside : WorkerState::yielding;
@@ -58,7 +58,7 @@ WorkerStatus Station::status() const {
   return status;
 }
 
-bool Station::failed_since(gpu::Clock::time_point time) const {
+bool Station::failed_since(Clock::time_point time) const {
   return !fault_.empty() && failed_at_ >= time;
 }
 
@@ -98,16 +98,16 @@ void Station::work() {
 }
 
 bool Station::take_a_step(Lock& lock) {
-  if (worker_ && (dismissed_ || worker_->wait_for_exit(gpu::Clock::now()))) {
+  if (worker_ && (dismissed_ || worker_->wait_for_exit(Clock::now()))) {
     stop(lock);
     return true;
   }
-  Order* order = stranger_.empty() && gpu::Clock::now() >= retry_at_ ? next_order() : nullptr;
+  Order* order = stranger_.empty() && Clock::now() >= retry_at_ ? next_order() : nullptr;
   if (order == nullptr) return false;
   if (!worker_) {
     start(lock);
   } else if (order->fresh && used_) {
-    order->awaited_until = gpu::seconds_from_now(10);
+    order->awaited_until = seconds_from_now(10);
     stop(lock);
   } else {
     serve(lock, *order);
@@ -118,7 +118,7 @@ bool Station::take_a_step(Lock& lock) {
 Order* Station::next_order() const {
   const auto found = std::ranges::find_if(book_.orders, [&](const Order* order) {
     if (order->request == nullptr) return !worker_ && (!description_ || !fault_.empty());
-    const bool left_to_another = order->fresh && used_ && gpu::Clock::now() < order->awaited_until;
+    const bool left_to_another = order->fresh && used_ && Clock::now() < order->awaited_until;
     return order->taken_by == nullptr && !order->response && may_be(*order->model) &&
            !left_to_another;
   });
@@ -133,7 +133,7 @@ void Station::start(Lock& lock) {
   }
   if (lookout_) lookout_->set_worker(worker_->id());
   activity_ = WorkerState::starting;
-  started_ = gpu::Clock::now();
+  started_ = Clock::now();
   if (!healthy_ || spec_.launched) check_health(lock);
   if (worker_) activity_ = WorkerState::idle;
 }
@@ -211,8 +211,8 @@ void Station::stop(Lock& lock) {
 void Station::set_aside(const std::string& why) {
   const int failures = std::max(++failed_checks_, failed_orders_ - failed_orders_before_rest + 1);
   fault_ = why;
-  failed_at_ = gpu::Clock::now();
-  retry_at_ = gpu::seconds_from_now(std::min<double>(1 << std::min(failures, 9), max_rest_seconds));
+  failed_at_ = Clock::now();
+  retry_at_ = seconds_from_now(std::min<double>(1 << std::min(failures, 9), max_rest_seconds));
 }
 
 /// A stranger is no news while there is nothing to do.

@@ -26,7 +26,7 @@ class Station {
 
   /// Why it is set aside; empty if it is not.
   const std::string& fault() const { return fault_; }
-  bool failed_since(gpu::Clock::time_point time) const;
+  bool failed_since(Clock::time_point time) const;
   void retry_now() { retry_at_ = {}; }
 
   /// Ends the worker. An order in progress goes back into the book.
@@ -55,7 +55,7 @@ class Station {
 
   std::unique_ptr<gpu::WorkerClient> worker_;
   WorkerState activity_ = WorkerState::stopped;
-  gpu::Clock::time_point started_;
+  Clock::time_point started_;
   std::string problem_;
   bool used_ = false;       ///< The worker is no longer fresh.
   bool dismissed_ = false;  ///< What the worker says from now on does not count.
@@ -67,8 +67,8 @@ class Station {
   std::string fault_;
   int failed_checks_ = 0;  ///< This and the next: in a row.
   int failed_orders_ = 0;
-  gpu::Clock::time_point failed_at_;
-  gpu::Deadline retry_at_;
+  Clock::time_point failed_at_;
+  Deadline retry_at_;
   WorkerState reported_ = WorkerState::idle;
 
   std::jthread thread_;

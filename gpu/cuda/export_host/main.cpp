@@ -128,7 +128,7 @@ int main(int count, char** arguments) {
     if (count != 2) throw kevo::Error("kevo-export-host is started by kevod's workers only");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const bool confined = std::string_view(arguments[1]) != "unconfined";
-    Host host(kevo::read_file(Descriptor(export_library_descriptor).path()));
+    Host host(kevo::read_file(kevo::Descriptor(export_library_descriptor).path()));
     if (confined) confine();
     host.start(confined);
     while (host.serve()) {

@@ -11,7 +11,7 @@ target_link_libraries(kevo_rig PUBLIC kevo_control kevo_store Threads::Threads)
 add_dependencies(kevo_rig kevo kevo-stand-in kevo-faulty-disk)
 
 add_executable(kevo-bench-archive archive_bench.cpp filling.cpp)
-target_link_libraries(kevo-bench-archive PRIVATE kevo_rig kevo_evo)
+target_link_libraries(kevo-bench-archive PRIVATE kevo_rig kevo_simulation)
 add_executable(kevo-bench-kills kills_bench.cpp)
 target_link_libraries(kevo-bench-kills PRIVATE kevo_rig kevo_models)
 add_executable(kevo-bench-full-disk full_disk_bench.cpp)

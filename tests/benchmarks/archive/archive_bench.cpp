@@ -3,11 +3,11 @@
 #include <csignal>
 #include <thread>
 
-#include "evo/simulation/night.hpp"
+#include "daemon/bench/bench_program.hpp"
 #include "evo/types/json.hpp"
 #include "tests/benchmarks/archive/filling.hpp"
 #include "tests/benchmarks/archive/rig.hpp"
-#include "tests/benchmarks/bench_program.hpp"
+#include "tests/benchmarks/simulation/night.hpp"
 #include "util/json_codec.hpp"
 
 namespace kevo::bench {

@@ -18,8 +18,7 @@ class Filler {
  public:
   Filler(Archive& archive, int kernels)
       : record_(archive.problems().at(0)), kernels_(kernels), batch_(archive) {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    began_ = std::chrono::duration_cast<std::chrono::milliseconds>(now).count() - day_ms;
+    began_ = wall_time() - day_ms;
     for (int line = 0; line < 25; ++line) filler_ += "// " + words(5) + '\n';
   }
 

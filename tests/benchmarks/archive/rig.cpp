@@ -8,12 +8,13 @@
 #include <csignal>
 #include <thread>
 
+#include "daemon/bench/bench_program.hpp"
 #include "daemon/protocol/folders.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
 #include "evo/types/json.hpp"
-#include "tests/benchmarks/bench_program.hpp"
 #include "util/json_codec.hpp"
+#include "util/process.hpp"
 #include "util/text.hpp"
 
 namespace kevo::bench {
@@ -23,13 +24,6 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr auto patience = 600s;
-
-std::vector<char*> pointers_to(Words& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::string end_of(const fs::path& log) {
   const std::string text = read_file(log);
@@ -85,10 +79,9 @@ void Rig::use_faulty_disk() {
 
 pid_t Rig::spawn(Words command, Words environment, const fs::path& log) const {
   environment.push_back("KEVO_HOME=" + home_.string());
-  const std::vector<char*> arguments = pointers_to(command);
-  const std::vector<char*> variables = pointers_to(environment);
-  const control::Descriptor output(
-      open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  const std::vector<char*> arguments = c_strings(command);
+  const std::vector<char*> variables = c_strings(environment);
+  const Descriptor output(open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   const pid_t child = fork();
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -110,7 +103,7 @@ void Rig::connect() {
     siginfo_t ended{};
     waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT);
     if (ended.si_pid != 0) throw KevodGone("kevod ended: " + end_of(scratch_.path() / "kevod.log"));
-    control::Descriptor socket = control::connect_to(home_ / "kevod.sock");
+    Descriptor socket = control::connect_to(home_ / "kevod.sock");
     if (socket) channel_.emplace(std::move(socket));
     return channel_.has_value();
   });

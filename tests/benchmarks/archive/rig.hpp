@@ -14,12 +14,12 @@
 
 #include "daemon/protocol/channel.hpp"
 #include "evo/types/json.hpp"
+#include "util/clock.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 
 namespace kevo::bench {
 
-using Clock = std::chrono::steady_clock;
 using Words = std::vector<std::string>;
 
 constexpr const char* rig_problem = "cpu_softmax";

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/importer/importer.hpp"
+#include "daemon/bench/bench_program.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "tests/benchmarks/bench_program.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 

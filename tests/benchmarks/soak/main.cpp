@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "daemon/bench/bench_program.hpp"
 #include "evo/types/json.hpp"
-#include "tests/benchmarks/bench_program.hpp"
 #include "tests/benchmarks/soak/soak.hpp"
 #include "util/json_codec.hpp"
 

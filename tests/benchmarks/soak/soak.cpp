@@ -50,13 +50,13 @@ class Service {
   explicit Service(const std::string& settings) {
     write_file(home_.path() / "kevo.toml", settings);
     setenv("KEVO_HOME", home_.path().c_str(), 1);
-    const control::Descriptor log(open(log_path().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    process_.emplace(gpu::Command{.arguments = {programs_folder() / "kevod", "--on-demand"},
-                                  .environment = gpu::current_environment(),
+    const Descriptor log(open(log_path().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    process_.emplace(SpawnOptions{.arguments = {programs_folder() / "kevod", "--on-demand"},
+                                  .environment = current_environment(),
                                   .descriptors = {log.get(), log.get(), log.get()}});
-    control::Descriptor socket;
+    Descriptor socket;
     while (!(socket = control::connect_to(home_.path() / "kevod.sock"))) {
-      if (process_->wait_until(gpu::seconds_from_now(0.02))) fail("kevod did not start");
+      if (process_->wait_until(seconds_from_now(0.02))) fail("kevod did not start");
     }
     channel_.emplace(std::move(socket));
   }
@@ -69,8 +69,8 @@ class Service {
   Json call(Json request) {
     request["tag"] = "awaited";
     send(request);
-    const gpu::Deadline deadline = gpu::seconds_from_now(timeout_seconds);
-    while (!channel_->closed() && gpu::Clock::now() < deadline) {
+    const Deadline deadline = seconds_from_now(timeout_seconds);
+    while (!channel_->closed() && Clock::now() < deadline) {
       const auto line = channel_->receive(1s);
       Json answer = line ? control::decode(*line) : Json::object();
       if (answer.contains("error")) throw Error(answer["error"].get<std::string>());
@@ -81,7 +81,7 @@ class Service {
 
   void stop() {
     kill(id(), SIGTERM);
-    if (process_->wait_until(gpu::seconds_from_now(60)) != 0) fail("kevod did not stop in order");
+    if (process_->wait_until(seconds_from_now(60)) != 0) fail("kevod did not stop in order");
     process_.reset();
   }
 
@@ -94,7 +94,7 @@ class Service {
   fs::path log_path() const { return home_.path() / "kevod.log"; }
 
   ScratchFolder home_;
-  std::optional<gpu::Process> process_;
+  std::optional<Process> process_;
   std::optional<control::Channel> channel_;
 };
 
@@ -106,11 +106,11 @@ void reap_adopted(pid_t but) {
 }
 
 int orphans_left() {
-  const gpu::Deadline deadline = gpu::seconds_from_now(10);
+  const Deadline deadline = seconds_from_now(10);
   for (;; std::this_thread::sleep_for(20ms)) {
     reap_adopted(0);
     const auto count = static_cast<int>(process_tree(getpid()).size()) - 1;
-    if (count == 0 || gpu::Clock::now() > deadline) return count;
+    if (count == 0 || Clock::now() > deadline) return count;
   }
 }
 
@@ -125,9 +125,9 @@ class Soak {
     service_.send({{"command", "run"}, {"problems", {"soak"}}});
     result_.workers = static_cast<int>(service_.call({{"command", "status"}}).at("workers").size());
     result_.gauges = gauges_for(service_.id(), plan_.target, result_.workers + cores());
-    const auto start = gpu::Clock::now();
+    const auto start = Clock::now();
     while (!done()) step();
-    result_.seconds = gpu::ms_since(start) / 1000;
+    result_.seconds = ms_since(start) / 1000;
     result_.calls = workload_.calls();
     result_.failed_calls = workload_.failed_calls();
     service_.stop();
@@ -154,9 +154,8 @@ class Soak {
     status.at("verdicts").get_to(result_.verdicts);
     int judged = 0;
     for (const auto& [verdict, count] : result_.verdicts) judged += count;
-    if (std::exchange(judged_, judged) != judged)
-      stalled_at_ = gpu::seconds_from_now(timeout_seconds);
-    if (gpu::Clock::now() > stalled_at_) service_.fail("the search has stalled");
+    if (std::exchange(judged_, judged) != judged) stalled_at_ = seconds_from_now(timeout_seconds);
+    if (Clock::now() > stalled_at_) service_.fail("the search has stalled");
     if (judged_ >= 10 + 500 * result_.workers_killed) kill_a_worker();
     const int last_read = result_.evaluations.empty() ? 0 : result_.evaluations.back();
     if (judged_ > last_read + plan_.evaluations / 300) read_gauges();
@@ -178,7 +177,7 @@ class Soak {
   Service service_;
   SoakResult result_;
   int judged_ = 0;
-  gpu::Deadline stalled_at_ = gpu::seconds_from_now(timeout_seconds);
+  Deadline stalled_at_ = seconds_from_now(timeout_seconds);
 };
 
 }  // namespace

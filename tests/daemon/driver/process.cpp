@@ -1,7 +1,6 @@
 #include "tests/daemon/driver/process.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <thread>
 
 #include "util/error.hpp"
+#include "util/process.hpp"
 
 namespace kevo::test {
 
@@ -17,20 +17,12 @@ using namespace std::chrono_literals;
 
 Process::Process(Words command) {
   command.insert(command.begin(), "env");
-  std::vector<char*> arguments;
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (output_.path() / "out").c_str(),
-                                   O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (output_.path() / "err").c_str(),
-                                   O_WRONLY | O_CREAT, 0600);
-  const int failure = posix_spawnp(&pid_, "env", &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) throw Error("cannot start " + command[1]);
+  const auto created = [&](const char* name) {
+    return Descriptor(open((output_.path() / name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  };
+  pid_ = spawn({.arguments = std::move(command),
+                .environment = current_environment(),
+                .descriptors = {dev_null().get(), created("out").get(), created("err").get()}});
 }
 
 Process::~Process() {

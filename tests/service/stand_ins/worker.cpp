@@ -39,7 +39,7 @@ Judgement run(const std::string& kernel) {
   const PretendedGpu gpu = open_gpu();
   if (contains(kernel, "kills")) raise(SIGKILL);
   if (contains(kernel, "child")) {
-    const gpu::Process child({.arguments = {"sleep", "600"}});
+    const Process child({.arguments = {"sleep", "600"}});
     add_context(gpu, child.id());
     std::this_thread::sleep_for(700ms);
   }

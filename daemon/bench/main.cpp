@@ -1,9 +1,11 @@
 #include <cstdio>
 
+#include "daemon/bench/bench_program.hpp"
+#include "daemon/judging/evaluator.hpp"
+#include "evo/problem/parse_problem.hpp"
+#include "evo/problem/problem_folder.hpp"
 #include "evo/types/json.hpp"
 #include "store/bundle/bundle.hpp"
-#include "tests/benchmarks/bench_program.hpp"
-#include "tests/benchmarks/real_kernels.hpp"
 #include "util/json_codec.hpp"
 
 namespace kevo::bench {
@@ -52,9 +54,10 @@ Json measure(const std::string& name) {
                             fmt::join(shipped_problems(), ", ")));
   }
   const ShippedChampion champion = read_champion(bundle_of(name));
-  Problem problem = load_problem(name);
+  const fs::path folder = share_folder() / "problems" / name;
+  Problem problem = parse_problem(read_problem_folder(folder), folder.string());
   problem.baseline.compile = true;
-  Evaluator evaluator = evaluator_for(problem);
+  Evaluator evaluator(problem.target, {}, fs::read_symlink("/proc/self/exe").parent_path());
   const Environment here = evaluator.environment();
   Json row{{"problem", name},
            {"id", champion.kernel.id},

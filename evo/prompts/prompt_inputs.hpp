@@ -11,21 +11,21 @@
 namespace kevo {
 
 /// What stays the same from one of a problem's prompts to the next.
-struct Assignment {
+struct ProblemInfo {
   Problem problem;
   Validation validation;
 };
 
-struct Specimen {
+struct MeasuredKernel {
   Kernel kernel;
   std::optional<Measurement> measurement;
 };
 
-struct Briefing {
+struct PromptInputs {
   Operation operation = Operation::refine;
-  Specimen parent;  ///< For a repair, the source to mend. Blank where there is none.
-  std::optional<Specimen> partner;
-  std::optional<Specimen> best;
+  MeasuredKernel parent;  ///< For a repair, the source to repair. Blank where there is none.
+  std::optional<MeasuredKernel> partner;
+  std::optional<MeasuredKernel> best;
   std::vector<Idea> applied;  ///< Newest first, as is the next.
   std::vector<Idea> tried;
   std::vector<std::string> mistakes;

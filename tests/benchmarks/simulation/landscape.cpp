@@ -1,4 +1,4 @@
-#include "evo/simulation/landscape.hpp"
+#include "tests/benchmarks/simulation/landscape.hpp"
 
 #include <fmt/format.h>
 

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "evo/simulation/landscape.hpp"
-#include "evo/simulation/records.hpp"
+#include "tests/benchmarks/simulation/landscape.hpp"
+#include "tests/benchmarks/simulation/records.hpp"
 
 namespace kevo::simulation {
 

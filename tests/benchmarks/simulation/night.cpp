@@ -1,4 +1,4 @@
-#include "evo/simulation/night.hpp"
+#include "tests/benchmarks/simulation/night.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "evo/simulation/records.hpp"
+#include "tests/benchmarks/simulation/records.hpp"
 
 #include <fmt/format.h>
 

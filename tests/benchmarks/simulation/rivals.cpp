@@ -1,6 +1,6 @@
-#include "evo/simulation/rivals.hpp"
+#include "tests/benchmarks/simulation/rivals.hpp"
 
-#include "evo/simulation/landscape.hpp"
+#include "tests/benchmarks/simulation/landscape.hpp"
 
 namespace kevo::simulation {
 

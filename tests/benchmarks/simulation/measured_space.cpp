@@ -1,4 +1,4 @@
-#include "evo/simulation/measured_space.hpp"
+#include "tests/benchmarks/simulation/measured_space.hpp"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,25 @@
+#include "util/clock.hpp"
+
+#include <algorithm>
+
+namespace kevo {
+
+Timestamp wall_time() {
+  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
+}
+
+Deadline seconds_from_now(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+double ms_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+int poll_timeout(Deadline deadline) {
+  return static_cast<int>(std::clamp(1 - ms_since(deadline), 0.0, 1e9));
+}
+
+}  // namespace kevo
