@@ -68,7 +68,8 @@ struct Tensor {
   std::vector<std::string> strides;  ///< In elements, one for each axis; empty if it is dense.
   int align = 0;  ///< The bytes that its address is a multiple of; 0 for the target's usual.
   bool constant = false;  ///< An input known ahead of the calls, which `prepare` may see.
-  std::string file;       ///< The `.npy` file that an input's values come from.
+  std::string file;       ///< Where an input's values come from: "x.npy", "m.safetensors:key".
+  std::vector<double> sentinels;  ///< Exact values with a meaning of their own, in range or not.
 };
 
 /// A run-time argument, passed by value: f64, f32, i32, u32 or i64.
@@ -84,6 +85,7 @@ struct Case {
   std::map<std::string, double> scalars;
   double weight = 1;
   CacheState cache = CacheState::cold;
+  Files files;  ///< By input: what stands in for its `file` in this case.
 };
 
 /// How to build and run the baseline.
@@ -111,9 +113,10 @@ struct Problem {
   std::vector<Scalar> scalars;
   std::vector<Case> cases;  ///< Never empty: without `[[cases]]`, one at the largest dims.
   BaselineSettings baseline;
-  Files files;  ///< The whole folder, `problem.toml` and `seeds/` included.
-  Files data;   ///< For each input with a `file`, by the input's name: that file, in base64.
-  Id version;   ///< Changes with anything that can change a verdict or a time; seeds cannot.
+  Files files;     ///< The whole folder, `problem.toml` and `seeds/` included.
+  Files data;      ///< The data files in use; see given_data.hpp.
+  Id data_digest;  ///< Of the tensors in them.
+  Id version;      ///< Changes with anything that can change a verdict or a time; seeds cannot.
 
   /// ".cu" or ".cpp".
   std::string source_extension() const { return target == Target::cuda ? ".cu" : ".cpp"; }
@@ -130,6 +133,12 @@ struct Problem {
   bool baseline_is_truth() const { return definition_file().starts_with("baseline"); }
   /// Then Args has the member `prepared`.
   bool has_constants() const { return std::ranges::any_of(inputs, &Tensor::constant); }
+  /// Whether `inputs.py` gives the user's own values for every input.
+  bool has_example() const {
+    const auto source = files.find("inputs.py");
+    return source != files.end() &&
+           ('\n' + source->second).find("\ndef example(") != std::string::npos;
+  }
   const std::string& reference() const { return files.at("reference" + source_extension()); }
 };
 
