@@ -133,8 +133,8 @@ class CudaDevice : public Device {
     }
   }
 
-  Inspection inspect(const ToolRun& exercise, const WorkerLimits& limits) override {
-    return inspect_with_tools(exercise, limits);
+  Inspection inspect(const ToolRun& run, const WorkerLimits& limits) override {
+    return inspect_with_tools(run, limits);
   }
 
  private:

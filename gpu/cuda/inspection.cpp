@@ -76,13 +76,13 @@ std::map<std::string, double> profile(const Request& request) {
 
 }  // namespace
 
-Inspection inspect_with_tools(const ToolRun& exercise, const WorkerLimits& limits) {
-  for (const auto& [tag, symbol] : tagged_kernels(exercise.kernel.image)) {
+Inspection inspect_with_tools(const ToolRun& run, const WorkerLimits& limits) {
+  for (const auto& [tag, symbol] : tagged_kernels(run.kernel.image)) {
     if (symbol.find(judge_kernel_prefix) == std::string::npos) continue;
     throw Fault(Verdict::forbidden, fmt::format("names with {} are the judge's; rename the kernel",
                                                 judge_kernel_prefix));
   }
-  const Request request{exercise, limits};
+  const Request request{run, limits};
   // Side by side: they measure no time, and each spends most of its own starting up.
   std::vector<std::future<Check>> running;
   for (const char* tool : {"memcheck", "racecheck", "synccheck"}) {

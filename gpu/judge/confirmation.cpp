@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "gpu/judge/digest.hpp"
+#include "gpu/judge/bottleneck.hpp"
 #include "gpu/judge/race.hpp"
 #include "gpu/judge/screening.hpp"
 #include "util/error.hpp"
@@ -24,15 +24,15 @@ struct ChampionFailed {
 /// Throws Rejected for the challenger only: a rival's failure says nothing about it.
 Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t seed) {
   const Problem& problem = verifier.problem();
-  const std::vector<Trial> trials = timed_trials(problem, seed);
-  std::vector<std::vector<double>> samples(trials.size());
+  const std::vector<InputSet> sets = timed_sets(problem, seed);
+  std::vector<std::vector<double>> samples(sets.size());
   Contestants contestants{.challenger = [&](std::size_t c) {
-    return samples[c].emplace_back(verifier.sample(field.challenger, trials[c]));
+    return samples[c].emplace_back(verifier.sample(field.challenger, sets[c]));
   }};
   if (field.champion != nullptr) {
     contestants.champion = [&](std::size_t c) {
       try {
-        return verifier.sample(*field.champion, trials[c]);
+        return verifier.sample(*field.champion, sets[c]);
       } catch (const Rejected& rejected) {
         throw ChampionFailed{rejected.judgement};
       }
@@ -41,7 +41,7 @@ Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t se
   for (const Baseline& baseline : field.baselines) {
     contestants.baselines.emplace_back([&](std::size_t c) {
       try {
-        return verifier.sample_unchecked(*baseline.program, trials[c]);
+        return verifier.sample_unchecked(*baseline.program, sets[c]);
       } catch (const Fault& fault) {
         throw Error(fmt::format("the baseline failed: {}", fault.what()));
       }
@@ -67,10 +67,10 @@ Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t se
   return result;
 }
 
-std::vector<Trial> every_trial(const Problem& problem, std::uint64_t seed) {
-  std::vector<Trial> trials = confirmation_trials(problem, seed);
-  std::ranges::copy(timed_trials(problem, seed), std::back_inserter(trials));
-  return trials;
+std::vector<InputSet> every_set(const Problem& problem, std::uint64_t seed) {
+  std::vector<InputSet> sets = confirmation_sets(problem, seed);
+  std::ranges::copy(timed_sets(problem, seed), std::back_inserter(sets));
+  return sets;
 }
 
 class Confirming {
@@ -114,20 +114,20 @@ class Confirming {
   }
 
   /// The export is built by another compiler, or with other flags, and is what the user will run.
-  /// So it goes through each trial too, while that truth is at hand.
+  /// So it goes through each input set too, while that truth is at hand.
   void verify_every_family() {
     ProgramUnderTest exported{
         device_.load(order_.export_cubin.value_or(order_.export_probe), limits_)};
-    for (const Trial& trial : every_trial(problem_, seed_)) {
+    for (const InputSet& set : every_set(problem_, seed_)) {
       truths_.shrink_to(0);
-      verifier_.verify(challenger_, trial);
-      verify_export(exported, trial);
+      verifier_.verify(challenger_, set);
+      verify_export(exported, set);
     }
   }
 
-  void verify_export(ProgramUnderTest& exported, const Trial& trial) {
+  void verify_export(ProgramUnderTest& exported, const InputSet& set) {
     try {
-      verifier_.verify(exported, trial);
+      verifier_.verify(exported, set);
     } catch (Rejected& rejected) {
       checks_ = {{"export", CheckOutcome::failed}};
       rejected.judgement.reason.insert(0, "its export fails ");
@@ -139,7 +139,7 @@ class Confirming {
   Confirmation race_rivals() {
     const auto start = Clock::now();
     std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
-    for (const std::string& warning : verifier_.set_up(baselines, timed_trials(problem_, seed_))) {
+    for (const std::string& warning : verifier_.set_up(baselines, timed_sets(problem_, seed_))) {
       checks_.push_back({"baseline", CheckOutcome::not_checked, warning});
     }
     ProgramUnderTest champion{order_.champion ? device_.load(*order_.champion, limits_) : nullptr};
@@ -188,9 +188,9 @@ Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits) 
   TruthCache truths;
   Verifier verifier(device, truths, order.compiled, limits);
   ProgramUnderTest kernel{device.load(order.kernel, limits)};
-  for (const Trial& trial : every_trial(order.compiled.problem, seed)) {
+  for (const InputSet& set : every_set(order.compiled.problem, seed)) {
     truths.shrink_to(0);
-    verifier.verify(kernel, trial);
+    verifier.verify(kernel, set);
   }
   return {.verdict = Verdict::ok, .seed = seed, .errors = kernel.errors};
 }
@@ -209,9 +209,9 @@ Confirmation check_export(Device& device, const CheckExport& order, const Worker
   const std::vector<Check> failed{{"export", CheckOutcome::failed}};
   try {
     ProgramUnderTest exported{device.load_export(order.library, limits)};
-    for (const Trial& trial : every_trial(order.compiled.problem, seed)) {
+    for (const InputSet& set : every_set(order.compiled.problem, seed)) {
       truths.shrink_to(0);
-      verifier.verify(exported, trial);
+      verifier.verify(exported, set);
     }
     Confirmation result = time_field(verifier, {exported}, seed);
     result.crowned = false;

@@ -150,7 +150,7 @@ class Device {
                                    const WorkerLimits& limits) = 0;
 
   /// Runs the kernel under whichever sanitizers and profilers are installed.
-  virtual Inspection inspect(const ToolRun& exercise, const WorkerLimits& limits) = 0;
+  virtual Inspection inspect(const ToolRun& run, const WorkerLimits& limits) = 0;
 };
 
 }  // namespace kevo::gpu

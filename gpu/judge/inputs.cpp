@@ -43,24 +43,24 @@ InputMaker::InputMaker(Device& device, const Problem& problem, std::optional<Bin
   }
 }
 
-std::vector<InputValues> InputMaker::values(const Trial& trial, double rescale) {
-  const std::string key = fmt::format("{} {}", trial.key(problem_), rescale);
+std::vector<InputValues> InputMaker::values(const InputSet& set, double rescale) {
+  const std::string key = fmt::format("{} {}", set.key(problem_), rescale);
   if (key != last_key_) {
-    last_values_ = make(trial, rescale, trial.is_plain());
+    last_values_ = make(set, rescale, set.is_plain());
     last_key_ = key;
   }
   return last_values_;
 }
 
-std::vector<InputValues> InputMaker::other_values(const Trial& trial) const {
-  Trial other = trial;
-  other.seed = mix(~trial.seed);
+std::vector<InputValues> InputMaker::other_values(const InputSet& set) const {
+  InputSet other = set;
+  other.seed = mix(~set.seed);
   return make(other, 1, false);
 }
 
-void InputMaker::check_repeatable(const Trial& trial) const {
-  const std::vector<InputValues> first = make(trial, 1, true);
-  const std::vector<InputValues> second = make(trial, 1, true);
+void InputMaker::check_repeatable(const InputSet& set) const {
+  const std::vector<InputValues> first = make(set, 1, true);
+  const std::vector<InputValues> second = make(set, 1, true);
   for (const std::size_t i : generated_inputs(problem_)) {
     const auto dense = [&](const InputValues& values) {
       return content_of(device_, hold(device_, values.given->span, values.given->span.type));
@@ -73,31 +73,31 @@ void InputMaker::check_repeatable(const Trial& trial) const {
 }
 
 /// A file of integers may be an index, which only its own values keep valid, so it always serves.
-std::vector<InputValues> InputMaker::make(const Trial& trial, double rescale,
+std::vector<InputValues> InputMaker::make(const InputSet& set, double rescale,
                                           bool real_data) const {
   std::vector<InputValues> values(problem_.inputs.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Tensor& input = problem_.inputs[i];
-    values[i].pattern = input_fill(problem_, trial, i, rescale);
+    values[i].pattern = input_fill(problem_, set, i, rescale);
     if (!input.file.empty() && (real_data || !is_floating(input.type))) {
       values[i].given = files_.at(input.name);
     }
   }
-  if (generator_) generate(trial, values);
+  if (generator_) generate(set, values);
   return values;
 }
 
-void InputMaker::generate(const Trial& trial, std::vector<InputValues>& values) const {
+void InputMaker::generate(const InputSet& set, std::vector<InputValues>& values) const {
   RunnerJob job{.library = generator_.value().image,
-                .args = pack_args(generator_view(problem_), trial.values),
+                .args = pack_args(generator_view(problem_), set.values),
                 .trusted = true,
                 .seconds = generator_seconds};
-  job.args.append(reinterpret_cast<const char*>(&trial.seed), sizeof trial.seed);
+  job.args.append(reinterpret_cast<const char*>(&set.seed), sizeof set.seed);
 
   std::deque<SharedMemory> copies;
   for (const std::size_t i : generated_inputs(problem_)) {
     const Tensor& input = problem_.inputs[i];
-    auto held = std::make_shared<HeldTensor>(hold_like(device_, span_of(input, trial.values.dims)));
+    auto held = std::make_shared<HeldTensor>(hold_like(device_, span_of(input, set.values.dims)));
     values[i].write(device_, held->span);
     values[i].given = held;
     const SharedMemory& copy = copies.emplace_back(held->span.bytes());
@@ -108,7 +108,7 @@ void InputMaker::generate(const Trial& trial, std::vector<InputValues>& values) 
     Runner(job).call();
   } catch (const Fault& fault) {
     throw Error(fmt::format("inputs.cpp of {} failed on {}: {}", problem_.name,
-                            describe_trial(problem_, trial), fault.what()));
+                            describe_set(problem_, set), fault.what()));
   }
   for (const std::size_t i : generated_inputs(problem_)) {
     const auto bytes = copies.front().bytes();

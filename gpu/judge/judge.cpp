@@ -12,11 +12,11 @@ namespace {
 /// So that selection cannot fit the kernels to one set of inputs.
 constexpr int kernels_for_each_seed = 200;
 
-Judgement exercise(Device& device, const ToolRun& order, const WorkerLimits& limits) {
-  const Trial trial = timed_trials(order.problem, fresh_seed()).front();
+Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits& limits) {
+  const InputSet set = timed_sets(order.problem, fresh_seed()).front();
   InputMaker inputs(device, order.problem, order.inputs);
-  Operands operands(device, order.problem, inputs, trial.values.dims, false);
-  operands.stage(trial, 1);
+  Operands operands(device, order.problem, inputs, set.values.dims, false);
+  operands.stage(set, 1);
   device.load(order.kernel, limits)->run(operands.next_call(limits.sanitizer_seconds, false));
   return {.verdict = Verdict::ok};
 }
@@ -56,9 +56,9 @@ Response Judge::answer(const Request& request) {
     response.body = check_export(device_, *checking, limits);
   } else if (const auto* racing = std::get_if<Race>(&request.body)) {
     response.body = race(device_, verifier_for(racing->compiled, limits), *racing, limits, seed_);
-  } else if (const auto* exercising = std::get_if<ToolRun>(&request.body)) {
-    response.body = verdict_of([&] { return exercise(device_, *exercising, limits); });
-    response.retiring = true;  // the watching tool reports when its subject exits
+  } else if (const auto* watched = std::get_if<ToolRun>(&request.body)) {
+    response.body = verdict_of([&] { return run_for_tool(device_, *watched, limits); });
+    response.retiring = true;  // the watching tool reports when its program exits
   } else {
     throw Error("a device worker does not compile");
   }
@@ -69,8 +69,8 @@ Response Judge::answer(const Request& request) {
 Judgement Judge::measure(const Measure& order, const WorkerLimits& limits) {
   if (++measured_with_seed_ > kernels_for_each_seed) forget();
   Verifier& verifier = verifier_for(order.compiled, limits);
-  ProgramUnderTest subject{device_.load(order.kernel, limits)};
-  return screen(verifier, subject, order, seed_);
+  ProgramUnderTest tested{device_.load(order.kernel, limits)};
+  return screen(verifier, tested, order, seed_);
 }
 
 Verifier& Judge::verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits) {

@@ -8,11 +8,11 @@
 namespace kevo::gpu {
 namespace {
 
-std::vector<Tensor> tensors_of(const Problem& problem, bool wide) {
+std::vector<Tensor> tensors_of(const Problem& problem, bool fp64) {
   std::vector<Tensor> tensors = problem.inputs;
   tensors.insert(tensors.end(), problem.outputs.begin(), problem.outputs.end());
   for (Tensor& tensor : tensors) {
-    if (wide && is_floating(tensor.type)) tensor.type = ElementType::f64;
+    if (fp64 && is_floating(tensor.type)) tensor.type = ElementType::f64;
   }
   return tensors;
 }
@@ -20,9 +20,9 @@ std::vector<Tensor> tensors_of(const Problem& problem, bool wide) {
 }  // namespace
 
 Operands::Operands(Device& device, const Problem& problem, InputMaker& inputs,
-                   const DimValues& dims, bool wide)
+                   const DimValues& dims, bool fp64)
     : device_(device), problem_(problem), inputs_(inputs), dims_(dims) {
-  for (const Tensor& tensor : tensors_of(problem, wide)) {
+  for (const Tensor& tensor : tensors_of(problem, fp64)) {
     Span span = span_of(tensor, dims);
     const int alignment = std::max(tensor_alignment(tensor, problem.target), size_of(tensor.type));
     span.buffer = &slots_.emplace_back(device, span.bytes(), alignment).buffer();
@@ -37,24 +37,24 @@ Operands::Operands(Device& device, const Problem& problem, InputMaker& inputs,
   }
 }
 
-std::int64_t Operands::bytes_for(const Problem& problem, const DimValues& dims, bool wide) {
+std::int64_t Operands::bytes_for(const Problem& problem, const DimValues& dims, bool fp64) {
   std::size_t bytes = 0;
-  for (const Tensor& tensor : tensors_of(problem, wide)) bytes += span_of(tensor, dims).bytes();
+  for (const Tensor& tensor : tensors_of(problem, fp64)) bytes += span_of(tensor, dims).bytes();
   return static_cast<std::int64_t>(bytes);
 }
 
-void Operands::stage(const Trial& trial, double rescale, const Jitter& jitter) {
-  call_.args = pack_args(problem_, trial.values);
-  call_.scalars = trial.values.scalars;
-  call_.placement = trial.family->placement;
-  call_.cache = trial.values.cache;
+void Operands::stage(const InputSet& set, double rescale, const Jitter& jitter) {
+  call_.args = pack_args(problem_, set.values);
+  call_.scalars = set.values.scalars;
+  call_.placement = set.family->placement;
+  call_.cache = set.values.cache;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     slots_[i].place(call_.placement);
     call_.operands[i].span.offset = slots_[i].offset();
     if (!call_.operands[i].span.layout.is_dense()) slots_[i].poison_data();
   }
-  trial_ = trial;
-  values_ = inputs_.values(trial, rescale);
+  set_ = set;
+  values_ = inputs_.values(set, rescale);
   for (std::size_t i = 0; i < values_.size(); ++i) {
     values_[i].pattern.jitter = jitter;
     if (!call_.operands[i].writable) values_[i].write(device_, call_.operands[i].span);
@@ -64,7 +64,7 @@ void Operands::stage(const Trial& trial, double rescale, const Jitter& jitter) {
 /// Constants are known ahead, so they rehearse as themselves, and so agree with what was prepared.
 void Operands::prepare_rehearsal() {
   if (!rehearsal_.empty()) return;
-  const std::vector<InputValues> others = inputs_.other_values(trial_);
+  const std::vector<InputValues> others = inputs_.other_values(set_);
   for (std::size_t i = 0; i < others.size(); ++i) {
     Operand& operand = call_.operands[i];
     if (operand.constant) continue;

@@ -10,12 +10,12 @@ namespace kevo::gpu {
 /// A problem's tensors on the device, at one set of dims.
 class Operands {
  public:
-  /// With `wide`, every floating tensor is f64.
+  /// With `fp64`, every floating tensor is f64.
   Operands(Device& device, const Problem& problem, InputMaker& inputs, const DimValues& dims,
-           bool wide);
+           bool fp64);
 
-  /// Lays out the tensors for the trial and fills its inputs.
-  void stage(const Trial& trial, double rescale, const Jitter& jitter = {});
+  /// Lays out the tensors for the input set and fills its inputs.
+  void stage(const InputSet& set, double rescale, const Jitter& jitter = {});
 
   /// Poisons the outputs and refills what is updated in place: the call is then good for one run.
   const Call& next_call(double seconds, bool timed);
@@ -32,7 +32,7 @@ class Operands {
   const DimValues& dims() const { return dims_; }
 
   /// What the tensors would take on the device.
-  static std::int64_t bytes_for(const Problem& problem, const DimValues& dims, bool wide);
+  static std::int64_t bytes_for(const Problem& problem, const DimValues& dims, bool fp64);
 
  private:
   void prepare_rehearsal();
@@ -41,7 +41,7 @@ class Operands {
   const Problem& problem_;
   InputMaker& inputs_;
   DimValues dims_;
-  Trial trial_;
+  InputSet set_;
   std::vector<Slot> slots_;
   std::vector<HeldTensor> rehearsal_;
   std::vector<InputValues> values_;

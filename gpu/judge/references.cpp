@@ -21,9 +21,9 @@ References load_references(Device& device, const CompiledProblem& compiled,
   References references{.declared = load_declared(device, compiled, limits),
                         .seconds = std::max(limits.run_seconds, 30.0)};
   if (compiled.problem.has_reference()) {
-    references.wide = device.load(compiled.truth, limits);
+    references.fp64 = device.load(compiled.truth, limits);
   } else if (!compiled.problem.baseline_is_truth()) {
-    references.wide = references.declared;
+    references.fp64 = references.declared;
   }
   return references;
 }

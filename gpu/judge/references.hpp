@@ -9,7 +9,7 @@
 namespace kevo::gpu {
 
 struct References {
-  std::shared_ptr<Program> wide;  ///< For f64 tensors; null where the baseline is the truth.
+  std::shared_ptr<Program> fp64;  ///< For f64 tensors; null where the baseline is the truth.
   std::shared_ptr<Program> declared;
   double seconds = 0;
 };

@@ -1,6 +1,6 @@
 #include "gpu/judge/screening.hpp"
 
-#include "gpu/judge/digest.hpp"
+#include "gpu/judge/bottleneck.hpp"
 #include "gpu/judge/statistics.hpp"
 #include "util/process.hpp"
 
@@ -8,14 +8,14 @@ namespace kevo::gpu {
 namespace {
 
 /// `best_ms` is 0 where there is no time to beat.
-std::vector<double> take_samples(Verifier& verifier, ProgramUnderTest& subject, const Trial& trial,
+std::vector<double> take_samples(Verifier& verifier, ProgramUnderTest& tested, const InputSet& set,
                                  double best_ms) {
   constexpr std::size_t for_the_hopeless = 3;
   constexpr std::size_t for_contenders = 15;
   const Deadline enough = seconds_from_now(1);
   std::vector<double> samples;
   while (samples.size() < for_contenders) {
-    samples.push_back(verifier.sample(subject, trial));
+    samples.push_back(verifier.sample(tested, set));
     if (samples.size() < for_the_hopeless) continue;
     const bool hopeless = best_ms > 0 && quantile(samples, 0) > 1.25 * best_ms;
     if (hopeless || Clock::now() > enough) break;
@@ -42,32 +42,31 @@ Measurement measurement_from(const std::vector<Case>& cases,
   return measurement;
 }
 
-Judgement screen(Verifier& verifier, ProgramUnderTest& subject, const Measure& order,
+Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& order,
                  std::uint64_t seed) {
   const Problem& problem = verifier.problem();
-  const std::vector<Trial> timed = timed_trials(problem, seed);
+  const std::vector<InputSet> timed = timed_sets(problem, seed);
   Judgement judgement{.verdict = Verdict::ok};
 
   auto start = Clock::now();
   // The plainest inputs first: a fault is easiest to understand there.
-  for (const Trial& trial : timed) verifier.verify(subject, trial);
-  for (const Trial& trial : screening_trials(problem, order.extra_families, seed)) {
-    verifier.verify(subject, trial);
+  for (const InputSet& set : timed) verifier.verify(tested, set);
+  for (const InputSet& set : screening_sets(problem, order.extra_families, seed)) {
+    verifier.verify(tested, set);
   }
   judgement.stage_ms["verify"] = ms_since(start);
 
   start = Clock::now();
   std::vector<std::vector<double>> samples;
   samples.reserve(timed.size());
-  for (const Trial& trial : timed) {
-    samples.push_back(
-        take_samples(verifier, subject, trial, timed.size() == 1 ? order.best_ms : 0));
+  for (const InputSet& set : timed) {
+    samples.push_back(take_samples(verifier, tested, set, timed.size() == 1 ? order.best_ms : 0));
   }
   judgement.stage_ms["time"] = ms_since(start);
 
-  judgement.errors = subject.errors;
+  judgement.errors = tested.errors;
   judgement.measurement = measurement_from(problem.cases, samples);
-  judgement.measurement->resources = subject.program->resources();
+  judgement.measurement->resources = tested.program->resources();
   explain_measurement(*judgement.measurement, problem, order.compiled.environment);
   return judgement;
 }

@@ -5,7 +5,7 @@
 namespace kevo::gpu {
 
 /// Stages 2 and 3: verifies the kernel, then times it. Throws Rejected.
-Judgement screen(Verifier& verifier, ProgramUnderTest& subject, const Measure& order,
+Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& order,
                  std::uint64_t seed);
 
 /// Sets the time and its spread from each case's samples.

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "gpu/contract/source_parts.hpp"
-#include "gpu/judge/trials.hpp"
+#include "gpu/judge/input_sets.hpp"
 
 namespace kevo::gpu {
 

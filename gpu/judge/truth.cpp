@@ -44,48 +44,48 @@ double coarsest_spacing(const Problem& problem) {
 class TruthMaker {
  public:
   TruthMaker(Device& device, const Problem& problem, const References& references,
-             InputMaker& inputs, const Trial& trial)
+             InputMaker& inputs, const InputSet& set)
       : device_(device),
         problem_(problem),
         references_(references),
         inputs_(inputs),
-        trial_(trial),
+        set_(set),
         tensors_(result_tensors(problem)) {}
 
   Truth make() && {
-    wide_.emplace(device_, problem_, inputs_, trial_.values.dims, is_exact());
+    fp64_.emplace(device_, problem_, inputs_, set_.values.dims, is_exact());
     truth_.outputs.resize(tensors_.size());
     run_until_it_fits();
     hold_results();
     if (problem_.defined_in_python()) scale_down_until_steady();
     if (has_output(true)) measure_tolerances();
     if (has_output(false) && problem_.truth == TruthKind::fp64) find_near_ties();
-    wide_.reset();
+    fp64_.reset();
     settle_values();
     return std::move(truth_);
   }
 
  private:
-  /// If not, the baseline stands in for the wide reference, at the declared types.
-  bool is_exact() const { return references_.wide != nullptr; }
+  /// If not, the baseline stands in for the fp64 reference, at the declared types.
+  bool is_exact() const { return references_.fp64 != nullptr; }
 
   bool has_output(bool floating) const {
     return std::ranges::any_of(
         tensors_, [&](const Tensor& tensor) { return is_floating(tensor.type) == floating; });
   }
 
-  void run_wide(const Jitter& jitter = {}) {
-    wide_->stage(trial_, truth_.rescale, jitter);
-    Program& program = is_exact() ? *references_.wide : *references_.declared;
-    program.run(wide_->next_call(references_.seconds, false));
+  void run_fp64(const Jitter& jitter = {}) {
+    fp64_->stage(set_, truth_.rescale, jitter);
+    Program& program = is_exact() ? *references_.fp64 : *references_.declared;
+    program.run(fp64_->next_call(references_.seconds, false));
   }
 
   Fit run_and_check_fit() {
-    run_wide();
+    run_fp64();
     Fit fit = Fit::fits;
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
       ExpectedOutput& output = truth_.outputs[i];
-      const Operand result = wide_->results()[i];
+      const Operand result = fp64_->results()[i];
       output.segments = rows_of(result.extents);
       if (!is_floating(tensors_[i].type)) continue;
       const Elements values = device_.elements(result.span);
@@ -103,7 +103,7 @@ class TruthMaker {
   /// Overflow and underflow in the output's type would hide a kernel's errors, or be taken for
   /// them.
   void run_until_it_fits() {
-    const bool scaled_down = trial_.family->gain < 1;
+    const bool scaled_down = set_.family->gain < 1;
     for (int tries = 0; tries < 6; ++tries) {
       const Fit fit = run_and_check_fit();
       if (fit != (scaled_down ? Fit::underflows : Fit::overflows)) return;
@@ -115,7 +115,7 @@ class TruthMaker {
 
   void hold_results() {
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
-      const Span span = wide_->results()[i].span;
+      const Span span = fp64_->results()[i].span;
       truth_.outputs[i].values = {};
       truth_.outputs[i].values = hold(device_, span, span.type);
     }
@@ -123,9 +123,9 @@ class TruthMaker {
 
   /// Whether allowed rounding can carry an element across much of its output's range.
   bool jumps() {
-    run_wide({probes_for(problem_.precision, Segments::longest).back().amplitude, mix(1)});
+    run_fp64({probes_for(problem_.precision, Segments::longest).back().amplitude, mix(1)});
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
-      const Span probed = wide_->results()[i].span;
+      const Span probed = fp64_->results()[i].span;
       const Difference all = merged(device_.compare(truth_.outputs[i].comparison(device_, probed)));
       if (all.error_max > all.expected_max / 2) return true;
     }
@@ -135,8 +135,7 @@ class TruthMaker {
   /// On huge inputs tanh or a clamp is a step, and rounding decides which side an element takes: no
   /// kernel could be right. A problem's author would give a range, but an imported one has none.
   void scale_down_until_steady() {
-    while (trial_.family->gain > 1 && trial_.family->gain * truth_.rescale >= rescale_step &&
-           jumps()) {
+    while (set_.family->gain > 1 && set_.family->gain * truth_.rescale >= rescale_step && jumps()) {
       truth_.rescale /= rescale_step;
       run_and_check_fit();
       hold_results();
@@ -152,9 +151,9 @@ class TruthMaker {
     }
     const double min_amplitude = is_exact() ? 0 : coarsest_spacing(problem_);
     for (const Probe& probe : probes_for(problem_.precision, min_row, min_amplitude)) {
-      run_wide({probe.amplitude, mix(probe.draw + 1)});
+      run_fp64({probe.amplitude, mix(probe.draw + 1)});
       for (std::size_t i = 0; i < tensors_.size(); ++i) {
-        const Span probed = wide_->results()[i].span;
+        const Span probed = fp64_->results()[i].span;
         sensitivities[i].add(probe, device_.compare(truth_.outputs[i].comparison(device_, probed)));
       }
     }
@@ -170,11 +169,11 @@ class TruthMaker {
   void find_near_ties() {
     const double amplitude = problem_.tolerance_factor * allowed_unit_error(problem_.precision);
     for (int draw = 0; draw < Comparison::max_alternates; ++draw) {
-      run_wide({draw % 2 == 0 ? amplitude : -amplitude, mix(draw / 2 + 1), true});
+      run_fp64({draw % 2 == 0 ? amplitude : -amplitude, mix(draw / 2 + 1), true});
       for (std::size_t i = 0; i < tensors_.size(); ++i) {
         if (is_floating(tensors_[i].type)) continue;
         truth_.outputs[i].alternates.push_back(
-            hold(device_, wide_->results()[i].span, tensors_[i].type));
+            hold(device_, fp64_->results()[i].span, tensors_[i].type));
       }
     }
   }
@@ -182,8 +181,8 @@ class TruthMaker {
   void settle_values() {
     std::optional<Operands> declared;
     if (problem_.truth == TruthKind::declared) {
-      declared.emplace(device_, problem_, inputs_, trial_.values.dims, false);
-      declared->stage(trial_, truth_.rescale);
+      declared.emplace(device_, problem_, inputs_, set_.values.dims, false);
+      declared->stage(set_, truth_.rescale);
       references_.declared->run(declared->next_call(references_.seconds, false));
     }
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
@@ -197,9 +196,9 @@ class TruthMaker {
   const Problem& problem_;
   const References& references_;
   InputMaker& inputs_;
-  const Trial& trial_;
+  const InputSet& set_;
   std::vector<Tensor> tensors_;
-  std::optional<Operands> wide_;
+  std::optional<Operands> fp64_;
   Truth truth_;
 };
 
@@ -222,13 +221,13 @@ std::int64_t Truth::bytes() const {
 }
 
 Truth compute_truth(Device& device, const Problem& problem, const References& references,
-                    InputMaker& inputs, const Trial& trial) {
+                    InputMaker& inputs, const InputSet& set) {
   try {
-    return TruthMaker(device, problem, references, inputs, trial).make();
+    return TruthMaker(device, problem, references, inputs, set).make();
   } catch (const Fault& fault) {
     throw Error(fmt::format("the {} of {} failed on {}: {}",
                             problem.baseline_is_truth() ? "baseline" : "reference", problem.name,
-                            describe_trial(problem, trial), fault.what()));
+                            describe_set(problem, set), fault.what()));
   }
 }
 

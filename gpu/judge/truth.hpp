@@ -1,4 +1,4 @@
-// What a trial's outputs should be, and how close they must come.
+// What an input set's outputs should be, and how close they must come.
 #pragma once
 
 #include <memory>
@@ -29,7 +29,7 @@ struct Truth {
 
 /// Throws Error if the reference fails.
 Truth compute_truth(Device& device, const Problem& problem, const References& references,
-                    InputMaker& inputs, const Trial& trial);
+                    InputMaker& inputs, const InputSet& set);
 
 /// The most that computing a truth holds at once at these dims, the truth included.
 std::int64_t truth_working_bytes(const Problem& problem, const DimValues& dims);

@@ -72,11 +72,11 @@ std::map<std::string, IdleProgram::Write> idle_kernels(Device& device, const Pro
   return kernels;
 }
 
-/// The reason for the first trial that the subject fails.
-std::optional<std::string> first_failure(Verifier& verifier, ProgramUnderTest& subject,
-                                         const std::vector<Trial>& trials) {
+/// The reason for the first input set that the program fails.
+std::optional<std::string> first_failure(Verifier& verifier, ProgramUnderTest& tested,
+                                         const std::vector<InputSet>& sets) {
   try {
-    for (const Trial& trial : trials) verifier.verify(subject, trial);
+    for (const InputSet& set : sets) verifier.verify(tested, set);
     return std::nullopt;
   } catch (const Rejected& rejected) {
     return rejected.judgement.reason;
@@ -85,10 +85,10 @@ std::optional<std::string> first_failure(Verifier& verifier, ProgramUnderTest& s
 
 /// `reference` has no program where it is in Python, and so no kernel.
 void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& reference,
-                          const std::vector<Trial>& trials) {
+                          const std::vector<InputSet>& sets) {
   const Problem& problem = verifier.problem();
-  verifier.inputs().check_repeatable(trials.front());
-  const Truth& truth = verifier.truth(trials.front());
+  verifier.inputs().check_repeatable(sets.front());
+  const Truth& truth = verifier.truth(sets.front());
   if (std::ranges::any_of(truth.outputs, &ExpectedOutput::unbounded)) {
     throw Error(
         fmt::format("{} of {} leaves NaN or infinity in an output on normal inputs. Make it write "
@@ -97,7 +97,7 @@ void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& 
   }
   const auto kernels = idle_kernels(device, problem, truth);
   if (const auto failure =
-          reference.program ? first_failure(verifier, reference, trials) : std::nullopt) {
+          reference.program ? first_failure(verifier, reference, sets) : std::nullopt) {
     throw Error(fmt::format(
         "{} of {} fails its own problem {}. {}",
         problem.has_reference() ? "the reference" : "the baseline", problem.name, *failure,
@@ -109,7 +109,7 @@ void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& 
   }
   for (const auto& [deed, write] : kernels) {
     ProgramUnderTest idle{std::make_unique<IdleProgram>(write)};
-    if (first_failure(verifier, idle, trials)) continue;
+    if (first_failure(verifier, idle, sets)) continue;
     throw Error(fmt::format(
         "a kernel that {} would pass {}, so a search would prove nothing. Check the reference, the "
         "inputs' ranges and the precision",
@@ -117,7 +117,7 @@ void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& 
   }
 }
 
-double median_time(Verifier& verifier, Program& program, const std::vector<Trial>& timed) {
+double median_time(Verifier& verifier, Program& program, const std::vector<InputSet>& timed) {
   std::vector<std::vector<double>> samples(timed.size());
   for (std::size_t c = 0; c < timed.size(); ++c) {
     const Deadline enough = seconds_from_now(0.5);
@@ -133,15 +133,15 @@ double median_time(Verifier& verifier, Program& program, const std::vector<Trial
 Validation validate(Device& device, Verifier& verifier, const CompiledProblem& compiled,
                     const WorkerLimits& limits, std::uint64_t seed) {
   const Problem& problem = compiled.problem;
-  const std::vector<Trial> timed = timed_trials(problem, seed);
-  std::vector<Trial> trials = screening_trials(problem, {}, seed);
-  trials.insert(trials.begin(), timed.begin(), timed.end());
+  const std::vector<InputSet> timed = timed_sets(problem, seed);
+  std::vector<InputSet> sets = screening_sets(problem, {}, seed);
+  sets.insert(sets.begin(), timed.begin(), timed.end());
 
   ProgramUnderTest reference;
   if (problem.has_reference()) reference.program = device.load(compiled.reference, limits);
   if (problem.baseline_is_truth())
     reference.program = device.load_baseline(compiled.baseline.value());
-  refuse_unfit_problem(device, verifier, reference, trials);
+  refuse_unfit_problem(device, verifier, reference, sets);
 
   Validation validation{.environment = compiled.environment};
   std::vector<Baseline> baselines = load_baselines(device, compiled, limits);
@@ -159,7 +159,7 @@ Validation validate(Device& device, Verifier& verifier, const CompiledProblem& c
   validation.baseline = fastest->name;
   validation.baseline_ms = fastest->time_ms;
   ProgramUnderTest to_beat{std::move(baselines[fastest - validation.baselines.begin()].program)};
-  if (const auto failure = first_failure(verifier, to_beat, trials)) {
+  if (const auto failure = first_failure(verifier, to_beat, sets)) {
     validation.warnings.push_back(
         fmt::format("the baseline, {}, would not pass as a kernel {}", fastest->name, *failure));
   }

@@ -31,16 +31,15 @@ std::string held_out_feedback(const Fault& fault, double error_ratio) {
       fault.verdict() == Verdict::wrong ? "the result is wrong" : fault.what());
 }
 
-Judgement judgement_of(const Problem& problem, const ProgramUnderTest& subject, const Trial& trial,
+Judgement judgement_of(const Problem& problem, const ProgramUnderTest& tested, const InputSet& set,
                        const Fault& fault) {
   Judgement judgement = rejection(
-      fault.verdict(), fmt::format("on {}: {}", describe_trial(problem, trial), fault.what()));
-  judgement.family = trial.name;
-  judgement.errors = subject.errors;
-  if (trial.family->held_out) {
-    const auto error = subject.errors.find(trial.name);
-    judgement.feedback =
-        held_out_feedback(fault, error == subject.errors.end() ? 0 : error->second);
+      fault.verdict(), fmt::format("on {}: {}", describe_set(problem, set), fault.what()));
+  judgement.family = set.name;
+  judgement.errors = tested.errors;
+  if (set.family->held_out) {
+    const auto error = tested.errors.find(set.name);
+    judgement.feedback = held_out_feedback(fault, error == tested.errors.end() ? 0 : error->second);
   }
   return judgement;
 }
@@ -67,14 +66,14 @@ Verifier::Verifier(Device& device, TruthCache& truths, CompiledProblem compiled,
   references_ = load_references(device, compiled_, limits_);
 }
 
-const Truth& Verifier::truth(const Trial& trial) {
-  const std::string key = trial.key(problem());
+const Truth& Verifier::truth(const InputSet& set) {
+  const std::string key = set.key(problem());
   if (const Truth* known = truths_.find(key)) return *known;
   release_operands();
   // PyTorch's intermediate tensors are of a size that is not known ahead.
   const bool in_python = problem().defined_in_python();
   truths_.shrink_to((device_.capacity() - working_bytes_) / (in_python ? 3 : 1));
-  return truths_.add(key, compute_truth(device_, problem(), references_, inputs_, trial));
+  return truths_.add(key, compute_truth(device_, problem(), references_, inputs_, set));
 }
 
 void Verifier::release_operands() {
@@ -82,17 +81,17 @@ void Verifier::release_operands() {
 }
 
 /// Each call has values of its own, so that none can gain from what another left behind.
-std::vector<Trial> Verifier::timed_batch(const Trial& trial) const {
+std::vector<InputSet> Verifier::timed_batch(const InputSet& set) const {
   const std::int64_t flops =
-      problem().flops.empty() ? 0 : evaluate(problem().flops, trial.values.dims);
-  return batch_of(trial, device_.batch_size(bytes_moved(problem(), trial.values),
-                                            static_cast<double>(flops), trial.values.cache));
+      problem().flops.empty() ? 0 : evaluate(problem().flops, set.values.dims);
+  return batch_of(set, device_.batch_size(bytes_moved(problem(), set.values),
+                                          static_cast<double>(flops), set.values.cache));
 }
 
-void Verifier::stage(const std::vector<Trial>& batch) {
+void Verifier::stage(const std::vector<InputSet>& batch) {
   std::vector<double> rescales;
   rescales.reserve(batch.size());
-  for (const Trial& trial : batch) rescales.push_back(truth(trial).rescale);
+  for (const InputSet& set : batch) rescales.push_back(truth(set).rescale);
   const DimValues& dims = batch.front().values.dims;
   if (!staged_.empty() && staged_.front().operands.dims() != dims) release_operands();
   for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -113,26 +112,26 @@ double Verifier::run(Program& program, std::size_t calls, double seconds, bool t
   return calls == 1 ? program.run(batch.front()) : program.run_batch(batch);
 }
 
-void Verifier::verify(ProgramUnderTest& subject, const Trial& trial) {
-  run_and_check(subject, {trial}, false);
+void Verifier::verify(ProgramUnderTest& tested, const InputSet& set) {
+  run_and_check(tested, {set}, false);
 }
 
-double Verifier::sample(ProgramUnderTest& subject, const Trial& trial) {
-  return run_and_check(subject, timed_batch(trial), true);
+double Verifier::sample(ProgramUnderTest& tested, const InputSet& set) {
+  return run_and_check(tested, timed_batch(set), true);
 }
 
-double Verifier::sample_unchecked(Program& program, const Trial& trial) {
-  const std::vector<Trial> batch = timed_batch(trial);
+double Verifier::sample_unchecked(Program& program, const InputSet& set) {
+  const std::vector<InputSet> batch = timed_batch(set);
   stage(batch);
   return run(program, batch.size(), references_.seconds, true);
 }
 
 std::vector<std::string> Verifier::set_up(std::vector<Baseline>& baselines,
-                                          const std::vector<Trial>& trials) {
+                                          const std::vector<InputSet>& sets) {
   std::vector<std::string> warnings;
   for (auto& [name, program] : baselines) {
     try {
-      for (const Trial& trial : trials) sample_unchecked(*program, trial);
+      for (const InputSet& set : sets) sample_unchecked(*program, set);
     } catch (const std::exception& error) {
       warnings.push_back(
           fmt::format("the baseline of {}, {}, failed: {}", problem().name, name, error.what()));
@@ -144,27 +143,27 @@ std::vector<std::string> Verifier::set_up(std::vector<Baseline>& baselines,
   return warnings;
 }
 
-double Verifier::run_and_check(ProgramUnderTest& subject, const std::vector<Trial>& batch,
+double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch,
                                bool timed) {
   stage(batch);
   try {
-    const double ms = run(*subject.program, batch.size(), limits_.run_seconds, timed);
+    const double ms = run(*tested.program, batch.size(), limits_.run_seconds, timed);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       // The very bits that passed before need no second comparison.
       const std::uint64_t checksum = staged_[i].operands.checksum(checksum_key_);
-      const auto known = subject.verified.find(staged_[i].key);
-      if (known != subject.verified.end() && known->second == checksum) continue;
-      check_results(subject, batch[i], staged_[i]);
-      subject.verified[staged_[i].key] = checksum;
+      const auto known = tested.verified.find(staged_[i].key);
+      if (known != tested.verified.end() && known->second == checksum) continue;
+      check_results(tested, batch[i], staged_[i]);
+      tested.verified[staged_[i].key] = checksum;
     }
     return ms;
   } catch (const Fault& fault) {
     for (Staged& each : staged_) each.key.clear();  // the margins may have lost their poison
-    throw Rejected(judgement_of(problem(), subject, batch.front(), fault));
+    throw Rejected(judgement_of(problem(), tested, batch.front(), fault));
   }
 }
 
-void Verifier::check_results(ProgramUnderTest& subject, const Trial& trial, const Staged& staged) {
+void Verifier::check_results(ProgramUnderTest& tested, const InputSet& set, const Staged& staged) {
   staged.operands.check_margins();
   const Truth* expected = truths_.find(staged.key);
   if (expected == nullptr) throw Error("the device has too little free memory to time a batch");
@@ -175,13 +174,13 @@ void Verifier::check_results(ProgramUnderTest& subject, const Trial& trial, cons
         apply_rule(output.segments, output.tolerance,
                    device_.compare(output.comparison(device_, results[i].span)));
     constexpr double beyond_measure = 1e30;  // JSON has no infinity
-    double& worst = subject.errors[trial.name];
+    double& worst = tested.errors[set.name];
     worst = std::max(worst, std::min(finding.ratio, beyond_measure));
     if (finding.passes()) continue;
-    const bool passed_before = subject.verified.contains(staged.key);
+    const bool passed_before = tested.verified.contains(staged.key);
     throw Fault(Verdict::wrong,
                 describe_wrong_output(device_, results[i], output, finding,
-                                      poison_for(trial.family->placement)) +
+                                      poison_for(set.family->placement)) +
                     (passed_before ? ". An earlier run on the same inputs was right, so the kernel "
                                      "has a race or keeps state between calls"
                                    : ""));

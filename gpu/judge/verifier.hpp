@@ -1,4 +1,4 @@
-// Runs programs on a problem's trials and checks every run against the truth.
+// Runs programs on a problem's input sets and checks every run against the truth.
 #pragma once
 
 #include <exception>
@@ -10,7 +10,7 @@
 
 namespace kevo::gpu {
 
-/// A program failed a trial.
+/// A program failed an input set.
 struct Rejected : std::exception {
   explicit Rejected(Judgement why) : judgement(std::move(why)) {}
   const char* what() const noexcept override { return judgement.reason.c_str(); }
@@ -21,8 +21,8 @@ struct Rejected : std::exception {
 /// A program, and what its runs have shown so far.
 struct ProgramUnderTest {
   std::unique_ptr<Program> program;
-  std::map<std::string, double> errors;           ///< The worst for each trial name.
-  std::map<std::string, std::uint64_t> verified;  ///< The checksum of good results, by trial.
+  std::map<std::string, double> errors;           ///< The worst for each input set name.
+  std::map<std::string, std::uint64_t> verified;  ///< The checksum of good results, by input set.
 };
 
 class Verifier {
@@ -36,18 +36,18 @@ class Verifier {
 
   /// Both throw Rejected. `sample` returns the milliseconds of a call that was checked as well;
   /// a small one is timed in a batch with others like it.
-  void verify(ProgramUnderTest& subject, const Trial& trial);
-  double sample(ProgramUnderTest& subject, const Trial& trial);
+  void verify(ProgramUnderTest& tested, const InputSet& set);
+  double sample(ProgramUnderTest& tested, const InputSet& set);
 
   /// For a baseline, which is timed even if it is inexact. Throws Fault.
-  double sample_unchecked(Program& program, const Trial& trial);
+  double sample_unchecked(Program& program, const InputSet& set);
 
-  /// Gives each its first, untimed run on every trial. One that fails is dropped, unless it is the
-  /// first, which throws Error. Returns a warning for each that was dropped.
+  /// Gives each its first, untimed run on every input set. One that fails is dropped, unless it is
+  /// the first, which throws Error. Returns a warning for each that was dropped.
   std::vector<std::string> set_up(std::vector<Baseline>& baselines,
-                                  const std::vector<Trial>& trials);
+                                  const std::vector<InputSet>& sets);
 
-  const Truth& truth(const Trial& trial);
+  const Truth& truth(const InputSet& set);
   const InputMaker& inputs() const { return inputs_; }
 
   /// Gives back the tensors' memory until the next run.
@@ -57,14 +57,14 @@ class Verifier {
   /// The tensors of one call.
   struct Staged {
     Operands operands;
-    std::string key;  ///< Of the trial whose inputs they hold.
+    std::string key;  ///< Of the input set whose inputs they hold.
   };
 
-  std::vector<Trial> timed_batch(const Trial& trial) const;
-  void stage(const std::vector<Trial>& batch);
+  std::vector<InputSet> timed_batch(const InputSet& set) const;
+  void stage(const std::vector<InputSet>& batch);
   double run(Program& program, std::size_t calls, double seconds, bool timed);
-  double run_and_check(ProgramUnderTest& subject, const std::vector<Trial>& batch, bool timed);
-  void check_results(ProgramUnderTest& subject, const Trial& trial, const Staged& staged);
+  double run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch, bool timed);
+  void check_results(ProgramUnderTest& tested, const InputSet& set, const Staged& staged);
 
   Device& device_;
   TruthCache& truths_;

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "gpu/cuda/tool_reports.hpp"
-#include "gpu/judge/digest.hpp"
+#include "gpu/judge/bottleneck.hpp"
 #include "tests/judge/problems.hpp"
 
 namespace kevo::test {

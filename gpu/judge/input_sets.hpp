@@ -1,4 +1,4 @@
-// A trial is one set of inputs: a family of values at one case, from one seed.
+// An input set is one set of inputs: a family of values at one case, from one seed.
 #pragma once
 
 #include <string>
@@ -23,7 +23,7 @@ struct Family {
   double gain = 1;
 };
 
-struct Trial {
+struct InputSet {
   const Family* family = nullptr;
   std::size_t lead = 0;  ///< An index into the problem's inputs.
   Case values;
@@ -33,7 +33,7 @@ struct Trial {
   /// Whether it is of the family that is timed.
   bool is_plain() const;
 
-  /// Tells trials apart, within one problem.
+  /// Tells input sets apart, within one problem.
   std::string key(const Problem& problem) const;
 };
 
@@ -41,22 +41,22 @@ struct Trial {
 std::uint64_t fresh_seed();
 
 /// Normal inputs at each of the problem's cases: what is timed.
-std::vector<Trial> timed_trials(const Problem& problem, std::uint64_t seed);
+std::vector<InputSet> timed_sets(const Problem& problem, std::uint64_t seed);
 
-/// The trial, and `count - 1` more like it with other values.
-std::vector<Trial> batch_of(const Trial& trial, int count);
+/// The input set, and `count - 1` more like it with other values.
+std::vector<InputSet> batch_of(const InputSet& set, int count);
 
-/// What every kernel must pass besides the timed trials. `extra` holds trials' names.
-std::vector<Trial> screening_trials(const Problem& problem, const std::vector<std::string>& extra,
-                                    std::uint64_t seed);
+/// What every kernel must pass besides the timed input sets. `extra` holds input sets' names.
+std::vector<InputSet> screening_sets(const Problem& problem, const std::vector<std::string>& extra,
+                                     std::uint64_t seed);
 
 /// Every family, and more edge cases.
-std::vector<Trial> confirmation_trials(const Problem& problem, std::uint64_t seed);
+std::vector<InputSet> confirmation_sets(const Problem& problem, std::uint64_t seed);
 
 /// `rescale` multiplies the family's gain, to make the truth fit the output's type.
-Fill input_fill(const Problem& problem, const Trial& trial, std::size_t input, double rescale);
+Fill input_fill(const Problem& problem, const InputSet& set, std::size_t input, double rescale);
 
 /// "x near 1000 with deviation 0.1 (N=13)"
-std::string describe_trial(const Problem& problem, const Trial& trial);
+std::string describe_set(const Problem& problem, const InputSet& set);
 
 }  // namespace kevo::gpu

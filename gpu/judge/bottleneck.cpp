@@ -1,4 +1,4 @@
-#include "gpu/judge/digest.hpp"
+#include "gpu/judge/bottleneck.hpp"
 
 #include <fmt/format.h>
 
@@ -60,11 +60,11 @@ Lines gpu_suspects(const Resources& used, const Problem& problem, const Environm
 }
 
 Lines cpu_suspects(const Resources& used, const Environment& environment, bool memory_bound) {
-  const int wide = count_of(used, "vector256") + count_of(used, "vector512");
+  const int fp64 = count_of(used, "vector256") + count_of(used, "vector512");
   Lines suspects;
-  if (wide + count_of(used, "vector128") == 0) {
+  if (fp64 + count_of(used, "vector128") == 0) {
     suspects.emplace_back("the arithmetic is not vectorised");
-  } else if (wide == 0 && environment.features.find("avx") != std::string::npos) {
+  } else if (fp64 == 0 && environment.features.find("avx") != std::string::npos) {
     suspects.emplace_back("only 128-bit vectors");
   }
   if (count_of(used, "call") > 0) suspects.emplace_back("function calls, if in an inner loop");

@@ -1,4 +1,4 @@
-#include "gpu/judge/trials.hpp"
+#include "gpu/judge/input_sets.hpp"
 
 #include <fmt/format.h>
 
@@ -65,32 +65,32 @@ std::uint64_t seed_for(std::uint64_t seed, std::string_view name) {
   return mix(seed ^ std::hash<std::string_view>{}(name));
 }
 
-std::vector<Trial> family_trials(const Problem& problem, std::uint64_t seed) {
+std::vector<InputSet> family_sets(const Problem& problem, std::uint64_t seed) {
   const std::size_t usual = usual_lead(problem);
-  std::vector<Trial> trials;
+  std::vector<InputSet> sets;
   for (const Family& family : families) {
     for (std::size_t lead = 0; applies(family, problem) && lead < problem.inputs.size(); ++lead) {
       const Tensor& input = problem.inputs[lead];
       if (lead != usual && (!family.leads_with_each_input || is_ranged(input))) continue;
       const std::string name = family.name + (lead == usual ? "" : ":" + input.name);
-      trials.push_back({&family, lead, problem.cases.front(), seed_for(seed, name), name});
+      sets.push_back({&family, lead, problem.cases.front(), seed_for(seed, name), name});
     }
   }
-  return trials;
+  return sets;
 }
 
-void add_normal_trials(std::vector<Trial>& trials, const Problem& problem,
-                       const std::vector<Case>& cases, std::uint64_t seed) {
+void add_normal_sets(std::vector<InputSet>& sets, const Problem& problem,
+                     const std::vector<Case>& cases, std::uint64_t seed) {
   for (const Case& values : cases) {
-    trials.push_back({&normal_family, usual_lead(problem), values,
-                      seed_for(seed, describe_case(problem, values)), normal_family.name});
+    sets.push_back({&normal_family, usual_lead(problem), values,
+                    seed_for(seed, describe_case(problem, values)), normal_family.name});
   }
 }
 
-void add_edge_trials(std::vector<Trial>& trials, const Problem& problem, int odd_count,
-                     std::uint64_t seed) {
+void add_edge_sets(std::vector<InputSet>& sets, const Problem& problem, int odd_count,
+                   std::uint64_t seed) {
   std::mt19937_64 random(seed);
-  add_normal_trials(trials, problem, edge_cases(problem, odd_count, random), seed);
+  add_normal_sets(sets, problem, edge_cases(problem, odd_count, random), seed);
 }
 
 /// The family's gain, as far as the input's type can hold it.
@@ -107,51 +107,51 @@ std::uint64_t fresh_seed() {
   return std::uint64_t{source()} << 32U | source();
 }
 
-bool Trial::is_plain() const {
+bool InputSet::is_plain() const {
   return family == &normal_family;
 }
 
-std::string Trial::key(const Problem& problem) const {
+std::string InputSet::key(const Problem& problem) const {
   return fmt::format("{} {} {} {}", problem.version, name, describe_case(problem, values), seed);
 }
 
-std::vector<Trial> timed_trials(const Problem& problem, std::uint64_t seed) {
-  std::vector<Trial> trials;
-  add_normal_trials(trials, problem, problem.cases, seed);
-  return trials;
+std::vector<InputSet> timed_sets(const Problem& problem, std::uint64_t seed) {
+  std::vector<InputSet> sets;
+  add_normal_sets(sets, problem, problem.cases, seed);
+  return sets;
 }
 
-std::vector<Trial> batch_of(const Trial& trial, int count) {
-  std::vector<Trial> batch(count, trial);
+std::vector<InputSet> batch_of(const InputSet& set, int count) {
+  std::vector<InputSet> batch(count, set);
   for (int i = 1; i < count; ++i) batch[i].seed = mix(batch[i - 1].seed);
   return batch;
 }
 
-std::vector<Trial> screening_trials(const Problem& problem, const std::vector<std::string>& extra,
-                                    std::uint64_t seed) {
-  std::vector<Trial> trials = family_trials(problem, seed);
-  std::erase_if(trials, [&](const Trial& trial) {
-    const bool usual = !trial.family->held_out && trial.name == trial.family->name;
-    return !usual && std::ranges::count(extra, trial.name) == 0;
+std::vector<InputSet> screening_sets(const Problem& problem, const std::vector<std::string>& extra,
+                                     std::uint64_t seed) {
+  std::vector<InputSet> sets = family_sets(problem, seed);
+  std::erase_if(sets, [&](const InputSet& set) {
+    const bool usual = !set.family->held_out && set.name == set.family->name;
+    return !usual && std::ranges::count(extra, set.name) == 0;
   });
-  add_edge_trials(trials, problem, 2, seed);
-  return trials;
+  add_edge_sets(sets, problem, 2, seed);
+  return sets;
 }
 
-std::vector<Trial> confirmation_trials(const Problem& problem, std::uint64_t seed) {
-  std::vector<Trial> trials = family_trials(problem, seed);
-  add_edge_trials(trials, problem, 8, seed);
-  return trials;
+std::vector<InputSet> confirmation_sets(const Problem& problem, std::uint64_t seed) {
+  std::vector<InputSet> sets = family_sets(problem, seed);
+  add_edge_sets(sets, problem, 8, seed);
+  return sets;
 }
 
-Fill input_fill(const Problem& problem, const Trial& trial, std::size_t input, double rescale) {
+Fill input_fill(const Problem& problem, const InputSet& set, std::size_t input, double rescale) {
   const Tensor& tensor = problem.inputs[input];
-  const Family& family = *trial.family;
-  const bool leads = input == trial.lead;
+  const Family& family = *set.family;
+  const bool leads = input == set.lead;
   const TypeRange limits = range_of(tensor.type);
   Fill fill{.pattern = leads || is_ranged(tensor) ? family.pattern : Pattern::normal,
-            .seed = random_bits(trial.seed, input),
-            .count = element_count(tensor, trial.values.dims),
+            .seed = random_bits(set.seed, input),
+            .count = element_count(tensor, set.values.dims),
             .declared = tensor.type,
             .ranged = is_ranged(tensor),
             .low = limits.lowest,
@@ -166,12 +166,12 @@ Fill input_fill(const Problem& problem, const Trial& trial, std::size_t input, d
   return fill;
 }
 
-std::string describe_trial(const Problem& problem, const Trial& trial) {
-  const std::string lead = problem.inputs.empty() ? "" : problem.inputs[trial.lead].name;
-  const std::string values = describe_case(problem, trial.values);
-  const Family& family = *trial.family;
+std::string describe_set(const Problem& problem, const InputSet& set) {
+  const std::string lead = problem.inputs.empty() ? "" : problem.inputs[set.lead].name;
+  const std::string values = describe_case(problem, set.values);
+  const Family& family = *set.family;
   // A ranged input is never "all negative" or "near 1000".
-  const bool fitted = &family != &normal_family && is_ranged(problem.inputs[trial.lead]);
+  const bool fitted = &family != &normal_family && is_ranged(problem.inputs[set.lead]);
   return (fitted ? fmt::format("the {} family, fitted to the range of {}", family.name, lead)
                  : fmt::format(fmt::runtime(family.description), lead)) +
          (values.empty() ? "" : " (" + values + ")");
