@@ -16,12 +16,13 @@ struct Job {
   bool trusted = false;  ///< The user's own code, which may read the user's headers and libraries.
 };
 
-/// Runs `work` in a confined child with a bare environment. Throws Fault: `compile_error` with what
-/// the child printed if `work` returns false or dies, and `timeout` past the limit, after which the
-/// child's own children may linger until the worker is replaced.
-void run_confined(const Job& job, const std::function<bool()>& work);
+/// Runs `work` in a confined child with a bare environment, and returns what it printed. Throws
+/// Fault: `compile_error` with that text if `work` returns false or dies, and `timeout` past the
+/// limit on processor time. Throws Error if the machine is to blame; the child's own children may
+/// then linger until the worker is replaced.
+std::string run_confined(const Job& job, const std::function<bool()>& work);
 
-/// The same for a program. Returns what it printed.
+/// The same for a program.
 std::string run_program(const Job& job, const std::vector<std::string>& command);
 
 }  // namespace kevo::gpu

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "gpu/sandbox/fault.hpp"
@@ -24,6 +25,14 @@ std::string explain_fault(CUresult result) {
     default:
       return describe(result);
   }
+}
+
+/// Errors that come from the hardware or the driver, whatever kernel runs.
+bool is_machine_trouble(CUresult result) {
+  return result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
+         result == CUDA_ERROR_DEVICE_UNAVAILABLE || result == CUDA_ERROR_SYSTEM_NOT_READY ||
+         result == CUDA_ERROR_MPS_RPC_FAILURE || result == CUDA_ERROR_MPS_CLIENT_TERMINATED ||
+         result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_UNKNOWN;
 }
 
 void require_usable_driver() {
@@ -82,21 +91,26 @@ void Context::synchronise() const {
 }
 
 void Context::await_kernel(double seconds) {
-  const Deadline deadline = seconds_from_now(seconds);
-  const Deadline spin_until = seconds_from_now(0.005);
+  constexpr double spin_ms = 5;
+  constexpr double max_pause_ms = 50;  // in a longer one this process was suspended
+  double waited_ms = 0;
+  auto last_look = Clock::now();
   CUresult result = cuStreamQuery(stream_);
   for (; result == CUDA_ERROR_NOT_READY; result = cuStreamQuery(stream_)) {
-    if (Clock::now() > deadline) {
+    waited_ms += std::min(ms_since(last_look), max_pause_ms);
+    last_look = Clock::now();
+    if (waited_ms > 1e3 * seconds) {
       lost_ = true;
       throw Fault(Verdict::timeout,
                   fmt::format("it did not finish in {:g} s: an endless loop, or a barrier that "
                               "some thread never reaches",
                               seconds));
     }
-    if (Clock::now() > spin_until) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    if (waited_ms > spin_ms) std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
   if (result == CUDA_SUCCESS) return;
   lost_ = true;
+  if (is_machine_trouble(result)) check(result, "use the GPU");
   throw Fault(Verdict::crash, explain_fault(result));
 }
 

@@ -49,11 +49,12 @@ class Filter {
   explicit Filter(std::uint32_t otherwise) : context_(seccomp_init(otherwise), seccomp_release) {}
 
   void add(std::uint32_t action, std::initializer_list<const char*> calls,
-           const scmp_arg_cmp* condition = nullptr) {
+           std::initializer_list<scmp_arg_cmp> conditions = {}) {
     for (const char* call : calls) {
       const int number = seccomp_syscall_resolve_name(call);
       if (number < 0) continue;  // not on this architecture
-      check(seccomp_rule_add_array(context_.get(), action, number, condition ? 1 : 0, condition));
+      check(seccomp_rule_add_array(context_.get(), action, number, conditions.size(),
+                                   conditions.begin()));
     }
   }
 
@@ -147,14 +148,16 @@ void allow_only_computing(Phase phase) {
                               "exit",
                               "exit_group"});
   const scmp_arg_cmp itself{0, SCMP_CMP_EQ, static_cast<scmp_datum_t>(getpid()), 0};
-  filter.add(SCMP_ACT_ALLOW, {"kill", "tgkill"}, &itself);
+  // No other signal, or a kernel could pass its own end off as the machine's doing.
+  filter.add(SCMP_ACT_ALLOW, {"kill"}, {itself, {1, SCMP_CMP_EQ, SIGSTOP, 0}});
+  filter.add(SCMP_ACT_ALLOW, {"tgkill"}, {itself, {2, SCMP_CMP_EQ, SIGABRT, 0}});
   filter.add(SCMP_ACT_ERRNO(ESPIPE), {"lseek"});     // dprintf asks where it is
   const auto file_status = {"fstat", "newfstatat"};  // stdio asks before its first write
   filter.add(phase == Phase::loading ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM), file_status);
   if (phase == Phase::loading) {
     filter.add(SCMP_ACT_ALLOW, {"openat", "read", "pread64", "close", "seccomp"});
     const scmp_arg_cmp no_new_privileges{0, SCMP_CMP_EQ, PR_SET_NO_NEW_PRIVS, 0};
-    filter.add(SCMP_ACT_ALLOW, {"prctl"}, &no_new_privileges);
+    filter.add(SCMP_ACT_ALLOW, {"prctl"}, {no_new_privileges});
   }
   filter.load();
 }

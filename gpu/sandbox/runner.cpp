@@ -13,6 +13,7 @@
 
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/fault.hpp"
+#include "gpu/sandbox/machine_trouble.hpp"
 #include "gpu/sandbox/runner_manifest.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
@@ -88,7 +89,8 @@ SharedMemory::~SharedMemory() {
   munmap(bytes_.data(), bytes_.size());
 }
 
-Runner::Runner(const RunnerJob& job) : seconds_(job.seconds), output_(memory_file({})) {
+Runner::Runner(const RunnerJob& job)
+    : seconds_(job.seconds), cpu_limit_(job.seconds), output_(memory_file({})) {
   const auto program =
       std::filesystem::read_symlink("/proc/self/exe").parent_path() / "kevo-runner";
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
@@ -117,6 +119,7 @@ Runner::Runner(const RunnerJob& job) : seconds_(job.seconds), output_(memory_fil
 }
 
 double Runner::proceed() {
+  cpu_limit_ = cpu_seconds(child_->id()) + seconds_;
   const Alarm alarm(seconds_);
   const auto start = Clock::now();
   kill(child_->id(), SIGCONT);
@@ -124,19 +127,20 @@ double Runner::proceed() {
   return ms_since(start);
 }
 
+/// The alarm only says when to look: a busy or suspended machine gives the child more time.
 void Runner::wait_for_stop() {
-  const Deadline deadline = seconds_from_now(seconds_);
   siginfo_t info{};
   while (waitid(P_PID, child_->id(), &info, WSTOPPED | WEXITED | WNOWAIT) != 0) {
     if (errno != EINTR) throw_system_error("cannot wait for the kernel");
-    if (Clock::now() >= deadline) {
+    if (cpu_seconds(child_->id()) >= cpu_limit_ || is_asleep(child_->id())) {
       throw Fault(Verdict::timeout, fmt::format("it did not finish in {:g} s", seconds_));
     }
   }
-  if (info.si_code != CLD_STOPPED) throw_death(child_->wait_until(deadline).value_or(0));
+  if (info.si_code != CLD_STOPPED) throw_death(child_->wait_until(Clock::now()).value_or(0));
 }
 
 void Runner::throw_death(int wait_status) const {
+  throw_if_killed_from_outside(wait_status, "the kernel's process");
   const std::string output = shortened(trim(read_file(output_.path())), 300);
   const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   if (signal == SIGSYS) {

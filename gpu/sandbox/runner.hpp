@@ -44,7 +44,7 @@ struct RunnerJob {
   bool trusted = false;  ///< The user's own code: not confined, and given our environment.
   bool allow_unconfined = false;
   bool rehearses = false;
-  double seconds = 0;  ///< The limit for loading, and again for the call.
+  double seconds = 0;  ///< The limit on processor time for loading, and again for the call.
 };
 
 /// Both steps throw Fault for what the library does wrong, and Error for anything else.
@@ -63,6 +63,7 @@ class Runner {
   [[noreturn]] void throw_death(int wait_status) const;
 
   double seconds_;
+  double cpu_limit_;  ///< The child's processor time at which this step has taken too long.
   Descriptor output_;
   std::unique_ptr<Process> child_;
 };
