@@ -13,7 +13,7 @@ namespace {
 
 struct Field {
   ProgramUnderTest& challenger;
-  ProgramUnderTest* champion = nullptr;
+  const Binary* champion = nullptr;
   std::span<const Baseline> baselines;
 };
 
@@ -29,10 +29,14 @@ Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t se
   Contestants contestants{.challenger = [&](std::size_t c) {
     return samples[c].emplace_back(verifier.sample(field.challenger, sets[c]));
   }};
+  ProgramUnderTest champion;
   if (field.champion != nullptr) {
     contestants.champion = [&](std::size_t c) {
       try {
-        return verifier.sample(*field.champion, sets[c]);
+        if (!champion.program) champion.program = verifier.load(*field.champion);
+        return verifier.sample(champion, sets[c]);
+      } catch (const Fault& fault) {
+        throw ChampionFailed{rejection(fault.verdict(), fault.what())};
       } catch (const Rejected& rejected) {
         throw ChampionFailed{rejected.judgement};
       }
@@ -57,6 +61,7 @@ Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t se
   }
   for (std::size_t i = 0; i < field.baselines.size(); ++i) {
     result.baselines[i].name = field.baselines[i].name;
+    result.baselines[i].version = field.baselines[i].version;
     if (result.baselines[i].time_ms == result.baseline_ms)
       result.baseline = field.baselines[i].name;
   }
@@ -75,11 +80,12 @@ std::vector<InputSet> every_set(const Problem& problem, std::uint64_t seed) {
 
 class Confirming {
  public:
-  Confirming(Device& device, const Confirm& order, const WorkerLimits& limits)
+  Confirming(Device& device, const Confirm& order, const WorkerLimits& limits, std::uint64_t seed)
       : device_(device),
         order_(order),
         limits_(limits),
         problem_(order.compiled.problem),
+        seed_(seed),
         verifier_(device, truths_, order.compiled, limits) {}
 
   Confirmation run() {
@@ -142,9 +148,8 @@ class Confirming {
     for (const std::string& warning : verifier_.set_up(baselines, timed_sets(problem_, seed_))) {
       checks_.push_back({"baseline", CheckOutcome::not_checked, warning});
     }
-    ProgramUnderTest champion{order_.champion ? device_.load(*order_.champion, limits_) : nullptr};
     Confirmation result = time_field(
-        verifier_, {challenger_, order_.champion ? &champion : nullptr, baselines}, seed_);
+        verifier_, {challenger_, order_.champion ? &*order_.champion : nullptr, baselines}, seed_);
     stage_ms_["race"] = ms_since(start);
     return result;
   }
@@ -169,7 +174,7 @@ class Confirming {
   const Confirm& order_;
   const WorkerLimits& limits_;
   const Problem& problem_;
-  std::uint64_t seed_ = fresh_seed();
+  std::uint64_t seed_;
   TruthCache truths_;
   Verifier verifier_;
   ProgramUnderTest challenger_;
@@ -179,12 +184,13 @@ class Confirming {
 
 }  // namespace
 
-Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& limits) {
-  return Confirming(device, order, limits).run();
+Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& limits,
+                     std::uint64_t seed) {
+  return Confirming(device, order, limits, seed).run();
 }
 
-Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits) {
-  const std::uint64_t seed = fresh_seed();
+Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits,
+                std::uint64_t seed) {
   TruthCache truths;
   Verifier verifier(device, truths, order.compiled, limits);
   ProgramUnderTest kernel{device.load(order.kernel, limits)};
@@ -192,18 +198,21 @@ Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits) 
     truths.shrink_to(0);
     verifier.verify(kernel, set);
   }
-  return {.verdict = Verdict::ok, .seed = seed, .errors = kernel.errors};
+  return {.verdict = Verdict::ok, .errors = kernel.errors};
 }
 
-Confirmation race(Device& device, Verifier& verifier, const Race& order, const WorkerLimits& limits,
-                  std::uint64_t seed) {
-  ProgramUnderTest challenger{device.load(order.challenger, limits)};
-  ProgramUnderTest champion{device.load(order.champion, limits)};
-  return time_field(verifier, {challenger, &champion}, seed);
+Confirmation race(Verifier& verifier, const Race& order, std::uint64_t seed) {
+  Confirmation result;
+  result.judgement = verdict_of([&] {
+    ProgramUnderTest challenger{verifier.load(order.challenger)};
+    result = time_field(verifier, {challenger, &order.champion}, seed);
+    return result.judgement;
+  });
+  return result;
 }
 
-Confirmation check_export(Device& device, const CheckExport& order, const WorkerLimits& limits) {
-  const std::uint64_t seed = fresh_seed();
+Confirmation check_export(Device& device, const CheckExport& order, const WorkerLimits& limits,
+                          std::uint64_t seed) {
   TruthCache truths;
   Verifier verifier(device, truths, order.compiled, limits);
   const std::vector<Check> failed{{"export", CheckOutcome::failed}};

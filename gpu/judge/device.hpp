@@ -85,11 +85,15 @@ class Program {
 
   /// As of the last run.
   virtual Resources resources() const { return {}; }
+
+  /// Of the installed Python code that it runs, if it runs any.
+  virtual std::string version() { return {}; }
 };
 
 struct Baseline {
   std::string name;
   std::unique_ptr<Program> program;
+  std::string version;  ///< For BaselineTime.
 };
 
 /// A buffer as another process can map it.

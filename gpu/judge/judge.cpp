@@ -21,15 +21,11 @@ Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits&
   return {.verdict = Verdict::ok};
 }
 
-/// What `judging` returns, or the rejection that it throws.
-template <class Judging>
-Judgement verdict_of(Judging judging) {
-  try {
-    return judging();
-  } catch (const Rejected& rejected) {
-    return rejected.judgement;
-  } catch (const Fault& fault) {
-    return rejection(fault.verdict(), fault.what());
+void record_seed(Response& response, std::uint64_t seed) {
+  if (auto* judgement = std::get_if<Judgement>(&response.body)) judgement->seed = seed;
+  if (auto* confirmation = std::get_if<Confirmation>(&response.body)) {
+    confirmation->judgement.seed = seed;
+    if (confirmation->champion_failure) confirmation->champion_failure->seed = seed;
   }
 }
 
@@ -47,21 +43,22 @@ Response Judge::answer(const Request& request) {
     response.body = validate(device_, verifier_for(compiled, limits), compiled, limits, seed_);
   } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
     forget();
-    response.body = confirm(device_, *confirming, limits);
+    response.body = confirm(device_, *confirming, limits, seed_);
   } else if (const auto* auditing = std::get_if<Audit>(&request.body)) {
     forget();
-    response.body = verdict_of([&] { return audit(device_, *auditing, limits); });
+    response.body = verdict_of([&] { return audit(device_, *auditing, limits, seed_); });
   } else if (const auto* checking = std::get_if<CheckExport>(&request.body)) {
     forget();
-    response.body = check_export(device_, *checking, limits);
+    response.body = check_export(device_, *checking, limits, seed_);
   } else if (const auto* racing = std::get_if<Race>(&request.body)) {
-    response.body = race(device_, verifier_for(racing->compiled, limits), *racing, limits, seed_);
+    response.body = race(verifier_for(racing->compiled, limits), *racing, seed_);
   } else if (const auto* watched = std::get_if<ToolRun>(&request.body)) {
     response.body = verdict_of([&] { return run_for_tool(device_, *watched, limits); });
     response.retiring = true;  // the watching tool reports when its program exits
   } else {
     throw Error("a device worker does not compile");
   }
+  record_seed(response, seed_);
   if (!device_.is_usable()) response.retiring = true;
   return response;
 }

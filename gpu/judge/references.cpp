@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/judge/linked_libraries.hpp"
 #include "gpu/torch/torch_programs.hpp"
 
 namespace kevo::gpu {
@@ -31,12 +32,15 @@ References load_references(Device& device, const CompiledProblem& compiled,
 std::vector<Baseline> load_baselines(Device& device, const CompiledProblem& compiled,
                                      const WorkerLimits& limits) {
   std::vector<Baseline> baselines = start_torch_baselines(device, compiled.problem, limits);
-  if (!baselines.empty()) return baselines;
-  if (compiled.baseline) {
-    baselines.push_back({compiled.problem.baseline.name, device.load_baseline(*compiled.baseline)});
-  } else {
+  if (baselines.empty() && compiled.baseline) {
+    baselines.push_back({compiled.problem.baseline.name, device.load_baseline(*compiled.baseline),
+                         describe_linked_libraries(*compiled.baseline)});
+    return baselines;
+  }
+  if (baselines.empty()) {
     baselines.push_back({plain_reference_name, load_declared(device, compiled, limits)});
   }
+  for (Baseline& baseline : baselines) baseline.version = baseline.program->version();
   return baselines;
 }
 

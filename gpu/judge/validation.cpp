@@ -149,8 +149,9 @@ Validation validate(Device& device, Verifier& verifier, const CompiledProblem& c
   try {
     if (problem.has_reference())
       validation.reference_ms = median_time(verifier, *reference.program, timed);
-    for (const auto& [name, program] : baselines) {
-      validation.baselines.push_back({name, median_time(verifier, *program, timed)});
+    for (const auto& [name, program, version] : baselines) {
+      validation.baselines.push_back(
+          {.name = name, .time_ms = median_time(verifier, *program, timed), .version = version});
     }
   } catch (const Fault& fault) {
     throw Error(fmt::format("the baseline of {} failed: {}", problem.name, fault.what()));

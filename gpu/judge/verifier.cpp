@@ -37,6 +37,11 @@ Judgement judgement_of(const Problem& problem, const ProgramUnderTest& tested, c
       fault.verdict(), fmt::format("on {}: {}", describe_set(problem, set), fault.what()));
   judgement.family = set.name;
   judgement.errors = tested.errors;
+  const auto at = std::ranges::find_if(problem.cases, [&](const Case& each) {
+    return each.dims == set.values.dims && each.scalars == set.values.scalars;
+  });
+  if (at != problem.cases.end())
+    judgement.case_index = static_cast<int>(at - problem.cases.begin());
   if (set.family->held_out) {
     const auto error = tested.errors.find(set.name);
     judgement.feedback = held_out_feedback(fault, error == tested.errors.end() ? 0 : error->second);
@@ -129,7 +134,7 @@ double Verifier::sample_unchecked(Program& program, const InputSet& set) {
 std::vector<std::string> Verifier::set_up(std::vector<Baseline>& baselines,
                                           const std::vector<InputSet>& sets) {
   std::vector<std::string> warnings;
-  for (auto& [name, program] : baselines) {
+  for (auto& [name, program, version] : baselines) {
     try {
       for (const InputSet& set : sets) sample_unchecked(*program, set);
     } catch (const std::exception& error) {

@@ -18,6 +18,18 @@ struct Rejected : std::exception {
   Judgement judgement;
 };
 
+/// What `judging` returns, or the rejection that it throws.
+template <class Judging>
+Judgement verdict_of(Judging judging) {
+  try {
+    return judging();
+  } catch (const Rejected& rejected) {
+    return rejected.judgement;
+  } catch (const Fault& fault) {
+    return rejection(fault.verdict(), fault.what());
+  }
+}
+
 /// A program, and what its runs have shown so far.
 struct ProgramUnderTest {
   std::unique_ptr<Program> program;
@@ -33,6 +45,9 @@ class Verifier {
   Verifier& operator=(const Verifier&) = delete;
 
   const Problem& problem() const { return compiled_.problem; }
+
+  /// Throws Fault.
+  std::unique_ptr<Program> load(const Binary& kernel) { return device_.load(kernel, limits_); }
 
   /// Both throw Rejected. `sample` returns the milliseconds of a call that was checked as well;
   /// a small one is timed in a batch with others like it.

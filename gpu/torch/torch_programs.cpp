@@ -36,6 +36,9 @@ class TorchProgram : public Program {
 
   double run(const Call& call) override { return perform({&call, 1}, false); }
   double run_batch(std::span<const Call> calls) override { return perform(calls, true); }
+  std::string version() override {
+    return bridge_->ask(subject_, {{"do", "version"}}).at("version");
+  }
 
  private:
   double perform(std::span<const Call> calls, bool batched) {

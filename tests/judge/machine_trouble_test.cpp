@@ -32,6 +32,7 @@ TEST_CASE_METHOD(TroubledMachine, "a compiler that is killed is the machine's fa
   const std::string victim = GENERATE("cc1plus", "g++");
   evaluator.environment();  // which runs the compiler too
   auto judging = start("#include <regex>\n");
+  descendants.await("cc1plus");  // until then it bears its parent's name
   kill(descendants.await(victim), signal);
   const Judgement judgement = judging.get();
   INFO(judgement.reason);

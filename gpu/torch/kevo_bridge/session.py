@@ -1,4 +1,4 @@
-"""Answers a worker's requests: `stage` a call, `run` those staged, `release` memory, `name`."""
+"""Answers a worker: `stage` a call, `run` those staged, `release` memory, `name`, `version`."""
 
 import functools
 import importlib
@@ -12,7 +12,9 @@ from . import Message, Mistake
 from .calls import Call, Function, Operand, as_rehearsal
 from .cpu import Cpu
 from .cuda import Cuda
+from .serving import PROBLEM_FOLDER
 from .truth import run_reference
+from .versions import installed_versions
 
 MOST_CASES = 32
 
@@ -57,6 +59,8 @@ class Session:
         match request["do"]:
             case "name":
                 return baseline_names()
+            case "version":
+                return {"version": installed_versions(PROBLEM_FOLDER)}
             case "stage":
                 self.stage(request, descriptors)
             case "release":
