@@ -40,23 +40,23 @@ std::string output_of(const Invocation& invocation) {
   return file == "-" ? "" : file;
 }
 
-void add_advice(findings::ProblemFindings& problem, const Json& best) {
+void add_advice(api::ProblemReport& problem, const Json& best) {
   if (best.is_null()) return;
   const Advice advice = advice_on(best);
   problem.why = advice.why;
-  problem.advice = advice.answer == Advice::Answer::yes    ? findings::Advice::ship
-                   : advice.answer == Advice::Answer::look ? findings::Advice::look_first
-                                                           : findings::Advice::keep_baseline;
+  problem.advice = advice.answer == Advice::Answer::yes    ? api::Advice::ship
+                   : advice.answer == Advice::Answer::look ? api::Advice::look_first
+                                                           : api::Advice::keep_baseline;
 }
 
-findings::Findings fetch_findings(const Invocation& invocation) {
+api::Report fetch_findings(const Invocation& invocation) {
   const Json answer = Client().call("report", scope_of(invocation));
-  auto found = answer.get<findings::Findings>();
+  auto found = answer.get<api::Report>();
   for (auto& problem : found.problems) add_advice(problem, answer.at("best").at(problem.name));
   return found;
 }
 
-Json advice_view(const findings::ProblemFindings& problem) {
+Json advice_view(const api::ProblemReport& problem) {
   const auto& champion = problem.champion;
   return {{"problem", problem.name},
           {"advice", problem.advice},
@@ -70,7 +70,7 @@ int write_report(const Invocation& invocation) {
   if (!invocation.has("output")) throw UsageError("report needs -o FILE, such as -o night.html");
   const std::string file = output_of(invocation);
   if (file.empty() && invocation.json()) throw UsageError("with --json, -o must name a file");
-  const findings::Findings found = fetch_findings(invocation);
+  const api::Report found = fetch_findings(invocation);
   const std::string html = page::render(found);
   if (file.empty()) {
     print(html);

@@ -9,26 +9,26 @@
 namespace kevo::page {
 namespace {
 
-using findings::Findings;
-using findings::ProblemFindings;
+using api::ProblemReport;
+using api::Report;
 
-bool beats_baseline(const ProblemFindings& problem) {
+bool beats_baseline(const ProblemReport& problem) {
   return problem.advice == Advice::ship || problem.advice == Advice::look_first;
 }
 
-std::vector<std::string> names_improved(const Findings& findings, Advice advice) {
+std::vector<std::string> names_improved(const Report& report, Advice advice) {
   std::vector<std::string> names;
-  for (const ProblemFindings& problem : findings.problems) {
+  for (const ProblemReport& problem : report.problems) {
     if (improved(problem) && problem.advice == advice) names.push_back(problem.name);
   }
   return names;
 }
 
-std::string good_news(const Findings& findings) {
-  const auto ready = std::ssize(names_improved(findings, Advice::ship));
-  const auto doubtful = std::ssize(names_improved(findings, Advice::look_first));
-  if (findings.problems.size() == 1) {
-    const ProblemFindings& only = findings.problems[0];
+std::string good_news(const Report& report) {
+  const auto ready = std::ssize(names_improved(report, Advice::ship));
+  const auto doubtful = std::ssize(names_improved(report, Advice::look_first));
+  if (report.problems.size() == 1) {
+    const ProblemReport& only = report.problems[0];
     const Confirmation& confirmed = only.champion->confirmation;
     return fmt::format("{} is {} than {}{}", only.name, change(confirmed.speedup.value),
                        confirmed.baseline, ready > 0 ? ", and ready to ship" : ", but look first");
@@ -40,20 +40,20 @@ std::string good_news(const Findings& findings) {
 
 }  // namespace
 
-bool improved(const ProblemFindings& problem) {
+bool improved(const ProblemReport& problem) {
   return beats_baseline(problem) && (!problem.earlier_champion ||
                                      problem.earlier_champion->kernel != problem.champion->kernel);
 }
 
-std::string conclusion(const Findings& findings) {
-  if (findings.problems.empty()) return "Nothing has been searched yet";
-  if (std::ranges::any_of(findings.problems, improved)) return good_news(findings);
-  if (std::ranges::any_of(findings.problems, beats_baseline)) return "Nothing new to ship";
+std::string conclusion(const Report& report) {
+  if (report.problems.empty()) return "Nothing has been searched yet";
+  if (std::ranges::any_of(report.problems, improved)) return good_news(report);
+  if (std::ranges::any_of(report.problems, beats_baseline)) return "Nothing new to ship";
   return "Nothing to ship: no confirmed kernel beats its baseline";
 }
 
-std::string export_command(const Findings& findings, Advice advice) {
-  const std::vector<std::string> names = names_improved(findings, advice);
+std::string export_command(const Report& report, Advice advice) {
+  const std::vector<std::string> names = names_improved(report, advice);
   if (names.empty()) return "";
   // A problem's name has only letters, digits, `_` and `-`, so a shell needs no quotes for it.
   return fmt::format("kevo export {} -o kernels{}", fmt::join(names, " "),

@@ -8,7 +8,7 @@
 namespace kevo::page {
 namespace {
 
-using findings::ProblemFindings;
+using api::ProblemReport;
 
 Html tile(std::string_view label, const std::string& figure, const std::string& note) {
   return Html("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", label, figure, note);
@@ -22,7 +22,7 @@ Html floor_tile(const Confirmation& confirmed) {
               fmt::format("the floor is {}", duration(measured->floor_ms)));
 }
 
-Html error_tile(const ProblemFindings& problem) {
+Html error_tile(const ProblemReport& problem) {
   const auto& errors = problem.champion->confirmation.judgement.errors;
   if (errors.empty()) return {};
   const auto worst = std::ranges::max_element(errors, {}, [](auto& entry) { return entry.second; });
@@ -32,7 +32,7 @@ Html error_tile(const ProblemFindings& problem) {
                           amount(std::ssize(errors), "set of inputs", "sets of inputs")));
 }
 
-Html tiles(const ProblemFindings& problem) {
+Html tiles(const ProblemReport& problem) {
   const Confirmation& confirmed = problem.champion->confirmation;
   return Html(R"(<dl class="tiles">{}{}{}{}</dl>)",
               tile("Speed-up", factor(confirmed.speedup.value),
@@ -54,7 +54,7 @@ Html slower_baselines(const Confirmation& confirmed) {
   return lines;
 }
 
-Html checks(const findings::Crown& champion) {
+Html checks(const api::Promotion& champion) {
   Html marks;
   for (const Check& check : champion.confirmation.checks) {
     const bool passed = check.outcome == CheckOutcome::passed;
@@ -71,15 +71,15 @@ std::string case_text(const Case& workload) {
   return workload.cache == CacheState::warm ? text + ", warm cache" : text;
 }
 
-Html case_champion(const ProblemFindings& problem, std::size_t index) {
+Html case_champion(const ProblemReport& problem, std::size_t index) {
   if (index >= problem.case_champions.size()) return {};
-  const findings::CaseChampion& own = problem.case_champions[index];
+  const api::CaseChampion& own = problem.case_champions[index];
   if (own.kernel.empty()) return {};
   return Html("<br><small>an export uses <code>{}</code> here: {}</small>", short_id(own.kernel),
               factor(own.speedup.value));
 }
 
-Html case_table(const ProblemFindings& problem) {
+Html case_table(const ProblemReport& problem) {
   const std::vector<CaseFigures>& cases = problem.champion->confirmation.cases;
   if (cases.size() < 2 || cases.size() != problem.cases.size()) return {};
   Html rows;
@@ -97,15 +97,15 @@ Html case_table(const ProblemFindings& problem) {
               rows);
 }
 
-Html reservation(const ProblemFindings& problem) {
+Html reservation(const ProblemReport& problem) {
   if (problem.why.empty()) return {};
   return Html(R"(<p class="doubt"><b>{}:</b> {}.</p>)",
-              problem.advice == findings::Advice::look_first ? "Look first" : "Keep the baseline",
+              problem.advice == api::Advice::look_first ? "Look first" : "Keep the baseline",
               problem.why);
 }
 
 /// What qualifies the figures.
-std::vector<std::string> conditions(const ProblemFindings& problem) {
+std::vector<std::string> conditions(const ProblemReport& problem) {
   std::vector<std::string> lines;
   if (problem.baseline_is_truth) {
     lines.emplace_back(
@@ -128,7 +128,7 @@ std::vector<std::string> conditions(const ProblemFindings& problem) {
 
 }  // namespace
 
-Html champion_part(const ProblemFindings& problem) {
+Html champion_part(const ProblemReport& problem) {
   Html part;
   if (problem.champion) {
     part = Html("{}{}{}{}{}", reservation(problem), tiles(problem),

@@ -9,9 +9,9 @@
 namespace kevo::page {
 namespace {
 
-using findings::Course;
-using findings::Point;
-using findings::ProblemFindings;
+using api::Point;
+using api::ProblemReport;
+using api::ProgressCurve;
 
 /// One measure of effort, along the bottom.
 struct Effort {
@@ -64,16 +64,16 @@ struct Levels {
   double floor_ms = 0;  ///< 0 if it is not known.
 };
 
-Levels levels_of(const ProblemFindings& problem) {
+Levels levels_of(const ProblemReport& problem) {
   if (!problem.champion) return {.baseline_ms = problem.validation.baseline_ms};
   const Confirmation& confirmed = problem.champion->confirmation;
   return {confirmed.baseline_ms, confirmed.judgement.measurement.value_or(Measurement{}).floor_ms};
 }
 
 /// The first record may lie above the chart: a plain reference would flatten all the rest.
-TimeScale scale_for(const Course& course, const Levels& levels) {
-  const double best_ms = course.end.time_ms;
-  const double second_ms = course.records.size() > 1 ? course.records[1].time_ms : best_ms;
+TimeScale scale_for(const ProgressCurve& progress, const Levels& levels) {
+  const double best_ms = progress.end.time_ms;
+  const double second_ms = progress.records.size() > 1 ? progress.records[1].time_ms : best_ms;
   double low = std::min(best_ms, levels.baseline_ms > 0 ? levels.baseline_ms : best_ms);
   if (levels.floor_ms > 0) low = std::min(low, levels.floor_ms);
   const double high = std::max({levels.baseline_ms, second_ms, 1.1 * best_ms});
@@ -88,12 +88,12 @@ std::string tick_text(double ms) {
 
 class Chart {
  public:
-  Chart(const Course& course, const Levels& levels, Effort effort)
-      : course_(course),
+  Chart(const ProgressCurve& progress, const Levels& levels, Effort effort)
+      : progress_(progress),
         levels_(levels),
         effort_(std::move(effort)),
-        scale_(scale_for(course, levels)),
-        span_(1.03 * course.end.*effort_.member) {}
+        scale_(scale_for(progress, levels)),
+        span_(1.03 * progress.end.*effort_.member) {}
 
   Html draw() const {
     return Html(
@@ -101,7 +101,7 @@ class Chart {
         R"(<svg role="img" aria-label="The best time against {0}; it ends at {1}">{2}{3})"
         R"(<svg viewBox="0 0 100 100" preserveAspectRatio="none"><path class="tried" d="{4}"/>)"
         R"(<path class="best" d="{5}"/></svg>{6}{7}{8}{9}</svg></div></figure>)",
-        effort_.title, duration(course_.end.time_ms), time_axis(), effort_axis(), dots(),
+        effort_.title, duration(progress_.end.time_ms), time_axis(), effort_axis(), dots(),
         staircase(), level("baseline", levels_.baseline_ms, -6),
         level("floor", levels_.floor_ms, 15), crowns(), start_note());
   }
@@ -134,7 +134,7 @@ class Chart {
   /// A stroke of no length with round caps stays a circle however the drawing is stretched.
   std::string dots() const {
     std::string path;
-    for (const Point& point : course_.sample) {
+    for (const Point& point : progress_.sample) {
       if (y(point) >= 0) path += fmt::format("M{:.1f} {:.1f}h0", x(point), y(point));
     }
     return path;
@@ -142,17 +142,17 @@ class Chart {
 
   std::string staircase() const {
     std::string path;
-    for (const Point& point : course_.records) {
+    for (const Point& point : progress_.records) {
       path += fmt::format(fmt::runtime(path.empty() ? "M{:.2f} {:.2f}" : "H{:.2f}V{:.2f}"),
                           x(point), y(point));
     }
-    return path + fmt::format("H{:.2f}", x(course_.end));
+    return path + fmt::format("H{:.2f}", x(progress_.end));
   }
 
   Html level(std::string_view name, double ms, int label_offset) const {
     if (ms <= 0) return {};
     // Out of the way of the first drop.
-    const bool left = course_.records.size() > 1 && x(course_.records[1]) > 50;
+    const bool left = progress_.records.size() > 1 && x(progress_.records[1]) > 50;
     return Html(R"(<g class="{0}"><line x2="100%" y1="{1:.1f}%" y2="{1:.1f}%"/>)"
                 R"(<text x="{4}%" y="{1:.1f}%" dy="{2}" text-anchor="{5}">{0} {3}</text></g>)",
                 name, scale_.place(ms), label_offset, duration(ms), left ? 1 : 100,
@@ -160,14 +160,14 @@ class Chart {
   }
 
   Html start_note() const {
-    const Point& first = course_.records.front();
+    const Point& first = progress_.records.front();
     if (y(first) >= 0) return {};
     return Html(R"(<text x="1%" y="-3">↑ starts at {}</text>)", duration(first.time_ms));
   }
 
   Html crowns() const {
     Html marks;
-    for (const Point& point : course_.champions) {
+    for (const Point& point : progress_.champions) {
       if (y(point) < 0 || y(point) > 100) continue;
       marks +=
           Html(R"(<circle cx="{:.1f}%" cy="{:.1f}%" r="4"><title>confirmed at {}</title></circle>)",
@@ -176,7 +176,7 @@ class Chart {
     return marks;
   }
 
-  const Course& course_;
+  const ProgressCurve& progress_;
   Levels levels_;
   Effort effort_;
   TimeScale scale_;
@@ -203,11 +203,11 @@ std::vector<Effort> efforts_in(const Point& end) {
 
 }  // namespace
 
-Html charts(const ProblemFindings& problem) {
-  if (problem.course.records.empty()) return {};
+Html charts(const ProblemReport& problem) {
+  if (problem.progress.records.empty()) return {};
   Html figures;
-  for (const Effort& effort : efforts_in(problem.course.end)) {
-    figures += Chart(problem.course, levels_of(problem), effort).draw();
+  for (const Effort& effort : efforts_in(problem.progress.end)) {
+    figures += Chart(problem.progress, levels_of(problem), effort).draw();
   }
   if (figures.empty()) return {};
   return Html(
@@ -215,7 +215,7 @@ Html charts(const ProblemFindings& problem) {
       R"(<span class="key-crown">confirmed champion</span>)"
       R"(<span class="key-tried">other right kernels (a sample)</span>)"
       "<span>Logarithmic scale. A pause counts as {} minutes at most.</span></p>",
-      figures, findings::max_pause_minutes);
+      figures, api::max_pause_minutes);
 }
 
 }  // namespace kevo::page

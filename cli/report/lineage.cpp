@@ -12,8 +12,8 @@
 namespace kevo::page {
 namespace {
 
-using findings::Ancestor;
-using findings::ProblemFindings;
+using api::Ancestor;
+using api::ProblemReport;
 
 Html diff_of(const Ancestor& step) {
   const std::string diff = cli::unified_diff(step.earlier_source, step.source);
@@ -96,7 +96,7 @@ Html step_item(const Ancestor& step, const Html& diff) {
               short_id(step.kernel), written ? " written by " + step.model : "", diff);
 }
 
-Html bottleneck(const ProblemFindings& problem) {
+Html bottleneck(const ProblemReport& problem) {
   const auto& measured = problem.champion->confirmation.judgement.measurement;
   if (!measured || measured->digest.empty()) return {};
   return Html(R"(<details class="part"><summary>What limits it now</summary>)"
@@ -106,7 +106,7 @@ Html bottleneck(const ProblemFindings& problem) {
 
 }  // namespace
 
-Html lineage_part(const ProblemFindings& problem, std::size_t diff_bytes) {
+Html lineage_part(const ProblemReport& problem, std::size_t diff_bytes) {
   if (!problem.champion) return {};
   const std::vector<Html> diffs = diffs_within(problem.lineage, diff_bytes);
   Html steps;

@@ -7,7 +7,7 @@
 namespace kevo::page {
 namespace {
 
-Html account_row(const std::string& model, const findings::ModelAccount& account) {
+Html account_row(const std::string& model, const api::ModelAccount& account) {
   return Html(
       "<tr><td>{}</td><td><b>{}</b></td><td>{}</td><td>{}</td><td>{}</td><td>{}</td>"
       "<td>{} of {}</td><td>{}</td></tr>",
@@ -17,21 +17,21 @@ Html account_row(const std::string& model, const findings::ModelAccount& account
       count_text(account.champions));
 }
 
-Html holdup_item(const findings::Holdup& holdup) {
+Html outage_item(const api::Outage& outage) {
   std::vector<std::string> notes;
-  if (holdup.count > 1) {
-    notes.push_back(fmt::format("{} times since {}", count_text(holdup.count), date(holdup.first)));
+  if (outage.count > 1) {
+    notes.push_back(fmt::format("{} times since {}", count_text(outage.count), date(outage.first)));
   }
-  if (holdup.seconds >= 1) notes.push_back(span_text(holdup.seconds) + " in all");
+  if (outage.seconds >= 1) notes.push_back(span_text(outage.seconds) + " in all");
   return Html(
       R"(<li><span class="quiet">{}</span><span><b>{} {}</b> {} <small>{}</small></span></li>)",
-      date(holdup.last), replace_all(holdup.kind, "_", " "), holdup.subject, holdup.text,
+      date(outage.last), replace_all(outage.kind, "_", " "), outage.subject, outage.text,
       fmt::format("{}", fmt::join(notes, ", ")));
 }
 
 }  // namespace
 
-Html cost_part(const findings::Accounts& models) {
+Html cost_part(const api::Accounts& models) {
   Html rows;
   for (const auto& [model, account] : models) rows += account_row(model, account);
   const Html table(
@@ -44,12 +44,12 @@ Html cost_part(const findings::Accounts& models) {
       models.empty() ? Html(R"(<p class="quiet">No model replied in this period.</p>)") : table);
 }
 
-Html interruptions_part(const findings::Findings& findings) {
+Html interruptions_part(const api::Report& report) {
   Html items;
-  std::int64_t left_out = findings.interruptions;
-  for (const findings::Holdup& holdup : findings.holdups) {
-    items += holdup_item(holdup);
-    left_out -= holdup.count;
+  std::int64_t left_out = report.interruptions;
+  for (const api::Outage& outage : report.outages) {
+    items += outage_item(outage);
+    left_out -= outage.count;
   }
   if (left_out > 0)
     items += Html(R"(<li class="quiet">And {} earlier.</li>)", count_text(left_out));

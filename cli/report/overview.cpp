@@ -9,25 +9,25 @@
 namespace kevo::page {
 namespace {
 
-using findings::Findings;
-using findings::ProblemFindings;
+using api::ProblemReport;
+using api::Report;
 
-std::string period(const Findings& findings) {
-  if (findings.since == 0) return "everything up to " + date(findings.until);
-  const auto seconds = static_cast<double>(findings.until - findings.since) / 1000;
-  return fmt::format("the {} up to {}", span_text(seconds), date(findings.until));
+std::string period(const Report& report) {
+  if (report.since == 0) return "everything up to " + date(report.until);
+  const auto seconds = static_cast<double>(report.until - report.since) / 1000;
+  return fmt::format("the {} up to {}", span_text(seconds), date(report.until));
 }
 
-std::string effort(const Findings& findings) {
+std::string effort(const Report& report) {
   std::int64_t kernels = 0;
   std::int64_t replies = 0;
   double usd = 0;
   std::set<std::string> devices;
-  for (const ProblemFindings& problem : findings.problems) {
+  for (const ProblemReport& problem : report.problems) {
     kernels += problem.kernels;
     devices.insert(problem.validation.environment.device);
   }
-  for (const auto& [name, account] : findings.models) {
+  for (const auto& [name, account] : report.models) {
     replies += account.replies;
     usd += account.usd;
   }
@@ -36,7 +36,7 @@ std::string effort(const Findings& findings) {
                      usd_text(usd));
 }
 
-std::string news(const ProblemFindings& problem) {
+std::string news(const ProblemReport& problem) {
   if (!problem.earlier_champion) return "first champion";
   if (problem.earlier_champion->kernel == problem.champion->kernel) return "unchanged";
   return change(problem.earlier_champion->confirmation.time_ms.value /
@@ -51,7 +51,7 @@ Html floor_cell(const Confirmation& confirmed) {
               100 * share);
 }
 
-Html figure_cells(const ProblemFindings& problem, bool with_news) {
+Html figure_cells(const ProblemReport& problem, bool with_news) {
   if (!problem.champion) {
     return Html(R"(<td colspan="{}" class="quiet wide">{} judged, none confirmed</td>)",
                 with_news ? 5 : 4, amount(problem.kernels, "kernel"));
@@ -68,10 +68,10 @@ Html figure_cells(const ProblemFindings& problem, bool with_news) {
   return cells;
 }
 
-Html problem_table(const Findings& findings) {
-  const bool with_news = findings.since > 0;
+Html problem_table(const Report& report) {
+  const bool with_news = report.since > 0;
   Html rows;
-  for (const ProblemFindings& problem : findings.problems) {
+  for (const ProblemReport& problem : report.problems) {
     rows += Html(R"(<tr><th><a href="#problem-{0}">{0}</a></th><td>{1}</td>{2}</tr>)", problem.name,
                  advice_badge(problem), figure_cells(problem, with_news));
   }
@@ -87,9 +87,9 @@ Html command_box(std::string_view label, const std::string& command) {
   return Html(R"(<div class="command"><span>{}</span><code>{}</code></div>)", label, command);
 }
 
-Html doubts(const Findings& findings) {
+Html doubts(const Report& report) {
   Html items;
-  for (const ProblemFindings& problem : findings.problems) {
+  for (const ProblemReport& problem : report.problems) {
     if (problem.advice != Advice::look_first || !improved(problem)) continue;
     items +=
         Html(R"(<p class="quiet"><b class="doubt">{}</b>: {}.</p>)", problem.name, problem.why);
@@ -97,23 +97,23 @@ Html doubts(const Findings& findings) {
   return items;
 }
 
-std::vector<std::string> present_trouble(const Findings& findings) {
-  std::vector<std::string> lines = findings.trouble;
-  for (const ProblemFindings& problem : findings.problems) {
+std::vector<std::string> present_trouble(const Report& report) {
+  std::vector<std::string> lines = report.trouble;
+  for (const ProblemReport& problem : report.problems) {
     for (const std::string& line : problem.trouble) lines.push_back(problem.name + ": " + line);
   }
   return lines;
 }
 
-Html interruptions_link(const Findings& findings) {
-  if (findings.interruptions == 0) return {};
+Html interruptions_link(const Report& report) {
+  if (report.interruptions == 0) return {};
   return Html(R"( · <a href="#interruptions">{}</a>)",
-              amount(findings.interruptions, "interruption"));
+              amount(report.interruptions, "interruption"));
 }
 
 }  // namespace
 
-Html advice_badge(const ProblemFindings& problem) {
+Html advice_badge(const ProblemReport& problem) {
   constexpr std::array labels{"Ship", "Look first", "Keep the baseline", "No champion"};
   const Advice advice = problem.advice;
   if (advice <= Advice::look_first && !improved(problem)) {
@@ -123,19 +123,19 @@ Html advice_badge(const ProblemFindings& problem) {
               labels.at(static_cast<std::size_t>(advice)));
 }
 
-Html overview(const Findings& findings) {
-  Html body(R"(<p class="quiet"><b>kevo</b> report of {}</p><h1>{}</h1>)", period(findings),
-            conclusion(findings));
-  if (findings.problems.empty()) {
+Html overview(const Report& report) {
+  Html body(R"(<p class="quiet"><b>kevo</b> report of {}</p><h1>{}</h1>)", period(report),
+            conclusion(report));
+  if (report.problems.empty()) {
     body += command_box("To begin", "kevo run cpu_matmul --for 1m");
   } else {
-    body += Html(R"(<p class="quiet">{}{}</p>)", effort(findings), interruptions_link(findings));
-    body += problem_table(findings);
-    body += command_box("To ship", export_command(findings, Advice::ship));
-    body += doubts(findings);
-    body += command_box("After a look", export_command(findings, Advice::look_first));
+    body += Html(R"(<p class="quiet">{}{}</p>)", effort(report), interruptions_link(report));
+    body += problem_table(report);
+    body += command_box("To ship", export_command(report, Advice::ship));
+    body += doubts(report);
+    body += command_box("After a look", export_command(report, Advice::look_first));
   }
-  return Html("<header>{}{}</header>", body, notice("Needs you", present_trouble(findings)));
+  return Html("<header>{}{}</header>", body, notice("Needs you", present_trouble(report)));
 }
 
 }  // namespace kevo::page

@@ -11,20 +11,20 @@
 namespace kevo::page {
 namespace {
 
-using findings::Findings;
-using findings::ProblemFindings;
+using api::ProblemReport;
+using api::Report;
 
-auto rank(const ProblemFindings& problem) {
+auto rank(const ProblemReport& problem) {
   const double speedup = problem.champion ? problem.champion->confirmation.speedup.value : 0;
   return std::tuple(!improved(problem), problem.advice, -speedup);
 }
 
-Html section(const ProblemFindings& problem, const Html& body) {
+Html section(const ProblemReport& problem, const Html& body) {
   return Html(R"(<section id="problem-{0}"><h2>{0} {1}</h2>{2}</section>)", problem.name,
               advice_badge(problem), body);
 }
 
-Html details(const ProblemFindings& problem, std::size_t diff_bytes) {
+Html details(const ProblemReport& problem, std::size_t diff_bytes) {
   const Environment& where = problem.validation.environment;
   return Html(
       R"(<p class="quiet">{}</p>{}{}{}{}{}{}<p class="where">Measured on {}{}{}, with {}.</p>)",
@@ -34,16 +34,15 @@ Html details(const ProblemFindings& problem, std::size_t diff_bytes) {
       where.compiler);
 }
 
-Html stand_in(const ProblemFindings& problem) {
+Html stand_in(const ProblemReport& problem) {
   return section(problem,
                  Html("<p>This page is full. See <code>kevo report {0} -o {0}.html</code>.</p>",
                       problem.name));
 }
 
 /// Every problem gets its details before any gets its diffs.
-Html sections(const std::vector<ProblemFindings>& problems, std::size_t bytes) {
-  for (const ProblemFindings& problem : problems)
-    bytes -= std::min(bytes, stand_in(problem).size());
+Html sections(const std::vector<ProblemReport>& problems, std::size_t bytes) {
+  for (const ProblemReport& problem : problems) bytes -= std::min(bytes, stand_in(problem).size());
   std::size_t detailed = 0;
   for (; detailed < problems.size(); ++detailed) {
     const std::size_t size = details(problems[detailed], 0).size();
@@ -58,25 +57,25 @@ Html sections(const std::vector<ProblemFindings>& problems, std::size_t bytes) {
   return all;
 }
 
-Html head(const Findings& findings) {
+Html head(const Report& report) {
   return Html(R"(<head><meta charset="utf-8">)"
               R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; )"
               R"(style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">)"
               R"(<meta name="viewport" content="width=device-width, initial-scale=1">)"
               "<title>kevo: {}</title>{}</head>",
-              conclusion(findings), Html::style_sheet());
+              conclusion(report), Html::style_sheet());
 }
 
 }  // namespace
 
-std::string render(Findings findings) {
-  std::ranges::stable_sort(findings.problems, {}, rank);
-  const Html top("<!DOCTYPE html>\n<html lang=\"en\">{}\n<body>{}<main>", head(findings),
-                 overview(findings));
-  const Html bottom("{}{}</main></body></html>\n", cost_part(findings.models),
-                    interruptions_part(findings));
+std::string render(Report report) {
+  std::ranges::stable_sort(report.problems, {}, rank);
+  const Html top("<!DOCTYPE html>\n<html lang=\"en\">{}\n<body>{}<main>", head(report),
+                 overview(report));
+  const Html bottom("{}{}</main></body></html>\n", cost_part(report.models),
+                    interruptions_part(report));
   const std::size_t left = max_bytes - std::min(max_bytes, top.size() + bottom.size());
-  return top.markup() + sections(findings.problems, left).markup() + bottom.markup();
+  return top.markup() + sections(report.problems, left).markup() + bottom.markup();
 }
 
 }  // namespace kevo::page

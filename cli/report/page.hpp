@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "daemon/protocol/findings.hpp"
+#include "daemon/protocol/report.hpp"
 
 namespace kevo::page {
 
@@ -11,6 +11,6 @@ namespace kevo::page {
 constexpr std::size_t max_bytes = 4'500'000;
 
 /// One HTML document with no script, which loads nothing. The news comes first.
-std::string render(findings::Findings findings);
+std::string render(api::Report report);
 
 }  // namespace kevo::page

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/report/html.hpp"
-#include "daemon/protocol/findings.hpp"
+#include "daemon/protocol/report.hpp"
 
 namespace kevo::page {
 
@@ -20,27 +20,27 @@ Html idea_text(std::string_view text);
 Html notice(std::string_view title, const std::vector<std::string>& lines);
 
 // overview.cpp
-Html overview(const findings::Findings& findings);
-Html advice_badge(const findings::ProblemFindings& problem);
+Html overview(const api::Report& report);
+Html advice_badge(const api::ProblemReport& problem);
 
 // champion.cpp
 /// The confirmed figures and the evidence that the champion is right.
-Html champion_part(const findings::ProblemFindings& problem);
+Html champion_part(const api::ProblemReport& problem);
 
 // chart.cpp
-Html charts(const findings::ProblemFindings& problem);
+Html charts(const api::ProblemReport& problem);
 
 // lineage.cpp
 /// The diffs take at most `diff_bytes` of markup, the greatest gains first.
-Html lineage_part(const findings::ProblemFindings& problem, std::size_t diff_bytes);
+Html lineage_part(const api::ProblemReport& problem, std::size_t diff_bytes);
 
 // search_record.cpp
-Html ideas_part(const findings::IdeaOutcomes& ideas);
-Html islands_part(const findings::ProblemFindings& problem);
-Html rejections_part(const findings::ProblemFindings& problem);
+Html ideas_part(const api::IdeaOutcomes& ideas);
+Html islands_part(const api::ProblemReport& problem);
+Html rejections_part(const api::ProblemReport& problem);
 
 // operations.cpp
-Html cost_part(const findings::Accounts& models);
-Html interruptions_part(const findings::Findings& findings);
+Html cost_part(const api::Accounts& models);
+Html interruptions_part(const api::Report& report);
 
 }  // namespace kevo::page

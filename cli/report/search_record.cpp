@@ -10,11 +10,11 @@
 namespace kevo::page {
 namespace {
 
-using findings::Grid;
-using findings::GridCell;
-using findings::IdeaGroup;
-using findings::ProblemFindings;
-using findings::Rejections;
+using api::Grid;
+using api::GridCell;
+using api::IdeaGroup;
+using api::ProblemReport;
+using api::Rejections;
 
 Html folded(std::string_view title, const std::string& gist, const Html& body) {
   return Html(
@@ -93,7 +93,7 @@ Html grid_table(const Grid& grid, const Occupied& occupied) {
 
 Html rejection_item(const Rejections& rejected, std::int64_t total) {
   Html causes;
-  for (const findings::Cause& cause : rejected.causes) {
+  for (const api::Cause& cause : rejected.causes) {
     causes += Html("<tr><td>{}</td><td>{} <small>as in <code>{}</code></small></td></tr>",
                    count_text(cause.count), cause.text, short_id(cause.example));
   }
@@ -109,7 +109,7 @@ Html rejection_item(const Rejections& rejected, std::int64_t total) {
 
 }  // namespace
 
-Html ideas_part(const findings::IdeaOutcomes& ideas) {
+Html ideas_part(const api::IdeaOutcomes& ideas) {
   const std::int64_t failed = ideas.slower.count + ideas.rejected.count;
   if (ideas.helped.count + failed + ideas.no_effect == 0) return {};
   Html failures = idea_items(ideas.rejected, "bad", "were rejected");
@@ -124,7 +124,7 @@ Html ideas_part(const findings::IdeaOutcomes& ideas) {
            idea_column("Failed", failures)));
 }
 
-Html islands_part(const ProblemFindings& problem) {
+Html islands_part(const ProblemReport& problem) {
   const Occupied occupied = occupied_in(problem.grids);
   if (occupied.cells == 0) return {};
   Html tables;
@@ -138,7 +138,7 @@ Html islands_part(const ProblemFindings& problem) {
            tables));
 }
 
-Html rejections_part(const ProblemFindings& problem) {
+Html rejections_part(const ProblemReport& problem) {
   std::int64_t total = 0;
   for (const Rejections& rejected : problem.rejections) total += rejected.count;
   if (total == 0) return {};

@@ -7,20 +7,12 @@
 
 #include "daemon/judging/evaluator.hpp"
 #include "daemon/models/model_settings.hpp"
+#include "daemon/protocol/replies.hpp"
 
 namespace kevo::doctor {
 
-enum class Grade { ok, warning, failed };
-constexpr auto names_of(Grade) {
-  return std::array{"ok", "warning", "failed"};
-}
-
-struct Finding {
-  std::string check;
-  Grade outcome = Grade::ok;
-  std::string detail;  ///< With the cure, unless it is ok.
-};
-
+using api::Finding;
+using api::Grade;
 using Findings = std::vector<Finding>;
 
 Finding examine_disk(const std::filesystem::path& folder);

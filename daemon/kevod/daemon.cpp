@@ -4,13 +4,12 @@
 #include <unistd.h>
 
 #include "daemon/kevod/status_line.hpp"
+#include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/format.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/requests/views.hpp"
 #include "daemon/systemd/logging.hpp"
 #include "daemon/systemd/service_manager.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
 #include "util/printable.hpp"
 
 namespace kevo {
@@ -20,15 +19,6 @@ using requests::Caller;
 
 /// How long an on-demand kevod waits for the client that started it.
 constexpr std::chrono::seconds first_client_timeout{20};
-
-requests::Handler handler_of(const std::string& command) {
-  static const requests::Handlers handlers = requests::all_handlers();
-  const auto found = handlers.find(command);
-  if (found == handlers.end()) {
-    throw Error(fmt::format("kevod {} has no request '{}'", KEVO_VERSION, headline(command, 40)));
-  }
-  return found->second;
-}
 
 }  // namespace
 
@@ -42,15 +32,7 @@ Daemon::Daemon(EventLoop& loop, ControlServer& server, ControlSocket socket, Fol
       archive_(folders_.archive(),
                [](const std::string& text) { spdlog::warn("archive: {}", text); }),
       scheduler_(loop, archive_, config_, folders_, mode,
-                 [this](const Event& event) { announce(event); }),
-      context_{.folders = folders_,
-               .config = config_,
-               .scheduler = scheduler_,
-               .hook = hook_,
-               .catalogue = {scheduler_.journal(), folders_.built_in_problems()},
-               .in_background = [this](std::function<Task()> job) {
-                 background_.post([this, job = std::move(job)] { loop_.post(job()); });
-               }} {
+                 [this](const Event& event) { announce(event); }) {
   server_.serve(
       socket_.listen(),
       {.on_line = [this](ClientId client, const std::string& line) { on_line(client, line); },
@@ -117,7 +99,10 @@ void Daemon::on_line(ClientId client, const std::string& line) {
   try {
     const Json request = control::decode_request(line);
     caller = caller_for(client, request.value("tag", Json()));
-    dispatch(request, caller);
+    const auto command = request.at("command").get<std::string>();
+    if (!handle_lifecycle(command, caller) && !requests::dispatch(backend_, request, caller)) {
+      throw Error(fmt::format("kevod {} has no request '{}'", KEVO_VERSION, headline(command, 40)));
+    }
   } catch (const Json::exception& error) {
     caller.refuse(fmt::format("the request is malformed: {}", error.what()));
   } catch (const std::exception& error) {
@@ -139,34 +124,27 @@ Caller Daemon::caller_for(ClientId client, const Json& tag) {
     server_.send(client, control::encode({{"tag", tag}, {member, value}}));
   };
   return {.client = client,
-          .answer = [reply](const Json& result) { reply("result", result); },
+          .send_result = [reply](const Json& result) { reply("result", result); },
           .refuse = [reply](const std::string& error) { reply("error", error); },
           .notify = [this, client](const Json& event) { notify(client, event); },
           .follow = [this, client](const ProblemNames& problems) { followers_[client] = problems; },
           .connected = [this, client] { return clients_.contains(client); }};
 }
 
-void Daemon::dispatch(const Json& request, const Caller& caller) {
-  const auto command = request.at("command").get<std::string>();
-  if (!handle_lifecycle(command, caller)) handler_of(command)(context_, request, caller);
-}
-
 bool Daemon::handle_lifecycle(const std::string& command, const Caller& caller) {
-  if (command == "finish") {
+  if (command == api::finish.command) {
     scheduler_.finish_run(caller.client);
-  } else if (command == "leave") {
+  } else if (command == api::leave.command) {
     on_leave(caller.client);
-  } else if (command == "stop") {
+  } else if (command == api::stop.command) {
     stop("a client asked");
-  } else if (command == "hand_over") {
+  } else if (command == api::hand_over.command) {
     hand_over();
-  } else if (command != "ping") {
+  } else if (command != api::ping.command) {
     return false;
   }
-  caller.answer({{"pid", getpid()},
-                 {"mode", scheduler_.mode()},
-                 {"release", KEVO_VERSION},
-                 {"stopping", stopping_}});
+  caller.send_result(
+      api::DaemonState{getpid(), std::string(name_of(scheduler_.mode())), KEVO_VERSION, stopping_});
   return true;
 }
 
@@ -190,14 +168,11 @@ void Daemon::announce(const Event& event) {
        .kernel = event.kernel});
   if (event.kind == EventKind::champion) {
     hook_.fire("champion",
-               requests::champion_view(context_, scheduler_.journal().added(event.problem)));
+               requests::champion_of(backend_, scheduler_.journal().added(event.problem)));
   }
   for (const auto& [client, problems] : followers_) {
     if (!event.problem.empty() && std::ranges::count(problems, event.problem) == 0) continue;
-    notify(client, {{"kind", event.kind},
-                    {"problem", event.problem},
-                    {"kernel", event.kernel},
-                    {"text", event.text}});
+    notify(client, requests::event_view(event));
   }
 }
 
@@ -208,7 +183,7 @@ void Daemon::notify(ClientId client, const Json& event) {
 void Daemon::tick() {
   scheduler_.wake();
   for (const auto& [client, run] : scheduler_.runs()) {
-    notify(client, requests::progress_event(context_, run));
+    notify(client, requests::progress_of(backend_, run));
   }
   if (scheduler_.mode() == Mode::on_demand && clients_.empty() &&
       Clock::now() - started_ > first_client_timeout) {

@@ -28,7 +28,6 @@ class Daemon {
   void on_line(ClientId client, const std::string& line);
   void on_leave(ClientId client);
   requests::Caller caller_for(ClientId client, const Json& tag);
-  void dispatch(const Json& request, const requests::Caller& caller);
   bool handle_lifecycle(const std::string& command, const requests::Caller& caller);
   void hand_over();
   void announce(const Event& event);
@@ -46,7 +45,7 @@ class Daemon {
   Scheduler scheduler_;
   requests::Hook hook_{loop_, config_, scheduler_};
   systemd::SleepInhibitor inhibitor_;
-  requests::Context context_;
+  requests::Backend backend_{folders_, config_, scheduler_, hook_, loop_, background_};
   ThreadPool background_{2};
   std::set<ClientId> clients_;  ///< Those that have spoken and not left.
   std::map<ClientId, ProblemNames> followers_;

@@ -21,18 +21,14 @@ const Standing* standing_of(const KernelOutline& kernel, const Id& present_conte
   return present != nullptr || kernel.standings.empty() ? present : &kernel.standings.front();
 }
 
-bool passes(const Entry& entry, const Selection& selection) {
-  const KernelFilter filter{.context = entry.standing->context,
-                            .verdict = selection.verdict,
-                            .origin = selection.origin,
-                            .model = selection.model,
-                            .since = selection.since};
+bool passes(const Entry& entry, const api::DatasetRequest& selection) {
+  const KernelFilter filter = kernel_filter(selection.filter, entry.standing->context);
   return entry.standing->verdict != Verdict::evaluator_error && filter.passes(*entry.kernel);
 }
 
-std::vector<Pick> pick_kernels(const std::vector<Entry>& entries,
-                               const std::vector<KernelOutline>& kernels,
-                               std::optional<double> min_gain) {
+std::vector<api::DatasetPick> pick_kernels(const std::vector<Entry>& entries,
+                                           const std::vector<KernelOutline>& kernels,
+                                           std::optional<double> min_gain) {
   std::unordered_map<std::string_view, const KernelOutline*> by_id;
   for (const KernelOutline& kernel : kernels) by_id[kernel.id] = &kernel;
   const auto gains_enough = [&](const Entry& entry) {
@@ -43,7 +39,7 @@ std::vector<Pick> pick_kernels(const std::vector<Entry>& entries,
     return before != nullptr && before->time_ms > 0 &&
            before->time_ms >= *min_gain * entry.standing->time_ms;
   };
-  std::vector<Pick> picks;
+  std::vector<api::DatasetPick> picks;
   for (const Entry& entry : entries) {
     if (!min_gain || gains_enough(entry))
       picks.push_back({entry.standing->context, entry.kernel->id});
@@ -53,13 +49,14 @@ std::vector<Pick> pick_kernels(const std::vector<Entry>& entries,
 
 /// A knob variant's sibling differs only in knobs, so those are paired only on request. Of the
 /// kernels with no parent, only a model's are siblings: they all port the problem's definition.
-bool has_siblings(const KernelOutline& kernel, const Selection& selection) {
-  if (kernel.origin == Origin::tuner) return selection.origin == Origin::tuner;
+bool has_siblings(const KernelOutline& kernel, const api::DatasetRequest& selection) {
+  if (kernel.origin == Origin::tuner) return selection.filter.origin == Origin::tuner;
   return !kernel.parents.empty() || kernel.origin == Origin::model;
 }
 
 /// Each kernel meets only its fastest sibling, so that the pairs grow no faster than the kernels.
-std::vector<Pick> pick_pairs(std::vector<Entry> entries, const Selection& selection) {
+std::vector<api::DatasetPick> pick_pairs(std::vector<Entry> entries,
+                                         const api::DatasetRequest& selection) {
   std::erase_if(entries, [&](const Entry& one) { return !has_siblings(*one.kernel, selection); });
   const auto family_of = [](const Entry& entry) {
     const std::vector<Id>& parents = entry.kernel->parents;
@@ -71,7 +68,7 @@ std::vector<Pick> pick_pairs(std::vector<Entry> entries, const Selection& select
     Entry& best = fastest.try_emplace(family_of(entry), entry).first->second;
     if (entry.standing->time_ms < best.standing->time_ms) best = entry;
   }
-  std::vector<Pick> picks;
+  std::vector<api::DatasetPick> picks;
   for (const Entry& entry : entries) {
     const auto best = fastest.find(family_of(entry));
     if (best == fastest.end() || best->second.kernel == entry.kernel) continue;
@@ -84,8 +81,16 @@ std::vector<Pick> pick_pairs(std::vector<Entry> entries, const Selection& select
 
 }  // namespace
 
-std::vector<Pick> pick_rows(const Archive& archive, const ProblemRecord& record,
-                            const Selection& selection) {
+KernelFilter kernel_filter(const api::Filter& filter, const Id& context) {
+  return {.context = context,
+          .verdict = filter.verdict,
+          .origin = filter.origin,
+          .model = filter.model,
+          .since = filter.since};
+}
+
+std::vector<api::DatasetPick> pick_rows(const Archive& archive, const ProblemRecord& record,
+                                        const api::DatasetRequest& selection) {
   std::vector<KernelOutline> kernels;
   archive.scan_kernels(record.name, 0, [&](const KernelOutline& one) { kernels.push_back(one); });
   std::ranges::reverse(kernels);

@@ -16,7 +16,7 @@ namespace {
 constexpr double drift = 0.02;
 
 /// A kernel as it stands in one context.
-struct Specimen {
+struct JudgedKernel {
   std::optional<Kernel> kernel;
   std::optional<Judgement> judgement;
 
@@ -26,12 +26,12 @@ struct Specimen {
 };
 
 /// 0.0 unless both have a time.
-double gain_of(const Specimen& after, const Specimen& before) {
+double gain_of(const JudgedKernel& after, const JudgedKernel& before) {
   const double after_ms = after.measurement().time_ms;
   return after_ms > 0 ? before.measurement().time_ms / after_ms : 0.0;
 }
 
-bool differ_beyond_noise(const Specimen& chosen, const Specimen& rejected) {
+bool differ_beyond_noise(const JudgedKernel& chosen, const JudgedKernel& rejected) {
   if (chosen.judgement.value().verdict != Verdict::ok) return false;
   if (rejected.judgement.value().verdict != Verdict::ok) return true;
   return gain_of(chosen, rejected) >
@@ -58,9 +58,9 @@ class RowWriter {
   RowWriter(const Archive& archive, const std::string& problem)
       : archive_(archive), problem_(problem) {}
 
-  Json kernel_row(const Pick& pick) {
-    const Specimen child = read(pick.context, pick.kernel);
-    const Specimen parent = parent_of(pick.context, child);
+  Json kernel_row(const api::DatasetPick& pick) {
+    const JudgedKernel child = read(pick.context, pick.kernel);
+    const JudgedKernel parent = parent_of(pick.context, child);
     const Kernel& kernel = child.kernel.value();
     const Judgement& judgement = child.judgement.value();
     const auto confirmation = archive_.confirmation(pick.context, kernel.id);
@@ -81,9 +81,9 @@ class RowWriter {
     return row;
   }
 
-  std::optional<Json> pair_row(const Pick& pick) {
-    const Specimen chosen = read(pick.context, pick.better);
-    const Specimen rejected = read(pick.context, pick.kernel);
+  std::optional<Json> pair_row(const api::DatasetPick& pick) {
+    const JudgedKernel chosen = read(pick.context, pick.better);
+    const JudgedKernel rejected = read(pick.context, pick.kernel);
     if (!differ_beyond_noise(chosen, rejected)) return std::nullopt;
     Json row = task(pick.context);
     add_kernel(row, "parent", parent_of(pick.context, chosen));
@@ -96,15 +96,15 @@ class RowWriter {
   }
 
  private:
-  Specimen read(const Id& context, const Id& id) const {
-    Specimen specimen{archive_.kernel(id), archive_.standing(context, id)};
-    if (!specimen.kernel || !specimen.judgement) {
+  JudgedKernel read(const Id& context, const Id& id) const {
+    JudgedKernel judged{archive_.kernel(id), archive_.standing(context, id)};
+    if (!judged.kernel || !judged.judgement) {
       throw Error(fmt::format("{} has no judged kernel {} in that context", problem_, id));
     }
-    return specimen;
+    return judged;
   }
 
-  Specimen parent_of(const Id& context, const Specimen& child) const {
+  JudgedKernel parent_of(const Id& context, const JudgedKernel& child) const {
     const std::vector<Id>& parents = child.kernel->parents;
     if (parents.empty()) return {};
     return {archive_.kernel(parents[0]), archive_.standing(context, parents[0])};
@@ -120,14 +120,14 @@ class RowWriter {
     throw Error(fmt::format("the archive has no context {} of {}", context, problem_));
   }
 
-  static void add_kernel(Json& row, const std::string& name, const Specimen& specimen) {
-    const Kernel kernel = specimen.kernel.value_or(Kernel{});
+  static void add_kernel(Json& row, const std::string& name, const JudgedKernel& judged) {
+    const Kernel kernel = judged.kernel.value_or(Kernel{});
     row[name] = kernel.candidate.source;
     row[name + "_id"] = kernel.id;
     row[name + "_knobs"] = describe(kernel.candidate.knobs);
     row[name + "_model"] = kernel.model;
-    row[name + "_verdict"] = specimen.judgement ? name_of(specimen.judgement->verdict) : "";
-    row[name + "_time_ms"] = specimen.measurement().time_ms;
+    row[name + "_verdict"] = judged.judgement ? name_of(judged.judgement->verdict) : "";
+    row[name + "_time_ms"] = judged.measurement().time_ms;
   }
 
   void add_idea(Json& row, const std::string& name, const Id& id) const {
@@ -145,10 +145,11 @@ class RowWriter {
 
 }  // namespace
 
-Json rows_for(const Archive& archive, const std::string& problem, const std::vector<Pick>& picks) {
+Json rows_for(const Archive& archive, const std::string& problem,
+              const std::vector<api::DatasetPick>& picks) {
   RowWriter writer(archive, problem);
   Json rows = Json::array();
-  for (const Pick& pick : picks) {
+  for (const api::DatasetPick& pick : picks) {
     if (pick.better.empty()) {
       rows.push_back(writer.kernel_row(pick));
     } else if (auto row = writer.pair_row(pick)) {

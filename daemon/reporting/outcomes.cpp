@@ -4,22 +4,22 @@
 #include <map>
 
 #include "daemon/protocol/format.hpp"
-#include "daemon/reporting/survey.hpp"
+#include "daemon/reporting/report_builder.hpp"
 #include "evo/search/history.hpp"
 #include "util/text.hpp"
 
-namespace kevo::findings {
+namespace kevo::reporting {
 namespace {
 
-constexpr std::size_t most_helped = 6;
-constexpr std::size_t most_failed = 3;
+constexpr std::size_t max_helped = 6;
+constexpr std::size_t max_failed = 3;
 constexpr std::size_t max_causes = 5;
 constexpr std::size_t max_cause_length = 160;
 constexpr double clear_loss = 0.98;
 
 /// Keeps the `most` with the highest `score`.
 template <class Score>
-void offer(IdeaGroup& group, const Idea& idea, std::size_t most, Score score) {
+void offer(api::IdeaGroup& group, const Idea& idea, std::size_t most, Score score) {
   ++group.count;
   const auto place = std::ranges::upper_bound(group.examples, score(idea), std::greater{}, score);
   if (place == group.examples.end() && group.examples.size() == most) return;
@@ -50,16 +50,17 @@ std::string without_digits(std::string text) {
 
 }  // namespace
 
-IdeaOutcomes idea_outcomes(const Archive& archive, const std::string& problem, Timestamp since) {
-  IdeaOutcomes outcomes;
+api::IdeaOutcomes idea_outcomes(const Archive& archive, const std::string& problem,
+                                Timestamp since) {
+  api::IdeaOutcomes outcomes;
   archive.scan_ideas(problem, [&](const Idea& idea) {
     if (idea.created < since || idea.attempts == 0) return;
     if (has_worked(idea)) {
-      offer(outcomes.helped, idea, most_helped, [](const Idea& one) { return *one.gain; });
+      offer(outcomes.helped, idea, max_helped, [](const Idea& one) { return *one.gain; });
     } else if (idea.gain.value_or(1) < clear_loss) {
-      offer(outcomes.slower, idea, most_failed, [](const Idea& one) { return -*one.gain; });
+      offer(outcomes.slower, idea, max_failed, [](const Idea& one) { return -*one.gain; });
     } else if (!idea.gain && idea.best_kernel.empty() && idea.failures > 0) {
-      offer(outcomes.rejected, idea, most_failed, [](const Idea& one) { return one.failures; });
+      offer(outcomes.rejected, idea, max_failed, [](const Idea& one) { return one.failures; });
     } else if (!idea.parent_kernel.empty()) {
       ++outcomes.no_effect;
     }
@@ -67,19 +68,19 @@ IdeaOutcomes idea_outcomes(const Archive& archive, const std::string& problem, T
   return outcomes;
 }
 
-std::vector<Cause> causes_of(const Archive& archive, const Id& context,
-                             std::span<const Id> kernels) {
-  std::map<std::string, Cause> by_text;
+std::vector<api::Cause> causes_of(const Archive& archive, const Id& context,
+                                  std::span<const Id> kernels) {
+  std::map<std::string, api::Cause> by_text;
   for (const Id& kernel : kernels) {
     const std::string text = cause_of(archive.standing(context, kernel).value());
-    ++by_text.try_emplace(without_digits(text), Cause{text, 0, kernel}).first->second.count;
+    ++by_text.try_emplace(without_digits(text), api::Cause{text, 0, kernel}).first->second.count;
   }
-  std::vector<Cause> causes;
+  std::vector<api::Cause> causes;
   causes.reserve(by_text.size());
   for (auto& [text, cause] : by_text) causes.push_back(std::move(cause));
-  std::ranges::stable_sort(causes, std::greater{}, &Cause::count);
+  std::ranges::stable_sort(causes, std::greater{}, &api::Cause::count);
   causes.resize(std::min(causes.size(), max_causes));
   return causes;
 }
 
-}  // namespace kevo::findings
+}  // namespace kevo::reporting

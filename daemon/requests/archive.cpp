@@ -1,83 +1,98 @@
-// The requests that look after the archive.
+// The requests that copy, check and repair the archive.
 #include <fmt/format.h>
 
-#include "daemon/requests/bundles.hpp"
-#include "daemon/requests/chores.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
+#include <cstdlib>
+
+#include "daemon/requests/handlers.hpp"
+#include "util/process.hpp"
 
 namespace kevo::requests {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::uintmax_t bytes_in(const fs::path& folder) {
+constexpr const char* staging_prefix = "transit-";
+
+std::int64_t bytes_in(const fs::path& folder) {
   std::uintmax_t bytes = 0;
   for (const auto& entry : fs::directory_iterator(folder)) {
     std::error_code gone;
     const std::uintmax_t size = entry.file_size(gone);
     if (!gone) bytes += size;
   }
-  return bytes;
+  return static_cast<std::int64_t>(bytes);
 }
 
-Json transit(Context& context, const Json& /*request*/) {
-  return {{"folder", new_transit_folder(context.folders).string()}};
-}
-
-void backup(Context& context, const Json& request, const Caller& caller) {
-  const fs::path folder = path_in_transit(context.folders, request);
-  start_chore(context, caller, [&archive = context.archive(), caller, folder](const auto&) -> Task {
-    archive.database().verify_checksums();
-    archive.database().checkpoint(folder);
-    return [caller, bytes = bytes_in(folder)] { caller.answer({{"bytes", bytes}}); };
-  });
-}
-
-void verify(Context& context, const Json& /*request*/, const Caller& caller) {
-  start_chore(context, caller, [&archive = context.archive(), caller](const auto& stop) -> Task {
-    const Audit found = audit(archive, stop);
-    const Json view{{"ok", found.clean()},    {"kernels", found.kernels},
-                    {"ideas", found.ideas},   {"replies", found.replies},
-                    {"damage", found.damage}, {"judgements", found.judgements},
-                    {"faults", found.faults}, {"mendable", found.mends.size()}};
-    return [caller, view] { caller.answer(view); };
-  });
-}
-
-void compact(Context& context, const Caller& caller, std::int64_t mended) {
-  start_chore(context, caller, [&context, caller, mended](const auto& stop) -> Task {
-    const std::uintmax_t before = bytes_in(context.folders.archive());
-    context.journal().compact(stop);
-    return [caller, mended, before, after = bytes_in(context.folders.archive())] {
-      caller.answer({{"bytes_before", before}, {"bytes", after}, {"mended", mended}});
-    };
-  });
-}
-
-void gc(Context& context, const Json& /*request*/, const Caller& caller) {
-  start_chore(context, caller, [&context, caller](const auto& stop) -> Task {
-    Audit found = audit(context.archive(), stop);
-    if (found.damage > 0) {
-      throw Error(
-          fmt::format("the archive is damaged, so gc leaves it alone: {}. See `kevo verify`",
-                      found.faults.front()));
-    }
-    return [&context, caller, mends = std::move(found.mends)] {
-      compact(context, caller, context.journal().mend(mends));
-    };
+void compact(Backend& backend, const CallerOf<api::Compaction>& caller, std::int64_t repaired) {
+  backend.in_background(caller, [&backend, caller, repaired](const auto& stop) {
+    const std::int64_t before = bytes_in(backend.folders.archive());
+    backend.journal().compact(stop);
+    return caller.answering({before, bytes_in(backend.folders.archive()), repaired});
   });
 }
 
 }  // namespace
 
-Handlers archive_handlers() {
-  return {{"transit", at_once<transit>},
-          {"backup", backup},
-          {"verify", verify},
-          {"gc", gc},
-          {"bundle", bundle},
-          {"merge", merge}};
+api::StagingFolder staging_folder(Backend& backend, const api::NoMembers& /*request*/) {
+  const fs::path& state = backend.folders.state;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(state, ignored)) {
+    if (entry.path().filename().string().starts_with(staging_prefix) &&
+        entry.last_write_time(ignored) < fs::file_time_type::clock::now() - std::chrono::days(1)) {
+      fs::remove_all(entry.path(), ignored);
+    }
+  }
+  std::string name = (state / staging_prefix).string() + "XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw_system_error("cannot write in " + state.string());
+  return {name};
+}
+
+fs::path staged_path(Backend& backend, const api::FileRequest& request) {
+  fs::path path = request.path;
+  const fs::path folder = path.parent_path();
+  if (folder.parent_path() / "" != backend.folders.state / "" ||
+      !folder.filename().string().starts_with(staging_prefix) || path.filename() == "..") {
+    throw Error("the path must be in a folder that the request `transit` gave");
+  }
+  return path;
+}
+
+void backup(Backend& backend, const api::FileRequest& request,
+            const CallerOf<api::Backup>& caller) {
+  const fs::path folder = staged_path(backend, request);
+  backend.in_background(caller, [&archive = backend.archive(), caller, folder](const auto&) {
+    archive.database().verify_checksums();
+    archive.database().checkpoint(folder);
+    return caller.answering({bytes_in(folder)});
+  });
+}
+
+void verify(Backend& backend, const api::NoMembers& /*request*/,
+            const CallerOf<api::ArchiveCheck>& caller) {
+  backend.in_background(caller, [&archive = backend.archive(), caller](const auto& stop) {
+    const Audit found = audit(archive, stop);
+    return caller.answering({{found.kernels, found.ideas, found.replies},
+                             found.clean(),
+                             found.judgements,
+                             found.damage,
+                             std::ssize(found.mends),
+                             found.faults});
+  });
+}
+
+void gc(Backend& backend, const api::NoMembers& /*request*/,
+        const CallerOf<api::Compaction>& caller) {
+  backend.in_background(caller, [&backend, caller](const auto& stop) -> Task {
+    Audit found = audit(backend.archive(), stop);
+    if (found.damage > 0) {
+      throw Error(
+          fmt::format("the archive is damaged, so gc leaves it alone: {}. See `kevo verify`",
+                      found.faults.front()));
+    }
+    return [&backend, caller, mends = std::move(found.mends)] {
+      compact(backend, caller, backend.journal().mend(mends));
+    };
+  });
 }
 
 }  // namespace kevo::requests

@@ -1,70 +1,59 @@
 // The requests that write and merge bundles.
-#include "daemon/requests/bundles.hpp"
-
 #include <fmt/format.h>
 
-#include "daemon/requests/chores.hpp"
-#include "evo/types/json.hpp"
+#include <algorithm>
+
+#include "daemon/requests/handlers.hpp"
 #include "store/bundle/packing.hpp"
-#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {
 
 namespace fs = std::filesystem;
 
-Json contents_view(const BundledProblem& problem) {
-  std::int64_t kernels = 0;
-  std::int64_t ideas = 0;
-  std::int64_t replies = 0;
+api::Bundled contents_of(const BundledProblem& problem) {
+  api::Bundled contents{{}, problem.name};
   for (const BundledRecord& record : problem.records) {
-    if (std::holds_alternative<BundledKernel>(record)) ++kernels;
-    if (std::holds_alternative<Idea>(record)) ++ideas;
-    if (const auto* asked = std::get_if<BundledPrompt>(&record); asked && asked->reply) ++replies;
+    if (std::holds_alternative<BundledKernel>(record)) ++contents.kernels;
+    if (std::holds_alternative<Idea>(record)) ++contents.ideas;
+    const auto* asked = std::get_if<BundledPrompt>(&record);
+    if (asked != nullptr && asked->reply) ++contents.replies;
   }
-  return {{"problem", problem.name},
-          {"kernels", kernels},
-          {"ideas", ideas},
-          {"replies", replies},
-          {"champion", problem.champion ? Json(problem.champion->kernel) : Json()}};
+  if (problem.champion) contents.champion = problem.champion->kernel;
+  return contents;
 }
 
 /// Of those named, each must have what is asked for; of all, those that have it are taken.
-ProblemNames problems_to_pack(Context& context, const Json& request, BundleScope scope) {
-  const auto has_enough = [&](const ProblemRecord& record) {
-    return scope == BundleScope::everything ||
-           !context.archive().champions(record.name, record.context, 1).empty();
-  };
+ProblemNames problems_to_pack(Backend& backend, const api::FileRequest& request) {
   ProblemNames names;
-  for (const Json& problem : request.value("problems", Json::array())) {
-    const ProblemRecord& record = context.catalogue.added(problem).record;
-    if (!has_enough(record)) {
+  for (const auto& [record, problem] : backend.added(request.problems)) {
+    if (!request.champions ||
+        !backend.archive().champions(record.name, record.context, 1).empty()) {
+      names.push_back(record.name);
+    } else if (!request.problems.empty()) {
       throw Error(fmt::format("{0} has no champion yet. Start with `kevo run {0}`", record.name));
     }
-    names.push_back(record.name);
-  }
-  if (!names.empty()) return names;
-  for (const auto& [name, added] : context.journal().problems()) {
-    if (has_enough(added.record)) names.push_back(name);
   }
   if (names.empty()) throw Error("there is nothing to bundle yet. Start with `kevo run PROBLEM`");
   return names;
 }
 
+using MergeCaller = CallerOf<std::vector<api::Merged>>;
+
 /// Takes a bundle's problems in turn: adds one if it is new, and merges it a step at a time.
 class Merging : public std::enable_shared_from_this<Merging> {
  public:
-  Merging(Context& context, Caller caller, Bundle bundle, MergeSettings settings)
-      : context_(context),
+  Merging(Backend& backend, MergeCaller caller, Bundle bundle, MergeSettings settings)
+      : backend_(backend),
         caller_(std::move(caller)),
         bundle_(std::move(bundle)),
         settings_(std::move(settings)) {}
 
   void next_problem() {
     if (results_.size() == bundle_.problems.size()) return caller_.answer(results_);
-    if (context_.journal().problems().contains(problem().name)) return start_merge();
+    if (backend_.journal().problems().contains(problem().name)) return start_merge();
     try {
-      context_.scheduler.intake().add({application()}, [self = shared_from_this()](auto failure) {
+      backend_.scheduler.intake().add({application()}, [self = shared_from_this()](auto failure) {
         failure ? self->leave_out(*failure) : self->start_merge();
       });
     } catch (const Error& error) {
@@ -76,10 +65,10 @@ class Merging : public std::enable_shared_from_this<Merging> {
   const BundledProblem& problem() const { return bundle_.problems[results_.size()]; }
 
   Application application() const {
-    if (problem().files.empty()) return context_.catalogue.find(problem().name);
+    if (problem().files.empty()) return backend_.resolve({problem().name});
     Files files;
     for (const auto& [path, hash] : problem().files) files[path] = bundle_.texts.at(hash);
-    Application found = context_.catalogue.find({{"folder", settings_.label}, {"files", files}});
+    Application found = backend_.resolve({settings_.label, files});
     if (found.problem.name != problem().name) throw Error("its problem.toml has another name");
     return found;
   }
@@ -89,25 +78,26 @@ class Merging : public std::enable_shared_from_this<Merging> {
   }
 
   void start_merge() {
-    const ProblemRecord here = context_.journal().added(problem().name).record;
-    start_chore(context_, caller_, [self = shared_from_this(), here](const auto& /*stop*/) -> Task {
-      self->merge_.emplace(self->bundle_, self->problem(), here, self->settings_);
-      return [self] { self->step(); };
-    });
+    const ProblemRecord here = backend_.journal().added(problem().name).record;
+    backend_.in_background(
+        caller_, [self = shared_from_this(), here](const auto& /*stop*/) -> Task {
+          self->merge_.emplace(self->bundle_, self->problem(), here, self->settings_);
+          return [self] { self->step(); };
+        });
   }
 
   /// Between steps the loop serves others.
   void step() {
-    if (context_.journal().advance(*merge_)) {
-      return start_chore(context_, caller_, [self = shared_from_this()](const auto&) -> Task {
+    if (backend_.journal().advance(*merge_)) {
+      return backend_.in_background(caller_, [self = shared_from_this()](const auto&) -> Task {
         return [self] { self->step(); };
       });
     }
     std::vector<std::string> notes = merge_->notes();
-    if (context_.journal().added(problem().name).record.version != problem().version) {
+    if (backend_.journal().added(problem().name).record.version != problem().version) {
       notes.emplace_back("the bundle is for another version of the problem; yours is kept");
     }
-    context_.scheduler.wake();
+    backend_.scheduler.wake();
     finish_problem(merge_->tally(), notes, true);
   }
 
@@ -115,58 +105,55 @@ class Merging : public std::enable_shared_from_this<Merging> {
     std::int64_t left_out = 0;
     for (const auto& [architecture, count] : tally.left_out) left_out += count;
     const std::string name = problem().name;
-    results_.push_back({{"problem", name},
-                        {"merged", merged},
-                        {"kernels", tally.kernels},
-                        {"ideas", tally.ideas},
-                        {"replies", tally.replies},
-                        {"to_judge", tally.to_judge},
-                        {"left_out", left_out},
-                        {"state", merged ? Json(context_.scheduler.state(name)) : Json()},
-                        {"notes", notes}});
+    results_.push_back({{tally.kernels, tally.ideas, tally.replies},
+                        name,
+                        merged,
+                        tally.to_judge,
+                        left_out,
+                        merged ? std::optional(backend_.scheduler.state(name)) : std::nullopt,
+                        notes});
     next_problem();
   }
 
-  Context& context_;
-  Caller caller_;
+  Backend& backend_;
+  MergeCaller caller_;
   Bundle bundle_;
   MergeSettings settings_;
   std::optional<Merge> merge_;
-  Json results_ = Json::array();
+  std::vector<api::Merged> results_;
 };
 
 }  // namespace
 
-void bundle(Context& context, const Json& request, const Caller& caller) {
-  const BundleScope scope =
-      request.value("champions", false) ? BundleScope::champions : BundleScope::everything;
-  const ProblemNames names = problems_to_pack(context, request, scope);
-  const fs::path file = path_in_transit(context.folders, request);
-  start_chore(context, caller,
-              [&archive = context.archive(), caller, scope, names, file](const auto& stop) -> Task {
-                const Bundle packed = pack(archive.snapshot(), names, scope, stop);
-                write_bundle(packed, file);
-                Json views = Json::array();
-                for (const auto& problem : packed.problems) views.push_back(contents_view(problem));
-                return [caller, views] { caller.answer(views); };
-              });
+void bundle(Backend& backend, const api::FileRequest& request,
+            const CallerOf<std::vector<api::Bundled>>& caller) {
+  const BundleScope scope = request.champions ? BundleScope::champions : BundleScope::everything;
+  const ProblemNames names = problems_to_pack(backend, request);
+  const fs::path file = staged_path(backend, request);
+  backend.in_background(caller, [=, &archive = backend.archive()](const auto& stop) {
+    const Bundle packed = pack(archive.snapshot(), names, scope, stop);
+    write_bundle(packed, file);
+    std::vector<api::Bundled> contents;
+    std::ranges::transform(packed.problems, std::back_inserter(contents), contents_of);
+    return caller.answering(contents);
+  });
 }
 
-void merge(Context& context, const Json& request, const Caller& caller) {
-  const fs::path file = path_in_transit(context.folders, request);
+void merge(Backend& backend, const api::FileRequest& request, const MergeCaller& caller) {
+  const fs::path file = staged_path(backend, request);
   const MergeSettings settings{.label = file.filename(),
-                               .any_architecture = request.value("any_architecture", false)};
-  start_chore(context, caller, [&context, caller, file, settings](const auto& /*stop*/) -> Task {
-    return [merging = std::make_shared<Merging>(context, caller, read_bundle(file), settings)] {
+                               .any_architecture = request.any_architecture};
+  backend.in_background(caller, [&backend, caller, file, settings](const auto& /*stop*/) -> Task {
+    return [merging = std::make_shared<Merging>(backend, caller, read_bundle(file), settings)] {
       merging->next_problem();
     };
   });
 }
 
-std::vector<std::string> load_shipped_champion(Context& context, const std::string& problem) {
-  const ProblemRecord record = context.journal().added(problem).record;
-  const fs::path file = context.folders.data() / "champions" / (problem + bundle_extension);
-  if (!record.built_in || !record.seeds || !context.config.search.seeds || !fs::exists(file)) {
+std::vector<std::string> load_shipped_champion(Backend& backend, const std::string& problem) {
+  const ProblemRecord record = backend.journal().added(problem).record;
+  const fs::path file = backend.folders.data() / "champions" / (problem + bundle_extension);
+  if (!record.built_in || !record.seeds || !backend.config.search.seeds || !fs::exists(file)) {
     return {};
   }
   const Bundle shipped = read_bundle(file);
@@ -174,7 +161,7 @@ std::vector<std::string> load_shipped_champion(Context& context, const std::stri
     throw Error(fmt::format("{} is not for {} alone. Install kevo again", file.string(), problem));
   }
   Merge merge(shipped, shipped.problems[0], record, {.label = file.string()});
-  while (context.journal().advance(merge)) {
+  while (backend.journal().advance(merge)) {
   }
   return merge.notes();
 }

@@ -1,14 +1,16 @@
 // The requests that use the judge and store nothing.
+#include <algorithm>
+
+#include "daemon/doctor/examinations.hpp"
+#include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {
 
 /// Every stage, cheapest first. Throws Error if this machine cannot judge the problem.
-Json judge_in_full(Evaluator& evaluator, const Problem& problem, const Candidate& candidate,
-                   const ProblemRecord& known) {
+api::Checked judge_in_full(Evaluator& evaluator, const Problem& problem, const Candidate& candidate,
+                           const ProblemRecord& known) {
   Validation validation{.environment = evaluator.environment()};
   const Build build = evaluator.compile(problem, candidate);
   Confirmation outcome;
@@ -22,81 +24,92 @@ Json judge_in_full(Evaluator& evaluator, const Problem& problem, const Candidate
       outcome = evaluator.confirm(problem, candidate, std::nullopt);
     }
   }
-  Json view = confirmation_view(outcome);
-  view.update(conditions_view(problem, validation));
-  view["cases"] = cases_view(problem, outcome);
-  return view;
+  return {confirmed_view(problem, outcome), conditions_of(problem, validation)};
 }
 
 /// A user who waits at the terminal is told, where the search would wait. Empty if one is free.
-std::string why_taken(Context& context, Target target) {
-  const auto worker = context.scheduler.judges().obstacle(target);
+std::string why_taken(Backend& backend, Target target) {
+  const auto worker = backend.scheduler.judges().obstacle(target);
   if (!worker || worker->state != WorkerState::yielding) return "";
   return worker->name + " is taken: " + worker->detail +
          ". Try again once that has ended, or set yield = false under [judge] in kevo.toml";
 }
 
-Json unusable_view(const std::string& reason) {
-  Json view = Environment{};
-  view.update({{"usable", false}, {"reason", reason}});
-  return view;
+/// Takes the targets in turn; `found` has those that are done.
+void probe(Backend& backend, const std::vector<Target>& targets, std::vector<api::Device> found,
+           const CallerOf<std::vector<api::Device>>& caller) {
+  if (found.size() == targets.size()) return caller.answer(found);
+  const Target target = targets[found.size()];
+  found.push_back({.environment = {.target = target}, .reason = why_taken(backend, target)});
+  if (!found.back().reason.empty()) return probe(backend, targets, found, caller);
+  backend.scheduler.judges().start(
+      target, Work::request, [&backend, targets, found, caller](Evaluator& judge) mutable -> Task {
+        try {
+          found.back() = {.environment = judge.environment(), .usable = true};
+        } catch (const std::exception& error) {
+          found.back().reason = error.what();
+        }
+        return [&backend, targets, found, caller] { probe(backend, targets, found, caller); };
+      });
 }
 
-Json device_view(Evaluator& evaluator) {
-  try {
-    Json view = evaluator.environment();
-    view.update({{"usable", true}, {"reason", ""}});
-    return view;
-  } catch (const std::exception& error) {
-    return unusable_view(error.what());
-  }
+bool needs_gpu(Backend& backend) {
+  return std::ranges::count(backend.config.judge.workers, Target::cuda, &WorkerGroup::target) > 0 ||
+         std::ranges::any_of(backend.journal().problems(), [](const auto& entry) {
+           return entry.second.problem->target == Target::cuda;
+         });
 }
 
-void probe(Context& context, std::vector<Target> targets, Json found, const Caller& caller) {
-  if (targets.empty()) return caller.answer(found);
-  const Target target = targets.front();
-  targets.erase(targets.begin());
-  if (const std::string busy = why_taken(context, target); !busy.empty()) {
-    found.push_back(unusable_view(busy));
-    found.back()["target"] = target;
-    return probe(context, targets, found, caller);
+doctor::Findings examine_the_rest(doctor::Findings findings, Evaluator& cpu, const Config& config,
+                                  const Folders& folders) {
+  findings.push_back(doctor::examine_sandbox(cpu));
+  findings.push_back(doctor::examine_disk(folders.state));
+  for (const ModelSettings& model : config.models) findings.push_back(doctor::examine_model(model));
+  if (config.models.empty()) {
+    findings.push_back({"models", api::Grade::warning,
+                        "with none, the search only tunes knobs. Add one to " +
+                            folders.config_file().string() + ", or use `kevo run --model NAME`"});
   }
-  context.scheduler.judges().start(target, Work::request,
-                                   [&context, target, targets, found = std::move(found),
-                                    caller](Evaluator& evaluator) mutable -> Task {
-                                     found.push_back(device_view(evaluator));
-                                     found.back()["target"] = target;
-                                     return [&context, targets, found, caller] {
-                                       probe(context, targets, found, caller);
-                                     };
-                                   });
+  return findings;
 }
 
 }  // namespace
 
-void check(Context& context, const Json& request, const Caller& caller) {
-  const Problem problem = context.catalogue.find(request.at("problem")).problem;
-  const Candidate candidate{.source = request.at("source")};
-  const bool is_added = context.journal().problems().contains(problem.name);
+void check(Backend& backend, const api::Submission& request, const CallerOf<api::Checked>& caller) {
+  const Problem problem = backend.resolve(request.problem).problem;
+  const bool is_added = backend.journal().problems().contains(problem.name);
   const ProblemRecord known =
-      is_added ? context.journal().added(problem.name).record : ProblemRecord{};
-  if (const std::string busy = why_taken(context, problem.target); !busy.empty()) throw Error(busy);
+      is_added ? backend.journal().added(problem.name).record : ProblemRecord{};
+  if (const std::string busy = why_taken(backend, problem.target); !busy.empty()) throw Error(busy);
 
-  context.scheduler.judges().start(
+  backend.scheduler.judges().start(
       problem, known.validation.environment, Work::request,
-      [problem, candidate, known, caller](Evaluator& evaluator) -> Task {
-        try {
-          const Json view = judge_in_full(evaluator, problem, candidate, known);
-          return [caller, view] { caller.answer(view); };
-        } catch (const std::exception& error) {
-          return [caller, why = std::string(error.what())] { caller.refuse(why); };
-        }
+      [problem, candidate = Candidate{request.source}, known, caller](Evaluator& evaluator) {
+        return caller.attempt_off_loop(
+            [&] { return caller.answering(judge_in_full(evaluator, problem, candidate, known)); });
       });
 }
 
-void devices(Context& context, const Json& request, const Caller& caller) {
-  probe(context, request.value("targets", std::vector{Target::cuda, Target::cpu}), Json::array(),
-        caller);
+void devices(Backend& backend, const api::DevicesRequest& request,
+             const CallerOf<std::vector<api::Device>>& caller) {
+  probe(backend, request.targets, {}, caller);
+}
+
+void examine(Backend& backend, const api::NoMembers& /*request*/,
+             const CallerOf<doctor::Findings>& caller) {
+  Judges& judges = backend.scheduler.judges();
+  const auto go_on = [&judges, caller, config = backend.config,
+                      folders = backend.folders](const doctor::Findings& of_gpu) {
+    judges.start(Target::cpu, Work::request, [=](Evaluator& cpu) {
+      return caller.answering(examine_the_rest(of_gpu, cpu, config, folders));
+    });
+  };
+  judges.start(Target::cuda, Work::request,
+               [settings = backend.config.judge, programs = backend.folders.programs,
+                needed = needs_gpu(backend), go_on](Evaluator& cuda) -> Task {
+                 return std::bind_front(go_on,
+                                        doctor::examine_gpu(cuda, settings, programs, needed));
+               });
 }
 
 }  // namespace kevo::requests

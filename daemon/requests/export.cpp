@@ -4,16 +4,14 @@
 
 #include <algorithm>
 
+#include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/types/json.hpp"
 #include "gpu/contract/export/model_new.hpp"
-#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {
 
 constexpr std::size_t max_ancestors = 1000;
-constexpr std::size_t ids_named = 6;
 
 /// Along first parents, oldest first.
 std::vector<Idea> ideas_behind(const Archive& archive, const Kernel& kernel) {
@@ -57,72 +55,58 @@ Kernel reference_kernel(const Problem& problem) {
 }
 
 /// `typed` is "reference" or the start of an id.
-Kernel fallback_kernel(const Archive& archive, const AddedProblem& added,
-                       const std::string& typed) {
+Kernel fallback_kernel(Backend& backend, const AddedProblem& added, const std::string& typed) {
   if (typed == "reference") return reference_kernel(*added.problem);
   const std::string& name = added.record.name;
-  const std::string cure = fmt::format(
+  const std::string hint = fmt::format(
       "--fallback takes `reference`, or a kernel that `kevo list {}` shows as confirmed", name);
-  const Id id = only_match(typed, archive.ids_starting_with(RecordKind::kernel, typed, ids_named),
-                           "kernel", cure);
-  const std::optional<Champion> found = confirmed(archive, added.record, id);
-  if (!found) throw Error(fmt::format("{} is not a confirmed kernel of {}. {}", id, name, cure));
+  const Id id = backend.find_id(typed, {RecordKind::kernel}, hint);
+  const std::optional<Champion> found = confirmed(backend.archive(), added.record, id);
+  if (!found) throw Error(fmt::format("{} is not a confirmed kernel of {}. {}", id, name, hint));
   if (const std::string why = why_not_portable(*found); !why.empty()) {
-    throw Error(fmt::format("{} is not portable: {}. {}", id, why, cure));
+    throw Error(fmt::format("{} is not portable: {}. {}", id, why, hint));
   }
   return found->kernel;
 }
 
-ExportExtras extras_for(Context& context, const AddedProblem& added, const Json& request) {
-  const std::string format = request.value("format", "cmake");
-  if (format != "cmake" && format != "torch") {
-    throw Error(fmt::format("an export's format is cmake or torch, not '{}'", format));
+ExportExtras extras_for(Backend& backend, const AddedProblem& added, const api::Champion& champion,
+                        const api::ExportRequest& request) {
+  if (request.format != "cmake" && request.format != "torch") {
+    throw Error(fmt::format("an export's format is cmake or torch, not '{}'", request.format));
   }
-  ExportExtras extras{.torch = format == "torch"};
-  for (const Id& id : context.journal().search().case_champions(added.record.name)) {
-    extras.case_champions.push_back(confirmed(context.archive(), added.record, id));
+  ExportExtras extras{.torch = request.format == "torch"};
+  for (const api::CaseTiming& timed : champion.confirmation.cases) {
+    extras.case_champions.push_back(
+        confirmed(backend.archive(), added.record, timed.champion ? timed.champion->id : ""));
   }
-  if (request.contains("fallback")) {
-    extras.fallback = fallback_kernel(context.archive(), added, request.at("fallback"));
-  }
+  if (request.fallback) extras.fallback = fallback_kernel(backend, added, *request.fallback);
   return extras;
-}
-
-/// Judges the very files of `answer`, and adds the outcome to it.
-void answer_after_check(Context& context, const AddedProblem& added, Json answer, double archive_ms,
-                        const Caller& caller) {
-  context.scheduler.judges().start(
-      *added.problem, added.record.validation.environment, Work::request,
-      [problem = added.problem, answer = std::move(answer), archive_ms,
-       caller](Evaluator& evaluator) mutable -> Task {
-        Json& check = answer["best"]["check"];
-        check = confirmation_view(evaluator.check_export(*problem, answer["files"].get<Files>()));
-        check["archive_ms"] = archive_ms;
-        return [caller, answer] { caller.answer(answer); };
-      });
-}
-
-void export_champion(Context& context, const Json& request, const Caller& caller) {
-  const AddedProblem& added = context.catalogue.added(request.at("problem"));
-  const Problem& problem = *added.problem;
-  const Json view = champion_view(context, added);
-  if (view.is_null()) throw no_champion(problem.name);
-
-  const Champion champion = confirmed(context.archive(), added.record, view.at("id")).value();
-  const ExportExtras extras = extras_for(context, added, request);
-  Json answer{{"best", view}, {"files", export_files(problem, champion, extras)}};
-  if (extras.torch && is_imported_module(problem)) {
-    const std::string warning = training_mode_warning(problem);
-    if (!warning.empty()) answer["best"]["warnings"].push_back(warning);
-  }
-  if (!request.value("check", false)) return caller.answer(answer);
-  answer_after_check(context, added, answer, expected_export_ms(problem, champion, extras), caller);
 }
 
 }  // namespace
 
-Handlers export_handlers() {
-  return {{"export", export_champion}};
+void export_kernel(Backend& backend, const api::ExportRequest& request,
+                   const CallerOf<api::Export>& caller) {
+  const AddedProblem& added = backend.added(request.problem);
+  const Problem& problem = *added.problem;
+  api::Export exported{{best(backend, {request.problem})}};
+  const Champion champion = confirmed(backend.archive(), added.record, exported.best.id).value();
+  const ExportExtras extras = extras_for(backend, added, exported.best, request);
+  exported.files = export_files(problem, champion, extras);
+  if (extras.torch && is_imported_module(problem)) {
+    const std::string warning = training_mode_warning(problem);
+    if (!warning.empty()) exported.best.conditions.warnings.push_back(warning);
+  }
+  if (!request.check) return caller.answer(exported);
+
+  backend.scheduler.judges().start(
+      problem, added.record.validation.environment, Work::request,
+      [problem = added.problem, exported, caller,
+       archive_ms = expected_export_ms(problem, champion, extras)](Evaluator& evaluator) mutable {
+        const Confirmation outcome = evaluator.check_export(*problem, exported.files);
+        exported.best.check = {confirmed_view(*problem, outcome), archive_ms};
+        return caller.answering(exported);
+      });
 }
 
 }  // namespace kevo::requests

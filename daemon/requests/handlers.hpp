@@ -1,81 +1,66 @@
-// One function for each request; docs/operating.md has their members. All run on the loop's thread
-// and throw Error for a request that cannot be met.
+// One function for each request of daemon/protocol/methods.hpp. It returns its reply, or takes a
+// caller to answer later. All run on the loop's thread, and throw Error to refuse.
 #pragma once
 
-#include <functional>
-#include <map>
-#include <string>
-
-#include "daemon/requests/catalogue.hpp"
-#include "daemon/requests/hook.hpp"
-#include "daemon/scheduling/scheduler.hpp"
-#include "evo/types/json.hpp"
+#include "daemon/requests/backend.hpp"
 
 namespace kevo::requests {
 
-struct Context {
-  const Folders& folders;
-  const Config& config;
-  Scheduler& scheduler;
-  Hook& hook;
-  Catalogue catalogue;
-  /// For long work that needs no device. The job must not throw; what it returns runs on the loop.
-  std::function<void(std::function<Task()> job)> in_background;
-
-  Journal& journal() { return scheduler.journal(); }
-  const Archive& archive() { return scheduler.journal().archive(); }
-};
-
-/// For a request that is answered later, by one call of `answer` or `refuse`.
-struct Caller {
-  Scheduler::RunId client = 0;
-  std::function<void(const Json& result)> answer;
-  std::function<void(const std::string& error)> refuse;
-  std::function<void(const Json& event)> notify;
-  /// Passes these problems' events on until the request is answered.
-  std::function<void(const ProblemNames&)> follow;
-  std::function<bool()> connected;
-
-  /// Answers with what `result` returns, or refuses with what it throws.
-  void conclude(const std::function<Json()>& result) const;
-};
-
-using Handler = void (*)(Context&, const Json& request, const Caller&);
-/// By the request's `command`.
-using Handlers = std::map<std::string, Handler>;
-
-/// The Handler for a function that returns its answer.
-template <auto Answer>
-void at_once(Context& context, const Json& request, const Caller& caller) {
-  caller.answer(Answer(context, request));
-}
-
-Handlers all_handlers();
-
-// Groups of them, each from the file of its name.
-Handlers query_handlers();
-Handlers reporting_handlers();
-Handlers export_handlers();
-Handlers archive_handlers();
+/// Calls the handler of the request's `command`. Returns false if there is none.
+bool dispatch(Backend& backend, const Json& request, const Caller& caller);
 
 // steering.cpp
-Json pause(Context& context, const Json& request);
-Json resume(Context& context, const Json& request);
-Json ask(Context& context, const Json& request);
-Json tell(Context& context, const Json& request);
-void add(Context& context, const Json& request, const Caller& caller);
-void submit(Context& context, const Json& request, const Caller& caller);
-void suggest(Context& context, const Json& request, const Caller& caller);
+void add(Backend&, const api::AddRequest&, const CallerOf<std::vector<api::ProblemStatus>>&);
+api::ProblemsChanged pause(Backend&, const api::SomeProblems&);
+api::ProblemsChanged resume(Backend&, const api::SomeProblems&);
+void submit(Backend&, const api::Submission&, const CallerOf<api::Submitted>&);
+void suggest(Backend&, const api::Submission&, const CallerOf<api::Submitted>&);
+std::vector<api::PromptDetails> ask(Backend&, const api::SomeProblems&);
+api::Told tell(Backend&, const api::TellRequest&);
 
 // run.cpp
-void run(Context& context, const Json& request, const Caller& caller);
-Json progress_event(Context& context, const Run& run);
-
-// doctor.cpp
-void examine(Context& context, const Json& request, const Caller& caller);
+void run(Backend&, const api::RunRequest&, const CallerOf<api::Summary>&);
+api::Progress progress_of(Backend&, const Run&);
 
 // check.cpp
-void check(Context& context, const Json& request, const Caller& caller);
-void devices(Context& context, const Json& request, const Caller& caller);
+void check(Backend&, const api::Submission&, const CallerOf<api::Checked>&);
+void devices(Backend&, const api::DevicesRequest&, const CallerOf<std::vector<api::Device>>&);
+void examine(Backend&, const api::NoMembers&, const CallerOf<std::vector<api::Finding>>&);
+
+// queries.cpp
+api::Status status(Backend&, const api::StatusRequest&);
+api::Champion best(Backend&, const api::OneProblem&);
+api::Record show(Backend&, const api::OneRecord&);
+api::Lineage lineage(Backend&, const api::OneRecord&);
+std::vector<api::Island> islands(Backend&, const api::OneProblem&);
+
+// pages.cpp
+api::PageOf<api::KernelRow> list(Backend&, const api::ListRequest&);
+api::PageOf<Idea> ideas(Backend&, const api::PageRequest&);
+api::PageOf<api::Match> search(Backend&, const api::SearchRequest&);
+
+// export.cpp
+void export_kernel(Backend&, const api::ExportRequest&, const CallerOf<api::Export>&);
+
+// reporting.cpp
+void report(Backend&, const api::ReportRequest&, const CallerOf<api::Report>&);
+void dataset_picks(Backend&, const api::DatasetRequest&, const CallerOf<api::DatasetPicks>&);
+void dataset_rows(Backend&, const api::DatasetRowsRequest&, const CallerOf<Json>&);
+
+// archive.cpp
+/// A new folder beside the archive, through which files pass to and from a client: a hardened
+/// service can reach no other. The client removes it; those left behind go after a day.
+api::StagingFolder staging_folder(Backend&, const api::NoMembers&);
+/// The request's `path`. Throws Error unless that is in such a folder.
+std::filesystem::path staged_path(Backend&, const api::FileRequest&);
+void backup(Backend&, const api::FileRequest&, const CallerOf<api::Backup>&);
+void verify(Backend&, const api::NoMembers&, const CallerOf<api::ArchiveCheck>&);
+void gc(Backend&, const api::NoMembers&, const CallerOf<api::Compaction>&);
+
+// bundles.cpp
+void bundle(Backend&, const api::FileRequest&, const CallerOf<std::vector<api::Bundled>>&);
+void merge(Backend&, const api::FileRequest&, const CallerOf<std::vector<api::Merged>>&);
+/// For a built-in problem that starts from its seeds. Returns notes for the user.
+api::Lines load_shipped_champion(Backend&, const std::string& problem);
 
 }  // namespace kevo::requests

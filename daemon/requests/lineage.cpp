@@ -1,10 +1,7 @@
 // How a kernel, and a problem's champion, came to be what they are.
 #include <algorithm>
-#include <utility>
 
 #include "daemon/requests/views.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {
@@ -24,11 +21,6 @@ bool same_step(const Kernel& kernel, const Kernel& ancestor) {
   return ancestor.idea == kernel.idea && ancestor.repairs < kernel.repairs;
 }
 
-Json gain_between(const Json& before, const Json& after) {
-  if (!before["time_ms"].is_number() || !after["time_ms"].is_number()) return nullptr;
-  return before["time_ms"].get<double>() / after["time_ms"].get<double>();
-}
-
 /// Of the kernel that reigned at `moment`; `crownings` has the newest first.
 std::optional<Confirmation> reigning(const Archive& archive, const ProblemRecord& record,
                                      const std::vector<Crowning>& crownings, Timestamp moment) {
@@ -40,35 +32,34 @@ std::optional<Confirmation> reigning(const Archive& archive, const ProblemRecord
 
 }  // namespace
 
-Json lineage_view(const Archive& archive, const ProblemRecord& record, const Id& kernel) {
-  Json steps = Json::array();
+api::Lineage lineage_of(const Archive& archive, const ProblemRecord& record, const Id& kernel) {
+  std::vector<api::LineageStep> steps;
   std::optional<Kernel> at = archive.kernel(kernel);
-  Json step = at ? kernel_view(archive, record, *at) : Json();
+  api::KernelRow row = kernel_row(archive, record, at.value());
   for (int reads = 0; at && reads < ancestors_per_page; ++reads) {
     std::optional<Kernel> from = first_parent(archive, *at);
     while (from && same_step(*at, *from) && ++reads < ancestors_per_page) {
       from = first_parent(archive, *from);
     }
-    Json before = from ? kernel_view(archive, record, *from) : Json();
-    step["from"] = from ? Json(from->id) : Json();
-    step["gain"] = from ? gain_between(before, step) : Json();
-    steps.push_back(std::exchange(step, std::move(before)));
+    api::KernelRow before = from ? kernel_row(archive, record, *from) : api::KernelRow{};
+    steps.push_back({row, if_set(before.id), gain_between(before, row)});
+    row = std::move(before);
     at = std::move(from);
   }
-  std::reverse(steps.begin(), steps.end());
-  return {{"steps", steps}, {"next", at ? at->id : ""}};
+  std::ranges::reverse(steps);
+  return {steps, row.id};
 }
 
-Json day_gain_view(const Archive& archive, const ProblemRecord& record) {
+std::optional<double> day_gain(const Archive& archive, const ProblemRecord& record) {
   const auto crownings = archive.champions(record.name, record.context, max_crownings);
   const auto then = reigning(archive, record, crownings, wall_time() - day_ms);
-  if (!then) return nullptr;
+  if (!then) return std::nullopt;
   const Confirmation now = archive.confirmation(record.context, crownings[0].kernel).value();
   return then->time_ms.value / now.time_ms.value;
 }
 
-Json trend_view(const Archive& archive, const ProblemRecord& record) {
-  Json speedups = Json::array();
+std::vector<double> day_trend(const Archive& archive, const ProblemRecord& record) {
+  std::vector<double> speedups;
   const auto crownings = archive.champions(record.name, record.context, max_crownings);
   if (crownings.empty()) return speedups;
   const Timestamp end = wall_time();

@@ -5,20 +5,17 @@
 #include <set>
 
 #include "daemon/protocol/format.hpp"
-#include "daemon/requests/queries.hpp"
+#include "daemon/reporting/dataset.hpp"
+#include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
 #include "util/nearest_name.hpp"
 #include "util/text.hpp"
 
 namespace kevo::requests {
 namespace {
 
-constexpr std::size_t max_page = 200;
-
-std::size_t page_size(const Json& request) {
-  return std::min(request.value("limit", max_page), max_page);
+std::size_t page_size(const api::PageRequest& request) {
+  return std::min(request.limit, api::max_page_size);
 }
 
 /// The problem as it last was on the device whose name holds `typed`.
@@ -42,34 +39,19 @@ ProblemRecord on_device(const Archive& archive, const ProblemRecord& present,
                           fmt::join(devices, ", ")));
 }
 
-KernelFilter filter_of(const Archive& archive, const Id& context, const Json& request) {
-  KernelFilter filter{.context = context, .judged_only = request.contains("device")};
-  read_member(request, "verdict", filter.verdict);
-  read_member(request, "origin", filter.origin);
-  read_member(request, "island", filter.island);
-  read_member(request, "model", filter.model);
-  read_member(request, "since", filter.since);
-  if (request.contains("idea")) {
-    const std::string typed = folded_name(request["idea"].get<std::string>());
-    filter.idea = only_match(typed, archive.ids_starting_with(RecordKind::idea, typed, 3), "idea",
-                             "`kevo ideas PROBLEM` gives their ids");
-  }
-  return filter;
-}
-
 /// Folds ASCII only, so that a place in the result is the same place in `text`.
 std::string lower_case(std::string text) {
   for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return text;
 }
 
-/// The first line of `text` that holds `sought`, in three parts; null if there is none.
-Json match_in(const std::string& text, const std::string& sought) {
+/// The first line of `text` that holds `sought`, in three parts.
+std::optional<api::Match> match_in(const std::string& text, const std::string& sought) {
   constexpr std::size_t margin = 120;
   const std::string folded = lower_case(text);
   const std::size_t start = folded.find(sought);
-  if (start == std::string::npos) return nullptr;
-  std::size_t count = 0;
+  if (start == std::string::npos) return std::nullopt;
+  std::int64_t count = 0;
   for (std::size_t at = start; at != std::string::npos;
        at = folded.find(sought, at + sought.size())) {
     ++count;
@@ -79,11 +61,11 @@ Json match_in(const std::string& text, const std::string& sought) {
   std::string_view before = head.substr(head.rfind('\n') + 1);
   before.remove_prefix(before.size() - std::min(before.size(), margin));
   while (!before.empty() && (before[0] & 0xC0) == 0x80) before.remove_prefix(1);
-  return {{"line", std::ranges::count(head, '\n') + 1},
-          {"count", count},
-          {"before", before},
-          {"match", text.substr(start, sought.size())},
-          {"after", shortened(tail.substr(0, tail.find('\n')), margin)}};
+  return api::Match{.line = std::ranges::count(head, '\n') + 1,
+                    .count = count,
+                    .before = std::string(before),
+                    .match = text.substr(start, sought.size()),
+                    .after = shortened(tail.substr(0, tail.find('\n')), margin)};
 }
 
 /// Where `search` looks, in turn: the ideas, then the kernels of each origin but the tuner's, whose
@@ -93,39 +75,42 @@ constexpr std::array<std::optional<Origin>, 5> search_parts{
 
 }  // namespace
 
-Json list(Context& context, const Json& request) {
-  const Archive& archive = context.archive();
-  ProblemRecord record = context.catalogue.added(request.at("problem")).record;
-  if (request.contains("device")) record = on_device(archive, record, request["device"]);
-  const KernelFilter filter = filter_of(archive, record.context, request);
-  const std::string after = request.value("after", "");
-  const Page page = request.value("fastest", false)
-                        ? archive.fastest_kernels(record.name, filter, page_size(request), after)
-                        : archive.newest_kernels(record.name, filter, page_size(request), after);
-  Json items = Json::array();
-  for (const Id& id : page.ids) {
-    items.push_back(kernel_view(archive, record, archive.kernel(id).value()));
+api::PageOf<api::KernelRow> list(Backend& backend, const api::ListRequest& request) {
+  const Archive& archive = backend.archive();
+  ProblemRecord record = backend.added(request.problem).record;
+  if (request.device) record = on_device(archive, record, *request.device);
+  KernelFilter filter = dataset::kernel_filter(request.filter, record.context);
+  filter.judged_only = request.device.has_value();
+  filter.island = request.island;
+  if (request.idea) {
+    filter.idea =
+        backend.find_id(*request.idea, {RecordKind::idea}, "`kevo ideas PROBLEM` gives their ids");
   }
-  return {{"items", items}, {"next", page.next}};
-}
-
-Json ideas(Context& context, const Json& request) {
-  const std::string& name = context.catalogue.added(request.at("problem")).record.name;
   const Page page =
-      context.archive().best_ideas(name, page_size(request), request.value("after", ""));
-  Json items = Json::array();
-  for (const Id& id : page.ids) items.push_back(context.archive().idea(id).value());
-  return {{"items", items}, {"next", page.next}};
+      request.fastest
+          ? archive.fastest_kernels(record.name, filter, page_size(request), request.after)
+          : archive.newest_kernels(record.name, filter, page_size(request), request.after);
+  api::PageOf<api::KernelRow> rows{.next = page.next};
+  for (const Id& id : page.ids)
+    rows.items.push_back(kernel_row(archive, record, archive.kernel(id).value()));
+  return rows;
 }
 
-Json search_text(Context& context, const Json& request) {
-  const Archive& archive = context.archive();
-  const std::string& name = context.catalogue.added(request.at("problem")).record.name;
-  const std::string sought = lower_case(request.at("text"));
+api::PageOf<Idea> ideas(Backend& backend, const api::PageRequest& request) {
+  const std::string& name = backend.added(request.problem).record.name;
+  const Page page = backend.archive().best_ideas(name, page_size(request), request.after);
+  api::PageOf<Idea> found{.next = page.next};
+  for (const Id& id : page.ids) found.items.push_back(backend.archive().idea(id).value());
+  return found;
+}
+
+api::PageOf<api::Match> search(Backend& backend, const api::SearchRequest& request) {
+  const Archive& archive = backend.archive();
+  const std::string& name = backend.added(request.problem).record.name;
+  const std::string sought = lower_case(request.text);
   if (sought.empty()) throw Error("the text to find is empty");
-  const std::string place = request.value("in", "");
-  std::string cursor = request.value("after", "");
-  if (cursor.empty()) cursor = place == "sources" ? "1" : "0";
+  std::string cursor = request.after;
+  if (cursor.empty()) cursor = request.in == "sources" ? "1" : "0";
   const auto part = static_cast<std::size_t>(cursor[0] - '0');
   if (part >= search_parts.size()) throw Error("`after` is not the `next` of an earlier page");
 
@@ -133,18 +118,20 @@ Json search_text(Context& context, const Json& request) {
   const Page page = origin ? archive.newest_kernels(name, {.origin = origin}, page_size(request),
                                                     cursor.substr(1))
                            : archive.best_ideas(name, page_size(request), cursor.substr(1));
-  Json items = Json::array();
+  const bool is_last_part = request.in == "ideas" || part + 1 == search_parts.size();
+  const std::string next_part = is_last_part ? "" : std::to_string(part + 1);
+  api::PageOf<api::Match> found{.next = page.next.empty() ? next_part : cursor[0] + page.next};
   for (const Id& id : page.ids) {
-    Json match = match_in(
+    auto match = match_in(
         origin ? archive.kernel(id).value().candidate.source : archive.idea(id).value().text,
         sought);
-    if (match.is_null()) continue;
-    match.update({{"id", id}, {"kind", origin ? "kernel" : "idea"}, {"problem", name}});
-    items.push_back(std::move(match));
+    if (!match) continue;
+    match->id = id;
+    match->kind = origin ? "kernel" : "idea";
+    match->problem = name;
+    found.items.push_back(std::move(*match));
   }
-  const bool is_last_part = place == "ideas" || part + 1 == search_parts.size();
-  const std::string next_part = is_last_part ? "" : std::to_string(part + 1);
-  return {{"items", items}, {"next", page.next.empty() ? next_part : cursor[0] + page.next}};
+  return found;
 }
 
 }  // namespace kevo::requests

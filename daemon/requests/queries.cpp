@@ -1,125 +1,105 @@
-#include "daemon/requests/queries.hpp"
+// The requests that only read. Each does a bounded amount of work, whatever the archive holds.
+#include <unistd.h>
 
-#include <fmt/format.h>
+#include <algorithm>
 
+#include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
 
 namespace kevo::requests {
 namespace {
 
-/// How the kernel fared on other devices, drivers and versions of its problem.
-Json elsewhere_view(const Archive& archive, const ProblemRecord& present, const Kernel& kernel) {
-  Json views = Json::array();
-  for (const ProblemRecord& record : archive.contexts(present.name)) {
-    if (record.context == present.context) continue;
-    const Json row = kernel_view(archive, record, kernel);
-    if (row["verdict"].is_null()) continue;
-    views.push_back({{"device", record.validation.environment.device},
-                     {"version", record.version},
-                     {"verdict", row["verdict"]},
-                     {"time_ms", row["time_ms"]}});
+api::KernelDetails kernel_details(Backend& backend, const Kernel& kernel) {
+  const Archive& archive = backend.archive();
+  const auto& [record, problem] = backend.journal().added(kernel.problem);
+  api::KernelDetails details{kernel_row(archive, record, kernel),
+                             conditions_of(*problem, record.validation), kernel.candidate.source,
+                             if_set(kernel.prompt)};
+  if (const auto prompt = details.prompt ? archive.prompt(kernel.prompt) : std::nullopt) {
+    details.prompt_text = prompt->text();
+    details.reply = archive.reply(prompt->id);
   }
-  return views;
-}
-
-Json kernel_in_full(Context& context, const Kernel& kernel) {
-  const Archive& archive = context.archive();
-  const AddedProblem& added = context.journal().added(kernel.problem);
-  const auto judgement = archive.standing(added.record.context, kernel.id);
-  const auto confirmation = archive.confirmation(added.record.context, kernel.id);
-  const auto prompt = kernel.prompt.empty() ? std::nullopt : archive.prompt(kernel.prompt);
-
-  Json view = kernel_view(archive, added.record, kernel);
-  view.update(conditions_view(*added.problem, added.record.validation));
-  view.update({{"kind", "kernel"},
-               {"source", kernel.candidate.source},
-               {"prompt", kernel.prompt.empty() ? Json() : Json(kernel.prompt)},
-               {"prompt_text", prompt ? Json(prompt->text()) : Json()},
-               {"reply", prompt ? Json(archive.reply(prompt->id)) : Json()},
-               {"elsewhere", elsewhere_view(archive, added.record, kernel)},
-               {"errors", judgement.value_or(Judgement{}).errors},
-               {"measurement", judgement.value_or(Judgement{}).measurement},
-               {"stage_ms", judgement.value_or(Judgement{}).stage_ms},
-               {"confirmation", confirmation ? confirmation_view(*confirmation) : Json()}});
-  if (confirmation) view["confirmation"]["cases"] = cases_view(*added.problem, *confirmation);
-  return view;
-}
-
-Json island_view(const IslandView& island) {
-  Json elites = Json::array();
-  for (const Elite& elite : island.elites) {
-    elites.push_back({{"id", elite.kernel},
-                      {"time_ms", elite.time_ms},
-                      {"cell", elite.cell},
-                      {"row", elite.row},
-                      {"column", elite.column}});
+  if (const auto judgement = archive.standing(record.context, kernel.id)) {
+    details.errors = {judgement->errors.begin(), judgement->errors.end()};
+    details.measurement = judgement->measurement;
+    details.stage_ms = judgement->stage_ms;
   }
-  return {{"index", island.index},
-          {"strategy", island.strategy},
-          {"steps_without_gain", island.steps_without_gain},
-          {"reseedings", island.reseedings},
-          {"row_labels", island.row_labels},
-          {"column_labels", island.column_labels},
-          {"elites", elites}};
-}
-
-Json best(Context& context, const Json& request) {
-  const AddedProblem& added = context.catalogue.added(request.at("problem"));
-  Json champion = champion_view(context, added);
-  if (champion.is_null()) throw no_champion(added.record.name);
-  return champion;
-}
-
-Json record_in_full(Context& context, const Id& id) {
-  const Archive& archive = context.archive();
-  if (const auto kernel = archive.kernel(id)) return kernel_in_full(context, *kernel);
-  if (const auto idea = archive.idea(id)) {
-    Json view = *idea;
-    view["kind"] = "idea";
-    return view;
+  if (const auto confirmation = archive.confirmation(record.context, kernel.id)) {
+    details.confirmation = confirmed_view(*problem, *confirmation);
   }
-  const Prompt prompt = archive.prompt(id).value();
-  return {{"id", id},
-          {"kind", "prompt"},
-          {"problem", prompt.problem},
-          {"model", prompt.model},
-          {"prompt", prompt.text()},
-          {"reply", archive.reply(id)}};
-}
-
-Json show(Context& context, const Json& request) {
-  const Id id = find_id(context, request.at("id"));
-  Json view = record_in_full(context, id);
-  view["loaded_from"] = context.archive().loaded_from(id);
-  return view;
-}
-
-Json lineage(Context& context, const Json& request) {
-  const Id id = find_id(context, request.at("id"));
-  const auto kernel = context.archive().kernel(id);
-  if (!kernel)
-    throw Error(fmt::format("{0} is not a kernel. `kevo show {0}` tells what it is", id));
-  return lineage_view(context.archive(), context.journal().added(kernel->problem).record, id);
-}
-
-Json islands(Context& context, const Json& request) {
-  const std::string& name = context.catalogue.added(request.at("problem")).record.name;
-  Json views = Json::array();
-  for (const IslandView& island : context.journal().search().islands(name)) {
-    views.push_back(island_view(island));
+  for (const ProblemRecord& other : archive.contexts(record.name)) {
+    const api::KernelRow there = kernel_row(archive, other, kernel);
+    if (other.context == record.context || !there.verdict) continue;
+    details.elsewhere.push_back(
+        {other.validation.environment.device, other.version, *there.verdict, there.time_ms});
   }
-  return views;
+  return details;
 }
 
 }  // namespace
 
-Handlers query_handlers() {
-  return {{"status", at_once<status>},   {"best", at_once<best>},
-          {"list", at_once<list>},       {"show", at_once<show>},
-          {"ideas", at_once<ideas>},     {"islands", at_once<islands>},
-          {"lineage", at_once<lineage>}, {"search", at_once<search_text>}};
+api::Status status(Backend& backend, const api::StatusRequest& request) {
+  const std::vector<AddedProblem> problems = backend.added(request.problems);
+  api::Status status{summary_of(backend, problems), getpid(), backend.folders.archive()};
+  Counters total;
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    total += backend.archive().counters(problems[i].record.name);
+    if (request.live) status.problems[i].trend = day_trend(backend.archive(), problems[i].record);
+  }
+  status.funnel = funnel_of(total);
+  status.verdicts = total.verdicts;
+  for (const WorkerStatus& worker : backend.scheduler.workers()) {
+    status.workers.push_back({worker.name, worker.target, worker.device,
+                              std::string(name_of(worker.state)), worker.detail,
+                              worker.evaluations});
+  }
+  if (!request.live) return status;
+  for (const Event& event : backend.scheduler.recent_events()) {
+    if (request.problems.empty() || event.problem.empty() ||
+        std::ranges::count(status.problems, event.problem, &api::ProblemStatus::problem) > 0) {
+      status.events.push_back(event_view(event));
+    }
+  }
+  return status;
+}
+
+api::Champion best(Backend& backend, const api::OneProblem& request) {
+  const AddedProblem& added = backend.added(request.problem);
+  if (auto champion = champion_of(backend, added)) return std::move(*champion);
+  throw no_champion(added.record.name);
+}
+
+api::Record show(Backend& backend, const api::OneRecord& request) {
+  const Archive& archive = backend.archive();
+  const Id id = backend.find_record(request.id);
+  const auto bundle = archive.loaded_from(id);
+  if (const auto kernel = archive.kernel(id)) {
+    return {.kind = "kernel", .kernel = kernel_details(backend, *kernel), .loaded_from = bundle};
+  }
+  if (const auto idea = archive.idea(id))
+    return {.kind = "idea", .idea = *idea, .loaded_from = bundle};
+  const Prompt prompt = archive.prompt(id).value();
+  return {.kind = "prompt",
+          .prompt = {id, "prompt", prompt.problem, prompt.model, prompt.text(), archive.reply(id)},
+          .loaded_from = bundle};
+}
+
+api::Lineage lineage(Backend& backend, const api::OneRecord& request) {
+  const Kernel kernel = backend.find_kernel(request.id);
+  return lineage_of(backend.archive(), backend.journal().added(kernel.problem).record, kernel.id);
+}
+
+std::vector<api::Island> islands(Backend& backend, const api::OneProblem& request) {
+  std::vector<api::Island> views;
+  for (const auto& one :
+       backend.journal().search().islands(backend.added(request.problem).record.name)) {
+    views.push_back({one.index, one.strategy, one.steps_without_gain, one.reseedings,
+                     one.row_labels, one.column_labels});
+    for (const auto& [kernel, time_ms, cell, row, column] : one.elites) {
+      views.back().elites.push_back({kernel, time_ms, cell, row, column});
+    }
+  }
+  return views;
 }
 
 }  // namespace kevo::requests

@@ -1,218 +1,170 @@
 #include "daemon/requests/views.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "daemon/protocol/format.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
+#include "daemon/reporting/advice.hpp"
 
 namespace kevo::requests {
 namespace {
 
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-Json baselines_view(const std::vector<BaselineTime>& baselines) {
-  Json views = Json::array();
-  for (const auto& [name, time_ms, speedup, version] : baselines) {
-    views.push_back({{"name", name}, {"time_ms", time_ms}});
-    if (speedup.value == 0) continue;  // only a confirmation has one
-    views.back().update(
-        {{"speedup", speedup.value}, {"speedup_low", speedup.low}, {"speedup_high", speedup.high}});
-  }
+std::vector<api::Baseline> baselines_of(const std::vector<BaselineTime>& baselines) {
+  std::vector<api::Baseline> views;
+  views.reserve(baselines.size());
+  for (const BaselineTime& one : baselines) views.push_back({one.name, one.time_ms, {one.speedup}});
   return views;
 }
 
-Json case_figures_view(const CaseFigures& figures) {
-  return {{"time_ms", figures.time_ms.value},     {"time_low_ms", figures.time_ms.low},
-          {"time_high_ms", figures.time_ms.high}, {"speedup", figures.speedup.value},
-          {"speedup_low", figures.speedup.low},   {"speedup_high", figures.speedup.high},
-          {"baseline_ms", figures.baseline_ms}};
+/// Of a whole confirmation, or of one of its cases.
+api::Timing timing_of(const auto& figures) {
+  return {figures.time_ms, {figures.speedup}, figures.baseline_ms};
 }
 
 }  // namespace
 
-void Caller::conclude(const std::function<Json()>& result) const {
-  try {
-    answer(result());
-  } catch (const std::exception& error) {
-    refuse(error.what());
-  }
+std::optional<std::string> if_set(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
 }
 
-Json conditions_view(const Problem& problem, const Validation& validation) {
-  return {{"problem", problem.name},
-          {"target", problem.target},
-          {"device", validation.environment.device},
-
-          {"baseline_is_truth", problem.baseline_is_truth()},
-          {"tolerance_factor", problem.tolerance_factor},
-          {"warnings", validation.warnings}};
+api::Conditions conditions_of(const Problem& problem, const Validation& validation) {
+  return {problem.name,
+          problem.target,
+          validation.environment.device,
+          problem.baseline_is_truth(),
+          problem.tolerance_factor,
+          validation.warnings};
 }
 
-Json confirmation_view(const Confirmation& confirmation) {
+api::Confirmed confirmed_view(const Problem& problem, const Confirmation& confirmation) {
   const Judgement& judgement = confirmation.judgement;
-  Json view{{"time_ms", confirmation.time_ms.value},
-            {"time_low_ms", confirmation.time_ms.low},
-            {"time_high_ms", confirmation.time_ms.high},
-            {"speedup", confirmation.speedup.value},
-            {"speedup_low", confirmation.speedup.low},
-            {"speedup_high", confirmation.speedup.high},
-            {"worst_case_speedup", confirmation.worst_case_speedup},
-            {"baseline", confirmation.baseline},
-            {"baseline_ms", confirmation.baseline_ms},
-            {"baselines", baselines_view(confirmation.baselines)},
-            {"pairs", confirmation.pairs}};
-  if (judgement.verdict != Verdict::ok) {
-    for (Json& figure : view) figure = nullptr;
-  }
-  view.update({{"verdict", judgement.verdict},
-               {"reason", judgement.reason},
-               {"errors", judgement.errors},
-               {"measurement", judgement.measurement},
-               {"checks", confirmation.checks}});
-  return view;
-}
-
-Json cases_view(const Problem& problem, const Confirmation& confirmation) {
-  Json views = Json::array();
-  if (confirmation.cases.size() != problem.cases.size()) return views;
+  api::Confirmed view{
+      {timing_of(confirmation), confirmation.worst_case_speedup, confirmation.baseline,
+       baselines_of(confirmation.baselines), confirmation.pairs},
+      judgement.verdict,
+      judgement.reason,
+      {judgement.errors.begin(), judgement.errors.end()},
+      judgement.measurement,
+      confirmation.checks};
+  if (confirmation.cases.size() != problem.cases.size()) return view;
   for (std::size_t i = 0; i < problem.cases.size(); ++i) {
-    Json view = problem.cases[i];
+    view.cases.push_back({timing_of(confirmation.cases[i]), problem.cases[i]});
     for (const Dim& dim : problem.dims) {
-      if (!dim.is_dynamic()) view["dims"].erase(dim.name);
+      if (!dim.is_dynamic()) view.cases[i].workload.dims.erase(dim.name);
     }
-    view.update(case_figures_view(confirmation.cases[i]));
-    views.push_back(std::move(view));
   }
-  return views;
+  return view;
 }
 
-Json kernel_view(const Archive& archive, const ProblemRecord& record, const Kernel& kernel) {
-  const auto judgement = archive.standing(record.context, kernel.id);
+api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
+                          const Kernel& kernel) {
+  const auto champions = archive.champions(record.name, record.context, 1);
+  api::KernelRow row{.id = kernel.id,
+                     .problem = kernel.problem,
+                     .champion = !champions.empty() && champions[0].kernel == kernel.id,
+                     .origin = kernel.origin,
+                     .model = if_set(kernel.model),
+                     .knobs = kernel.candidate.knobs,
+                     .idea_id = if_set(kernel.idea),
+                     .parents = kernel.parents,
+                     .island = kernel.island,
+                     .generation = kernel.generation,
+                     .repairs = kernel.repairs,
+                     .created = kernel.created};
+  if (const auto idea = row.idea_id ? archive.idea(kernel.idea) : std::nullopt)
+    row.idea = idea->text;
+  if (const auto judgement = archive.standing(record.context, kernel.id)) {
+    row.verdict = judgement->verdict;
+    row.reason = judgement->reason;
+    row.duplicate_of = if_set(judgement->duplicate_of);
+    if (judgement->measurement) row.time_ms = judgement->measurement->time_ms;
+  }
   const auto confirmation = archive.confirmation(record.context, kernel.id);
-  const auto champions = archive.champions(record.name, record.context, 1);
-  const auto idea = kernel.idea.empty() ? std::nullopt : archive.idea(kernel.idea);
-  const bool confirmed = confirmation && confirmation->judgement.verdict == Verdict::ok;
-
-  Json view{{"id", kernel.id},
-            {"problem", kernel.problem},
-            {"verdict", judgement ? Json(judgement->verdict) : Json()},
-            {"reason", judgement ? judgement->reason : ""},
-            {"duplicate_of", or_null(judgement ? judgement->duplicate_of : "")},
-            {"time_ms", nullptr},
-            {"confirmed", confirmed},
-            {"champion", !champions.empty() && champions[0].kernel == kernel.id},
-            {"origin", kernel.origin},
-            {"model", or_null(kernel.model)},
-            {"knobs", kernel.candidate.knobs},
-            {"idea", idea ? Json(idea->text) : Json()},
-            {"idea_id", or_null(kernel.idea)},
-            {"parents", kernel.parents},
-            {"island", kernel.island},
-            {"generation", kernel.generation},
-            {"repairs", kernel.repairs},
-            {"created", kernel.created}};
-  if (confirmed) {
-    view["time_ms"] = confirmation->time_ms.value;
-  } else if (judgement && judgement->measurement) {
-    view["time_ms"] = judgement->measurement->time_ms;
-  }
-  return view;
+  row.confirmed = confirmation && confirmation->judgement.verdict == Verdict::ok;
+  if (row.confirmed) row.time_ms = confirmation->time_ms.value;
+  return row;
 }
 
-Json champion_view(const Archive& archive, const AddedProblem& added) {
+std::optional<api::Champion> champion_of(Backend& backend, const AddedProblem& added) {
+  const Archive& archive = backend.archive();
   const ProblemRecord& record = added.record;
   const auto champions = archive.champions(record.name, record.context, 1);
-  if (champions.empty()) return nullptr;
+  if (champions.empty()) return std::nullopt;
   const Id& id = champions[0].kernel;
-  Json view = kernel_view(archive, record, archive.kernel(id).value());
-  const Confirmation confirmation = archive.confirmation(record.context, id).value();
-  view.update(confirmation_view(confirmation));
-  view.update(conditions_view(*added.problem, record.validation));
-  view["cases"] = cases_view(*added.problem, confirmation);
-  view["crowned"] = champions[0].when;
-  return view;
-}
+  api::Champion champion{
+      kernel_row(archive, record, archive.kernel(id).value()),
+      confirmed_view(*added.problem, archive.confirmation(record.context, id).value()),
+      conditions_of(*added.problem, record.validation), champions[0].when};
 
-Json champion_view(Context& context, const AddedProblem& added) {
-  Json view = champion_view(context.archive(), added);
-  if (view.is_null()) return view;
-  const std::vector<Id> own = context.journal().search().case_champions(added.record.name);
-  for (std::size_t i = 0; i < view["cases"].size(); ++i) {
-    Json& champion = view["cases"][i]["champion"];
-    if (i >= own.size() || own[i].empty()) continue;
-    const Confirmation theirs =
-        context.archive().confirmation(added.record.context, own[i]).value();
-    champion = case_figures_view(theirs.cases.at(i));
-    champion["id"] = own[i];
+  std::vector<api::CaseTiming>& cases = champion.confirmation.cases;
+  const std::vector<Id> best = backend.journal().search().case_champions(record.name);
+  for (std::size_t i = 0; i < std::min(cases.size(), best.size()); ++i) {
+    if (best[i].empty()) continue;
+    cases[i].champion = {
+        timing_of(archive.confirmation(record.context, best[i]).value().cases.at(i)), best[i]};
   }
-  return view;
+  std::tie(champion.advice, champion.why) = reporting::ship_advice(champion);
+  return champion;
 }
 
-Json problem_view(Context& context, const AddedProblem& added) {
+api::Funnel funnel_of(const Counters& counters) {
+  return {counters.ideas,
+          counters.code_replies,
+          counters.repair_replies,
+          counters.compiled_first_try,
+          counters.compiled_within_one_repair,
+          counters.verified_first_try,
+          counters.verified_within_one_repair,
+          counters.champions};
+}
+
+api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
   const ProblemRecord& record = added.record;
-  const Counters counters = context.archive().counters(record.name);
-  const auto queued = std::ranges::count_if(context.journal().pending(), [&](const auto& entry) {
-    return entry.second.kernel.problem == record.name;
-  });
-  std::int64_t open = 0;
-  std::int64_t parked = 0;
-  for (const auto& [sequence, prompt] : context.journal().prompts()) {
+  const Counters counters = backend.archive().counters(record.name);
+  api::ProblemStatus status{conditions_of(*added.problem, record.validation)};
+  status.version = record.version;
+  status.state = backend.scheduler.state(record.name);
+  status.environment = record.validation.environment;
+  status.memory_bytes = record.validation.memory_bytes;
+  status.baseline = record.validation.baseline;
+  status.baseline_ms = record.validation.baseline_ms;
+  status.baselines = baselines_of(record.validation.baselines);
+  status.reference_ms = record.validation.reference_ms;
+  status.seeds = record.seeds && backend.config.search.seeds;
+  status.best = champion_of(backend, added);
+  status.gain_24h = day_gain(backend.archive(), record);
+  status.kernels = counters.kernels;
+  status.duplicates = counters.duplicates;
+  status.verdicts = counters.verdicts;
+  status.funnel = funnel_of(counters);
+  status.trouble = backend.scheduler.trouble(record.name);
+  for (const auto& [sequence, pending] : backend.journal().pending()) {
+    if (pending.kernel.problem == record.name) ++status.queued_kernels;
+  }
+  for (const auto& [sequence, prompt] : backend.journal().prompts()) {
     if (prompt.problem != record.name) continue;
-    ++open;
-    if (context.scheduler.models().parked(prompt)) ++parked;
+    ++status.open_prompts;
+    if (backend.scheduler.models().parked(prompt)) ++status.parked_prompts;
   }
-
-  Json view = conditions_view(*added.problem, record.validation);
-  view.update({{"version", record.version},
-               {"state", context.scheduler.state(record.name)},
-               {"environment", record.validation.environment},
-               {"memory_bytes", record.validation.memory_bytes},
-               {"baseline", record.validation.baseline},
-               {"baseline_ms", record.validation.baseline_ms},
-               {"baselines", baselines_view(record.validation.baselines)},
-               {"reference_ms", record.validation.reference_ms},
-               {"seeds", record.seeds && context.config.search.seeds},
-               {"best", champion_view(context, added)},
-               {"gain_24h", day_gain_view(context.archive(), record)},
-               {"kernels", counters.kernels},
-               {"duplicates", counters.duplicates},
-               {"verdicts", counters.verdicts},
-               {"funnel", funnel_view(counters)},
-               {"queued_kernels", queued},
-               {"open_prompts", open},
-               {"parked_prompts", parked},
-               {"trouble", context.scheduler.trouble(record.name)}});
-  return view;
+  return status;
 }
 
-Json funnel_view(const Counters& counters) {
-  return {{"ideas", counters.ideas},
-          {"code_replies", counters.code_replies},
-          {"repair_replies", counters.repair_replies},
-          {"compiled_first_try", counters.compiled_first_try},
-          {"compiled_within_one_repair", counters.compiled_within_one_repair},
-          {"verified_first_try", counters.verified_first_try},
-          {"verified_within_one_repair", counters.verified_within_one_repair},
-          {"champions", counters.champions}};
+api::Summary summary_of(Backend& backend, const std::vector<AddedProblem>& problems) {
+  const ModelDesk& models = backend.scheduler.models();
+  api::Summary summary{.mode = std::string(name_of(backend.scheduler.mode())),
+                       .spent_usd = models.spent_usd(),
+                       .budget_usd = models.budget().usd};
+  for (const AddedProblem& added : problems)
+    summary.problems.push_back(problem_status(backend, added));
+  for (const ModelStatus& model : models.status()) {
+    const Api its_api = models.models()[summary.models.size()].api;
+    summary.models.push_back(
+        {model.name, std::string(name_of(its_api)), model.available, model.trouble, model.calls});
+  }
+  if (!backend.scheduler.failure().empty()) summary.trouble = {backend.scheduler.failure()};
+  return summary;
 }
 
-Json models_view(const ModelDesk& desk) {
-  Json view = Json::array();
-  const std::vector<ModelStatus> statuses = desk.status();
-  for (std::size_t i = 0; i < statuses.size(); ++i) {
-    const ModelStatus& model = statuses[i];
-    view.push_back({{"name", model.name},
-                    {"api", desk.models()[i].api},
-                    {"available", model.available},
-                    {"trouble", model.trouble},
-                    {"calls", model.calls}});
-  }
-  return view;
+api::Event event_view(const Event& event) {
+  return {std::string(name_of(event.kind)), event.problem, event.kernel, event.text, event.when};
 }
 
 }  // namespace kevo::requests

@@ -1,58 +1,34 @@
-// The JSON that several answers share. Its member names are public: add to them, never rename.
+// From the archive's records to the parts that several replies share.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "daemon/requests/handlers.hpp"
-#include "util/error.hpp"
+#include "daemon/requests/backend.hpp"
 
 namespace kevo::requests {
 
-/// What every report of a time must also tell: the device, how good the truth is, a widened
-/// tolerance, and warnings.
-Json conditions_view(const Problem& problem, const Validation& validation);
+/// Empty for the empty string.
+std::optional<std::string> if_set(const std::string& text);
 
-/// The figures are null unless the verdict is `ok`.
-Json confirmation_view(const Confirmation& confirmation);
+api::Conditions conditions_of(const Problem& problem, const Validation& validation);
+api::Confirmed confirmed_view(const Problem& problem, const Confirmation& confirmation);
+api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
+                          const Kernel& kernel);
 
-/// Each case of the problem with its figures; empty if the confirmation has none.
-Json cases_view(const Problem& problem, const Confirmation& confirmation);
+/// Empty if no kernel is confirmed in the problem's present context.
+std::optional<api::Champion> champion_of(Backend& backend, const AddedProblem& added);
 
-/// A row of `list`.
-Json kernel_view(const Archive& archive, const ProblemRecord& record, const Kernel& kernel);
+api::Funnel funnel_of(const Counters& counters);
+api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added);
+api::Summary summary_of(Backend& backend, const std::vector<AddedProblem>& problems);
+api::Event event_view(const Event& event);
 
-/// Null if no kernel is confirmed in the problem's present context.
-Json champion_view(const Archive& archive, const AddedProblem& added);
+// lineage.cpp
+api::Lineage lineage_of(const Archive& archive, const ProblemRecord& record, const Id& kernel);
 
-/// The same, and a case in which another kernel is faster has that one as its `champion`.
-Json champion_view(Context& context, const AddedProblem& added);
-
-/// The ancestry of a kernel along first parents: `{steps, next}`, oldest first. A step is a row of
-/// `list`, with `from` (the kernel of the step before) and `gain` (that one's time over this
-/// one's). A run of knob variants is one step, and so is a kernel with its failed tries. The work
-/// is bounded: unless `next` is empty, the steps before these are the lineage of `next`.
-Json lineage_view(const Archive& archive, const ProblemRecord& record, const Id& kernel);
-
-/// The time of the champion of 24 hours ago over the present one's; null if there was none.
-Json day_gain_view(const Archive& archive, const ProblemRecord& record);
+/// The time of the champion of 24 hours ago over the present one's; empty if there was none.
+std::optional<double> day_gain(const Archive& archive, const ProblemRecord& record);
 
 /// The champion's speed-up at even steps over the last 24 hours, or since the first champion if
 /// that is less; empty if there is none.
-Json trend_view(const Archive& archive, const ProblemRecord& record);
-
-Json problem_view(Context& context, const AddedProblem& added);
-Json funnel_view(const Counters& counters);
-Json models_view(const ModelDesk& desk);
-
-/// The one id among `matches` that `typed` stands for. Throws Error if there are none or several.
-Id only_match(const std::string& typed, const std::vector<Id>& matches, const std::string& what,
-              const std::string& cure);
-
-/// The kernel, idea or prompt that `typed` begins the id of. A problem stands for its champion.
-Id find_id(Context& context, const Json& typed);
-
-Error no_champion(const std::string& problem);
+std::vector<double> day_trend(const Archive& archive, const ProblemRecord& record);
 
 }  // namespace kevo::requests

@@ -1,22 +1,22 @@
-// The page's rules, on findings made by the test.
+// The page's rules, on report made by the test.
 #include "cli/report/page.hpp"
 
 #include <catch2/catch.hpp>
 
 #include "cli/report/advice.hpp"
 #include "cli/report/html.hpp"
-#include "daemon/reporting/survey.hpp"
+#include "daemon/reporting/report_builder.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
 namespace {
 
+using api::ProblemReport;
 using Catch::Contains;
-using findings::Moment;
-using findings::ProblemFindings;
 using page::Advice;
+using reporting::Moment;
 
-ProblemFindings crowned(const std::string& name, Interval speedup) {
+ProblemReport crowned(const std::string& name, Interval speedup) {
   const Confirmation confirmation{.judgement = {.measurement = Measurement{.floor_ms = 1}},
                                   .time_ms = {10 / speedup.value},
                                   .baseline = "the library",
@@ -24,11 +24,11 @@ ProblemFindings crowned(const std::string& name, Interval speedup) {
                                   .speedup = speedup,
                                   .worst_case_speedup = speedup.value};
   return {.name = name,
-          .champion = findings::Crown{id_of({name}), 1, confirmation},
+          .champion = api::Promotion{id_of({name}), 1, confirmation},
           .advice = speedup.low > 1 ? Advice::ship : Advice::keep_baseline};
 }
 
-std::string page_of(std::vector<ProblemFindings> problems) {
+std::string page_of(std::vector<ProblemReport> problems) {
   return page::render({.until = 1, .problems = std::move(problems)});
 }
 
@@ -41,7 +41,7 @@ TEST_CASE("what is put into markup is escaped, unless it is markup") {
 }
 
 TEST_CASE("a champion with a doubt is set apart on the first screen") {
-  ProblemFindings doubtful = crowned("doubtful", {3, 2.9, 3.1});
+  ProblemReport doubtful = crowned("doubtful", {3, 2.9, 3.1});
   doubtful.advice = Advice::look_first;
   doubtful.why = "racecheck did not run";
   const std::string html = page_of({doubtful, crowned("sure", {2, 1.9, 2.1})});
@@ -52,7 +52,7 @@ TEST_CASE("a champion with a doubt is set apart on the first screen") {
 }
 
 TEST_CASE("each case has its figures, and names a champion of its own") {
-  ProblemFindings problem = crowned("a", {2, 1.9, 2.1});
+  ProblemReport problem = crowned("a", {2, 1.9, 2.1});
   problem.cases = {{.dims = {{"N", 8}}}, {.dims = {{"N", 4096}}}};
   problem.champion->confirmation.cases = {{.speedup = {0.5}}, {.speedup = {2.5}}};
   problem.case_champions = {{"abcd", {1.25}}, {}};
@@ -62,7 +62,7 @@ TEST_CASE("each case has its figures, and names a champion of its own") {
 }
 
 TEST_CASE("the page leads with what improved, and exports only that") {
-  ProblemFindings old = crowned("old", {9, 8.9, 9.1});
+  ProblemReport old = crowned("old", {9, 8.9, 9.1});
   old.earlier_champion = old.champion;
   const std::string html = page_of({old,
                                     {.name = "none"},
@@ -77,7 +77,7 @@ TEST_CASE("the page leads with what improved, and exports only that") {
 }
 
 TEST_CASE("the page gives the speed-up over a slower baseline too") {
-  ProblemFindings problem = crowned("a", {2, 1.9, 2.1});
+  ProblemReport problem = crowned("a", {2, 1.9, 2.1});
   problem.champion->confirmation.baselines = {{"the library", 10, {2, 1.9, 2.1}},
                                               {"eager", 35, {7, 6.9, 7.1}}};
   CHECK_THAT(page_of({problem}),
@@ -85,14 +85,14 @@ TEST_CASE("the page gives the speed-up over a slower baseline too") {
 }
 
 TEST_CASE("the page says where the truth is only the baseline") {
-  ProblemFindings problem = crowned("a", {2, 1.9, 2.1});
+  ProblemReport problem = crowned("a", {2, 1.9, 2.1});
   CHECK_THAT(page_of({problem}), !Contains("truth"));
   problem.baseline_is_truth = true;
   CHECK_THAT(page_of({problem}), Contains("the truth is only the baseline"));
 }
 
 TEST_CASE("the page says when even the plain reference beats the baseline") {
-  ProblemFindings problem = crowned("a", {20, 19, 21});
+  ProblemReport problem = crowned("a", {20, 19, 21});
   problem.validation = {.baseline_ms = 10, .reference_ms = 2.5};
   CHECK_THAT(page_of({problem}), Contains("even the plain reference is 4.00× faster"));
   problem.validation.reference_ms = 0;
@@ -101,8 +101,8 @@ TEST_CASE("the page says when even the plain reference beats the baseline") {
 
 TEST_CASE("the second chart is against dollars, or against replies where they are free") {
   const double usd = GENERATE(0.0, 0.5);
-  ProblemFindings problem{.name = "a", .validation = {.baseline_ms = 4}};
-  problem.course = findings::course_of(
+  ProblemReport problem{.name = "a", .validation = {.baseline_ms = 4}};
+  problem.progress = reporting::progress_of(
       {{.when = 0, .kind = Moment::Kind::reply, .usd = usd}, {.when = 9000, .time_ms = 4}}, 0);
   const std::string html = page_of({problem});
   CHECK(contains(html, "against dollars") == (usd > 0));
@@ -110,23 +110,23 @@ TEST_CASE("the second chart is against dollars, or against replies where they ar
   CHECK_THAT(html, Contains("baseline 4.000 ms") && !Contains("nan%") && !Contains("inf%"));
 }
 
-TEST_CASE("a course cuts pauses short, and stays small") {
+TEST_CASE("a progress cuts pauses short, and stays small") {
   constexpr int kernels = 100'000;
   std::vector<Moment> moments{{.when = -86'400'000, .kind = Moment::Kind::reply, .usd = 2}};
   for (int i = 0; i < kernels; ++i) {
     moments.push_back({.when = Timestamp{36} * i, .time_ms = i % 2 == 1 ? 1.0 * kernels - i : 1e6});
   }
-  const findings::Course course = findings::course_of(moments, 5e5);
-  CHECK(course.end.hours == Approx(1 + findings::max_pause_minutes / 60.0).margin(1e-3));
-  CHECK(course.records.size() + course.sample.size() < 1000);
-  CHECK(course.records.front().time_ms == 5e5);
-  CHECK(course.records.back().time_ms == 1);
-  CHECK(course.records.back().usd == 2);
+  const api::ProgressCurve progress = reporting::progress_of(moments, 5e5);
+  CHECK(progress.end.hours == Approx(1 + api::max_pause_minutes / 60.0).margin(1e-3));
+  CHECK(progress.records.size() + progress.sample.size() < 1000);
+  CHECK(progress.records.front().time_ms == 5e5);
+  CHECK(progress.records.back().time_ms == 1);
+  CHECK(progress.records.back().usd == 2);
 }
 
 TEST_CASE("a page keeps to its size, and names the commands for what it leaves out") {
-  ProblemFindings problem = crowned("a", {2, 1.9, 2.1});
-  const findings::Ancestor step{.kernel = "bbbb", .from = "aaaa", .rewrites = true};
+  ProblemReport problem = crowned("a", {2, 1.9, 2.1});
+  const api::Ancestor step{.kernel = "bbbb", .from = "aaaa", .rewrites = true};
 
   SECTION("diffs") {
     problem.lineage.assign(12, step);

@@ -1,4 +1,4 @@
-#include "daemon/reporting/survey.hpp"
+#include "daemon/reporting/report_builder.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,36 +8,38 @@
 
 #include "daemon/protocol/format.hpp"
 #include "daemon/reporting/discredited.hpp"
+#include "util/text.hpp"
 
-namespace kevo::findings {
+namespace kevo::reporting {
 namespace {
 
 constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t rejections_read = 200;
-constexpr std::size_t max_holdups = 40;
+constexpr std::size_t max_outages = 40;
 constexpr std::size_t max_steps = 24;
+constexpr std::size_t max_idea_bytes = 4000;
 /// The time to compare two sources grows with the square of their lines.
 constexpr std::ptrdiff_t max_source_lines = 2000;
 constexpr std::size_t max_source_bytes = 100'000;
 
-class Surveyor {
+class ReportBuilder {
  public:
-  Surveyor(const Archive& archive, const ProblemRecord& record, Timestamp since,
-           ProblemFindings& problem, Accounts& accounts)
+  ReportBuilder(const Archive& archive, const ProblemRecord& record, Timestamp since,
+                api::ProblemReport& problem, api::Accounts& accounts)
       : archive_(archive), record_(record), since_(since), problem_(problem), accounts_(accounts) {}
 
   void run() {
     archive_.scan_kernels(record_.name, 0, [&](const KernelOutline& kernel) { take(kernel); });
     archive_.scan_costs(record_.name, since_, [&](const ReplyCost& reply) { take(reply); });
-    take_crownings();
-    problem_.course = course_of(std::move(moments_), earlier_best_ms_);
+    take_champions();
+    problem_.progress = progress_of(std::move(moments_), earlier_best_ms_);
     problem_.ideas = idea_outcomes(archive_, record_.name, since_);
     explain_rejections();
   }
 
  private:
   struct Rejected {
-    Rejections counts;
+    api::Rejections counts;
     std::vector<Id> newest;
   };
 
@@ -56,7 +58,7 @@ class Surveyor {
     moments_.push_back({.when = kernel.created, .time_ms = right ? standing->time_ms : 0});
     if (!passed) count_rejection(kernel, standing->verdict);
     if (kernel.origin == Origin::model && !kernel.loaded) {
-      ModelAccount& account = accounts_[kernel.model];
+      api::ModelAccount& account = accounts_[kernel.model];
       ++account.kernels;
       if (right) ++account.right_kernels;
     }
@@ -71,27 +73,28 @@ class Surveyor {
 
   void take(const ReplyCost& reply) {
     moments_.push_back({.when = reply.created, .kind = Moment::Kind::reply, .usd = reply.usd});
-    ModelAccount& account = accounts_[reply.model];
+    api::ModelAccount& account = accounts_[reply.model];
     ++(reply.ending == Ending::failed ? account.failed_calls : account.replies);
     account.input_tokens += reply.input_tokens;
     account.output_tokens += reply.output_tokens;
     account.usd += reply.usd;
   }
 
-  void take_crownings() {
+  void take_champions() {
     for (const Crowning& crowning : archive_.champions(record_.name, record_.context, all)) {
-      const Crown crown{crowning.kernel, crowning.when,
-                        archive_.confirmation(record_.context, crowning.kernel).value()};
-      if (!problem_.champion) problem_.champion = crown;
-      if (crown.when < since_) {
-        problem_.earlier_champion = crown;
+      const api::Promotion promotion{
+          crowning.kernel, crowning.when,
+          archive_.confirmation(record_.context, crowning.kernel).value()};
+      if (!problem_.champion) problem_.champion = promotion;
+      if (promotion.when < since_) {
+        problem_.earlier_champion = promotion;
         return;
       }
-      moments_.push_back({.when = crown.when,
-                          .kind = Moment::Kind::crowning,
-                          .time_ms = crown.confirmation.time_ms.value});
-      const std::string model = archive_.kernel(crown.kernel).value().model;
-      if (!model.empty() && !archive_.loaded_from(crown.kernel)) ++accounts_[model].champions;
+      moments_.push_back({.when = promotion.when,
+                          .kind = Moment::Kind::promotion,
+                          .time_ms = promotion.confirmation.time_ms.value});
+      const std::string model = archive_.kernel(promotion.kernel).value().model;
+      if (!model.empty() && !archive_.loaded_from(promotion.kernel)) ++accounts_[model].champions;
     }
   }
 
@@ -102,14 +105,14 @@ class Surveyor {
       rejected.counts.causes = causes_of(archive_, record_.context, rejected.newest);
       problem_.rejections.push_back(rejected.counts);
     }
-    std::ranges::stable_sort(problem_.rejections, std::greater{}, &Rejections::count);
+    std::ranges::stable_sort(problem_.rejections, std::greater{}, &api::Rejections::count);
   }
 
   const Archive& archive_;
   const ProblemRecord& record_;
   Timestamp since_;
-  ProblemFindings& problem_;
-  Accounts& accounts_;
+  api::ProblemReport& problem_;
+  api::Accounts& accounts_;
   DiscreditedSources discredited_{archive_, record_.name};
   std::vector<Moment> moments_;
   double earlier_best_ms_ = 0;
@@ -120,20 +123,28 @@ bool can_be_compared(const std::string& source) {
   return source.size() <= max_source_bytes && std::ranges::count(source, '\n') <= max_source_lines;
 }
 
-void read_sources(const Archive& archive, Ancestor& step) {
+api::Ancestor ancestor_of(const Archive& archive, const api::LineageStep& row) {
+  api::Ancestor step{.kernel = row.id,
+                     .from = row.from.value_or(""),
+                     .origin = row.origin,
+                     .model = row.model.value_or(""),
+                     .idea = shortened(row.idea.value_or(""), max_idea_bytes),
+                     .knobs = row.knobs,
+                     .time_ms = row.time_ms,
+                     .gain = row.gain};
   const Candidate own = archive.kernel(step.kernel).value().candidate;
   const Candidate earlier =
       step.from.empty() ? Candidate{} : archive.kernel(step.from).value().candidate;
-  step.knobs = own.knobs;
   step.earlier_knobs = earlier.knobs;
   step.rewrites = !step.from.empty() && own.source != earlier.source;
   if (step.rewrites && can_be_compared(own.source) && can_be_compared(earlier.source)) {
     step.source = own.source;
     step.earlier_source = earlier.source;
   }
+  return step;
 }
 
-std::vector<bool> worth_showing(const std::vector<Ancestor>& lineage) {
+std::vector<bool> worth_showing(const std::vector<api::LineageStep>& lineage) {
   std::vector<std::pair<double, std::size_t>> effects;
   for (std::size_t i = 0; i < lineage.size(); ++i) {
     const bool is_end = i == 0 || i + 1 == lineage.size();
@@ -148,48 +159,48 @@ std::vector<bool> worth_showing(const std::vector<Ancestor>& lineage) {
 
 }  // namespace
 
-void survey(const Archive& archive, const ProblemRecord& record, Timestamp since,
-            ProblemFindings& problem, Accounts& accounts) {
-  Surveyor(archive, record, since, problem, accounts).run();
+void add_search(const Archive& archive, const ProblemRecord& record, Timestamp since,
+                api::ProblemReport& problem, api::Accounts& accounts) {
+  ReportBuilder(archive, record, since, problem, accounts).run();
 }
 
-void survey_interruptions(const Archive& archive, Findings& findings) {
+void add_outages(const Archive& archive, api::Report& report) {
   // From the start, because one that began before the period may have lasted into it.
   for (const Interruption& event : archive.interruptions(0, all)) {
-    if (event.kind == "start" || std::max(event.began, event.ended) < findings.since) continue;
-    ++findings.interruptions;
-    auto holdup = std::ranges::find_if(findings.holdups, [&](const Holdup& known) {
+    if (event.kind == "start" || std::max(event.began, event.ended) < report.since) continue;
+    ++report.interruptions;
+    auto outage = std::ranges::find_if(report.outages, [&](const api::Outage& known) {
       return known.kind == event.kind && known.subject == event.subject;
     });
-    if (holdup == findings.holdups.end()) {
-      if (findings.holdups.size() == max_holdups) continue;
-      holdup = findings.holdups.insert(holdup, {.kind = event.kind,
-                                                .subject = event.subject,
-                                                .text = headline(event.text, 300),
-                                                .last = event.began});
+    if (outage == report.outages.end()) {
+      if (report.outages.size() == max_outages) continue;
+      outage = report.outages.insert(outage, {.kind = event.kind,
+                                              .subject = event.subject,
+                                              .text = headline(event.text, 300),
+                                              .last = event.began});
     }
-    holdup->first = event.began;
-    ++holdup->count;
+    outage->first = event.began;
+    ++outage->count;
     if (event.ended > event.began) {
-      holdup->seconds += static_cast<double>(event.ended - event.began) / 1000;
+      outage->seconds += static_cast<double>(event.ended - event.began) / 1000;
     }
   }
 }
 
-std::vector<Ancestor> abridge(const Archive& archive, std::vector<Ancestor> lineage) {
+std::vector<api::Ancestor> abridged(const Archive& archive,
+                                    const std::vector<api::LineageStep>& lineage) {
   const std::vector<bool> shown = worth_showing(lineage);
-  std::vector<Ancestor> kept;
+  std::vector<api::Ancestor> kept;
   int left_out = 0;
   for (std::size_t i = 0; i < lineage.size(); ++i) {
     if (!shown[i]) {
       ++left_out;
       continue;
     }
-    lineage[i].steps_left_out = std::exchange(left_out, 0);
-    read_sources(archive, lineage[i]);
-    kept.push_back(std::move(lineage[i]));
+    kept.push_back(ancestor_of(archive, lineage[i]));
+    kept.back().steps_left_out = std::exchange(left_out, 0);
   }
   return kept;
 }
 
-}  // namespace kevo::findings
+}  // namespace kevo::reporting

@@ -1,16 +1,10 @@
-// The answer to the request `report`: what the search found in a period. Every list has a bound,
+// The reply to the request `report`: what the search found in a period. Every list has a bound,
 // so its size does not grow with the archive.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
+#include "daemon/protocol/kernels.hpp"
 
-#include "evo/types/json.hpp"
-
-namespace kevo::findings {
+namespace kevo::api {
 
 /// A longer pause in a problem's search counts as this long on the chart.
 constexpr int max_pause_minutes = 10;
@@ -21,19 +15,22 @@ struct Point {
   double usd = 0;
   double replies = 0;
   double time_ms = 0;
+  KEVO_MEMBERS(hours, usd, replies, time_ms)
 };
 
-struct Course {
+struct ProgressCurve {
   std::vector<Point> records;    ///< Each beat all before it; the first may predate the period.
   std::vector<Point> sample;     ///< Of the kernels that were right.
   std::vector<Point> champions;  ///< At their confirmed times.
   Point end;                     ///< All that was used up, and the best time.
+  KEVO_MEMBERS(records, sample, champions, end)
 };
 
-struct Crown {
+struct Promotion {
   Id kernel;
   Timestamp when = 0;
   Confirmation confirmation;
+  KEVO_MEMBERS(kernel, when, confirmation)
 };
 
 /// One step of a champion's lineage.
@@ -52,6 +49,8 @@ struct Ancestor {
   /// Both are empty unless it rewrites, and if they are too long to compare.
   std::string source;
   std::string earlier_source;
+  KEVO_MEMBERS(kernel, from, origin, model, idea, knobs, earlier_knobs, time_ms, gain,
+               steps_left_out, rewrites, source, earlier_source)
 };
 
 struct GridCell {
@@ -59,6 +58,7 @@ struct GridCell {
   int column = 0;
   Id kernel;
   double time_ms = 0;
+  KEVO_MEMBERS(row, column, kernel, time_ms)
 };
 
 struct Grid {
@@ -68,12 +68,14 @@ struct Grid {
   std::vector<std::string> row_labels;
   std::vector<std::string> column_labels;
   std::vector<GridCell> cells;
+  KEVO_MEMBERS(island, strategy, reseedings, row_labels, column_labels, cells)
 };
 
 /// How many ideas had one outcome, and the most telling of them.
 struct IdeaGroup {
   std::int64_t count = 0;
   std::vector<Idea> examples;
+  KEVO_MEMBERS(count, examples)
 };
 
 struct IdeaOutcomes {
@@ -81,12 +83,14 @@ struct IdeaOutcomes {
   IdeaGroup slower;
   IdeaGroup rejected;  ///< No kernel was right, or the best one failed its confirmation.
   std::int64_t no_effect = 0;
+  KEVO_MEMBERS(helped, slower, rejected, no_effect)
 };
 
 struct Cause {
   std::string text;
   std::int64_t count = 0;  ///< Among the kernels that were read.
   Id example;
+  KEVO_MEMBERS(text, count, example)
 };
 
 /// The kernels with one verdict other than `ok`.
@@ -96,41 +100,37 @@ struct Rejections {
   std::int64_t knob_variants = 0;
   std::int64_t read = 0;  ///< How many of the newest were read for their causes.
   std::vector<Cause> causes;
+  KEVO_MEMBERS(verdict, count, knob_variants, read, causes)
 };
 
 /// A kernel that is surely faster than the champion in one case, and serves it in an export.
 struct CaseChampion {
   Id kernel;  ///< Empty where the champion serves.
   Interval speedup;
+  KEVO_MEMBERS(kernel, speedup)
 };
 
-/// In the order of the page. `look_first` is surely faster than the baseline, but has a doubt.
-enum class Advice { ship, look_first, keep_baseline, no_champion };
-constexpr auto names_of(Advice) {
-  return std::array{"ship", "look_first", "keep_baseline", "no_champion"};
-}
-
-struct ProblemFindings {
+struct ProblemReport {
   std::string name;
   std::string description;
   bool baseline_is_truth = false;
-
   std::vector<Case> cases;
   Validation validation;
   std::vector<std::string> trouble;
-  std::optional<Crown> champion;
-  std::optional<Crown> earlier_champion;  ///< The one when the period began.
-  std::int64_t kernels = 0;               ///< Those of the period that have been judged.
-  Course course;
+  std::optional<Promotion> champion;
+  std::optional<Promotion> earlier_champion;  ///< The one when the period began.
+  std::int64_t kernels = 0;                   ///< Those of the period that have been judged.
+  ProgressCurve progress;
   std::vector<Ancestor> lineage;  ///< Oldest first.
   std::vector<Grid> grids;
   IdeaOutcomes ideas;
   std::vector<Rejections> rejections;
   std::vector<CaseChampion> case_champions;  ///< In the order of the cases.
-
-  // Not sent: kevo draws these from the answer's `best`, by the rule of `kevo status`.
   Advice advice = Advice::no_champion;
   std::string why;
+  KEVO_MEMBERS(name, description, baseline_is_truth, cases, renamed("assessment", validation),
+               trouble, champion, earlier_champion, kernels, renamed("course", progress), lineage,
+               grids, ideas, rejections, case_champions, advice, why)
 };
 
 struct ModelAccount {
@@ -142,11 +142,13 @@ struct ModelAccount {
   std::int64_t kernels = 0;  ///< Sources that it wrote; knob variants do not count.
   std::int64_t right_kernels = 0;
   std::int64_t champions = 0;  ///< Knob variants of its sources count.
+  KEVO_MEMBERS(replies, failed_calls, input_tokens, output_tokens, usd, kernels, right_kernels,
+               champions)
 };
 using Accounts = std::map<std::string, ModelAccount>;
 
 /// The interruptions of one kind and subject.
-struct Holdup {
+struct Outage {
   std::string kind;
   std::string subject;
   std::string text;  ///< Of the latest.
@@ -154,18 +156,20 @@ struct Holdup {
   Timestamp last = 0;
   std::int64_t count = 0;
   double seconds = 0;  ///< Of those that have ended.
+  KEVO_MEMBERS(kind, subject, text, first, last, count, seconds)
 };
 
-struct Findings {
+struct Report {
   Timestamp since = 0;  ///< 0 for the whole archive.
   Timestamp until = 0;
-  std::vector<ProblemFindings> problems;
+  std::vector<ProblemReport> problems;
   Accounts models;
   std::vector<std::string> trouble;  ///< What is wrong now, besides each problem's own.
-  std::vector<Holdup> holdups;       ///< The latest first.
-  std::int64_t interruptions = 0;    ///< Also those that `holdups` has no room for.
+  std::vector<Outage> outages;       ///< The latest first.
+  std::int64_t interruptions = 0;    ///< Also those that `outages` has no room for.
+  std::map<std::string, std::optional<Champion>> best;  ///< By problem.
+  KEVO_MEMBERS(since, until, problems, models, trouble, renamed("holdups", outages), interruptions,
+               best)
 };
 
-KEVO_DECLARE_JSON(Findings);
-
-}  // namespace kevo::findings
+}  // namespace kevo::api

@@ -1,0 +1,156 @@
+// Kernels, their confirmations and champions, as replies and hooks show them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/protocol/members.hpp"
+#include "evo/types/json.hpp"
+
+namespace kevo::api {
+
+using Lines = std::vector<std::string>;
+/// Error over allowed, by input family. Empty where the error is not finite.
+using Errors = std::map<std::string, std::optional<double>>;
+
+struct KernelRow {
+  Id id;
+  std::string problem;
+  std::optional<Verdict> verdict;  ///< Empty until it is judged on this device and version.
+  std::string reason;
+  std::optional<Id> duplicate_of;
+  std::optional<double> time_ms;  ///< The screening time, unless it is `confirmed`.
+  bool confirmed = false;
+  bool champion = false;
+  Origin origin = Origin::user;
+  std::optional<std::string> model;
+  KnobValues knobs;
+  std::optional<std::string> idea;
+  std::optional<Id> idea_id;
+  std::vector<Id> parents;
+  int island = 0;
+  int generation = 0;
+  int repairs = 0;
+  Timestamp created = 0;
+  KEVO_MEMBERS(id, problem, verdict, reason, duplicate_of, time_ms, confirmed, champion, origin,
+               model, knobs, idea, idea_id, parents, island, generation, repairs, created)
+};
+
+/// The time of `before` over that of `after`, if they have times that can be compared.
+inline std::optional<double> gain_between(const KernelRow& before, const KernelRow& after) {
+  if (before.problem != after.problem || !before.time_ms || !after.time_ms) return std::nullopt;
+  return *before.time_ms / *after.time_ms;
+}
+
+/// What qualifies every time that is measured on a problem.
+struct Conditions {
+  std::string problem;
+  Target target = Target::cuda;
+  std::string device;
+  bool baseline_is_truth = false;
+  double tolerance_factor = 1;
+  Lines warnings;
+  KEVO_MEMBERS(problem, target, device, baseline_is_truth, tolerance_factor, warnings)
+};
+
+struct Speedup : Interval {
+  KEVO_MEMBERS(renamed("speedup", value), renamed("speedup_low", low),
+               renamed("speedup_high", high))
+};
+
+struct Timing {
+  Interval time;
+  Speedup speedup;
+  double baseline_ms = 0;
+  KEVO_MEMBERS(renamed("time_ms", time.value), renamed("time_low_ms", time.low),
+               renamed("time_high_ms", time.high), flat(speedup), baseline_ms)
+};
+
+struct Baseline {
+  std::string name;
+  double time_ms = 0;
+  Speedup speedup;  ///< Only a confirmation has one.
+  KEVO_MEMBERS(name, time_ms, flat(speedup, speedup.value > 0))
+};
+
+/// A kernel that is surely faster than the champion in one case.
+struct CaseBest : Timing {
+  Id id;
+  KEVO_MEMBERS(flat<Timing>(*this), id)
+};
+
+struct CaseTiming : Timing {
+  Case workload;  ///< Without the fixed dims.
+  std::optional<CaseBest> champion;
+  KEVO_MEMBERS(flat<Timing>(*this), flat(workload), champion)
+};
+
+struct Figures : Timing {
+  double worst_case_speedup = 0;
+  std::string baseline;  ///< The fastest of `baselines`.
+  std::vector<Baseline> baselines;
+  int pairs = 0;
+  KEVO_MEMBERS(flat<Timing>(*this), worst_case_speedup, baseline, baselines, pairs)
+};
+
+/// The outcome of a confirmation. It has figures only if the verdict is `ok`.
+struct Confirmed : Figures {
+  Verdict verdict = Verdict::evaluator_error;
+  std::string reason;
+  Errors errors;
+  std::optional<Measurement> measurement;
+  std::vector<Check> checks;
+  std::vector<CaseTiming> cases;
+  KEVO_MEMBERS(flat<Figures>(*this, verdict == Verdict::ok), verdict, reason, errors, measurement,
+               checks, cases)
+};
+
+/// Best first. `look_first` is surely faster than the baseline, but there is a doubt.
+enum class Advice { ship, look_first, keep_baseline, no_champion };
+constexpr auto names_of(Advice) {
+  return std::array{"ship", "look_first", "keep_baseline", "no_champion"};
+}
+
+struct Champion : KernelRow {
+  Confirmed confirmation;
+  Conditions conditions;
+  Timestamp promoted = 0;
+  Advice advice = Advice::no_champion;
+  std::string why;  ///< Empty for `ship`.
+  KEVO_MEMBERS(flat<KernelRow>(*this), flat(confirmation), flat(conditions),
+               renamed("crowned", promoted), advice, why)
+};
+
+/// How a kernel fared on another device, driver or version of its problem.
+struct OtherContext {
+  std::string device;
+  Id version;
+  Verdict verdict = Verdict::ok;
+  std::optional<double> time_ms;
+  KEVO_MEMBERS(device, version, verdict, time_ms)
+};
+
+struct KernelDetails : KernelRow {
+  Conditions conditions;
+  std::string source;
+  std::optional<Id> prompt;
+  std::optional<std::string> prompt_text;
+  std::optional<Reply> reply;
+  std::vector<OtherContext> elsewhere;
+  Errors errors;
+  std::optional<Measurement> measurement;
+  std::map<std::string, double> stage_ms;
+  std::optional<Confirmed> confirmation;
+  KEVO_MEMBERS(flat<KernelRow>(*this), flat(conditions), source, prompt, prompt_text, reply,
+               elsewhere, errors, measurement, stage_ms, confirmation)
+};
+
+/// A run of knob variants is one step, and so is a kernel with its failed tries.
+struct LineageStep : KernelRow {
+  std::optional<Id> from;      ///< The kernel of the step before.
+  std::optional<double> gain;  ///< That one's time over this one's.
+  KEVO_MEMBERS(flat<KernelRow>(*this), from, gain)
+};
+
+}  // namespace kevo::api

@@ -1,0 +1,50 @@
+#include "daemon/reporting/advice.hpp"
+
+#include <fmt/format.h>
+
+#include "daemon/protocol/format.hpp"
+
+namespace kevo::reporting {
+namespace {
+
+api::Lines doubts_about(const api::Champion& champion) {
+  const api::Confirmed& confirmed = champion.confirmation;
+  const api::Conditions& conditions = champion.conditions;
+  api::Lines skipped;
+  for (const Check& check : confirmed.checks) {
+    if (check.outcome != CheckOutcome::passed) skipped.push_back(check.name);
+  }
+  api::Lines doubts;
+  const auto doubt_if = [&](bool holds, std::string doubt) {
+    if (holds) doubts.push_back(std::move(doubt));
+  };
+  doubt_if(confirmed.measurement && confirmed.measurement->below_floor,
+           "it is faster than the device can move the data");
+  doubt_if(confirmed.worst_case_speedup < 1,
+           fmt::format("its worst case is {}x", figure_text(confirmed.worst_case_speedup)));
+  doubt_if(confirmed.baseline == plain_reference_name, "it has beaten only the plain reference");
+  doubt_if(conditions.baseline_is_truth, "it was checked only against the baseline");
+  doubt_if(conditions.tolerance_factor > 1,
+           fmt::format("it was allowed {:g} times the usual error", conditions.tolerance_factor));
+  doubt_if(!skipped.empty(), fmt::format("{} did not run", fmt::join(skipped, ", ")));
+  doubt_if(!conditions.warnings.empty(),
+           "the problem has " + counted(std::ssize(conditions.warnings), "warning"));
+  return doubts;
+}
+
+}  // namespace
+
+std::pair<api::Advice, std::string> ship_advice(const api::Champion& champion) {
+  using enum api::Advice;
+  const std::string& baseline = champion.confirmation.baseline;
+  const Interval& speedup = champion.confirmation.speedup;
+  if (champion.origin == Origin::reference && baseline == plain_reference_name) {
+    return {keep_baseline, "nothing has beaten the reference yet"};
+  }
+  if (speedup.high < 1) return {keep_baseline, "it is slower than " + baseline};
+  if (speedup.low <= 1) return {keep_baseline, "it is not surely faster than " + baseline};
+  const api::Lines doubts = doubts_about(champion);
+  return {doubts.empty() ? ship : look_first, fmt::format("{}", fmt::join(doubts, "; "))};
+}
+
+}  // namespace kevo::reporting

@@ -1,0 +1,133 @@
+#include "daemon/requests/backend.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "daemon/protocol/format.hpp"
+#include "evo/problem/parse_problem.hpp"
+#include "evo/problem/problem_folder.hpp"
+#include "util/nearest_name.hpp"
+
+namespace kevo::requests {
+namespace {
+
+std::set<std::string> problem_folders_in(const std::filesystem::path& folder) {
+  std::set<std::string> names;
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    if (exists(entry.path() / "problem.toml")) names.insert(entry.path().filename());
+  }
+  return names;
+}
+
+Error unknown_problem(const std::string& name, const std::set<std::string>& known) {
+  const auto nearest = nearest_name(name, {known.begin(), known.end()});
+  return Error{fmt::format("there is no problem called '{}'. {}", headline(name, 100),
+                           nearest ? "Did you mean " + *nearest + '?'
+                                   : fmt::format("Give a folder with a problem.toml, or one of: {}",
+                                                 fmt::join(known, ", ")))};
+}
+
+}  // namespace
+
+void Caller::attempt(const Task& task) const try { task(); } catch (const std::exception& error) {
+  refuse(error.what());
+}
+
+Task Caller::attempt_off_loop(const std::function<Task()>& work) const try {
+  return std::bind_front(&Caller::attempt, *this, work());
+} catch (const std::exception& error) {
+  return std::bind_front(refuse, std::string(error.what()));
+}
+
+void Backend::in_background(const Caller& caller,
+                            std::function<Task(const std::stop_token&)> job) const {
+  background.post([&loop = loop, caller, job = std::move(job), stop = journal().chores_stop()] {
+    loop.post(caller.attempt_off_loop([&] { return job(stop); }));
+  });
+}
+
+Application Backend::resolve(const api::ProblemRef& problem) const {
+  if (problem.files) return {.problem = parse_problem(*problem.files, problem.name)};
+  const auto found = journal().problems().find(problem.name);
+  const bool is_added = found != journal().problems().end();
+  std::set<std::string> known = problem_folders_in(folders.built_in_problems());
+
+  // A built-in is read afresh, as an upgrade may have changed it; the user's own hides it.
+  if (known.contains(problem.name) && (!is_added || found->second.record.built_in)) {
+    const auto folder = folders.built_in_problems() / problem.name;
+    return {.problem = parse_problem(read_problem_folder(folder), folder), .built_in = true};
+  }
+  if (is_added) return {.problem = *found->second.problem};
+  for (const auto& [name, other] : journal().problems()) known.insert(name);
+  throw unknown_problem(problem.name, known);
+}
+
+const AddedProblem& Backend::added(const api::ProblemRef& problem) const {
+  const auto& problems = journal().problems();
+  if (!problem.files && problems.contains(problem.name)) return problems.at(problem.name);
+  const std::string name = resolve(problem).problem.name;
+  if (problems.contains(name)) return problems.at(name);
+  throw Error(fmt::format("{} has not been added. Start with `kevo run {}`", name, problem.name));
+}
+
+std::vector<AddedProblem> Backend::added(const api::ProblemRefs& problems) const {
+  std::set<std::string> names;
+  for (const api::ProblemRef& problem : problems) names.insert(added(problem).record.name);
+  std::vector<AddedProblem> found;
+  for (const auto& [name, problem] : journal().problems()) {
+    if (names.empty() || names.contains(name)) found.push_back(problem);
+  }
+  return found;
+}
+
+Id Backend::find_id(const std::string& start, const std::vector<RecordKind>& kinds,
+                    const std::string& hint) const {
+  constexpr std::size_t min_digits = 4;
+  constexpr std::size_t max_named = 3;
+  constexpr std::array kind_names{"kernel", "idea", "prompt"};
+  const std::string typed = folded_name(start);
+  if (typed.size() < min_digits) {
+    throw Error(
+        fmt::format("'{}' is too short for an id. Give {} digits or more", typed, min_digits));
+  }
+  std::vector<Id> ids;
+  for (const RecordKind kind : kinds) {
+    std::ranges::copy(archive().ids_starting_with(kind, typed, max_named), std::back_inserter(ids));
+  }
+  if (ids.size() == 1) return ids[0];
+  if (!ids.empty()) {
+    throw Error(fmt::format("'{}' could be {}. Give more digits", typed, fmt::join(ids, " or ")));
+  }
+  throw Error(fmt::format("no {} has the id '{}'. {}",
+                          kinds.size() == 1 ? kind_names.at(static_cast<std::size_t>(kinds[0]))
+                                            : "kernel, idea or prompt",
+                          headline(typed, 40), hint));
+}
+
+Id Backend::find_record(const api::ProblemRef& typed) const {
+  // A word that cannot be an id is taken for a problem, so that a slip gets the nearest name.
+  if (typed.files || journal().problems().contains(typed.name) ||
+      folded_name(typed.name).find_first_not_of("0123456789abcdef") != std::string::npos) {
+    const ProblemRecord& record = added(typed).record;
+    const auto champions = archive().champions(record.name, record.context, 1);
+    if (champions.empty()) throw no_champion(record.name);
+    return champions[0].kernel;
+  }
+  return find_id(typed.name, {RecordKind::kernel, RecordKind::idea, RecordKind::prompt},
+                 "`kevo list PROBLEM` and `kevo ideas PROBLEM` give ids");
+}
+
+Kernel Backend::find_kernel(const api::ProblemRef& typed) const {
+  const Id id = find_record(typed);
+  if (auto kernel = archive().kernel(id)) return std::move(*kernel);
+  throw Error(fmt::format("{0} is not a kernel. `kevo show {0}` tells what it is", id));
+}
+
+Error no_champion(const std::string& problem) {
+  return Error{fmt::format("{0} has no confirmed kernel yet. Search with `kevo run {0}`", problem)};
+}
+
+}  // namespace kevo::requests
