@@ -1,6 +1,6 @@
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)  # Debian: libdtl-dev
-kevo_library(kevo_cli FOLDERS . browse client commands display LINKS kevo_control kevo_evo Boost::program_options)
+kevo_library(kevo_cli FOLDERS . archive client commands display LINKS kevo_control kevo_evo Boost::program_options)
 target_include_directories(kevo_cli SYSTEM PRIVATE ${DTL_INCLUDE_DIR})
 # dtl has a member function that is ill-formed and never used, which clang refuses.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "daemon/protocol/format.hpp"
 #include "util/nearest_name.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {
@@ -20,9 +20,9 @@ std::string unknown_option_text(const Command& command, std::string_view typed) 
   std::vector<std::string> names;
   for (const Option& option : options_of(command)) names.push_back(long_name(option).substr(2));
   const auto near =
-      near_names(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())), names);
-  return fmt::format("{} has no option '{}'{}", command.name, typed,
-                     near.empty() ? "" : "; did you mean --" + near[0] + '?');
+      nearest_name(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())), names);
+  return fmt::format("{} has no option '{}'{}", command.name(), typed,
+                     near ? "; did you mean --" + *near + '?' : "");
 }
 
 void add_option(const Command& command, Invocation& invocation, const std::string& name,
@@ -67,7 +67,26 @@ std::optional<double> take_number(std::string_view& text) {
   return value;
 }
 
+void check_word_count(const Command& command, std::size_t count) {
+  std::vector<std::string_view> places = split(command.usage, ' ');
+  places.erase(std::ranges::find(places, "-o"), places.end());
+  const auto optional = std::ranges::count(command.usage, '[');
+  if (count + optional + 1 >= places.size() &&
+      (count < places.size() || contains(command.usage, "...")))
+    return;
+  throw UsageError("the usage is: kevo " + command.usage);
+}
+
 }  // namespace
+
+std::optional<std::string> Invocation::text(const std::string& option) const {
+  return has(option) ? std::optional(options.at(option)) : std::nullopt;
+}
+
+std::string Invocation::output(const std::string& what) const {
+  if (text("output").value_or("").empty()) throw UsageError("this command needs -o " + what);
+  return options.at("output");
+}
 
 std::optional<double> Invocation::number(const std::string& option) const {
   if (!has(option)) return std::nullopt;
@@ -130,11 +149,7 @@ Invocation parse_invocation(const Command& command, const std::vector<std::strin
       add_option(command, invocation, option.string_key, value);
     }
   }
-  const std::size_t count = invocation.words.size();
-  if (!invocation.has("help") && (count < command.min_words || count > command.max_words)) {
-    throw UsageError(fmt::format("{} takes {}", command.name,
-                                 command.arguments.empty() ? "no arguments" : command.arguments));
-  }
+  if (!invocation.has("help")) check_word_count(command, invocation.words.size());
   return invocation;
 }
 

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "util/error.hpp"
+#include "util/names.hpp"
 
 namespace kevo::cli {
 
@@ -27,6 +27,9 @@ struct Invocation {
 
   bool has(const std::string& option) const { return options.contains(option); }
   bool json() const { return has("json"); }
+  std::optional<std::string> text(const std::string& option) const;
+  /// The value of -o, which help calls `what`. Throws UsageError if there is none.
+  std::string output(const std::string& what) const;
   /// Both throw UsageError for a value that is malformed or negative.
   std::optional<double> number(const std::string& option) const;
   std::optional<double> seconds(const std::string& option) const;
@@ -34,6 +37,11 @@ struct Invocation {
   std::optional<std::size_t> whole_number(const std::string& option) const;
   /// Empty if the option is not given. Throws UsageError, with a suggestion, for another value.
   std::string choice(const std::string& option, const std::vector<std::string>& choices) const;
+  template <NamedEnum E>
+  std::optional<E> choice(const std::string& option) const {
+    const auto names = names_of(E{});
+    return from_name<E>(choice(option, {names.begin(), names.end()}));
+  }
 };
 
 struct Option {
@@ -43,19 +51,17 @@ struct Option {
   bool repeats = false;  ///< It may be given again, and its values are then joined by commas.
 };
 
-constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
-
 struct Command {
-  std::string name;
-  std::string arguments;  ///< As help shows them.
-  std::size_t min_words = 0;
-  std::size_t max_words = 0;
+  /// "diff [FROM] ID". The words up to the first option say how many arguments it takes.
+  std::string usage;
   std::string summary;
   std::string details;
   std::string example;
   std::vector<Option> options;  ///< Every command also takes --json and --help.
   int (*run)(const Invocation&) = nullptr;
   bool verbatim = false;  ///< The words after the first are another program's to read.
+
+  std::string name() const { return usage.substr(0, usage.find(' ')); }
 };
 
 /// Throws UsageError.

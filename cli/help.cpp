@@ -1,12 +1,7 @@
 #include "cli/help.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "cli/commands/commands.hpp"
-#include "cli/display/terminal.hpp"
-#include "daemon/protocol/format.hpp"
+#include "util/nearest_name.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
@@ -30,9 +25,8 @@ std::string suggestion_for(const std::string& typed) {
       {"cat", "show"},  {"init", "new"},    {"version", "--version"}};
   if (habits.contains(typed)) return habits.at(typed);
   std::vector<std::string> names{"help", "--help", "--version"};
-  for (const Command& command : all_commands()) names.push_back(command.name);
-  const auto near = near_names(typed, names);
-  return near.empty() ? "" : near[0];
+  for (const Command& command : all_commands()) names.push_back(command.name());
+  return nearest_name(typed, names).value_or("");
 }
 
 }  // namespace
@@ -43,7 +37,7 @@ std::string overview() {
   for (const CommandGroup& group : command_groups()) {
     Rows rows;
     for (const Command& command : group.commands) {
-      rows.push_back({fmt::format("{:<8}", command.name), command.summary});
+      rows.push_back({fmt::format("{:<8}", command.name()), command.summary});
     }
     text += heading(group.title) + table(rows, "  ");
   }
@@ -55,8 +49,7 @@ std::string overview() {
 }
 
 std::string help_of(const Command& command) {
-  std::string text = prose(fmt::format("Usage: kevo {}{}{} [OPTIONS]", command.name,
-                                       command.arguments.empty() ? "" : " ", command.arguments));
+  std::string text = prose("Usage: kevo " + command.usage + " [OPTIONS]");
   text += '\n' + prose(std::string(trim(command.summary + ". " + command.details)));
   Rows rows;
   for (const Option& option : options_of(command)) {

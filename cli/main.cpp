@@ -1,7 +1,4 @@
-#include <fmt/format.h>
-
 #include "cli/commands/commands.hpp"
-#include "cli/display/terminal.hpp"
 #include "cli/help.hpp"
 
 namespace kevo::cli {

@@ -6,14 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
-#include "cli/archive/transit.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
+#include "cli/archive/staging.hpp"
+#include "cli/client/client.hpp"
 #include "util/synced_files.hpp"
 #include "util/text.hpp"
 
@@ -27,7 +24,7 @@ void give_to_owner_of(const fs::path& folder, const fs::path& path) {
   struct stat owner{};
   if (geteuid() != 0 || stat(folder.c_str(), &owner) != 0) return;
   if (lchown(path.c_str(), owner.st_uid, owner.st_gid) != 0) {
-    throw Error(fmt::format("cannot hand over {}: {}", path.string(), std::strerror(errno)));
+    throw_system_error("cannot hand over " + path.string());
   }
   if (!fs::is_directory(fs::symlink_status(path))) return;
   for (const auto& entry : fs::directory_iterator(path)) give_to_owner_of(folder, entry.path());
@@ -39,9 +36,7 @@ Descriptor lock_archive(const Folders& folders) {
     fs::permissions(folders.state, fs::perms::owner_all, ignored);
   }
   Descriptor lock(open(folders.lock().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!lock) {
-    throw Error(fmt::format("cannot lock {}: {}", folders.lock().string(), std::strerror(errno)));
-  }
+  if (!lock) throw_system_error("cannot lock " + folders.lock().string());
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     throw Error("a kevod is using the archive. End it with `kevo stop`, and restore again");
   }
@@ -50,13 +45,13 @@ Descriptor lock_archive(const Folders& folders) {
 }
 
 /// By a kevod of its own, whose home is `home`.
-Json verify_copy(const fs::path& home, const fs::path& backup) {
+api::ArchiveCheck verify_copy(const fs::path& home, const fs::path& backup) {
   setenv("KEVO_HOME", home.c_str(), 1);
   std::string fault;
   try {
-    Json found = Client().call("verify", {});
-    if (found["damage"] == 0) return found;
-    fault = found["faults"][0];
+    api::ArchiveCheck found = Client().call(api::verify);
+    if (found.damage == 0) return found;
+    fault = found.faults.at(0);
   } catch (const Error& error) {
     fault = replace_all(error.what(), (home / "archive").string(), backup.string());
   }
@@ -85,7 +80,7 @@ void put_in_place(const fs::path& copy, const fs::path& archive, const fs::path&
 
 }  // namespace
 
-Json restore_archive(fs::path backup) {
+Restored restore_archive(fs::path backup) {
   if (fs::exists(backup / "archive/FORMAT")) backup /= "archive";
   if (!fs::exists(backup / "FORMAT")) {
     throw Error(
@@ -100,14 +95,11 @@ Json restore_archive(fs::path backup) {
   const fs::path copy = home.path() / "archive";
   copy_whole(backup, copy);
 
-  Json result = verify_copy(home.path(), backup);
+  Restored result{verify_copy(home.path(), backup), folders.archive()};
   give_to_owner_of(folders.state, copy);
-  result["archive"] = folders.archive().string();
-  result["replaced"] = nullptr;
   if (fs::exists(folders.archive())) {
-    const fs::path replaced = name_for_replaced(folders);
-    put_in_place(copy, folders.archive(), replaced);
-    result["replaced"] = replaced.string();
+    result.replaced = name_for_replaced(folders);
+    put_in_place(copy, folders.archive(), *result.replaced);
   } else {
     publish(copy, folders.archive());
   }

@@ -11,10 +11,8 @@
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/types/json.hpp"
 #include "util/clock.hpp"
 #include "util/files.hpp"
-#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {
@@ -22,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr auto patience = 30s;
+constexpr auto timeout = 30s;
 
 }  // namespace
 
@@ -30,9 +28,11 @@ Client::~Client() {
   try {
     Json result;
     if (!channel_) return;
-    if (exchange("leave", {}, {}, result) == Outcome::answered && result["stopping"] != true)
+    if (exchange(api::leave.command, {}, {}, result) == Outcome::answered &&
+        !result.get<api::DaemonState>().stopping) {
       return;
-    const auto deadline = Clock::now() + patience;
+    }
+    const auto deadline = Clock::now() + timeout;
     while (!channel_->closed() && Clock::now() < deadline) channel_->receive(1s);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command's work is done
   }
@@ -44,7 +44,7 @@ bool Client::connect_if_running() {
   channel_.emplace(std::move(socket));
 
   // Once it has answered, even an on-demand kevod stays for us.
-  const auto deadline = Clock::now() + patience;
+  const auto deadline = Clock::now() + timeout;
   const auto mind_time = [&](const Json& /*event*/) {
     if (Clock::now() < deadline) return;
     channel_.reset();
@@ -52,12 +52,12 @@ bool Client::connect_if_running() {
                             folders_.socket().string()));
   };
   Json ignored;
-  if (exchange("ping", {}, mind_time, ignored) != Outcome::answered) channel_.reset();
+  if (exchange(api::ping.command, {}, mind_time, ignored) != Outcome::answered) channel_.reset();
   return channel_.has_value();
 }
 
 void Client::connect() {
-  const auto deadline = Clock::now() + patience;
+  const auto deadline = Clock::now() + timeout;
   for (auto pause = 0ms; !connect_if_running(); pause = std::min(pause + 20ms, 500ms)) {
     if (Clock::now() > deadline) {
       throw Error(
@@ -70,21 +70,20 @@ void Client::connect() {
   }
 }
 
-Json Client::call(const std::string& command, const Json& arguments, const Listener& listener) {
-  for (;;) {
-    if (!channel_) connect();
-    Json result;
-    const Outcome outcome = exchange(command, arguments, listener, result);
-    if (outcome == Outcome::answered) return result;
-    if (outcome == Outcome::lost) {
-      throw Error(
-          fmt::format("kevod ended before it answered. Its log (on demand: {}) says why; "
-                      "the next command carries on from the archive",
-                      folders_.log().string()));
-    }
-    channel_.reset();
-    std::this_thread::sleep_for(500ms);  // lets the service have the lock first
+bool Client::try_call(const std::string& command, const Json& request, const Listener& listener,
+                      Json& result) {
+  if (!channel_) connect();
+  const Outcome outcome = exchange(command, request, listener, result);
+  if (outcome == Outcome::answered) return true;
+  if (outcome == Outcome::lost) {
+    throw Error(
+        fmt::format("kevod ended before it answered. Its log (on demand: {}) says why; "
+                    "the next command carries on from the archive",
+                    folders_.log().string()));
   }
+  channel_.reset();
+  std::this_thread::sleep_for(500ms);  // lets the service have the lock first
+  return false;
 }
 
 void Client::signal(const std::string& command) {
@@ -122,24 +121,25 @@ Client::Outcome Client::exchange(const std::string& command, Json request, const
   return handed_over ? Outcome::handed_over : Outcome::lost;
 }
 
-Json problem_argument(const std::string& word) {
+api::ProblemRef Client::problem(const std::string& word) {
   fs::path folder = is_module_file(word) ? folder_of_module(word) : word;
   if (folder.filename() == "problem.toml") folder = fs::absolute(folder).parent_path();
   std::error_code ignored;
   if (!word.empty() && fs::exists(folder / "problem.toml", ignored)) {
-    return {{"folder", folder.string()}, {"files", read_problem_folder(folder)}};
+    return {folder, read_problem_folder(folder)};
   }
   if (word.find('/') != std::string::npos || word.starts_with('.')) {
     throw Error(fmt::format("there is no {}. A problem is a folder with that file and a reference",
                             (folder / "problem.toml").string()));
   }
-  return word;
+  return {word};
 }
 
-Json problem_arguments(const std::vector<std::string>& words) {
-  Json problems = Json::array();
-  for (const std::string& word : words) problems.push_back(problem_argument(word));
-  return problems;
+api::ProblemRefs Client::problems(const std::vector<std::string>& words) {
+  api::ProblemRefs named;
+  named.reserve(words.size());
+  for (const std::string& word : words) named.push_back(problem(word));
+  return named;
 }
 
 std::string file_argument(const std::string& word) {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "daemon/protocol/channel.hpp"
+#include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/folders.hpp"
-#include "evo/types/json.hpp"
 
 namespace kevo::cli {
 
@@ -26,9 +26,19 @@ class Client {
   /// Never starts a kevod. Returns whether one is ready.
   bool connect_if_running();
 
-  /// Starts a kevod if none runs. If a service takes over meanwhile, `arguments` are sent to that
-  /// one, as they are by then.
-  Json call(const std::string& command, const Json& arguments, const Listener& listener = {});
+  /// Starts a kevod if none runs. If a service takes over meanwhile, `request` is sent to that one,
+  /// as it is by then.
+  template <class Request, class Result>
+  Result call(api::Method<Request, Result> method,
+              const std::type_identity_t<Request>& request = {}, const Listener& listener = {}) {
+    Json result;
+    while (!try_call(method.command, request, listener, result)) continue;
+    return result.get<Result>();
+  }
+
+  /// A PROBLEM of the command line as a request names it: a path brings its files along.
+  api::ProblemRef problem(const std::string& word);
+  api::ProblemRefs problems(const std::vector<std::string>& words);
 
   /// Sends a request whose answer is of no interest; for use in a Listener.
   void signal(const std::string& command);
@@ -39,6 +49,9 @@ class Client {
   enum class Outcome { answered, handed_over, lost };
 
   void connect();
+  /// Returns false if a service took over.
+  bool try_call(const std::string& command, const Json& request, const Listener& listener,
+                Json& result);
   Outcome exchange(const std::string& command, Json request, const Listener& listener,
                    Json& result);
 
@@ -46,10 +59,6 @@ class Client {
   std::optional<control::Channel> channel_;
   int last_tag_ = 0;
 };
-
-/// A PROBLEM of the command line as a request names it: a path brings its files along.
-Json problem_argument(const std::string& word);
-Json problem_arguments(const std::vector<std::string>& words);
 
 /// The content of a FILE of the command line; "-" is standard input.
 std::string file_argument(const std::string& word);

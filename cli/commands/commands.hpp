@@ -1,49 +1,50 @@
-// Each returns the exit status, or throws Error.
+// The commands, and what they all use. Each returns the exit status, or throws Error.
 #pragma once
 
-#include <vector>
+#include <fmt/format.h>
 
+#include <algorithm>
+
+#include "cli/client/client.hpp"
 #include "cli/command.hpp"
-#include "evo/types/json.hpp"
+#include "cli/display/rows.hpp"
 
 namespace kevo::cli {
 
+using Commands = std::vector<Command>;
+
 struct CommandGroup {
   std::string title;
-  std::vector<Command> commands;
+  Commands commands;
 };
 
 /// Both in the order of `kevo --help`.
 const std::vector<CommandGroup>& command_groups();
-const std::vector<Command>& all_commands();
+const Commands& all_commands();
 
-// Groups of them, each from the file of its name.
-std::vector<Command> problem_commands();
-std::vector<Command> reporting_commands();
-std::vector<Command> export_commands();
-std::vector<Command> archive_commands();
-std::vector<Command> machine_commands();
+// Each from the file of its name.
+Commands run_commands();
+Commands status_commands();
+Commands problem_commands();
+Commands contribute_commands();
+Commands show_commands();
+Commands list_commands();
+Commands lineage_commands();
+Commands export_commands();
+Commands reporting_commands();
+Commands archive_commands();
+Commands machine_commands();
 
-Option no_seeds_option();
+/// Prints `result` for --json, and otherwise `text`. Returns the exit status for `succeeded`.
+int finish(const Invocation& invocation, const Json& result, const std::string& text,
+           bool succeeded = true);
 
-/// Prints `result` for --json, and otherwise `text`.
-int report(const Invocation& invocation, const Json& result, const std::string& text);
+// Options that several commands take.
+std::optional<bool> seeds_option(const Invocation& invocation);
+/// --verdict, --origin, --model and --since.
+api::Filter filter_options(const Invocation& invocation);
 
-int run(const Invocation& invocation);
-
-// manage.cpp
-int pause(const Invocation& invocation);
-int resume(const Invocation& invocation);
-
-// status.cpp
-int status(const Invocation& invocation);
-int watch(const Invocation& invocation);
-
-// contribute.cpp
-int check(const Invocation& invocation);
-int submit(const Invocation& invocation);
-int suggest(const Invocation& invocation);
-int ask(const Invocation& invocation);
-int tell(const Invocation& invocation);
+constexpr const char* about_ids =
+    "The first four or more digits of an id will do, and a problem stands for its champion.";
 
 }  // namespace kevo::cli

@@ -1,87 +1,101 @@
 // The commands that bring in kernels, ideas and replies from outside.
-#include <fmt/format.h>
-
-#include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/display/reports.hpp"
-#include "daemon/protocol/format.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
 
 namespace kevo::cli {
 namespace {
 
-Json kernel_request(const Invocation& invocation) {
-  return {{"problem", problem_argument(invocation.words[0])},
-          {"source", file_argument(invocation.words[1])}};
+api::Submission submission_of(Client& client, const Invocation& invocation) {
+  return {client.problem(invocation.words[0]), file_argument(invocation.words[1]),
+          invocation.text("idea").value_or("")};
+}
+
+int check(const Invocation& invocation) {
+  Client client;
+  const api::Checked result = client.call(api::check, submission_of(client, invocation));
+  const bool ok = result.verdict == Verdict::ok;
+  Rows rows{{"verdict", styled(ok ? Style::good : Style::bad, name_of(result.verdict))}};
+  ok ? add_figures(rows, result) : add_row(rows, "reason", result.reason);
+  add_row(rows, "device", result.conditions.device);
+  add_measurement(rows, result.measurement);
+  add_checks(rows, result.errors, result.checks);
+  add_caveats(rows, result.conditions);
+  return finish(invocation, result, table(rows), ok);
+}
+
+int submit(const Invocation& invocation) {
+  Client client;
+  const api::Submitted result = client.call(api::submit, submission_of(client, invocation));
+  const std::string hint = fmt::format("; `kevo run {}` will judge it", result.problem);
+  return finish(invocation, result,
+                fmt::format("Queued {}{}\n", result.id, result.state == "searching" ? "" : hint));
+}
+
+int suggest(const Invocation& invocation) {
+  Client client;
+  const api::Submitted result = client.call(
+      api::suggest, {.problem = client.problem(invocation.words[0]), .idea = invocation.words[1]});
+  return finish(invocation, result,
+                fmt::format("The idea {} is first in line{}\n", result.id,
+                            result.has_model ? "" : ", and waits for a model to be configured"));
+}
+
+int ask(const Invocation& invocation) {
+  Client client;
+  const auto prompts = client.call(api::ask, {client.problems(invocation.words)});
+  Rows rows{{"ID", "KIND", "PROBLEM", "MODEL"}};
+  for (const auto& one : prompts)
+    rows.push_back({short_id(one.id), one.kind, one.problem, one.model});
+  return finish(
+      invocation, prompts,
+      prompts.empty()
+          ? "No prompt is waiting. `kevo run` makes them for a model with api = \"exchange\".\n"
+          : table(rows) + "\nRead one with `kevo show ID`, and answer with `kevo tell ID FILE`.\n");
+}
+
+int tell(const Invocation& invocation) {
+  const api::Told told =
+      Client().call(api::tell, {invocation.words[0], file_argument(invocation.words[1])});
+  std::string text;
+  for (const Id& kernel : told.kernels) text += "Queued the kernel " + short_id(kernel) + '\n';
+  for (const api::PromptDetails& prompt : told.prompts) {
+    text += fmt::format("Opened the {} prompt {}\n", prompt.kind, short_id(prompt.id));
+  }
+  if (text.empty()) text = "The reply is archived, but it held no new idea or usable code\n";
+  return finish(invocation, told, text);
 }
 
 }  // namespace
 
-int check(const Invocation& invocation) {
-  const Json result = Client().call("check", kernel_request(invocation));
-  const bool ok = result["verdict"] == "ok";
-  Rows rows{{"verdict", styled(ok ? Style::good : Style::bad, text_of(result, "verdict"))}};
-  append(rows, ok ? figure_rows(result) : Rows{{"reason", text_of(result, "reason")}});
-  rows.push_back({"device", text_of(result, "device")});
-  append(rows, measurement_rows(result["measurement"]));
-  append(rows, evidence_rows(result));
-  append(rows, caveat_rows(result));
-  invocation.json() ? print_json(result) : print(table(rows));
-  return ok ? exit_done : exit_failed;
-}
-
-int submit(const Invocation& invocation) {
-  Json request = kernel_request(invocation);
-  if (invocation.has("idea")) request["idea"] = invocation.options.at("idea");
-  const Json result = Client().call("submit", request);
-  std::string text = "Queued " + text_of(result, "id");
-  if (result["state"] != "searching") {
-    text += fmt::format("; `kevo run {}` will judge it", text_of(result, "problem"));
-  }
-  invocation.json() ? print_json(result) : print(text + '\n');
-  return exit_done;
-}
-
-int suggest(const Invocation& invocation) {
-  const Json result = Client().call("suggest", {{"problem", problem_argument(invocation.words[0])},
-                                                {"idea", invocation.words[1]}});
-  const std::string text =
-      fmt::format("The idea {} is first in line{}\n", text_of(result, "id"),
-                  result["has_model"] ? "" : ", and waits for a model to be configured");
-  invocation.json() ? print_json(result) : print(text);
-  return exit_done;
-}
-
-int ask(const Invocation& invocation) {
-  const Json prompts = Client().call("ask", {{"problems", problem_arguments(invocation.words)}});
-  Rows rows{{"ID", "KIND", "PROBLEM", "MODEL"}};
-  for (const Json& prompt : prompts) {
-    rows.push_back({short_id(prompt["id"]), text_of(prompt, "kind"), text_of(prompt, "problem"),
-                    text_of(prompt, "model")});
-  }
-  const std::string text =
-      prompts.empty()
-          ? "No prompt is waiting. `kevo run` makes them for a model with api = \"exchange\".\n"
-          : table(rows) + "\nRead one with `kevo show ID`, and answer with `kevo tell ID FILE`.\n";
-  invocation.json() ? print_json(prompts) : print(text);
-  return exit_done;
-}
-
-int tell(const Invocation& invocation) {
-  const Json result = Client().call(
-      "tell", {{"id", invocation.words[0]}, {"reply", file_argument(invocation.words[1])}});
-  std::string text;
-  for (const Json& kernel : result["kernels"]) {
-    text += fmt::format("Queued the kernel {}\n", short_id(kernel));
-  }
-  for (const Json& prompt : result["prompts"]) {
-    text +=
-        fmt::format("Opened the {} prompt {}\n", text_of(prompt, "kind"), short_id(prompt["id"]));
-  }
-  if (text.empty()) text = "The reply is archived, but it held no new idea or usable code\n";
-  invocation.json() ? print_json(result) : print(text);
-  return exit_done;
+Commands contribute_commands() {
+  return {
+      {.usage = "check PROBLEM FILE",
+       .summary = "Compile, verify and time one kernel, and store nothing",
+       .details = "The exit status is 0 only for the verdict ok. A FILE of - is standard input.",
+       .example = "kevo check softmax my_softmax.cu",
+       .run = check},
+      {.usage = "submit PROBLEM FILE",
+       .summary = "Queue a kernel of your own for the search",
+       .details = "It answers once the kernel is on disk. A FILE of - is standard input.",
+       .example = "kevo submit softmax my_softmax.cu --idea 'one row a cluster'",
+       .options = {{"idea", "TEXT", "what the kernel tries"}},
+       .run = submit},
+      {.usage = "suggest PROBLEM TEXT",
+       .summary = "Have the model try an idea of yours next",
+       .example = "kevo suggest softmax 'keep the row in registers'",
+       .run = suggest},
+      {.usage = "ask [PROBLEM...]",
+       .summary = "List the prompts that wait for a reply from you or your agent",
+       .details =
+           "A model with api = \"exchange\" gets its prompts this way. --json includes their "
+           "text, and `kevo show ID` prints one.",
+       .example = "kevo ask --json",
+       .run = ask},
+      {.usage = "tell ID FILE",
+       .summary = "Reply to a prompt that `kevo ask` lists",
+       .details = "A FILE of - is standard input.",
+       .example = "kevo tell 3f9a61 reply.md",
+       .run = tell},
+  };
 }
 
 }  // namespace kevo::cli

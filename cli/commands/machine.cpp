@@ -1,17 +1,8 @@
 // The commands that look after the daemon and the machine.
-#include <fmt/format.h>
 #include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 #include <set>
 
-#include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/display/reports.hpp"
-#include "daemon/protocol/format.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
 #include "util/process.hpp"
 
 namespace kevo::cli {
@@ -33,53 +24,47 @@ int ping(const Invocation& invocation) {
     throw Error(fmt::format("no kevod listens at {}. Start one with `kevod`",
                             client.folders().socket().string()));
   }
-  const Json daemon = client.call("ping", {});
-  return report(invocation, daemon,
-                fmt::format("kevod {} is ready, pid {}\n", text_of(daemon, "release"),
-                            daemon["pid"].get<int>()));
+  const api::DaemonState daemon = client.call(api::ping);
+  return finish(invocation, daemon,
+                fmt::format("kevod {} is ready, pid {}\n", daemon.release, daemon.pid));
 }
 
 int stop(const Invocation& invocation) {
   bool stopped = false;
-  if (Client client; client.connect_if_running()) stopped = client.call("stop", {})["stopping"];
-  return report(invocation, {{"stopped", stopped}},
+  if (Client client; client.connect_if_running()) stopped = client.call(api::stop).stopping;
+  return finish(invocation, {{"stopped", stopped}},
                 stopped ? "Stopped kevod\n" : "No kevod was running\n");
 }
 
 int devices(const Invocation& invocation) {
-  Json request;
-  if (!invocation.words.empty()) {
-    if (!from_name<Target>(invocation.words[0])) throw UsageError("devices takes cuda or cpu");
-    request["targets"] = invocation.words;
+  api::DevicesRequest request;
+  for (const std::string& word : invocation.words) {
+    const auto target = from_name<Target>(word);
+    if (!target) throw UsageError("devices takes cuda or cpu");
+    request.targets = {*target};
   }
-  const Json found = Client().call("devices", request);
+  const auto found = Client().call(api::devices, request);
   Rows rows;
-  for (const Json& device : found) {
-    rows.push_back({text_of(device, "target"),
-                    device["usable"]
-                        ? fmt::format("{} ({}), {}", text_of(device, "device"),
-                                      text_of(device, "architecture"), text_of(device, "compiler"))
-                        : "not usable: " + text_of(device, "reason")});
+  for (const auto& [where, usable, reason] : found) {
+    add_row(rows, std::string(name_of(where.target)),
+            usable ? fmt::format("{} ({}), {}", where.device, where.architecture, where.compiler)
+                   : "not usable: " + reason);
   }
-  report(invocation, found, table(rows));
-  return invocation.words.empty() || found[0]["usable"] ? exit_done : exit_failed;
-}
-
-/// A kevod that cannot start, as with a bad kevo.toml, is itself the finding.
-Json findings() try { return Client().call("doctor", {}); } catch (const Error& error) {
-  return Json::array({{{"check", "kevod"}, {"outcome", "failed"}, {"detail", error.what()}}});
+  return finish(invocation, found, table(rows), invocation.words.empty() || found.at(0).usable);
 }
 
 int doctor(const Invocation& invocation) {
-  const Json found = findings();
-  Rows rows;
-  bool sound = true;
-  for (const Json& finding : found) {
-    rows.push_back({finding["outcome"], finding["check"], finding["detail"]});
-    sound = sound && finding["outcome"] != "failed";
+  std::vector<api::Finding> found;
+  try {
+    found = Client().call(api::doctor);
+  } catch (const Error& error) {  // a kevod that cannot start, as with a bad kevo.toml
+    found = {{"kevod", api::Grade::failed, error.what()}};
   }
-  report(invocation, found, table(rows));
-  return sound ? exit_done : exit_failed;
+  Rows rows;
+  for (const auto& [check, outcome, detail] : found)
+    rows.push_back({std::string(name_of(outcome)), check, detail});
+  return finish(invocation, found, table(rows),
+                std::ranges::count(found, api::Grade::failed, &api::Finding::outcome) == 0);
 }
 
 int bench(const Invocation& invocation) {
@@ -96,33 +81,28 @@ int bench(const Invocation& invocation) {
 
 }  // namespace
 
-std::vector<Command> machine_commands() {
+Commands machine_commands() {
   return {
-      {.name = "devices",
-       .arguments = "[cuda|cpu]",
-       .max_words = 1,
+      {.usage = "devices [cuda|cpu]",
        .summary = "Show what this machine can judge on",
        .details = "With a target, the exit status is 0 only if that one is usable.",
        .example = "kevo devices cuda",
        .run = devices},
-      {.name = "doctor",
-       .summary = "Check this machine and the models, and say how to mend what is wrong",
+      {.usage = "doctor",
+       .summary = "Check this machine and the models, and say how to fix what is wrong",
        .details = "It judges a small kernel on each target, and asks each model's server for its "
                   "list of models, which costs nothing. The exit status is 1 if a check failed.",
        .example = "kevo doctor",
        .run = doctor},
-      {.name = "ping",
+      {.usage = "ping",
        .summary = "Exit with 0 if kevod is ready",
        .example = "kevo ping",
        .run = ping},
-      {.name = "stop",
-       .summary = "End kevod, and wait until it has let go of the archive",
+      {.usage = "stop",
+       .summary = "End kevod, and wait until it has closed the archive",
        .example = "kevo stop",
        .run = stop},
-      {.name = "bench",
-       .arguments = "NAME [ARGUMENT...]",
-       .min_words = 1,
-       .max_words = any_number,
+      {.usage = "bench NAME [ARGUMENT...]",
        .summary = "Run a benchmark",
        .details = "`kevo bench kernels` verifies and times the kernels that ship with kevo, on "
                   "this GPU. A build with the tests has more benchmarks, for kevo's developers.",

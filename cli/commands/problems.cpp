@@ -1,32 +1,14 @@
 // The commands that bring problems in.
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-#include <filesystem>
-
-#include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/new_problem.hpp"
-#include "cli/display/reports.hpp"
 #include "cli/importer/importer.hpp"
-#include "daemon/protocol/folders.hpp"
-#include "daemon/protocol/format.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {
 
-std::optional<std::string> text_option(const Invocation& invocation, const std::string& option) {
-  return invocation.has(option) ? std::optional(invocation.options.at(option)) : std::nullopt;
-}
-
-std::optional<Target> target_option(const Invocation& invocation) {
-  return from_name<Target>(invocation.choice("target", {"cuda", "cpu"}));
-}
+namespace fs = std::filesystem;
 
 bool has_import_options(const Invocation& invocation) {
   constexpr std::array options{"set", "memory", "target", "name", "output", "write-only"};
@@ -40,33 +22,33 @@ ImportOptions import_options(const Invocation& invocation) {
   if ((invocation.has("name") || invocation.has("output")) && invocation.words.size() > 1) {
     throw UsageError("--name and --output are for one file at a time");
   }
-  return {.name = text_option(invocation, "name").value_or(""),
-          .folder = text_option(invocation, "output").value_or(""),
-          .target = target_option(invocation),
-          .settings = text_option(invocation, "set"),
+  return {.name = invocation.text("name").value_or(""),
+          .folder = invocation.text("output").value_or(""),
+          .target = invocation.choice<Target>("target"),
+          .settings = invocation.text("set"),
           .memory_gib = invocation.number("memory")};
 }
 
 std::string import_text(const Json& imported) {
-  Rows rows{{"target", text_of(imported, "target") + ", " + text_of(imported, "precision")},
+  const auto text = [&](const char* member) { return imported.at(member).get<std::string>(); };
+  Rows rows{{"target", text("target") + ", " + text("precision")},
             {"judging takes", "about " + bytes_text(imported["memory_bytes"])}};
-  for (const auto& [name, value] : imported["sizes"].items()) rows.push_back({name, value});
-  for (const Json& file : imported["edited"]) rows.push_back({"edits kept", file});
-  return fmt::format("{} {}\n{}", imported["written"] ? "Wrote" : "Using",
-                     text_of(imported, "folder"), table(rows, "  "));
+  for (const auto& [name, value] : imported["sizes"].items()) add_row(rows, name, value);
+  for (const Json& file : imported["edited"]) add_row(rows, "edits kept", file);
+  return fmt::format("{} {}\n{}", imported["written"] ? "Wrote" : "Using", text("folder"),
+                     table(rows, "  "));
 }
 
-std::string added_text(const Json& problem) {
-  const std::string name = problem["problem"];
-  return fmt::format("Added {}{}\n{}", name,
-                     problem["state"] == "searching" ? "" : "; search with `kevo run " + name + '`',
-                     table(validation_rows(problem), "  "));
+std::string added_text(const api::ProblemStatus& added) {
+  Rows rows;
+  add_validation(rows, added);
+  const std::string hint = "; search with `kevo run " + added.problem + '`';
+  return fmt::format("Added {}{}\n{}", added.problem, added.state == "searching" ? "" : hint,
+                     table(rows, "  "));
 }
 
 int add(const Invocation& invocation) {
-  if (invocation.has("seeds") && invocation.has("no-seeds")) {
-    throw UsageError("give --seeds or --no-seeds, not both");
-  }
+  const std::optional<bool> seeds = seeds_option(invocation);
   const ImportOptions options = import_options(invocation);
   std::vector<std::string> words = invocation.words;
   Json imports = Json::array();
@@ -79,29 +61,49 @@ int add(const Invocation& invocation) {
     parse_problem(read_problem_folder(word), word);
     if (!invocation.json()) print(import_text(imports.back()));
   }
-  if (invocation.has("write-only")) return report(invocation, imports, "");
+  if (invocation.has("write-only")) return finish(invocation, imports, "");
 
-  Json request{{"problems", problem_arguments(words)}};
-  if (invocation.has("seeds") || invocation.has("no-seeds")) {
-    request["seeds"] = invocation.has("seeds");
-  }
-  const Json added = Client().call("add", request);
+  Client client;
+  const auto added = client.call(api::add, {client.problems(words), seeds});
   std::string text;
-  for (const Json& problem : added) text += added_text(problem);
-  return report(invocation, added, text);
+  for (const api::ProblemStatus& problem : added) text += added_text(problem);
+  return finish(invocation, added, text);
+}
+
+/// One of the installed templates, under the name of `folder`.
+Problem from_template(const std::string& kind, const fs::path& folder) {
+  const fs::path whole = folder.empty() ? "" : fs::absolute(folder).lexically_normal();
+  const std::string name = (whole.has_filename() ? whole : whole.parent_path()).filename();
+  Files files = read_problem_folder(locate_folders().data() / "templates" / kind);
+  std::string& settings = files["problem.toml"];
+  settings = replace_all(settings, "name = \"template\"", fmt::format("name = '{}'", name));
+  try {
+    return parse_problem(std::move(files), name);
+  } catch (const Error&) {
+    throw Error(
+        fmt::format("'{}' cannot name a problem; use up to 64 letters, digits, '_' and '-', a "
+                    "letter first, and no C++ keyword",
+                    name));
+  }
 }
 
 int start_new(const Invocation& invocation) {
   const std::string& folder = invocation.words[0];
-  const Target target = target_option(invocation).value_or(Target::cuda);
-  const Problem problem = write_new_problem(folder, target, invocation.has("baseline"));
+  const Target target = invocation.choice<Target>("target").value_or(Target::cuda);
+  const Problem problem = from_template(
+      fmt::format("{}{}", name_of(target), invocation.has("baseline") ? "_baseline" : ""), folder);
+  std::error_code unreadable;
+  if (fs::exists(folder, unreadable) &&
+      !(fs::is_directory(folder, unreadable) && fs::is_empty(folder, unreadable))) {
+    throw Error(folder + " exists already; choose another name");
+  }
+  write_files(folder, problem.files);
   if (exists(locate_folders().built_in_problems() / problem.name)) {
-    complain(
-        fmt::format("kevo: warning: once added, it hides the built-in problem {}\n", problem.name));
+    warn("once added, it hides the built-in problem " + problem.name);
   }
   std::vector<std::string> files;
   for (const auto& [name, content] : problem.files) files.push_back(name);
-  return report(
+  return finish(
       invocation,
       {{"problem", problem.name}, {"folder", folder}, {"target", target}, {"files", files}},
       fmt::format("Wrote {0}, which works as it is: {1}\nEdit it, then run `kevo add {0}`\n",
@@ -110,35 +112,25 @@ int start_new(const Invocation& invocation) {
 
 }  // namespace
 
-Option no_seeds_option() {
-  return {"no-seeds", "", "start from the reference alone; remembered for the problem"};
-}
-
-std::vector<Command> problem_commands() {
+Commands problem_commands() {
   return {
-      {.name = "new",
-       .arguments = "NAME",
-       .min_words = 1,
-       .max_words = 1,
+      {.usage = "new NAME",
        .summary = "Write a working problem folder to edit",
        .example = "kevo new my_op --baseline",
-       .options = {{"target", "TARGET", "cuda, the default, or cpu"},
+       .options = {{"target", "cuda|cpu", "cuda unless given"},
                    {"baseline", "", "wrap a kernel that you have, and write no reference"}},
        .run = start_new},
-      {.name = "add",
-       .arguments = "PROBLEM...",
-       .min_words = 1,
-       .max_words = any_number,
-       .summary = "Test problems and put them in the archive",
-       .details = "Add a problem again after changing its folder. A PyTorch file with Model,\n"
-                  "get_inputs and get_init_inputs is first imported into a folder, which\n"
+      {.usage = "add PROBLEM...",
+       .summary = "Validate problems and put them in the archive",
+       .details = "Add a problem again after changing its folder. A PyTorch file with Model, "
+                  "get_inputs and get_init_inputs is first imported into a folder, which "
                   "remembers the options below.",
        .example = "kevo add model.py --set batch_size=16",
-       .options = {no_seeds_option(),
+       .options = {{"no-seeds", "", "start from the reference alone; remembered for the problem"},
                    {"seeds", "", "start from the seeds again; undoes --no-seeds"},
                    {"set", "NAME=VALUE", "override a value at the file's top level", true},
                    {"memory", "GIB", "halve its sizes until judging takes no more than this"},
-                   {"target", "TARGET", "cuda, the default, or cpu"},
+                   {"target", "cuda|cpu", "cuda unless given"},
                    {"name", "NAME", "the problem's name, in place of the file's"},
                    {"output,o", "DIR", "the folder to write, in place of ./NAME"},
                    {"write-only", "", "write the folder and do not add it; needs no GPU"}},

@@ -1,16 +1,6 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <chrono>
-
-#include "cli/client/client.hpp"
+// The commands that start and stop searches.
 #include "cli/commands/commands.hpp"
 #include "cli/display/overview.hpp"
-#include "cli/display/reports.hpp"
-#include "daemon/protocol/format.hpp"
-#include "evo/types/json.hpp"
-#include "util/clock.hpp"
-#include "util/json_codec.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
@@ -20,104 +10,81 @@ namespace {
 constexpr std::chrono::seconds heartbeat{30};
 constexpr std::size_t bar_width = 12;
 
-Json request_for(const Invocation& invocation) {
-  Json request{{"until_idle", invocation.has("until-idle")}};
-  if (invocation.has("seeds") && invocation.has("no-seeds")) {
-    throw UsageError("give --seeds or --no-seeds, not both");
-  }
-  if (invocation.has("seeds") || invocation.has("no-seeds"))
-    request["seeds"] = invocation.has("seeds");
-  if (const auto seconds = invocation.seconds("for")) request["seconds"] = *seconds;
-  if (const auto budget = invocation.number("budget")) request["budget_usd"] = *budget;
-  if (invocation.has("model")) request["model"] = invocation.options.at("model");
-  if (invocation.has("price")) {
-    if (!invocation.has("model")) throw UsageError("--price needs --model");
-    request["price"] = invocation.options.at("price");
-  }
-  request["problems"] = problem_arguments(invocation.words);
-  return request;
-}
-
-std::string opening(const Json& started) {
+std::string opening(const api::Summary& started) {
   Rows rows;
-  for (const Json& problem : started["problems"]) {
-    rows.push_back({text_of(problem, "problem"),
-                    fmt::format("on {} ({}); to beat: {} at {}", text_of(problem, "device"),
-                                text_of(problem, "target"), text_of(problem, "baseline"),
-                                time_text(problem["baseline_ms"]))});
-    append(rows, caveat_rows(problem));
+  for (const api::ProblemStatus& problem : started.problems) {
+    add_row(rows, problem.problem,
+            fmt::format("on {} ({}); to beat: {} at {}", problem.device, name_of(problem.target),
+                        problem.baseline, time_text(problem.baseline_ms)));
+    add_caveats(rows, problem);
   }
-  append(rows, model_rows(started["models"]));
+  add_models(rows, started.models);
   return std::string(trim(table(rows)));
 }
 
-std::string work_text(const Json& progress) {
-  std::string text = counted(progress["judged"], "kernel") + " judged";
-  if (const auto queued = progress.value("queued", std::int64_t{0}); queued > 0) {
-    text += fmt::format(", {} queued", queued);
-  }
-  if (progress["spent_usd"] > 0) text += ", " + spending_text(progress) + " spent";
-  if (progress["idle"] && !progress["finishing"]) text += ", nothing to do for now";
-  return text;
+/// The time comes first, since a narrow terminal cuts the end.
+std::string progress_text(const api::Progress& now) {
+  std::string text = now.finishing      ? "finishing, "
+                     : now.seconds_left ? span_text(*now.seconds_left) + " left, "
+                                        : "";
+  text += counted(now.judged, "kernel") + " judged";
+  if (now.queued > 0) text += fmt::format(", {} queued", now.queued);
+  if (now.spent_usd > 0) text += ", " + spending_text(now.spent_usd, now.budget_usd) + " spent";
+  return now.idle && !now.finishing ? text + ", nothing to do for now" : text;
 }
 
-std::string summary_text(const Json& summary) {
-  const Json& problems = summary["problems"];
-  const std::string found = problems.size() == 1
-                                ? problem_report(problems[0])
-                                : champions_listing(problems) + attention_report(summary);
-  Rows rows = model_rows(summary["models"]);
-  if (summary["spent_usd"] > 0)
-    rows.push_back({"spent", usd_text(summary["spent_usd"]) + " in all"});
+std::string summary_text(const api::Summary& summary) {
+  const std::string found = summary.problems.size() == 1
+                                ? problem_report(summary.problems[0])
+                                : champions_listing(summary.problems) + attention_report(summary);
+  Rows rows;
+  add_models(rows, summary.models);
+  if (summary.spent_usd > 0) add_row(rows, "spent", usd_text(summary.spent_usd) + " in all");
   return '\n' + found + '\n' + table(rows);
 }
 
 /// Shows a run's events, and passes Ctrl-C on to kevod.
 class Watcher {
  public:
-  Watcher(Client& client, Json& request)
-      : client_(client), request_(request), length_(request.value("seconds", 0.0)) {}
+  explicit Watcher(Client& client) : client_(client) {}
 
-  void on_event(const Json& event) {
-    const std::string kind = text_of(event, "kind");
-    if (kind == "started") {
-      progress_.log(opening(event));
+  api::Summary run(api::RunRequest request) {
+    request_ = std::move(request);
+    length_ = request_.seconds.value_or(0);
+    return client_.call(api::run, request_, std::bind_front(&Watcher::on_event, this));
+  }
+
+ private:
+  void on_event(const Json& json) {
+    const auto event = json.get<api::Event>();
+    if (event.kind == "started") {
+      progress_.log(opening(json));
       catch_interrupt();
       finishing_ = false;
-    } else if (kind == "progress") {
-      on_progress(event);
-    } else if (!kind.empty()) {
+    } else if (event.kind == "progress") {
+      on_progress(json);
+    } else if (!event.kind.empty()) {
       log(event_text(event));
     }
     if (interrupted() && !std::exchange(finishing_, true)) {
       log("ending once the best kernel is confirmed; Ctrl-C again to leave at once");
-      client_.signal("finish");
+      client_.signal(api::finish.command);
     }
   }
 
- private:
-  void on_progress(const Json& event) {
-    const Json& left = event["seconds_left"];
+  void on_progress(const api::Progress& now) {
     // A service that takes over is sent the request again, and should only run for the rest.
-    if (left.is_number()) request_["seconds"] = left;
-
-    // The time comes first, since a narrow terminal cuts the end.
-    std::string text = work_text(event);
-    if (event["finishing"]) {
-      text = "finishing, " + text;
-    } else if (left.is_number()) {
-      text = span_text(left) + " left, " + text;
-    }
+    if (now.seconds_left) request_.seconds = now.seconds_left;
+    std::string text = progress_text(now);
     if (!progress_.live() && Clock::now() - last_line_ > heartbeat) log(text);
-    if (left.is_number() && length_ > 0) {
-      text = progress_bar(1 - left.get<double>() / length_, bar_width) + ' ' + text;
+    if (now.seconds_left && length_ > 0) {
+      text = progress_bar(1 - *now.seconds_left / length_, bar_width) + ' ' + text;
     }
     progress_.set_footer(stamped(text));
   }
 
   std::string stamped(const std::string& text) const {
-    const std::chrono::duration<double> elapsed = Clock::now() - start_;
-    return fmt::format("{:>7}  {}", span_text(elapsed.count()), text);
+    return fmt::format("{:>7}  {}", span_text(ms_since(start_) / 1000), text);
   }
 
   void log(const std::string& text) {
@@ -126,28 +93,75 @@ class Watcher {
   }
 
   Client& client_;
-  Json& request_;
-  double length_;  ///< In seconds; 0 if the run has no deadline.
+  api::RunRequest request_;
+  double length_ = 0;  ///< In seconds; 0 if the run has no deadline.
   Progress progress_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_line_ = start_;
   bool finishing_ = false;
 };
 
-Json watch_run(Json request) {
+int run(const Invocation& invocation) {
+  api::RunRequest request{.add = {.seeds = seeds_option(invocation)},
+                          .seconds = invocation.seconds("for"),
+                          .until_idle = invocation.has("until-idle"),
+                          .model = invocation.text("model"),
+                          .price = invocation.text("price"),
+                          .budget_usd = invocation.number("budget")};
+  if (request.price && !request.model) throw UsageError("--price needs --model");
   Client client;
-  Watcher watcher(client, request);
-  return client.call("run", request, [&](const Json& event) { watcher.on_event(event); });
+  request.add.problems = client.problems(invocation.words);
+  const api::Summary summary = Watcher(client).run(request);
+  return finish(
+      invocation, summary, summary_text(summary),
+      std::ranges::all_of(summary.problems, [](auto& one) { return one.best.has_value(); }));
+}
+
+std::string names_text(const api::ProblemsChanged& changed) {
+  return changed.problems.empty() ? "nothing: no problem has been added" : joined(changed.problems);
+}
+
+int pause(const Invocation& invocation) {
+  Client client;
+  const auto paused = client.call(api::pause, {client.problems(invocation.words)});
+  return finish(invocation, paused, fmt::format("Paused {}\n", names_text(paused)));
+}
+
+int resume(const Invocation& invocation) {
+  Client client;
+  const auto resumed = client.call(api::resume, {client.problems(invocation.words)});
+  return finish(invocation, resumed,
+                fmt::format("Resumed {}{}\n", names_text(resumed),
+                            resumed.mode == "service" ? "" : "; `kevo run` or kevod will search"));
 }
 
 }  // namespace
 
-int run(const Invocation& invocation) {
-  const Json summary = watch_run(request_for(invocation));
-  report(invocation, summary, summary_text(summary));
-  const bool all_confirmed = std::ranges::none_of(
-      summary["problems"], [](const Json& problem) { return problem["best"].is_null(); });
-  return all_confirmed ? exit_done : exit_failed;
+Commands run_commands() {
+  return {
+      {.usage = "run PROBLEM...",
+       .summary = "Add problems, search in the foreground, and sum up",
+       .details =
+           "It searches until Ctrl-C unless told otherwise, and confirms the best kernel before "
+           "it ends. A second Ctrl-C leaves at once. The next run carries on from there.",
+       .example = "kevo run softmax layernorm --for 8h",
+       .options = {{"for", "TIME", "end after this long, such as 90s, 20m or 8h"},
+                   {"until-idle", "", "end when there is nothing left to do but wait"},
+                   {"no-seeds", "", "start from the reference alone; remembered for the problem"},
+                   {"seeds", "", "undo an earlier --no-seeds"},
+                   {"model", "NAME", "use only this model, from kevo.toml or by its usual name"},
+                   {"price", "IN,OUT", "that model's dollars for a million tokens"},
+                   {"budget", "USD", "spend at most this much more"}},
+       .run = run},
+      {.usage = "pause [PROBLEM...]",
+       .summary = "Stop searching these problems, or all, until `resume` or `run`",
+       .example = "kevo pause softmax",
+       .run = pause},
+      {.usage = "resume [PROBLEM...]",
+       .summary = "Search them again, and retry what the judge failed on",
+       .example = "kevo resume softmax",
+       .run = resume},
+  };
 }
 
 }  // namespace kevo::cli

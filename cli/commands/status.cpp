@@ -1,52 +1,38 @@
 // The searches at a glance, once or live.
-#include <fmt/format.h>
-
-#include <chrono>
 #include <deque>
-#include <memory>
 #include <thread>
 
-#include "cli/client/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/display/overview.hpp"
-#include "cli/display/reports.hpp"
-#include "daemon/protocol/format.hpp"
-#include "evo/types/json.hpp"
-#include "util/clock.hpp"
-#include "util/json_codec.hpp"
-#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-constexpr const char* how_to_begin = "No problem has been added. Start with `kevo run PROBLEM`.";
 constexpr const char* stopped_text = "kevod has stopped; waiting for another";
 constexpr double min_period = 0.1;
 constexpr std::size_t pace_samples = 30;
 
-/// The parts that are not empty, with blank lines between them.
-std::string stacked(const std::vector<std::string>& parts) {
-  std::string text;
-  for (const std::string& part : parts) text += text.empty() || part.empty() ? part : '\n' + part;
-  return text;
-}
-
-std::string screen(const Json& status, const Rows& further_rows) {
+/// With one more row at its end.
+std::string screen(const api::Status& status, const std::string& label = "",
+                   const std::string& text = "") {
   Rows rows = activity_rows(status);
-  append(rows, further_rows);
-  const Json& problems = status["problems"];
-  return stacked({problems.empty() ? paragraph(how_to_begin) : champions_listing(problems),
-                  attention_report(status), table(rows)});
+  add_row(rows, label, text);
+  api::Lines parts{status.problems.empty()
+                       ? paragraph("No problem has been added. Start with `kevo run PROBLEM`.")
+                       : champions_listing(status.problems),
+                   attention_report(status), table(rows)};
+  std::erase(parts, "");
+  return joined(parts, "\n");
 }
 
 /// Kernels judged in each of the last periods.
 class Pace {
  public:
-  void note(const Json& status) {
+  void note(const api::Status& status) {
     std::int64_t judged = 0;
-    for (const Json& count : status["verdicts"]) judged += count.get<std::int64_t>();
+    for (const auto& [verdict, count] : status.verdicts) judged += count;
     samples_.push_back({Clock::now(), static_cast<double>(judged)});
     if (samples_.size() > pace_samples + 1) samples_.pop_front();
   }
@@ -76,51 +62,48 @@ class Monitor {
  public:
   explicit Monitor(bool json) : json_(json) {}
 
-  void show(const Json& status) {
+  void show(const api::Status& status) {
     if (json_) {
       print(json_text(status, -1) + '\n');
     } else if (can_redraw_output()) {
       pace_.note(status);
       redraw(frame(status));
     } else {
-      if (last_.is_null()) print(screen(status, {}) + '\n');
-      log_new_events(status["events"]);
+      if (!last_) print(screen(status) + '\n');
+      log_new_events(status.events);
     }
     last_ = status;
   }
 
   void show_stopped() const {
     if (json_ || !can_redraw_output()) return complain(paragraph(stopped_text));
-    redraw(styled(Style::doubtful, stopped_text) + "\n\n" + screen(last_, {}));
+    redraw(styled(Style::doubtful, stopped_text) + "\n\n" + screen(*last_));
   }
 
  private:
   /// The newest events fill what the rest leaves of the screen.
-  std::string frame(const Json& status) const {
-    std::string text = screen(status, {{"pace", pace_.text()}});
+  std::string frame(const api::Status& status) const {
+    std::string text = screen(status, "pace", pace_.text());
     const auto used = static_cast<std::size_t>(std::ranges::count(text, '\n')) + 2;
-    const Json& events = status["events"];
+    const std::vector<api::Event>& events = status.events;
     const std::size_t lines = output_size().lines;
     const std::size_t shown = std::min(events.size(), lines - std::min(lines, used));
     for (std::size_t i = events.size() - shown; i < events.size(); ++i) {
-      text += fmt::format("\n{:>7}  {}", ago(events[i]["when"]), one_line(event_text(events[i])));
+      text += fmt::format("\n{:>7}  {}", ago(events[i].when), one_line(event_text(events[i])));
     }
     return text;
   }
 
-  void log_new_events(const Json& events) {
-    auto next = events.begin();
-    for (auto event = events.begin(); event != events.end(); ++event) {
-      if (*event == last_event_) next = event + 1;
-    }
+  void log_new_events(const std::vector<api::Event>& events) const {
+    const bool some_logged = last_ && !last_->events.empty();
+    auto next = some_logged ? std::find(events.rbegin(), events.rend(), last_->events.back()).base()
+                            : events.begin();
     for (; next != events.end(); ++next) print(one_line(event_text(*next)) + '\n');
-    if (!events.empty()) last_event_ = events.back();
   }
 
   bool json_;
   Pace pace_;
-  Json last_;
-  Json last_event_;
+  std::optional<api::Status> last_;
 };
 
 /// Returns whether to go on.
@@ -132,42 +115,62 @@ bool rest(Seconds period, Seconds time_left) {
   return !interrupted() && period < time_left;
 }
 
-}  // namespace
-
 int status(const Invocation& invocation) {
-  const Json status = Client().call("status", {{"problems", problem_arguments(invocation.words)}});
-  if (invocation.words.empty()) {
-    return report(invocation, status, screen(status, {{"archive", text_of(status, "archive")}}));
-  }
-  std::vector<std::string> reports;
-  for (const Json& problem : status["problems"]) reports.push_back(problem_report(problem));
-  return report(invocation, status, stacked(reports));
+  Client client;
+  const api::Status status = client.call(api::status, {client.problems(invocation.words)});
+  if (invocation.words.empty())
+    return finish(invocation, status, screen(status, "archive", status.archive));
+  api::Lines reports;
+  std::ranges::transform(status.problems, std::back_inserter(reports), problem_report);
+  return finish(invocation, status, joined(reports, "\n"));
 }
 
 int watch(const Invocation& invocation) {
   const Seconds period(std::max(invocation.seconds("every").value_or(1), min_period));
   const Seconds length(invocation.seconds("for").value_or(HUGE_VAL));
-  const Json request{{"problems", problem_arguments(invocation.words)}, {"live", true}};
   const auto start = Clock::now();
   Monitor monitor(invocation.json());
-  auto client = std::make_unique<Client>();
-  monitor.show(client->call("status", request));
+  std::optional<Client> client(std::in_place);
+  const api::StatusRequest request{.problems = client->problems(invocation.words), .live = true};
+  monitor.show(client->call(api::status, request));
   catch_interrupt();
 
   // After the first, it never starts a kevod: that would undo `kevo stop`.
   for (bool connected = true; rest(period, length - (Clock::now() - start));) {
-    if (!connected) client = std::make_unique<Client>();
-    if (!connected && !client->connect_if_running()) continue;
-    Json status;
+    if (!connected && !client.emplace().connect_if_running()) continue;
+    std::optional<api::Status> status;
     try {
-      status = client->call("status", request);
+      status = client->call(api::status, request);
     } catch (const Error&) {
       if (!connected) throw;  // it has only just answered, so this is a refusal
     }
-    connected = !status.is_null();
-    connected ? monitor.show(status) : monitor.show_stopped();
+    connected = status.has_value();
+    connected ? monitor.show(*status) : monitor.show_stopped();
   }
   return exit_done;
+}
+
+}  // namespace
+
+Commands status_commands() {
+  return {
+      {.usage = "status [PROBLEM...]",
+       .summary = "Show the champions, what to ship, the spending and any trouble",
+       .details =
+           "%SOL is the share of the hardware's speed of light, its roofline, that the champion "
+           "reaches. 24H is its gain since this time yesterday. SHIP is yes if it is surely faster "
+           "than the baseline and nothing casts doubt on that. Name a problem to see its details.",
+       .example = "kevo status",
+       .run = status},
+      {.usage = "watch [PROBLEM...]",
+       .summary = "Show the status live, with trends and recent events",
+       .details = "Ctrl-C leaves the search running. A pipe gets the status once and then the "
+                  "events; with --json, the status on one line each time.",
+       .example = "kevo watch softmax",
+       .options = {{"every", "TIME", "refresh this often (1s unless given)"},
+                   {"for", "TIME", "end after this long"}},
+       .run = watch},
+  };
 }
 
 }  // namespace kevo::cli

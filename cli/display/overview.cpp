@@ -2,214 +2,206 @@
 
 #include <fmt/format.h>
 
-#include "cli/display/advice.hpp"
-#include "cli/display/reports.hpp"
-#include "daemon/protocol/format.hpp"
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
+#include <algorithm>
+
 #include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {
 
-using Words = std::vector<std::string>;
+using Problems = std::vector<api::ProblemStatus>;
 
-std::string verdicts_text(const Json& verdicts, std::int64_t queued) {
-  Words parts;
+std::string day_cell(std::optional<double> gain) {
+  if (!gain) return styled(Style::good, "new");
+  if (gain == 1) return "-";
+  return gain >= 2 ? gain_cell(gain)
+                   : styled(Style::good, fmt::format("{:+.1f}%", 100 * (*gain - 1)));
+}
+
+api::Lines champion_cells(const api::ProblemStatus& problem) {
+  const std::string name = styled(Style::strong, problem.problem);
+  if (!problem.best) return {name, "-", "-", "none confirmed yet", "-", "-", "-", ""};
+  const api::Confirmed& confirmed = problem.best->confirmation;
+  const Interval& speedup = confirmed.speedup;
+  const double share = confirmed.measurement.value_or(Measurement{}).share_of_ceiling();
+  return {name,
+          short_id(problem.best->id),
+          time_text(confirmed.time.value),
+          gain_cell(speedup.value) + ' ' +
+              styled(Style::faint, figure_text(speedup.low) + '-' + figure_text(speedup.high)),
+          share > 0 ? fmt::format("{:.0f}%", 100 * share) : "-",
+          day_cell(problem.gain_24h),
+          advice_word(problem.best->advice),
+          styled(Style::accent, sparkline(problem.trend))};
+}
+
+std::string verdicts_text(const api::VerdictCounts& verdicts, std::int64_t queued) {
+  api::Lines parts;
   for (const char* verdict : names_of(Verdict{})) {
-    const std::int64_t count = verdicts.value(verdict, std::int64_t{0});
+    const std::int64_t count = verdicts.contains(verdict) ? verdicts.at(verdict) : 0;
     if (count > 0) parts.push_back(count_text(count) + ' ' + verdict);
   }
   if (queued > 0) parts.push_back(count_text(queued) + " queued");
   return parts.empty() ? "none yet" : joined(parts);
 }
 
-std::string funnel_text(const Json& funnel) {
-  return fmt::format(
-      "{} > {} written > {} compiled > {} right > {}", counted(funnel["ideas"], "idea"),
-      count_text(funnel["code_replies"]), count_text(funnel["compiled_within_one_repair"]),
-      count_text(funnel["verified_within_one_repair"]), counted(funnel["champions"], "champion"));
+std::string funnel_text(const api::Funnel& funnel) {
+  if (funnel.ideas == 0) return "";
+  return fmt::format("{} > {} written > {} compiled > {} right > {}", counted(funnel.ideas, "idea"),
+                     count_text(funnel.code_replies), count_text(funnel.compiled_within_one_repair),
+                     count_text(funnel.verified_within_one_repair),
+                     counted(funnel.champions, "champion"));
 }
 
-std::string first_try_text(const Json& funnel, std::int64_t queued) {
-  return fmt::format("at the first try: {} compiled > {} right{}",
-                     count_text(funnel["compiled_first_try"]),
-                     count_text(funnel["verified_first_try"]),
-                     queued > 0 ? "; queued kernels do not count yet" : "");
-}
-
-std::int64_t total_of(const Json& problems, const char* member) {
+std::int64_t total_of(const Problems& problems, std::int64_t api::ProblemStatus::* member) {
   std::int64_t total = 0;
-  for (const Json& problem : problems) total += problem[member].get<std::int64_t>();
+  for (const api::ProblemStatus& problem : problems) total += problem.*member;
   return total;
 }
 
+std::string state_text(const std::string& state) {
+  const Style style = state == "searching"                         ? Style::good
+                      : state == "blocked" || state == "set_aside" ? Style::bad
+                                                                   : Style::plain;
+  return styled(style, replace_all(state, "_", " "));
+}
+
 /// Names the problems in each state, unless that takes more than a few words.
-std::string states_text(const Json& problems) {
+std::string states_text(const Problems& problems) {
   constexpr std::size_t max_named = 2;
-  std::map<std::string, Words> names;
-  for (const Json& problem : problems) names[problem["state"]].push_back(problem["problem"]);
-  Words parts;
+  std::map<std::string, api::Lines> names;
+  for (const api::ProblemStatus& problem : problems)
+    names[problem.state].push_back(problem.problem);
+  api::Lines parts;
   for (const auto& [state, its] : names) {
-    const Style style = state == "searching" ? Style::good
-                        : state == "blocked" ? Style::bad
-                                             : Style::plain;
     parts.push_back(
         (its.size() > max_named ? counted(std::ssize(its), "problem") : joined(its, " and ")) +
-        ' ' + styled(style, replace_all(state, "_", " ")));
+        ' ' + state_text(state));
   }
   return joined(parts);
 }
 
-Rows worker_rows(const Json& workers) {
-  Rows rows;
-  for (const Json& worker : workers) {
-    const std::string state = replace_all(worker["state"], "_", " ");
-    const std::string detail = text_of(worker, "detail");
-    rows.push_back(
-        {"worker", fmt::format("{} {}{}, {}", text_of(worker, "name"),
-                               styled(state == "set aside" ? Style::bad : Style::plain, state),
-                               detail.empty() ? "" : " (" + headline(detail, 100) + ')',
-                               counted(worker["evaluations"], "evaluation"))});
-  }
-  return rows;
-}
-
 /// Problems that need the same words share a line.
-Rows advice_rows(const Json& problems) {
+void add_all_advice(Rows& rows, const Problems& problems) {
   constexpr std::size_t max_named = 3;
-  Words ready;
-  std::map<std::string, Words> doubted;
-  for (const Json& problem : problems) {
-    if (problem["best"].is_null()) continue;
-    const Advice advice = advice_on(problem["best"]);
-    if (advice.answer == Advice::Answer::yes) ready.push_back(problem["problem"]);
-    if (advice.answer == Advice::Answer::look) doubted[advice.why].push_back(problem["problem"]);
+  api::Lines ready;
+  std::map<std::string, api::Lines> doubted;
+  for (const api::ProblemStatus& problem : problems) {
+    const api::Advice advice = problem.best ? problem.best->advice : api::Advice::no_champion;
+    if (advice == api::Advice::ship) ready.push_back(problem.problem);
+    if (advice == api::Advice::look_first) doubted[problem.best->why].push_back(problem.problem);
   }
-  Rows rows;
   if (!ready.empty()) {
-    rows.push_back({styled(Style::good, "ship"),
-                    fmt::format("`kevo export {} -o DIR`",
-                                ready.size() > max_named ? "PROBLEM..." : joined(ready, " "))});
+    add_row(rows, styled(Style::good, "ship"),
+            fmt::format("`kevo export {} -o DIR`",
+                        ready.size() > max_named ? "PROBLEM..." : joined(ready, " ")));
   }
   for (const auto& [why, names] : doubted) {
-    rows.push_back({styled(Style::doubtful, "look"), joined(names) + ": " + why});
+    add_row(rows, styled(Style::doubtful, "look"), joined(names) + ": " + why);
   }
-  return rows;
 }
 
-std::string no_champion_text(const Json& problem) {
-  const bool nothing_to_start_from =
-      problem["reference_ms"] == 0 && problem["kernels"] == 0 && problem["open_prompts"] == 0;
-  return std::string("none confirmed yet") +
-         (nothing_to_start_from
-              ? "; with no kernel to start from, configure a model, or submit a kernel"
-              : "");
+void add_trouble(Rows& rows, const std::string& text) {
+  add_row(rows, styled(Style::bad, "trouble"), text);
 }
 
-std::vector<std::string> trouble_row(const std::string& text) {
-  return {styled(Style::bad, "trouble"), text};
-}
-
-Rows exchange_rows(std::int64_t parked) {
-  if (parked == 0) return {};
-  return {{styled(Style::doubtful, "exchange"),
-           counted(parked, "prompt") + " to answer; see `kevo ask`"}};
+void add_waiting_prompts(Rows& rows, std::int64_t count) {
+  if (count == 0) return;
+  add_row(rows, styled(Style::doubtful, "exchange"),
+          counted(count, "prompt") + " to answer; see `kevo ask`");
 }
 
 }  // namespace
 
-std::string problem_report(const Json& problem) {
-  const Json& best = problem["best"];
-  Rows rows{{"best", no_champion_text(problem)}};
-  if (best.is_null()) {
-    append(rows, validation_rows(problem));
+std::string champions_listing(const Problems& problems) {
+  std::vector<Column> columns{
+      {"PROBLEM"},
+      {.heading = "CHAMPION", .dispensable = 4},
+      {.heading = "TIME", .numeric = true, .dispensable = 3},
+      {"SPEED-UP, INTERVAL"},
+      {.heading = "%SOL", .numeric = true, .dispensable = 1, .min_width = 5},
+      {.heading = "24H", .numeric = true, .dispensable = 2},
+      {"SHIP"}};
+  if (std::ranges::any_of(problems, [](const auto& one) { return !one.trend.empty(); })) {
+    columns.push_back({.heading = "TREND", .dispensable = 1});
+  }
+  std::map<std::string, Rows> groups;
+  for (const api::ProblemStatus& problem : problems) {
+    const std::string& baseline =
+        problem.best ? problem.best->confirmation.baseline : problem.baseline;
+    groups["On " + problem.device + ", against " + baseline].push_back(champion_cells(problem));
+  }
+  Listing listing(columns);
+  for (const auto& [title, rows] : groups) listing.make_room(rows);
+  std::string text;
+  for (const auto& [title, rows] : groups) text += paragraph(title) + listing.lines(rows);
+  return text;
+}
+
+std::string problem_report(const api::ProblemStatus& problem) {
+  Rows rows;
+  if (problem.best) {
+    add_champion(rows, *problem.best);
+    add_reference(rows, problem);
+    add_caveats(rows, problem);
   } else {
-    rows = champion_rows(best);
-    if (problem["reference_ms"] > 0 && problem["baseline"] != plain_reference_name) {
-      rows.push_back({"reference", time_text(problem["reference_ms"])});
-    }
-    append(rows, caveat_rows(problem));
+    const bool has_no_start =
+        problem.reference_ms == 0 && problem.kernels + problem.open_prompts == 0;
+    add_row(
+        rows, "best",
+        std::string("none confirmed yet") +
+            (has_no_start ? "; with no kernel to start from, configure a model, or submit a kernel"
+                          : ""));
+    add_validation(rows, problem);
   }
-  rows.push_back({"kernels", verdicts_text(problem["verdicts"], problem["queued_kernels"])});
-  const Json& funnel = problem["funnel"];
-  if (funnel["ideas"] > 0) rows.push_back({"funnel", funnel_text(funnel)});
-  if (funnel["code_replies"] > 0) {
-    rows.push_back({"", first_try_text(funnel, problem["queued_kernels"])});
+  add_row(rows, "kernels", verdicts_text(problem.verdicts, problem.queued_kernels));
+  add_row(rows, "funnel", funnel_text(problem.funnel));
+  if (problem.funnel.code_replies > 0) {
+    add_row(rows, "",
+            fmt::format("at the first try: {} compiled > {} right{}",
+                        count_text(problem.funnel.compiled_first_try),
+                        count_text(problem.funnel.verified_first_try),
+                        problem.queued_kernels > 0 ? "; queued kernels do not count yet" : ""));
   }
-  append(rows, exchange_rows(problem["parked_prompts"]));
-  for (const Json& trouble : problem["trouble"]) rows.push_back(trouble_row(trouble));
-  if (!best.is_null()) rows.push_back({"ship", advice_text(best)});
-  return paragraph(fmt::format("{} on {}, {}", styled(Style::strong, text_of(problem, "problem")),
-                               text_of(problem, "device"),
-                               replace_all(problem["state"], "_", " "))) +
+  add_waiting_prompts(rows, problem.parked_prompts);
+  for (const std::string& trouble : problem.trouble) add_trouble(rows, trouble);
+  if (problem.best) add_advice(rows, *problem.best);
+  return paragraph(fmt::format("{} on {}, {}", styled(Style::strong, problem.problem),
+                               problem.device, state_text(problem.state))) +
          table(rows, "  ");
 }
 
-std::string attention_report(const Json& status) {
-  const Json& problems = status["problems"];
+std::string attention_report(const api::Summary& summary) {
   Rows rows;
-  for (const Json& trouble : status.value("trouble", Json::array()))
-    rows.push_back(trouble_row(trouble));
-  for (const Json& problem : problems) {
-    for (const Json& trouble : problem["trouble"]) {
-      rows.push_back(trouble_row(text_of(problem, "problem") + ": " +
-                                 headline(trouble.get<std::string>(), 400)));
+  for (const std::string& trouble : summary.trouble) add_trouble(rows, trouble);
+  for (const api::ProblemStatus& problem : summary.problems) {
+    for (const std::string& trouble : problem.trouble) {
+      add_trouble(rows, problem.problem + ": " + headline(trouble, 400));
     }
   }
-  append(rows, advice_rows(problems));
-  append(rows, exchange_rows(total_of(problems, "parked_prompts")));
+  add_all_advice(rows, summary.problems);
+  add_waiting_prompts(rows, total_of(summary.problems, &api::ProblemStatus::parked_prompts));
   return table(rows);
 }
 
-Rows activity_rows(const Json& status) {
-  const Json& problems = status["problems"];
-  Rows rows{{"kevod", status["mode"] == "service"
-                          ? fmt::format("running, pid {}", status["pid"].get<int>())
-                          : "on demand: it searches only during `kevo run`"}};
-  if (!problems.empty()) rows.push_back({"search", states_text(problems)});
-  append(rows, worker_rows(status["workers"]));
-  if (status["funnel"]["ideas"] > 0) rows.push_back({"funnel", funnel_text(status["funnel"])});
-  if (!problems.empty()) {
-    rows.push_back(
-        {"kernels", verdicts_text(status["verdicts"], total_of(problems, "queued_kernels"))});
+Rows activity_rows(const api::Status& status) {
+  Rows rows{{"kevod", status.mode == "service" ? fmt::format("running, pid {}", status.pid)
+                                               : "on demand: it searches only during `kevo run`"}};
+  add_row(rows, "search", states_text(status.problems));
+  for (const api::Worker& worker : status.workers) {
+    add_row(rows, "worker",
+            fmt::format("{} {}{}, {}", worker.name, state_text(worker.state),
+                        worker.detail.empty() ? "" : " (" + headline(worker.detail, 100) + ')',
+                        counted(worker.evaluations, "evaluation")));
   }
-  append(rows, model_rows(status["models"]));
-  rows.push_back({"spent", spending_text(status)});
+  add_row(rows, "funnel", funnel_text(status.funnel));
+  if (!status.problems.empty()) {
+    const std::int64_t queued = total_of(status.problems, &api::ProblemStatus::queued_kernels);
+    add_row(rows, "kernels", verdicts_text(status.verdicts, queued));
+  }
+  add_models(rows, status.models);
+  add_row(rows, "spent", spending_text(status.spent_usd, status.budget_usd));
   return rows;
-}
-
-Rows model_rows(const Json& models) {
-  if (models.empty()) {
-    return {
-        {"model", std::string("none is configured, so all that the search does is tune knobs")}};
-  }
-  Rows rows;
-  for (const Json& model : models) {
-    std::string text = fmt::format("{} ({})", text_of(model, "name"), text_of(model, "api"));
-    if (model["calls"] > 0) text += ", " + counted(model["calls"], "call") + " open";
-    if (!model["available"]) text += ", " + styled(Style::bad, "unavailable");
-    if (!text_of(model, "trouble").empty()) text += ": " + text_of(model, "trouble");
-    rows.push_back({"model", text});
-  }
-  return rows;
-}
-
-std::string spending_text(const Json& status) {
-  const Json budget = status.value("budget_usd", Json());
-  return usd_text(status["spent_usd"]) + (budget.is_number() ? " of " + usd_text(budget) : "");
-}
-
-std::string event_text(const Json& event) {
-  static const std::map<std::string, Style> styles{{"champion", Style::good},
-                                                   {"fastest", Style::strong},
-                                                   {"judged", Style::faint},
-                                                   {"trouble", Style::doubtful},
-                                                   {"outage", Style::doubtful}};
-  const auto style = styles.find(text_of(event, "kind"));
-  const std::string problem = text_of(event, "problem");
-  return styled(style == styles.end() ? Style::plain : style->second,
-                problem + (problem.empty() ? "" : ": ") + text_of(event, "text"));
 }
 
 }  // namespace kevo::cli

@@ -1,33 +1,20 @@
 // The searches at a glance, as `status`, `watch` and the end of `run` show them.
 #pragma once
 
-#include <string>
-
-#include "cli/display/table.hpp"
-#include "evo/types/json.hpp"
+#include "cli/display/rows.hpp"
 
 namespace kevo::cli {
 
-/// A line for each problem, under its device and baseline. A problem with a `trend` gets a
-/// sparkline.
-std::string champions_listing(const Json& problems);
+/// A line for each problem, under its device and baseline, with a sparkline if any has a `trend`.
+std::string champions_listing(const std::vector<api::ProblemStatus>& problems);
 
 /// All that is known of one problem.
-std::string problem_report(const Json& problem);
+std::string problem_report(const api::ProblemStatus& problem);
 
-/// What waits for the user: trouble, champions to export or to look into, and parked prompts.
-std::string attention_report(const Json& status);
+/// What waits for the user: trouble, champions to export or to review, and prompts to answer.
+std::string attention_report(const api::Summary& summary);
 
 /// What is being searched, the workers, the funnel, the models and the spending.
-Rows activity_rows(const Json& status);
-
-/// The models, with their trouble, or that there is none.
-Rows model_rows(const Json& models);
-
-/// "$3.20 of $20.00"
-std::string spending_text(const Json& status);
-
-/// "softmax: 3f9a61 is the champion", in the colour of its kind.
-std::string event_text(const Json& event);
+Rows activity_rows(const api::Status& status);
 
 }  // namespace kevo::cli

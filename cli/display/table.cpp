@@ -48,10 +48,6 @@ std::string hanging(std::string lead, std::string_view text) {
 
 }  // namespace
 
-void append(Rows& rows, const Rows& more) {
-  rows.insert(rows.end(), more.begin(), more.end());
-}
-
 std::string table(const Rows& rows, std::string_view indent) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {

@@ -10,8 +10,6 @@ namespace kevo::cli {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-void append(Rows& rows, const Rows& more);
-
 /// Aligned columns, each line starting with `indent`. The last cell of a row may hold several
 /// lines, and is wrapped.
 std::string table(const Rows& rows, std::string_view indent = "");

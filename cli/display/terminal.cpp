@@ -58,6 +58,10 @@ void complain(std::string_view text) {
   std::fputs(rendered(text, wants_colour(STDERR_FILENO)).c_str(), stderr);
 }
 
+void warn(const std::string& text) {
+  complain("kevo: warning: " + text + '\n');
+}
+
 ScreenSize output_size() {
   return size_of(STDOUT_FILENO);
 }

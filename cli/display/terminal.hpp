@@ -18,6 +18,9 @@ void print(std::string_view text);
 /// The same, to standard error, whose failures are ignored.
 void complain(std::string_view text);
 
+/// One line to standard error: "kevo: warning: ...".
+void warn(const std::string& text);
+
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
 struct ScreenSize {

@@ -1,9 +1,9 @@
-// Single values of kevod's answers, as text.
+// Single values of kevod's replies, as text.
 #pragma once
 
-#include <string>
-
-#include "evo/types/json.hpp"
+#include "cli/display/terminal.hpp"
+#include "daemon/protocol/format.hpp"
+#include "daemon/protocol/status.hpp"
 
 namespace kevo::cli {
 
@@ -11,31 +11,31 @@ namespace kevo::cli {
 /// An `indent` of -1 gives one line.
 std::string json_text(const Json& json, int indent = 2);
 
-/// The whole output of a command with --json.
-void print_json(const Json& json);
+/// "3h ago"
+std::string ago(Timestamp when);
 
-/// A member that is text; empty if it is null or missing.
-std::string text_of(const Json& object, const char* member);
+/// "1.148x" in the colour of a gain or a loss, or "-".
+std::string gain_cell(std::optional<double> gain);
 
-/// "3h ago", for a time that kevod gave.
-std::string ago(const Json& timestamp);
-
-/// "722.0 us", or "-" for null.
-std::string time_cell(const Json& ms);
-
-/// "1.148x" in the colour of a gain or a loss, or "-" for null.
-std::string gain_cell(const Json& gain);
-
-/// "ok", "champion", "wrong" and so on, for a row of `list`.
-std::string standing_text(const Json& kernel);
-
-/// "THREADS=256 UNROLL=4"
-std::string knobs_text(const Json& kernel);
+/// "ok", "ok, champion", "wrong" and so on.
+std::string standing_text(const api::KernelRow& kernel);
 
 /// "THREADS 256 -> 512, UNROLL 4 -> 8"
-std::string knob_changes(const Json& before, const Json& after);
+std::string knob_changes(const KnobValues& before, const KnobValues& after);
 
 /// "tuner, from a source by some-model"
-std::string origin_text(const Json& kernel);
+std::string origin_text(const api::KernelRow& kernel);
+
+/// The first sentence of its idea; empty if it has none.
+std::string idea_summary(const api::KernelRow& kernel);
+
+/// "yes", "look" or "no", in its colour.
+std::string advice_word(api::Advice advice);
+
+/// "$3.20 of $20.00"
+std::string spending_text(double spent_usd, std::optional<double> budget_usd);
+
+/// "softmax: 3f9a61 is the champion", in the colour of its kind.
+std::string event_text(const api::Event& event);
 
 }  // namespace kevo::cli

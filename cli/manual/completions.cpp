@@ -37,7 +37,7 @@ std::string in_quotes(const std::string& text) {
 
 std::string names_of_commands(const std::vector<Command>& commands) {
   std::string names = "help";
-  for (const Command& command : commands) names += ' ' + command.name;
+  for (const Command& command : commands) names += ' ' + command.name();
   return names;
 }
 
@@ -73,16 +73,16 @@ std::string bash(const std::vector<Command>& commands, const Words& problems) {
     for (const Option& option : options_of(command)) {
       options.push_back(long_name(option));
       if (option.value.empty()) continue;
-      std::string pattern = fmt::format("'{} {} '*", command.name, long_name(option));
+      std::string pattern = fmt::format("'{} {} '*", command.name(), long_name(option));
       if (const std::string letter = short_letter(option); !letter.empty()) {
-        pattern += fmt::format(" | '{} -{} '*", command.name, letter);
+        pattern += fmt::format(" | '{} -{} '*", command.name(), letter);
       }
       branches += bash_branch(pattern, offer_for(option.value, problems));
     }
-    branches += bash_branch(fmt::format("'{} '*' -'*", command.name),
+    branches += bash_branch(fmt::format("'{} '*' -'*", command.name()),
                             {.words = fmt::format("{}", fmt::join(options, " "))});
     branches +=
-        bash_branch(fmt::format("'{} '*", command.name), offer_for(command.arguments, problems));
+        bash_branch(fmt::format("'{} '*", command.name()), offer_for(command.usage, problems));
   }
   return fmt::format(bash_frame, names_of_commands(commands), branches);
 }
@@ -120,16 +120,16 @@ std::string zsh(const std::vector<Command>& commands, const Words& problems) {
   std::string summaries;
   std::string branches;
   for (const Command& command : commands) {
-    summaries += fmt::format("  {}\n", in_quotes(command.name + ':' + command.summary));
-    branches += fmt::format("  {})\n    _arguments \\\n", command.name);
+    summaries += fmt::format("  {}\n", in_quotes(command.name() + ':' + command.summary));
+    branches += fmt::format("  {})\n    _arguments \\\n", command.name());
     for (const Option& option : options_of(command)) {
       branches += zsh_option(long_name(option), option, problems);
       if (const std::string letter = short_letter(option); !letter.empty()) {
         branches += zsh_option("-" + letter, option, problems);
       }
     }
-    branches += fmt::format("      '*:argument:{}' ;;\n",
-                            zsh_action(offer_for(command.arguments, problems)));
+    branches +=
+        fmt::format("      '*:argument:{}' ;;\n", zsh_action(offer_for(command.usage, problems)));
   }
   return fmt::format(zsh_frame, summaries, branches);
 }
@@ -151,11 +151,11 @@ complete -c kevo -n '__kevo_command_is help' -a '{}'
 )",
                                  names_of_commands(commands));
   for (const Command& command : commands) {
-    text += fmt::format("\ncomplete -c kevo -n __kevo_command_is -a {} -d {}\n", command.name,
+    text += fmt::format("\ncomplete -c kevo -n __kevo_command_is -a {} -d {}\n", command.name(),
                         in_quotes(command.summary));
     const std::string within =
-        fmt::format("complete -c kevo -n '__kevo_command_is {}'", command.name);
-    text += within + fish_offer(offer_for(command.arguments, problems)) + '\n';
+        fmt::format("complete -c kevo -n '__kevo_command_is {}'", command.name());
+    text += within + fish_offer(offer_for(command.usage, problems)) + '\n';
     for (const Option& option : options_of(command)) {
       const std::string letter = short_letter(option);
       text += fmt::format(

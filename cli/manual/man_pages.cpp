@@ -48,9 +48,9 @@ std::string entry(const std::string& term, const std::string& meaning) {
 }
 
 std::string command_page(const Command& command) {
-  std::string page = opening("kevo-" + command.name, command.summary);
-  page += fmt::format(".SH SYNOPSIS\n.B kevo {}{}", roff(command.name),
-                      roff(command.arguments + " [OPTIONS]"));
+  std::string page = opening("kevo-" + command.name(), command.summary);
+  page += fmt::format(".SH SYNOPSIS\n.B kevo {}{}", roff(command.name()),
+                      roff(command.usage.substr(command.name().size()) + " [OPTIONS]"));
   page += ".SH DESCRIPTION\n" + roff(command.summary + ".\n" + command.details);
   page += ".SH OPTIONS\n";
   for (const Option& option : options_of(command)) {
@@ -67,7 +67,7 @@ std::string overview_page(const std::vector<Command>& commands) {
                      ".SH SYNOPSIS\n.B kevo\nCOMMAND [ARGUMENTS] [OPTIONS]\n.SH COMMANDS\n" +
                      roff("Each has a page of its own, such as kevo-run(1).");
   for (const Command& command : commands) {
-    page += entry(command.name + ' ' + command.arguments, command.summary + '.');
+    page += entry(command.usage, command.summary + '.');
   }
   return page + std::string(conventions);
 }
@@ -80,7 +80,7 @@ Files man_pages(const std::vector<Command>& commands, const std::string& daemon_
       {"man/man8/kevod.8", opening("kevod", "the kevo daemon", 8) + ".SH DESCRIPTION\n.nf\n" +
                                roff(daemon_help) + ".fi\n.SH SEE ALSO\n.BR kevo (1)\n"}};
   for (const Command& command : commands) {
-    pages[fmt::format("man/man1/kevo-{}.1", command.name)] = command_page(command);
+    pages[fmt::format("man/man1/kevo-{}.1", command.name())] = command_page(command);
   }
   return pages;
 }

@@ -1,14 +1,10 @@
 // The champion's confirmed figures, and the evidence that it is right.
 #include <algorithm>
 
-#include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/format.hpp"
 
 namespace kevo::page {
 namespace {
-
-using api::ProblemReport;
 
 Html tile(std::string_view label, const std::string& figure, const std::string& note) {
   return Html("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", label, figure, note);
@@ -29,7 +25,7 @@ Html error_tile(const ProblemReport& problem) {
   const double percent = 100 * worst->second;
   return tile("Worst error", fmt::format("{:.{}f}%", percent, percent < 10 ? 1 : 0),
               fmt::format("of what is allowed, over {}",
-                          amount(std::ssize(errors), "set of inputs", "sets of inputs")));
+                          counted(std::ssize(errors), "set of inputs", "sets of inputs")));
 }
 
 Html tiles(const ProblemReport& problem) {
@@ -39,7 +35,7 @@ Html tiles(const ProblemReport& problem) {
                    fmt::format("{} against {}", bounds(confirmed.speedup), confirmed.baseline)),
               tile("Time", duration(confirmed.time_ms.value),
                    fmt::format("the baseline takes {}; {}", duration(confirmed.baseline_ms),
-                               amount(confirmed.pairs, "paired round"))),
+                               counted(confirmed.pairs, "paired round"))),
               floor_tile(confirmed), error_tile(problem));
 }
 

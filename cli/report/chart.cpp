@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
 
 namespace kevo::page {
 namespace {
 
 using api::Point;
-using api::ProblemReport;
 using api::ProgressCurve;
 
 /// One measure of effort, along the bottom.
@@ -103,7 +101,7 @@ class Chart {
         R"(<path class="best" d="{5}"/></svg>{6}{7}{8}{9}</svg></div></figure>)",
         effort_.title, duration(progress_.end.time_ms), time_axis(), effort_axis(), dots(),
         staircase(), level("baseline", levels_.baseline_ms, -6),
-        level("floor", levels_.floor_ms, 15), crowns(), start_note());
+        level("floor", levels_.floor_ms, 15), champion_marks(), start_note());
   }
 
  private:
@@ -165,7 +163,7 @@ class Chart {
     return Html(R"(<text x="1%" y="-3">↑ starts at {}</text>)", duration(first.time_ms));
   }
 
-  Html crowns() const {
+  Html champion_marks() const {
     Html marks;
     for (const Point& point : progress_.champions) {
       if (y(point) < 0 || y(point) > 100) continue;
@@ -211,7 +209,7 @@ Html charts(const ProblemReport& problem) {
   }
   if (figures.empty()) return {};
   return Html(
-      R"(<div class="pair">{}</div><p class="legend"><span class="key-best">best quick timing</span>)"
+      R"(<div class="pair">{}</div><p class="legend"><span class="key-best">best screening time</span>)"
       R"(<span class="key-crown">confirmed champion</span>)"
       R"(<span class="key-tried">other right kernels (a sample)</span>)"
       "<span>Logarithmic scale. A pause counts as {} minutes at most.</span></p>",

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {

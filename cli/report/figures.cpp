@@ -34,12 +34,6 @@ std::string change(double gain) {
   return fmt::format("{:.1f}% {}", 100 * (ratio - 1), direction);
 }
 
-std::string amount(std::int64_t count, std::string_view noun, std::string_view plural) {
-  if (count == 1) return fmt::format("1 {}", noun);
-  if (plural.empty()) return fmt::format("{} {}s", count_text(count), noun);
-  return fmt::format("{} {}", count_text(count), plural);
-}
-
 std::string date(Timestamp when) {
   const std::time_t seconds = when / 1000;
   std::tm local{};

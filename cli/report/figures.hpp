@@ -1,9 +1,7 @@
 // How the page writes numbers and dates.
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "evo/types/judgement.hpp"
 
@@ -20,9 +18,6 @@ std::string bounds(const Interval& ratio);
 
 /// "4.2% faster", "1.98× faster", "3.10× slower"
 std::string change(double gain);
-
-/// "1 reply", "12 replies"; the plural is the noun with an s unless it is given.
-std::string amount(std::int64_t count, std::string_view noun, std::string_view plural = {});
 
 /// "2026-03-14 07:30 CET", in the local zone.
 std::string date(Timestamp when);

@@ -4,16 +4,13 @@
 #include <numeric>
 
 #include "cli/display/diff.hpp"
-#include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {
 namespace {
 
 using api::Ancestor;
-using api::ProblemReport;
 
 Html diff_of(const Ancestor& step) {
   const std::string diff = cli::unified_diff(step.earlier_source, step.source);
@@ -115,7 +112,7 @@ Html lineage_part(const ProblemReport& problem, std::size_t diff_bytes) {
     if (step.steps_left_out > 0) {
       steps +=
           Html(R"(<li class="skipped"><div></div><div class="quiet">{} of less effect</div></li>)",
-               amount(step.steps_left_out, "step"));
+               counted(step.steps_left_out, "step"));
     }
     steps += step_item(step, diffs[i]);
   }

@@ -1,7 +1,5 @@
 // What the period cost, and what interrupted it.
-#include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {

@@ -1,16 +1,10 @@
 // The first screen: the conclusion, a row for each problem, and the command that ships it.
 #include <set>
 
-#include "cli/report/advice.hpp"
-#include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/format.hpp"
 
 namespace kevo::page {
 namespace {
-
-using api::ProblemReport;
-using api::Report;
 
 std::string period(const Report& report) {
   if (report.since == 0) return "everything up to " + date(report.until);
@@ -31,8 +25,8 @@ std::string effort(const Report& report) {
     replies += account.replies;
     usd += account.usd;
   }
-  return fmt::format("{} judged on {} · {} · {} spent", amount(kernels, "kernel"),
-                     fmt::join(devices, " and "), amount(replies, "model reply", "model replies"),
+  return fmt::format("{} judged on {} · {} · {} spent", counted(kernels, "kernel"),
+                     fmt::join(devices, " and "), counted(replies, "model reply", "model replies"),
                      usd_text(usd));
 }
 
@@ -54,7 +48,7 @@ Html floor_cell(const Confirmation& confirmed) {
 Html figure_cells(const ProblemReport& problem, bool with_news) {
   if (!problem.champion) {
     return Html(R"(<td colspan="{}" class="quiet wide">{} judged, none confirmed</td>)",
-                with_news ? 5 : 4, amount(problem.kernels, "kernel"));
+                with_news ? 5 : 4, counted(problem.kernels, "kernel"));
   }
   const Confirmation& confirmed = problem.champion->confirmation;
   Html cells(
@@ -108,7 +102,7 @@ std::vector<std::string> present_trouble(const Report& report) {
 Html interruptions_link(const Report& report) {
   if (report.interruptions == 0) return {};
   return Html(R"( · <a href="#interruptions">{}</a>)",
-              amount(report.interruptions, "interruption"));
+              counted(report.interruptions, "interruption"));
 }
 
 }  // namespace

@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <tuple>
 
-#include "cli/report/advice.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/format.hpp"
 #include "util/text.hpp"
 
 namespace kevo::page {
 namespace {
-
-using api::ProblemReport;
-using api::Report;
 
 auto rank(const ProblemReport& problem) {
   const double speedup = problem.champion ? problem.champion->confirmation.speedup.value : 0;

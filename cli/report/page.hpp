@@ -13,4 +13,10 @@ constexpr std::size_t max_bytes = 4'500'000;
 /// One HTML document with no script, which loads nothing. The news comes first.
 std::string render(api::Report report);
 
+/// Whether the champion is new in the period, and surely beats the baseline.
+bool improved(const api::ProblemReport& problem);
+
+/// The whole report in a sentence.
+std::string conclusion(const api::Report& report);
+
 }  // namespace kevo::page

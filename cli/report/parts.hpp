@@ -1,15 +1,20 @@
 // The parts of the page. Each is empty where it has nothing to say.
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <vector>
-
+#include "cli/report/figures.hpp"
 #include "cli/report/html.hpp"
-#include "daemon/protocol/report.hpp"
+#include "cli/report/page.hpp"
+#include "daemon/protocol/format.hpp"
 
 namespace kevo::page {
+
+using api::Advice;
+using api::ProblemReport;
+using api::Report;
+
+// conclusion.cpp
+/// Exports the problems that improved and have this advice; empty if there are none.
+std::string export_command(const Report& report, Advice advice);
 
 // elements.cpp
 /// A bar that is filled to `share`, from 0 to 1.
@@ -20,27 +25,27 @@ Html idea_text(std::string_view text);
 Html notice(std::string_view title, const std::vector<std::string>& lines);
 
 // overview.cpp
-Html overview(const api::Report& report);
-Html advice_badge(const api::ProblemReport& problem);
+Html overview(const Report& report);
+Html advice_badge(const ProblemReport& problem);
 
 // champion.cpp
 /// The confirmed figures and the evidence that the champion is right.
-Html champion_part(const api::ProblemReport& problem);
+Html champion_part(const ProblemReport& problem);
 
 // chart.cpp
-Html charts(const api::ProblemReport& problem);
+Html charts(const ProblemReport& problem);
 
 // lineage.cpp
 /// The diffs take at most `diff_bytes` of markup, the greatest gains first.
-Html lineage_part(const api::ProblemReport& problem, std::size_t diff_bytes);
+Html lineage_part(const ProblemReport& problem, std::size_t diff_bytes);
 
 // search_record.cpp
 Html ideas_part(const api::IdeaOutcomes& ideas);
-Html islands_part(const api::ProblemReport& problem);
-Html rejections_part(const api::ProblemReport& problem);
+Html islands_part(const ProblemReport& problem);
+Html rejections_part(const ProblemReport& problem);
 
 // operations.cpp
 Html cost_part(const api::Accounts& models);
-Html interruptions_part(const api::Report& report);
+Html interruptions_part(const Report& report);
 
 }  // namespace kevo::page

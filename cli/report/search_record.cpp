@@ -3,9 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "cli/report/figures.hpp"
 #include "cli/report/parts.hpp"
-#include "daemon/protocol/format.hpp"
 
 namespace kevo::page {
 namespace {
@@ -13,7 +11,6 @@ namespace {
 using api::Grid;
 using api::GridCell;
 using api::IdeaGroup;
-using api::ProblemReport;
 using api::Rejections;
 
 Html folded(std::string_view title, const std::string& gist, const Html& body) {
@@ -88,7 +85,7 @@ Html grid_table(const Grid& grid, const Occupied& occupied) {
   return Html(R"(<div><h4>Island {}: {} <small>{}</small></h4>)"
               R"(<div class="scroll"><table class="grid">{}</table></div></div>)",
               grid.island, grid.strategy,
-              grid.reseedings > 0 ? amount(grid.reseedings, "reseeding") : "", rows);
+              grid.reseedings > 0 ? counted(grid.reseedings, "reseeding") : "", rows);
 }
 
 Html rejection_item(const Rejections& rejected, std::int64_t total) {
@@ -119,7 +116,7 @@ Html ideas_part(const api::IdeaOutcomes& ideas) {
       fmt::format("{} helped, {} failed, {} changed nothing", count_text(ideas.helped.count),
                   count_text(failed), count_text(ideas.no_effect)),
       Html(R"(<p class="quiet">Each idea’s best kernel against the kernel that it was )"
-           R"(applied to, by quick timings.</p><div class="pair">{}{}</div>)",
+           R"(applied to, by screening times.</p><div class="pair">{}{}</div>)",
            idea_column("Helped", idea_items(ideas.helped, "good", "helped")),
            idea_column("Failed", failures)));
 }
@@ -131,8 +128,8 @@ Html islands_part(const ProblemReport& problem) {
   for (const Grid& grid : problem.grids) tables += grid_table(grid, occupied);
   return folded(
       "Islands",
-      fmt::format("{} held on {}", amount(occupied.cells, "cell"),
-                  amount(std::ssize(problem.grids), "island")),
+      fmt::format("{} held on {}", counted(occupied.cells, "cell"),
+                  counted(std::ssize(problem.grids), "island")),
       Html(R"(<p class="quiet">The fastest kernel of each kind, by what its compiled code )"
            R"(uses. Kinds that no island has are left out.</p><div class="pair">{}</div>)",
            tables));
@@ -145,7 +142,7 @@ Html rejections_part(const ProblemReport& problem) {
   Html items;
   for (const Rejections& rejected : problem.rejections) items += rejection_item(rejected, total);
   return folded("Rejections",
-                fmt::format("{} of {}", count_text(total), amount(problem.kernels, "kernel")),
+                fmt::format("{} of {}", count_text(total), counted(problem.kernels, "kernel")),
                 items);
 }
 

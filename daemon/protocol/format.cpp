@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
 
 #include "util/text.hpp"
 
@@ -15,20 +13,6 @@ namespace {
 constexpr std::int64_t minute = 60;
 constexpr std::int64_t hour = 60 * minute;
 constexpr std::int64_t day = 24 * hour;
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 }  // namespace
 
@@ -42,6 +26,12 @@ std::string first_sentence(std::string_view text, std::size_t limit) {
   const std::string line = headline(text, text.size());
   const std::size_t stop = line.find(". ", shortest);
   return shortened(stop == std::string::npos ? line : line.substr(0, stop + 1), limit);
+}
+
+std::string first_error(std::string_view text, std::size_t limit) {
+  constexpr std::string_view mark = "error: ";
+  const std::size_t error = text.find(mark);
+  return headline(error == std::string_view::npos ? text : text.substr(error + mark.size()), limit);
 }
 
 std::string time_text(double ms) {
@@ -88,26 +78,13 @@ std::string count_text(std::int64_t count) {
   return digits;
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural) {
+  if (count != 1 && !plural.empty()) return fmt::format("{} {}", count_text(count), plural);
   return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
 }
 
 std::string short_id(const Id& id) {
   return id.substr(0, 10);
-}
-
-std::vector<std::string> near_names(std::string_view typed, const std::vector<std::string>& names) {
-  typed = typed.substr(0, 100);
-  std::vector<std::string> near;
-  for (const std::string& name : names) {
-    const bool contains = typed.size() >= 3 && name.find(typed) != std::string::npos;
-    if (contains || edit_distance(typed, name) <= (typed.size() > 3 ? 2U : 1U))
-      near.push_back(name);
-  }
-  std::ranges::sort(near, {}, [&](const std::string& name) {
-    return std::pair(edit_distance(typed, name), name);
-  });
-  return near;
 }
 
 }  // namespace kevo

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "util/id.hpp"
 
@@ -15,6 +14,9 @@ std::string headline(std::string_view text, std::size_t limit);
 
 /// The first sentence of the headline: what an idea is, without its details.
 std::string first_sentence(std::string_view text, std::size_t limit);
+
+/// The first error of a compiler's log, without its place; of other text, the headline.
+std::string first_error(std::string_view text, std::size_t limit);
 
 /// "41.3 us", "1.27 ms", "2.05 s"
 std::string time_text(double ms);
@@ -37,12 +39,9 @@ std::string figure_text(double value);
 /// "1070", "12,345"
 std::string count_text(std::int64_t count);
 
-/// "1 kernel", "2 kernels"
-std::string counted(std::int64_t count, std::string_view noun);
+/// "1 kernel", "2 kernels". The plural is the noun with an s unless it is given.
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
 
 std::string short_id(const Id& id);
-
-/// The names that `typed` may have been meant as, the likeliest first.
-std::vector<std::string> near_names(std::string_view typed, const std::vector<std::string>& names);
 
 }  // namespace kevo

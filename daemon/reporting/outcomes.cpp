@@ -27,19 +27,11 @@ void offer(api::IdeaGroup& group, const Idea& idea, std::size_t most, Score scor
   if (group.examples.size() > most) group.examples.pop_back();
 }
 
-/// The first error of a compiler's log, without its place; else the first line.
-std::string gist_of(std::string_view reason) {
-  constexpr std::string_view mark = "error: ";
-  const std::size_t error = reason.find(mark);
-  return headline(error == std::string_view::npos ? reason : reason.substr(error + mark.size()),
-                  max_cause_length);
-}
-
 std::string cause_of(const Judgement& judgement) {
   if (judgement.verdict == Verdict::wrong && !judgement.family.empty()) {
     return "caught by the input family " + judgement.family;
   }
-  return gist_of(judgement.reason);
+  return first_error(judgement.reason, max_cause_length);
 }
 
 /// Messages that differ only in their numbers have one cause.

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "daemon/requests/handlers.hpp"
-#include "util/process.hpp"
+#include "util/descriptor.hpp"
 
 namespace kevo::requests {
 namespace {

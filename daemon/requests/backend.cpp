@@ -58,7 +58,8 @@ Application Backend::resolve(const api::ProblemRef& problem) const {
   // A built-in is read afresh, as an upgrade may have changed it; the user's own hides it.
   if (known.contains(problem.name) && (!is_added || found->second.record.built_in)) {
     const auto folder = folders.built_in_problems() / problem.name;
-    return {.problem = parse_problem(read_problem_folder(folder), folder), .built_in = true};
+    return {.problem = parse_problem(read_problem_folder(folder), folder.string()),
+            .built_in = true};
   }
   if (is_added) return {.problem = *found->second.problem};
   for (const auto& [name, other] : journal().problems()) known.insert(name);

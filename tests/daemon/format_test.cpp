@@ -26,12 +26,5 @@ TEST_CASE("ages, sizes, money and counts read at a glance") {
         "1. Keep the row in registers.");
 }
 
-TEST_CASE("near names are those a slip or a prefix away") {
-  const std::vector<std::string> names{"cpu_softmax", "matmul", "softmax"};
-  CHECK(near_names("sofmtax", names) == std::vector<std::string>{"softmax"});
-  CHECK(near_names("soft", names) == std::vector<std::string>{"softmax", "cpu_softmax"});
-  CHECK(near_names("fft", names).empty());
-}
-
 }  // namespace
 }  // namespace kevo

@@ -3,7 +3,6 @@
 
 #include <catch2/catch.hpp>
 
-#include "cli/report/advice.hpp"
 #include "cli/report/html.hpp"
 #include "daemon/reporting/report_builder.hpp"
 #include "util/text.hpp"
@@ -11,9 +10,9 @@
 namespace kevo {
 namespace {
 
+using api::Advice;
 using api::ProblemReport;
 using Catch::Contains;
-using page::Advice;
 using reporting::Moment;
 
 ProblemReport crowned(const std::string& name, Interval speedup) {

@@ -1,1 +1,1 @@
-kevo_test(terminal_tests LINKS kevo_test_driver kevo_cli kevo_scheduling)
+kevo_test(terminal_tests LINKS kevo_test_driver kevo_cli kevo_scheduling kevo_reporting)

@@ -84,8 +84,8 @@ TEST_CASE("a cell cannot break out of its column") {
 TEST_CASE("every command's help has an example that kevo would accept") {
   for (const Command& command : all_commands()) {
     INFO(command.example);
-    CHECK_THAT(overview(), Contains("  " + command.name + ' '));
-    CHECK_THAT(help_of(command), Contains("kevo " + command.name));
+    CHECK_THAT(overview(), Contains("  " + command.name() + ' '));
+    CHECK_THAT(help_of(command), Contains("kevo " + command.name()));
     Lines words{""};
     bool quoted = false;
     for (const char c : command.example.substr(0, command.example.find_first_of("|>\n"))) {
@@ -94,7 +94,7 @@ TEST_CASE("every command's help has an example that kevo would accept") {
     }
     std::erase(words, "");
     REQUIRE(words.size() >= 2);
-    CHECK(words[1] == command.name);
+    CHECK(words[1] == command.name());
     CHECK_NOTHROW(parse_invocation(command, {words.begin() + 2, words.end()}));
   }
 }
@@ -113,7 +113,7 @@ TEST_CASE("a slip gets a suggestion") {
 }
 
 TEST_CASE("an option given twice is refused unless it repeats") {
-  const Command command{.options = {{"once", "N", ""}, {"set", "X", "", true}}};
+  const Command command{.usage = "try", .options = {{"once", "N", ""}, {"set", "X", "", true}}};
   CHECK(parse_invocation(command, {"--set", "a=1", "--set", "b=2"}).options.at("set") == "a=1,b=2");
   CHECK_THROWS_AS(parse_invocation(command, {"--once", "1", "--once", "2"}), UsageError);
 }

@@ -2,9 +2,9 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
-#include "cli/display/advice.hpp"
-#include "cli/display/reports.hpp"
+#include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/format.hpp"
+#include "daemon/reporting/advice.hpp"
 #include "daemon/scheduling/journal.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
@@ -36,23 +36,26 @@ TEST_CASE_METHOD(Morning, "status says in one screen what to ship") {
 
 TEST_CASE_METHOD(Morning, "whatever casts doubt on a champion keeps it from a yes") {
   const Json champion = json({"best", "twice"});
+  CHECK(champion.at("advice") == "ship");
   const auto advice_with = [&](const Json& changes) {
     Json changed = champion;
     changed.merge_patch(changes);
-    return cli::rendered(cli::advice_text(changed), false);
+    const auto [advice, why] = reporting::ship_advice(changed);
+    return std::string(name_of(advice)) + ": " + why;
   };
   using Catch::StartsWith;
-  CHECK_THAT(advice_with(Json::object()), StartsWith("yes"));
-  CHECK_THAT(advice_with({{"speedup_low", 0.99}}), StartsWith("no: it is not surely faster"));
+  CHECK_THAT(advice_with(Json::object()), StartsWith("ship"));
+  CHECK_THAT(advice_with({{"speedup_low", 0.99}}),
+             StartsWith("keep_baseline: it is not surely faster"));
   CHECK_THAT(advice_with({{"speedup_low", 0.8}, {"speedup_high", 0.9}}),
-             StartsWith("no: it is slower"));
+             StartsWith("keep_baseline: it is slower"));
   const Json skipped = std::vector<Check>{{.name = "racecheck"}};
   for (const Json& doubt : {Json{{"worst_case_speedup", 0.9}}, Json{{"baseline_is_truth", true}},
                             Json{{"tolerance_factor", 4}}, Json{{"baseline", plain_reference_name}},
                             Json{{"checks", skipped}}, Json{{"warnings", Words{"odd"}}},
                             Json{{"measurement", {{"below_floor", true}}}}}) {
     INFO(doubt);
-    CHECK_THAT(advice_with(doubt), StartsWith("look: "));
+    CHECK_THAT(advice_with(doubt), StartsWith("look_first: "));
   }
 }
 

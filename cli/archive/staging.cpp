@@ -1,10 +1,9 @@
-#include "cli/archive/transit.hpp"
+#include "cli/archive/staging.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "evo/types/json.hpp"
-#include "util/json_codec.hpp"
+#include "util/error.hpp"
 #include "util/synced_files.hpp"
 
 namespace kevo::cli {
@@ -14,10 +13,6 @@ namespace fs = std::filesystem;
 Temporary::~Temporary() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
-}
-
-Temporary transit_folder(Client& client) {
-  return Temporary(client.call("transit", {})["folder"].get<std::string>());
 }
 
 void copy_whole(const fs::path& from, const fs::path& to) {

@@ -1,16 +1,10 @@
-#include "cli/report/advice.hpp"
-
-#include <fmt/format.h>
-
+// What there is to ship. Only confirmed figures count.
 #include <algorithm>
 
-#include "cli/report/figures.hpp"
+#include "cli/report/parts.hpp"
 
 namespace kevo::page {
 namespace {
-
-using api::ProblemReport;
-using api::Report;
 
 bool beats_baseline(const ProblemReport& problem) {
   return problem.advice == Advice::ship || problem.advice == Advice::look_first;
@@ -33,8 +27,8 @@ std::string good_news(const Report& report) {
     return fmt::format("{} is {} than {}{}", only.name, change(confirmed.speedup.value),
                        confirmed.baseline, ready > 0 ? ", and ready to ship" : ", but look first");
   }
-  if (ready == 0) return amount(doubtful, "faster kernel") + " to look at before shipping";
-  const std::string text = amount(ready, "faster kernel") + " ready to ship";
+  if (ready == 0) return counted(doubtful, "faster kernel") + " to look at before shipping";
+  const std::string text = counted(ready, "faster kernel") + " ready to ship";
   return doubtful == 0 ? text : fmt::format("{}, and {} to look at first", text, doubtful);
 }
 

@@ -3,8 +3,6 @@
 
 #include <filesystem>
 
-#include "cli/client/client.hpp"
-
 namespace kevo::cli {
 
 /// Removes the path, and all that is in it, when it ends.
@@ -20,8 +18,6 @@ class Temporary {
  private:
   std::filesystem::path path_;
 };
-
-Temporary transit_folder(Client& client);
 
 /// Copies a file or a folder of files; `to` appears whole and on disk, or not at all.
 void copy_whole(const std::filesystem::path& from, const std::filesystem::path& to);

@@ -1,1 +1,0 @@
-target_sources(kevo_cli PRIVATE restore.cpp transit.cpp)
