@@ -19,6 +19,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 
 option(KEVO_CUDA "Build the CUDA worker when the toolkit is installed" ON)
 option(KEVO_TESTS "Build the tests" ON)
+option(KEVO_LINT "Configure for clang-tidy only: no generated sources or precompiled headers" OFF)
 
 # Designated initialisers that leave members at their defaults are house style.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
@@ -57,3 +58,4 @@ if(KEVO_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/precompile.cmake)

@@ -4,12 +4,14 @@ cd "$(dirname "$0")"
 
 usage() {
   cat <<'END'
-usage: ./dev.sh build | test | demo | sanitize KIND [SUITE...] | fuzz [SECONDS]
+usage: ./dev.sh build | test | demo | lint [CHECK...] | sanitize [KIND [SUITE...]] | fuzz [SECONDS]
 
   build     installs the Debian packages that are missing, and builds the programs into build/bin/
   test      builds, then runs every test that this machine can
   demo      builds, searches for a minute on the GPU or else the CPU, and exports the best kernel
-  sanitize  runs the tests under ASan and UBSan (address), or the threaded ones under TSan (thread)
+  lint      runs the formatters, clang-tidy, ruff, mypy and shellcheck
+  sanitize  runs the tests under ASan and UBSan (address), or the threaded ones under TSan (thread);
+            with no KIND, a few suites under each
   fuzz      runs each of libFuzzer's targets, for a minute by default
 END
 }
@@ -24,9 +26,7 @@ packages=(
 # build ON|OFF: with the tests or without.
 build() {
   .ci/install-packages "${packages[@]}"
-  # The launcher is always set, so that a ccache that has been removed is forgotten.
-  cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DKEVO_TESTS="$1" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)"
+  cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DKEVO_TESTS="$1"
   cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
@@ -59,11 +59,19 @@ case "$*" in
   build) build OFF ;;
   test)
     build ON
-    ctest --test-dir build --output-on-failure --no-tests=error
+    ctest --test-dir build --output-on-failure --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}"
     ;;
   demo)
     build OFF
     demo
+    ;;
+  lint | lint\ *)
+    .ci/install-packages "${packages[@]}"
+    .ci/lint "${@:2}"
+    ;;
+  sanitize)
+    ./dev.sh sanitize address fuzz_tests durability_tests
+    ./dev.sh sanitize thread durability_tests models_tests
     ;;
   sanitize\ * | fuzz | fuzz\ *)
     .ci/install-packages "${packages[@]}" clang-19 libclang-rt-19-dev llvm-19

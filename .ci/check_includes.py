@@ -1,5 +1,8 @@
 """Checks that each part of kevo includes only the parts that it may use.
 
+It also finds repeated includes, and unused aliases and using-declarations. clang-tidy looks for
+those only in a unit's main file, which in a unity build is none of ours.
+
 usage: check_includes.py ROOT
 """
 
@@ -27,6 +30,8 @@ MAY_USE = {
 }
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".h", ".cu", ".cuh"}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+RAW_STRING = re.compile(r'R"(\w*)\(.*?\)\1"', re.DOTALL)
+ALIAS = re.compile(r"\s*(?:using [\w:]+::(\w+);|namespace (\w+) =)")
 
 
 def path_from_root(root: Path, source: Path, included: str) -> str:
@@ -41,7 +46,26 @@ def is_allowed(part: str, path: str) -> bool:
     return not is_ours or owner == part or path.startswith(MAY_USE[part])
 
 
+def redundant_lines(root: Path, source: Path) -> Iterator[str]:
+    text = RAW_STRING.sub(lambda found: "\n" * found[0].count("\n"), source.read_text("utf-8"))
+    included = set()
+    for number, line in enumerate(text.splitlines(), start=1):
+        place = f"{source.relative_to(root)}:{number}"
+        if match := INCLUDE.match(line):
+            if match[1] in included:
+                yield f"{place}: {match[1]} is included twice"
+            included.add(match[1])
+        elif match := ALIAS.match(line):
+            name = match[1] or match[2]
+            is_constructor = f"{name}::{name};" in line
+            if not is_constructor and not re.search(rf"(?<!::)\b{name}\b", text.replace(line, "")):
+                yield f"{place}: {name} is never used"
+
+
 def violations(root: Path) -> Iterator[str]:
+    for part in (*MAY_USE, "tests"):
+        for source in sorted((root / part).rglob("*.cpp")):
+            yield from redundant_lines(root, source)
     for part in MAY_USE:
         sources = [path for path in (root / part).rglob("*") if path.suffix in SOURCE_SUFFIXES]
         if not sources:

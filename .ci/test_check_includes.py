@@ -47,5 +47,13 @@ class CheckIncludesTest(unittest.TestCase):
                 self.assertEqual(result.returncode, 1)
                 self.assertIn(f"{source}:2: ", result.stderr)
 
+    def test_redundant_lines_fail_until_they_are_used(self):
+        for line, use in [("using a::B;", "B b;"), ("namespace fs = std::f;", "fs::path p;")]:
+            with self.subTest(line=line):
+                self.assertIn("is never used", check("tests/a.cpp", f"{line}\nc::B b;").stderr)
+                self.assertEqual(check("tests/a.cpp", f"{line}\n{use}").returncode, 0)
+        twice = check("evo/a.cpp", "#include <map>\n\n#include <map>")
+        self.assertIn("evo/a.cpp:3: map is included twice", twice.stderr)
+
     def test_the_wrong_root_fails(self):
         self.assertIn("has no sources", check("a.cpp", "", parts=[]).stderr)

@@ -1,31 +1,22 @@
 # `cmake --install` and the Debian package. The programs find each other in their own folder and
 # their data at ../share/kevo, so the tree works under any prefix.
 
-# Installs every program that the folder and those below it build into bin/.
-function(kevo_install_programs folder)
-  get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
-  foreach(target ${targets})
-    get_target_property(type ${target} TYPE)
-    get_target_property(output ${target} RUNTIME_OUTPUT_DIRECTORY)
-    if(type STREQUAL "EXECUTABLE" AND output STREQUAL CMAKE_RUNTIME_OUTPUT_DIRECTORY)
-      set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # for NVRTC
-      install(TARGETS ${target} DESTINATION bin)
-    endif()
-  endforeach()
-  get_property(subfolders DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
-  foreach(subfolder ${subfolders})
-    kevo_install_programs(${subfolder})
-  endforeach()
-endfunction()
-
-kevo_install_programs(${PROJECT_SOURCE_DIR})
+kevo_targets(targets ${PROJECT_SOURCE_DIR})
+foreach(target ${targets})
+  get_target_property(type ${target} TYPE)
+  get_target_property(output ${target} RUNTIME_OUTPUT_DIRECTORY)
+  if(type STREQUAL "EXECUTABLE" AND output STREQUAL CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # for NVRTC
+    install(TARGETS ${target} DESTINATION bin)
+  endif()
+endforeach()
 install(DIRECTORY etc/ DESTINATION share/kevo
   PATTERN systemd EXCLUDE PATTERN knob-spaces EXCLUDE PATTERN .clang-format EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY etc/systemd/system etc/systemd/user DESTINATION lib/systemd)
 install(FILES etc/systemd/kevo.sysusers DESTINATION lib/sysusers.d RENAME kevo.conf)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/ DESTINATION share)
 install(DIRECTORY docs DESTINATION share/doc/kevo)
-install(FILES README.md DESTINATION share/doc/kevo)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/kevo)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

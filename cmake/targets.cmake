@@ -24,6 +24,9 @@ endfunction()
 
 # kevo_embed(TARGET FUNCTION FILE...): defines `const Files& kevo::FUNCTION()`, keyed by file name.
 function(kevo_embed target function)
+  if(KEVO_LINT)
+    return()
+  endif()
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   add_custom_command(OUTPUT ${output} DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM
     COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DINPUTS=${ARGN}"
@@ -41,4 +44,15 @@ function(kevo_subfolders)
       add_subdirectory(${folder})
     endif()
   endforeach()
+endfunction()
+
+# kevo_targets(VARIABLE FOLDER): the targets that the folder and those below it have made so far.
+function(kevo_targets variable folder)
+  get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(subfolders DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
+  foreach(subfolder ${subfolders})
+    kevo_targets(below ${subfolder})
+    list(APPEND targets ${below})
+  endforeach()
+  set(${variable} ${targets} PARENT_SCOPE)
 endfunction()

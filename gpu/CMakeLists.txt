@@ -33,6 +33,7 @@ kevo_library(kevo_judge FOLDERS judge LINKS kevo_contract kevo_sandbox kevo_torc
 kevo_library(kevo_cpu FOLDERS cpu LINKS kevo_judge)
 # Even in a debug build: it measures the processor's ceilings, and fills every input.
 target_compile_options(kevo_cpu PRIVATE -O2 -ffp-contract=fast -fno-math-errno)
+set_target_properties(kevo_cpu PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 add_executable(kevo-worker-cpu cpu/main.cpp)
 target_link_libraries(kevo-worker-cpu PRIVATE kevo_cpu)
 

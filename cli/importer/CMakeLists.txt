@@ -1,5 +1,4 @@
 kevo_library(kevo_importer FOLDERS . LINKS kevo_control kevo_evo)
-target_compile_options(kevo_importer PRIVATE -O0)  # it only starts Python
 file(GLOB scripts CONFIGURE_DEPENDS kevo_import/*.py)
 kevo_embed(kevo_importer importer_files ${scripts})
 target_link_libraries(kevo_cli PUBLIC kevo_importer)

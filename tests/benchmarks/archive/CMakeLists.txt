@@ -17,5 +17,6 @@ target_link_libraries(kevo-bench-kills PRIVATE kevo_rig kevo_models)
 add_executable(kevo-bench-full-disk full_disk_bench.cpp)
 target_link_libraries(kevo-bench-full-disk PRIVATE kevo_rig)
 # They only drive kevod, and build far sooner so.
-set_source_files_properties(rig.cpp archive_bench.cpp kills_bench.cpp full_disk_bench.cpp
-  PROPERTIES COMPILE_OPTIONS -O0)
+foreach(target kevo_rig kevo-bench-kills kevo-bench-full-disk)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
