@@ -22,6 +22,7 @@ MAY_USE = {
     "cli": (
         "util/",
         "daemon/protocol/",
+        "evo/evidence/",
         "evo/types/",
         "evo/problem/parse_problem.hpp",
         "evo/problem/problem_folder.hpp",

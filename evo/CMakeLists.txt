@@ -1,4 +1,4 @@
-kevo_library(kevo_types FOLDERS types LINKS kevo_util)
+kevo_library(kevo_types FOLDERS types evidence LINKS kevo_util)
 
 find_package(tomlplusplus REQUIRED)
 kevo_library(kevo_evo FOLDERS problem prompts replies search settings tuning

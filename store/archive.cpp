@@ -5,7 +5,7 @@
 #include "store/batch.hpp"
 #include "store/decode.hpp"
 #include "store/keys.hpp"
-#include "store/upgrade.hpp"
+#include "store/migration.hpp"
 
 namespace kevo {
 namespace {
@@ -24,7 +24,7 @@ std::vector<T> decode_each(const std::vector<Database::Entry>& entries) {
 
 Archive::Archive(const std::filesystem::path& folder, Database::Warn warn)
     : database_(folder, std::move(warn)) {
-  upgrade(database_);
+  migrate(*this);
 }
 
 std::vector<ProblemRecord> Archive::problems() const {
@@ -37,10 +37,6 @@ std::optional<Problem> Archive::problem(const std::string& name, const Id& versi
 
 std::vector<ProblemRecord> Archive::contexts(const std::string& problem) const {
   return decode_each<ProblemRecord>(database_.range(keys::context(problem, {}), all));
-}
-
-Counters Archive::counters(const std::string& problem) const {
-  return decode<Counters>(database_.get(keys::counters(problem))).value_or(Counters{});
 }
 
 std::optional<Kernel> Archive::kernel(const Id& id) const {
@@ -77,44 +73,13 @@ std::vector<Id> Archive::ids_starting_with(RecordKind kind, const std::string& s
   return ids;
 }
 
-std::optional<Judgement> Archive::judgement(const Id& context, const Id& kernel) const {
-  return decode<Judgement>(database_.get(keys::judgement(context, kernel)));
-}
-
-std::optional<Confirmation> Archive::confirmation(const Id& context, const Id& kernel) const {
-  return decode<Confirmation>(database_.get(keys::confirmation(context, kernel)));
-}
-
-std::optional<Judgement> Archive::standing(const Id& context, const Id& kernel) const {
-  const auto confirmed = confirmation(context, kernel);
-  if (confirmed && confirmed->judgement.verdict != Verdict::ok) return confirmed->judgement;
-  return judgement(context, kernel);
-}
-
 std::optional<Id> Archive::kernel_with_code(const Id& context, const Id& code_hash) const {
   return database_.get(keys::code(context, code_hash));
-}
-
-std::vector<Crowning> Archive::champions(const std::string& problem, const Id& context,
-                                         std::size_t limit) const {
-  return decode_each<Crowning>(database_.range(keys::champion(problem, context), limit));
 }
 
 Page Archive::newest_kernels(const std::string& problem, std::size_t limit,
                              const std::string& after) const {
   return page(keys::newest(problem), limit, after);
-}
-
-Page Archive::fastest_kernels(const std::string& problem, const Id& context, std::size_t limit,
-                              const std::string& after) const {
-  return page(keys::fastest(problem, context), limit, after);
-}
-
-std::optional<Leader> Archive::leader(const std::string& problem, const Id& context) const {
-  const auto first = database_.range(keys::fastest(problem, context), 1);
-  if (first.empty()) return std::nullopt;
-  const std::uint64_t bits = std::stoull(first[0].key, nullptr, 16);
-  return Leader{.kernel = first[0].value, .time_ms = std::bit_cast<double>(bits)};
 }
 
 Page Archive::best_ideas(const std::string& problem, std::size_t limit,
@@ -131,12 +96,10 @@ Page Archive::loaded_kernels(const std::string& problem, std::size_t limit,
   return page(keys::loaded_kernel(problem), limit, after);
 }
 
-std::vector<PendingKernel> Archive::pending_kernels() const {
-  auto queue = decode_each<PendingKernel>(database_.range(keys::pending_kernel(), all));
-  for (PendingKernel& pending : queue) {
-    pending.kernel.candidate.source = text(pending.kernel.candidate.source);
-  }
-  return queue;
+std::vector<QueuedJob> Archive::jobs() const {
+  auto jobs = decode_each<QueuedJob>(database_.range(keys::job(), all));
+  for (QueuedJob& job : jobs) job.kernel.candidate.source = text(job.kernel.candidate.source);
+  return jobs;
 }
 
 std::vector<OpenPrompt> Archive::open_prompts() const {

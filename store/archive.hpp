@@ -4,12 +4,13 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "evo/search/memory.hpp"
+#include "evo/search/archive_reader.hpp"
 #include "store/database.hpp"
 #include "store/outline.hpp"
 #include "store/records.hpp"
@@ -18,14 +19,9 @@ namespace kevo {
 
 enum class RecordKind { kernel, idea, prompt };
 
-struct Leader {
-  Id kernel;
-  double time_ms = 0;
-};
-
-class Archive : public Memory {
+class Archive : public ArchiveReader {
  public:
-  /// Upgrades an archive of an earlier format.
+  /// Migrates an archive of an earlier format.
   explicit Archive(const std::filesystem::path& folder, Database::Warn warn = {});
 
   /// For reading only: the archive as it is now, whatever is written later.
@@ -35,7 +31,7 @@ class Archive : public Memory {
   std::optional<Problem> problem(const std::string& name, const Id& version) const;
   /// The problem as it last was in each context that it has had, in no useful order.
   std::vector<ProblemRecord> contexts(const std::string& problem) const;
-  Counters counters(const std::string& problem) const;
+  Counters counters(const ProblemRecord& record) const;
 
   std::optional<Kernel> kernel(const Id& id) const override;
   std::optional<Idea> idea(const Id& id) const override;
@@ -46,15 +42,19 @@ class Archive : public Memory {
   std::vector<Id> ids_starting_with(RecordKind kind, const std::string& start,
                                     std::size_t limit) const;
 
-  std::optional<Judgement> judgement(const Id& context, const Id& kernel) const override;
-  std::optional<Confirmation> confirmation(const Id& context, const Id& kernel) const;
-  /// The judgement that holds now: a confirmation's rejection overrules the first one.
-  std::optional<Judgement> standing(const Id& context, const Id& kernel) const;
-  /// The first kernel judged with this machine code and plan.
+  std::optional<Judgement> standing(const Id& context, const Id& kernel) const override;
+  /// Reads the problem's history once, and after that only what has been added.
+  std::shared_ptr<const Standings> standings(const std::string& problem,
+                                             const Id& context) const override;
+  std::shared_ptr<const Standings> standings(const ProblemRecord& record) const {
+    return standings(record.name, record.context);
+  }
+  /// Oldest first. There are several only if all but the last failed.
+  std::vector<Evidence> screenings(const Id& context, const Id& kernel) const;
+  /// All the problem's evidence but the screenings, oldest first; with a kernel, only that one's.
+  std::vector<Evidence> history(const std::string& problem, const Id& kernel = {}) const;
+  /// A kernel that was itself measured with this machine code and plan.
   std::optional<Id> kernel_with_code(const Id& context, const Id& code_hash) const;
-  /// Newest first, so the first is the champion.
-  std::vector<Crowning> champions(const std::string& problem, const Id& context,
-                                  std::size_t limit) const;
 
   Page newest_kernels(const std::string& problem, std::size_t limit,
                       const std::string& after = {}) const override;
@@ -67,8 +67,6 @@ class Archive : public Memory {
                       const std::string& after = {}) const;
   Page fastest_kernels(const std::string& problem, const KernelFilter& filter, std::size_t limit,
                        const std::string& after = {}) const;
-  /// The first of `fastest_kernels`, from the index alone.
-  std::optional<Leader> leader(const std::string& problem, const Id& context) const;
   /// By gain; those with none come last.
   Page best_ideas(const std::string& problem, std::size_t limit,
                   const std::string& after = {}) const;
@@ -94,7 +92,7 @@ class Archive : public Memory {
   Page loaded_kernels(const std::string& problem, std::size_t limit,
                       const std::string& after = {}) const;
   /// Both oldest first.
-  std::vector<PendingKernel> pending_kernels() const;
+  std::vector<QueuedJob> jobs() const;
   std::vector<OpenPrompt> open_prompts() const;
 
   /// Both empty until first written.
@@ -112,10 +110,21 @@ class Archive : public Memory {
  private:
   explicit Archive(Database database) : database_(std::move(database)) {}
 
+  struct CachedStandings {
+    std::shared_ptr<const Standings> standings;
+    std::string read_up_to;
+  };
+  /// Standings by context, fetched once for a whole scan.
+  using StandingsInUse = std::map<Id, std::shared_ptr<const Standings>>;
+
+  KernelOutline read_outline(const std::string& problem, std::string_view row,
+                             StandingsInUse& in_use) const;
   std::string text(const Id& hash) const;
   Page page(const std::string& prefix, std::size_t limit, const std::string& after) const;
 
   Database database_;
+  mutable std::mutex caching_;
+  mutable std::map<Id, CachedStandings> standings_;  ///< By context.
   std::mutex noting_;
   Database::Writes unwritten_notes_;
 };

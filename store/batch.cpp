@@ -21,10 +21,6 @@ void count_in_funnel(Counters& counters, const Ticket& ticket, const Judgement& 
   }
 }
 
-std::int64_t& verdict_count(Counters& counters, const Judgement& judgement) {
-  return counters.verdicts[std::string(name_of(judgement.verdict))];
-}
-
 }  // namespace
 
 bool compiled(const Judgement& judgement) {
@@ -43,7 +39,7 @@ void Batch::put_idea(const Idea& idea) {
   if (const auto earlier = decode<Idea>(get(keys::idea(idea.id)))) {
     writes_[indexes::rank_key(*earlier)] = std::nullopt;
   } else {
-    ++counters(idea.problem).ideas;
+    ++counters(keys::counters(idea.problem)).ideas;
   }
   writes_[keys::idea(idea.id)] = to_text(idea);
   writes_[indexes::rank_key(idea)] = idea.id;
@@ -53,14 +49,13 @@ void Batch::put_search_state(std::string state) {
   writes_[keys::search] = std::move(state);
 }
 
-PendingKernel Batch::queue_kernel(const Kernel& kernel, const Ticket& ticket) {
-  PendingKernel pending{.sequence = next_sequence(), .kernel = kernel, .ticket = ticket};
-  PendingKernel stored = pending;
+QueuedJob Batch::queue_job(const Kernel& kernel, Purpose purpose, const Ticket& ticket) {
+  QueuedJob job{next_sequence(), kernel, purpose, ticket};
+  QueuedJob stored = job;
   stored.kernel.candidate.source = put_text(kernel.candidate.source);
-  writes_[keys::pending_kernel(keys::rising(pending.sequence))] = to_text(stored);
-
-  if (!get(keys::kernel(kernel.id))) put_kernel(stored.kernel, pending.sequence, false);
-  return pending;
+  writes_[keys::job(keys::rising(job.sequence))] = to_text(stored);
+  if (!get(keys::kernel(kernel.id))) put_kernel(stored.kernel, job.sequence, false);
+  return job;
 }
 
 void Batch::put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded) {
@@ -68,17 +63,7 @@ void Batch::put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded
   writes_[keys::newest(stored.problem, keys::falling(sequence))] = stored.id;
   writes_[indexes::outline_key(stored)] = row_of(indexes::outline_of(stored, loaded));
   for (const Id& parent : stored.parents) writes_[keys::child(parent, stored.id)] = stored.id;
-  ++counters(stored.problem).kernels;
-}
-
-void Batch::put_standing(const Id& context, const Id& kernel, const Judgement& first,
-                         const std::optional<Confirmation>& confirmation) {
-  const auto stored = decode<Kernel>(get(keys::kernel(kernel)));
-  if (!stored) throw Error("the archive is damaged: it has lost the kernel " + kernel);
-  const std::string key = indexes::outline_key(*stored);
-  KernelOutline outline = outline_from(get(key).value_or(""));
-  indexes::set_standing(outline, context, first, confirmation);
-  writes_[key] = row_of(outline);
+  ++counters(keys::counters(stored.problem)).kernels;
 }
 
 void Batch::put_prompt(const Prompt& prompt) {
@@ -87,11 +72,12 @@ void Batch::put_prompt(const Prompt& prompt) {
   writes_[keys::prompt(prompt.id)] = to_text(stored);
 }
 
-OpenPrompt Batch::open_prompt(const Prompt& prompt, const Ticket& ticket) {
+OpenPrompt Batch::open_prompt(const Prompt& prompt, const Id& version, const Ticket& ticket) {
   put_prompt(prompt);
   OpenPrompt open{.sequence = next_sequence(),
                   .id = prompt.id,
                   .problem = prompt.problem,
+                  .version = version,
                   .kind = prompt.kind,
                   .model = prompt.model,
                   .ticket = ticket};
@@ -99,55 +85,66 @@ OpenPrompt Batch::open_prompt(const Prompt& prompt, const Ticket& ticket) {
   return open;
 }
 
-void Batch::put_judgement(const Id& context, const PendingKernel& pending,
-                          const Judgement& judgement) {
-  put_verdict(context, pending.kernel, judgement);
-  dequeue(pending, judgement);
+void Batch::finish_job(const QueuedJob& job, const Judgement& judgement) {
+  writes_[keys::job(keys::rising(job.sequence))] = std::nullopt;
+  if (!job.ticket.repairs) return;
+  count_in_funnel(counters(keys::counters(job.kernel.problem)), job.ticket, judgement);
 }
 
-void Batch::dequeue(const PendingKernel& pending, const Judgement& judgement) {
-  writes_[keys::pending_kernel(keys::rising(pending.sequence))] = std::nullopt;
-  count_in_funnel(counters(pending.kernel.problem), pending.ticket, judgement);
-}
-
-void Batch::put_verdict(const Id& context, const Kernel& kernel, const Judgement& judgement) {
-  Counters& counts = counters(kernel.problem);
-  if (get(keys::judgement(context, kernel.id))) return;
-
-  writes_[keys::judgement(context, kernel.id)] = to_text(judgement);
-  put_standing(context, kernel.id, judgement, std::nullopt);
-  ++verdict_count(counts, judgement);
-  if (!judgement.duplicate_of.empty()) {
-    ++counts.duplicates;
-    return;
+void Batch::put_evidence(const ProblemRecord& record, const Kernel& kernel, Evidence evidence) {
+  const auto stored = decode<Kernel>(get(keys::kernel(kernel.id)));
+  if (!stored) throw Error("the archive is damaged: it has lost the kernel " + kernel.id);
+  if (evidence.failed() && evidence.outcome()->verdict == Verdict::evaluator_error) {
+    throw Error("the judge's own failure is no evidence: " + evidence.outcome()->reason);
   }
-  const std::string code_key = keys::code(context, judgement.code_hash);
-  if (!judgement.code_hash.empty() && !get(code_key)) writes_[code_key] = kernel.id;
+  evidence.problem = record.name;
+  evidence.version = record.version;
+  evidence.context = record.context;
+  evidence.kernel = kernel.id;
+  evidence.source = stored->candidate.source;
+  evidence.judge_version = judge_version;
+  evidence.baseline_version = baseline_version(record.validation);
+  if (!is_screening(evidence.purpose)) return append_history(evidence);
+
+  append_screening(evidence, indexes::outline_key(*stored));
+  // A champion from before a driver upgrade, say, whose exports are still in use.
+  if (evidence.judgement->verdict == Verdict::wrong &&
+      archive_.standings(record)->has_served(kernel.id)) {
+    append_history(evidence);
+  }
+}
+
+void Batch::append_history(const Evidence& evidence) {
+  const std::string place = keys::rising(next_sequence()) + '/' + evidence.kernel;
+  ++counters(keys::counters(evidence.problem)).history;
+  writes_[keys::history(evidence.problem, place)] = to_text(evidence);
+}
+
+void Batch::append_screening(const Evidence& evidence, const std::string& outline_key) {
+  const Id& context = evidence.context;
+  const Judgement& judgement = evidence.judgement.value();
+  KernelOutline outline = outline_from(get(outline_key).value_or(""));
+  const Standing* earlier = outline.in(context);
+  if (earlier != nullptr && earlier->verdict == Verdict::ok) return;
+
+  int attempt = 0;
+  while (earlier != nullptr && get(keys::screening(context, evidence.kernel, attempt))) ++attempt;
+  writes_[keys::screening(context, evidence.kernel, attempt)] = to_text(evidence);
+
+  Counters& counts = counters(keys::verdict_counts(evidence.problem, context));
+  if (earlier != nullptr) indexes::count(counts, *earlier, -1);
+  indexes::set_standing(outline, context, judgement);
+  indexes::count(counts, *outline.in(context), 1);
+  writes_[outline_key] = row_of(outline);
+
+  if (!judgement.duplicate_of.empty()) return;
+  if (!judgement.code_hash.empty()) {
+    writes_[keys::code(context, judgement.code_hash)] = evidence.kernel;
+  }
   if (judgement.measurement) {
     const double time_ms = judgement.measurement->time_ms;
-    writes_[indexes::rank_key(kernel.problem, context, kernel.id, time_ms)] = kernel.id;
-  }
-}
-
-void Batch::put_confirmation(const Id& context, const Kernel& kernel,
-                             const Confirmation& confirmation, Timestamp now) {
-  writes_[keys::confirmation(context, kernel.id)] = to_text(confirmation);
-  Counters& counts = counters(kernel.problem);
-  if (confirmation.crowned) {
-    writes_[keys::champion(kernel.problem, context, keys::falling(next_sequence()))] =
-        to_text(Crowning{.kernel = kernel.id, .when = now});
-    ++counts.champions;
-  }
-
-  const auto first = decode<Judgement>(get(keys::judgement(context, kernel.id)));
-  if (first) put_standing(context, kernel.id, *first, confirmation);
-  if (confirmation.judgement.verdict != Verdict::ok && first && first->measurement) {
-    const double time_ms = first->measurement->time_ms;
-    writes_[indexes::rank_key(kernel.problem, context, kernel.id, time_ms)] = std::nullopt;
-    // Whichever twin was judged first, later ones must copy the rejection.
-    if (!first->code_hash.empty()) writes_[keys::code(context, first->code_hash)] = kernel.id;
-    --verdict_count(counts, *first);
-    ++verdict_count(counts, confirmation.judgement);
+    writes_[indexes::rank_key(evidence.problem, context, evidence.kernel, time_ms)] =
+        evidence.kernel;
   }
 }
 
@@ -164,8 +161,8 @@ void Batch::put_reply(const Reply& reply) {
 void Batch::close_prompt(const OpenPrompt& prompt, Ending ending) {
   writes_[keys::open_prompt(keys::rising(prompt.sequence))] = std::nullopt;
   if (ending == Ending::failed) return;  // the call failed: no model wrote anything
-  if (prompt.kind == PromptKind::code) ++counters(prompt.problem).code_replies;
-  if (prompt.kind == PromptKind::repair) ++counters(prompt.problem).repair_replies;
+  if (prompt.kind == PromptKind::code) ++counters(keys::counters(prompt.problem)).code_replies;
+  if (prompt.kind == PromptKind::repair) ++counters(keys::counters(prompt.problem)).repair_replies;
 }
 
 bool Batch::load_kernel(const Kernel& kernel, const std::string& label) {
@@ -199,8 +196,7 @@ void Batch::end_wait(const std::string& problem, const std::string& place) {
 }
 
 void Batch::commit(Database::Sync sync) {
-  for (const auto& [problem, counts] : counters_)
-    writes_[keys::counters(problem)] = to_text(counts);
+  for (const auto& [key, counts] : counters_) writes_[key] = to_text(counts);
   archive_.database().write(writes_, sync);
   writes_.clear();
   counters_.clear();
@@ -223,10 +219,10 @@ Id Batch::put_text(const std::string& text) {
   return hash;
 }
 
-Counters& Batch::counters(const std::string& problem) {
-  const auto found = counters_.find(problem);
+Counters& Batch::counters(const std::string& key) {
+  const auto found = counters_.find(key);
   if (found != counters_.end()) return found->second;
-  return counters_[problem] = archive_.counters(problem);
+  return counters_[key] = decode<Counters>(get(key)).value_or(Counters{});
 }
 
 }  // namespace kevo

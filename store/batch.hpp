@@ -19,14 +19,15 @@ class Batch {
   void put_idea(const Idea& idea);
   void put_search_state(std::string state);
 
-  /// Archives the kernel, unless it is there already, and queues it for the judge.
-  PendingKernel queue_kernel(const Kernel& kernel, const Ticket& ticket);
-  OpenPrompt open_prompt(const Prompt& prompt, const Ticket& ticket);
+  /// Archives the kernel, unless it is there already, and queues it for its screening.
+  QueuedJob queue_job(const Kernel& kernel, Purpose purpose, const Ticket& ticket);
+  void finish_job(const QueuedJob& job, const Judgement& judgement);
+  OpenPrompt open_prompt(const Prompt& prompt, const Id& version, const Ticket& ticket);
 
-  /// Takes the kernel off the queue. Its first judgement in a context is the one that is kept.
-  void put_judgement(const Id& context, const PendingKernel& pending, const Judgement& judgement);
-  void put_confirmation(const Id& context, const Kernel& kernel, const Confirmation& confirmation,
-                        Timestamp now);
+  /// Appends to the log, filling in whom and what the entry is about. A screening is left out if
+  /// the kernel has passed one in that context.
+  void put_evidence(const ProblemRecord& record, const Kernel& kernel, Evidence evidence);
+
   void put_reply(const Reply& reply);
   void close_prompt(const OpenPrompt& prompt, Ending ending);
 
@@ -40,26 +41,24 @@ class Batch {
   void await_judge(const Kernel& kernel, std::uint64_t rank);
   void end_wait(const std::string& problem, const std::string& place);
 
-  /// `put_judgement` in two parts, for a verdict that the search's saved state does not have yet.
-  void put_verdict(const Id& context, const Kernel& kernel, const Judgement& judgement);
-  void dequeue(const PendingKernel& pending, const Judgement& judgement);
-
   void commit(Database::Sync sync = Database::Sync::now);
 
  private:
+  friend class Migration;
+
   /// Sees this batch's own writes.
   std::optional<std::string> get(const std::string& key) const;
   void put_prompt(const Prompt& prompt);
   void put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded);
-  void put_standing(const Id& context, const Id& kernel, const Judgement& first,
-                    const std::optional<Confirmation>& confirmation);
+  void append_screening(const Evidence& evidence, const std::string& outline_key);
+  void append_history(const Evidence& evidence);
   std::uint64_t next_sequence();
   Id put_text(const std::string& text);
-  Counters& counters(const std::string& problem);
+  Counters& counters(const std::string& key);
 
   Archive& archive_;
   Database::Writes writes_;
-  std::map<std::string, Counters> counters_;
+  std::map<std::string, Counters> counters_;  ///< By key.
 };
 
 /// Whether the kernel got past the compiler.

@@ -224,7 +224,7 @@ int Database::format() const {
   return state_->format;
 }
 
-void Database::mark_upgraded() {
+void Database::raise_format() {
   marks::write_format(state_->folder, archive_format);
   state_->format = archive_format;
 }

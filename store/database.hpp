@@ -18,7 +18,7 @@
 namespace kevo {
 
 /// The newest archive format that this build reads, and the one that it writes.
-constexpr int archive_format = 2;
+constexpr int archive_format = 3;
 
 /// Reads go on, and writes work again by themselves once there is room.
 class DiskFull : public Error {
@@ -54,7 +54,8 @@ class Database {
   Database snapshot() const;
 
   int format() const;
-  void mark_upgraded();
+  /// After this, a kevo that knows only earlier formats refuses it.
+  void raise_format();
 
   std::optional<std::string> get(const std::string& key) const;
 

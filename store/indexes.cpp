@@ -50,20 +50,20 @@ ReplyCost cost_of(const Prompt& prompt, const Reply& reply) {
           .created = reply.created};
 }
 
-void set_standing(KernelOutline& kernel, const Id& context, const Judgement& first,
-                  const std::optional<Confirmation>& confirmation) {
-  const bool overruled = confirmation && confirmation->judgement.verdict != Verdict::ok;
-  const Judgement& holds = overruled ? confirmation->judgement : first;
+void set_standing(KernelOutline& kernel, const Id& context, const Judgement& screening) {
   Standing standing{.context = context,
-                    .verdict = holds.verdict,
-                    .family = holds.family,
-                    .duplicate = !first.duplicate_of.empty(),
-                    .time_ms = holds.measurement ? holds.measurement->time_ms : 0,
-                    .confirmed_ms = confirmation && !overruled ? confirmation->time_ms.value : 0,
-                    .crowned = confirmation && confirmation->crowned};
+                    .verdict = screening.verdict,
+                    .family = screening.family,
+                    .duplicate = !screening.duplicate_of.empty(),
+                    .time_ms = screening.measurement ? screening.measurement->time_ms : 0};
   std::erase_if(kernel.standings, [&](const Standing& other) { return other.context == context; });
   const auto place = std::ranges::upper_bound(kernel.standings, context, {}, &Standing::context);
   kernel.standings.insert(place, std::move(standing));
+}
+
+void count(Counters& counters, const Standing& standing, int change) {
+  counters.verdicts[std::string(name_of(standing.verdict))] += change;
+  if (standing.duplicate) counters.duplicates += change;
 }
 
 }  // namespace kevo::indexes

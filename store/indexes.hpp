@@ -1,4 +1,4 @@
-// What the indexes hold for a record. Writing, upgrading, verifying and rebuilding all ask here.
+// What the indexes hold for a record. Writing, migrating, verifying and rebuilding all ask here.
 // Private to store/. A `stored` kernel has a hash in place of its source.
 #pragma once
 
@@ -7,6 +7,7 @@
 
 #include "evo/types/idea.hpp"
 #include "store/outline.hpp"
+#include "store/records.hpp"
 
 namespace kevo::indexes {
 
@@ -20,7 +21,9 @@ KernelOutline outline_of(const Kernel& stored, bool loaded);
 ReplyCost cost_of(const Prompt& prompt, const Reply& reply);
 
 /// Adds or replaces the kernel's standing in `context`.
-void set_standing(KernelOutline& kernel, const Id& context, const Judgement& first,
-                  const std::optional<Confirmation>& confirmation);
+void set_standing(KernelOutline& kernel, const Id& context, const Judgement& screening);
+
+/// Adds the standing to the verdicts and duplicates, or with a `change` of -1 takes it away.
+void count(Counters& counters, const Standing& standing, int change);
 
 }  // namespace kevo::indexes

@@ -29,6 +29,7 @@ inline std::uint64_t bits_of(double number) {
 constexpr const char* search = "search";
 constexpr const char* ledger = "ledger";
 constexpr const char* sequence = "sequence";
+constexpr const char* migration = "migration";
 
 inline Key problem(const Name& name = {}) {
   return "problem/" + name;
@@ -41,6 +42,9 @@ inline Key context(const Name& name, const Id& context) {
 }
 inline Key counters(const Name& name) {
   return "counters/" + name;
+}
+inline Key verdict_counts(const Name& name, const Id& context) {
+  return "counters/" + name + '/' + context;
 }
 inline Key text(const Id& hash) {
   return "text/" + hash;
@@ -57,14 +61,11 @@ inline Key prompt(const Id& id) {
 inline Key reply(const Id& prompt) {
   return "reply/" + prompt;
 }
-inline Key judgement(const Id& context, const Id& kernel) {
-  return "judgement/" + context + '/' + kernel;
+inline Key screening(const Id& context, const Id& kernel, int attempt) {
+  return "evidence/screening/" + context + '/' + kernel + '/' + std::to_string(attempt);
 }
-inline Key confirmation(const Id& context, const Id& kernel) {
-  return "confirmation/" + context + '/' + kernel;
-}
-inline Key champion(const Name& name, const Id& context, const Key& place = {}) {
-  return "champion/" + name + '/' + context + '/' + place;
+inline Key history(const Name& name, const Key& place = {}) {
+  return "evidence/history/" + name + '/' + place;
 }
 inline Key interruption(const Key& place = {}) {
   return "interruption/" + place;
@@ -75,7 +76,7 @@ inline Key loaded(const Id& id) {
 inline Key loaded_kernel(const Name& name, const Key& place = {}) {
   return "queue/loaded/" + name + '/' + place;
 }
-inline Key pending_kernel(const Key& place = {}) {
+inline Key job(const Key& place = {}) {
   return "queue/kernel/" + place;
 }
 inline Key open_prompt(const Key& place = {}) {

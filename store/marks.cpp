@@ -32,7 +32,7 @@ void write_number(const fs::path& file, std::uint64_t number) {
 
 int read_format(const fs::path& folder) {
   const std::uint64_t format = read_number(folder / "FORMAT");
-  if (format < 1) {
+  if (format < 2) {
     throw Error(fmt::format(
         "{} is damaged or not a kevo archive: it has no readable FORMAT file. Restore a copy, or "
         "move it aside to start a new one",

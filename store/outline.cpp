@@ -85,9 +85,8 @@ std::string row_of(const KernelOutline& kernel) {
                   kernel.idea, kernel.prompt, kernel.island, kernel.generation, kernel.repairs,
                   kernel.created, kernel.loaded);
   for (const Standing& standing : kernel.standings) {
-    row += fmt::format("{}\t{}\t{}\t{:d}\t{}\t{}\t{:d}\t", standing.context,
-                       name_of(standing.verdict), field(standing.family), standing.duplicate,
-                       standing.time_ms, standing.confirmed_ms, standing.crowned);
+    row += fmt::format("{}\t{}\t{}\t{:d}\t{}\t", standing.context, name_of(standing.verdict),
+                       field(standing.family), standing.duplicate, standing.time_ms);
   }
   return row;
 }
@@ -117,9 +116,7 @@ KernelOutline outline_from(std::string_view row) {
                                 .verdict = fields.name<Verdict>(),
                                 .family = fields.text(),
                                 .duplicate = fields.flag(),
-                                .time_ms = fields.number<double>(),
-                                .confirmed_ms = fields.number<double>(),
-                                .crowned = fields.flag()});
+                                .time_ms = fields.number<double>()});
   }
   return kernel;
 }

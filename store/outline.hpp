@@ -13,15 +13,15 @@
 
 namespace kevo {
 
-/// How a kernel stands in one context. A confirmation's rejection overrules the first judgement.
+/// How a kernel stands in one context. The row holds its screening, and the Archive applies what
+/// overrules that as it reads.
 struct Standing {
   Id context;
   Verdict verdict = Verdict::ok;
   std::string family;  ///< The input family that caught it, if one did.
   bool duplicate = false;
-  double time_ms = 0;       ///< The quick time; 0 unless the verdict is `ok`.
-  double confirmed_ms = 0;  ///< 0 unless it passed a confirmation.
-  bool crowned = false;
+  double time_ms = 0;   ///< The screening time; 0 unless the verdict is `ok`.
+  bool banned = false;  ///< The verdict is another variant's or the user's, not its own.
 };
 
 struct KernelOutline {

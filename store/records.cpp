@@ -10,6 +10,7 @@ Counters& Counters::operator+=(const Counters& other) {
   duplicates += other.duplicates;
   for (const auto& [verdict, count] : other.verdicts) verdicts[verdict] += count;
   champions += other.champions;
+  history += other.history;
   ideas += other.ideas;
   code_replies += other.code_replies;
   repair_replies += other.repair_replies;
@@ -20,13 +21,13 @@ Counters& Counters::operator+=(const Counters& other) {
   return *this;
 }
 
-KEVO_JSON_FIELDS(ProblemRecord, name, version, context, validation, built_in, seeds, paused, added)
+KEVO_JSON_FIELDS(ProblemRecord, name, version, context, validation, judge_version, built_in, seeds,
+                 paused, removed, added)
 KEVO_JSON_FIELDS(Ticket, round, model, repairs, compiled)
-KEVO_JSON_FIELDS(PendingKernel, sequence, kernel, ticket)
-KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, kind, model, ticket)
-KEVO_JSON_FIELDS(Crowning, kernel, when)
+KEVO_JSON_FIELDS(QueuedJob, sequence, kernel, purpose, ticket)
+KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, version, kind, model, ticket)
 KEVO_JSON_FIELDS(Interruption, kind, subject, text, began, ended)
-KEVO_JSON_FIELDS(Counters, kernels, duplicates, verdicts, champions, ideas, code_replies,
+KEVO_JSON_FIELDS(Counters, kernels, duplicates, verdicts, champions, history, ideas, code_replies,
                  repair_replies, compiled_first_try, compiled_within_one_repair, verified_first_try,
                  verified_within_one_repair)
 

@@ -1,4 +1,4 @@
-// What the archive keeps besides the vocabulary's own types.
+// What the archive keeps besides the shared types.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "evo/evidence/evidence.hpp"
 #include "evo/types/json.hpp"
 
 namespace kevo {
@@ -16,9 +17,11 @@ struct ProblemRecord {
   Id version;
   Id context;
   Validation validation;
+  int judge_version = 0;  ///< Of the judge that validated it.
   bool built_in = false;
   bool seeds = true;
   bool paused = false;
+  bool removed = false;  ///< Neither searched nor listed. All that it has is kept.
   Timestamp added = 0;
 };
 
@@ -30,9 +33,11 @@ struct Ticket {
   bool compiled = false;       ///< Whether an earlier try at this implementation compiled.
 };
 
-struct PendingKernel {
+/// A kernel that waits for its screening.
+struct QueuedJob {
   std::uint64_t sequence = 0;
   Kernel kernel;  ///< As proposed this time, which for a repeat differs from the archived one.
+  Purpose purpose = Purpose::screen;
   Ticket ticket;
 };
 
@@ -41,14 +46,10 @@ struct OpenPrompt {
   std::uint64_t sequence = 0;
   Id id;
   std::string problem;
+  Id version;  ///< Of the problem that it describes.
   PromptKind kind = PromptKind::ideas;
   std::string model;
   Ticket ticket;
-};
-
-struct Crowning {
-  Id kernel;
-  Timestamp when = 0;
 };
 
 /// Something that held the search up.
@@ -61,12 +62,13 @@ struct Interruption {
   Timestamp ended = 0;  ///< 0 while it lasts, or if kevod never saw its end.
 };
 
-/// Of one problem, over all its contexts. The last four are out of `code_replies`.
+/// Of one problem. The last four are out of `code_replies`.
 struct Counters {
   std::int64_t kernels = 0;
-  std::int64_t duplicates = 0;
+  std::int64_t duplicates = 0;  ///< This and the next two are of one context.
   std::map<std::string, std::int64_t> verdicts;
   std::int64_t champions = 0;
+  std::int64_t history = 0;  ///< Its entries, so that the loss of one shows.
   std::int64_t ideas = 0;
   std::int64_t code_replies = 0;
   std::int64_t repair_replies = 0;
@@ -80,9 +82,8 @@ struct Counters {
 
 KEVO_DECLARE_JSON(ProblemRecord);
 KEVO_DECLARE_JSON(Ticket);
-KEVO_DECLARE_JSON(PendingKernel);
+KEVO_DECLARE_JSON(QueuedJob);
 KEVO_DECLARE_JSON(OpenPrompt);
-KEVO_DECLARE_JSON(Crowning);
 KEVO_DECLARE_JSON(Interruption);
 KEVO_DECLARE_JSON(Counters);
 

@@ -17,9 +17,10 @@ Page Archive::newest_kernels(const std::string& problem, const KernelFilter& fil
                              std::size_t limit, const std::string& after) const {
   Page page;
   std::size_t seen = 0;
+  StandingsInUse in_use;
   if (limit == 0) return page;
   database_.scan(keys::outline(problem), after, [&](std::string_view key, std::string_view row) {
-    const KernelOutline kernel = outline_from(row);
+    const KernelOutline kernel = read_outline(problem, row, in_use);
     if (kernel.created < filter.since) return false;
     if (filter.passes(kernel)) page.ids.push_back(kernel.id);
     if (page.ids.size() == limit || ++seen == max_rows) page.next = key;
@@ -28,15 +29,33 @@ Page Archive::newest_kernels(const std::string& problem, const KernelFilter& fil
   return page;
 }
 
+Page Archive::fastest_kernels(const std::string& problem, const Id& context, std::size_t limit,
+                              const std::string& after) const {
+  if (standings(problem, context)->revision() == 0) {
+    return page(keys::fastest(problem, context), limit, after);
+  }
+  Page found{.next = after};
+  do {
+    Page more =
+        fastest_kernels(problem, {.context = context}, limit - found.ids.size(), found.next);
+    found.ids.insert(found.ids.end(), more.ids.begin(), more.ids.end());
+    found.next = more.next;
+  } while (found.ids.size() < limit && !found.next.empty());
+  return found;
+}
+
 Page Archive::fastest_kernels(const std::string& problem, const KernelFilter& filter,
                               std::size_t limit, const std::string& after) const {
   Page page;
   std::size_t seen = 0;
-  if (limit == 0) return page;
+  StandingsInUse in_use;
+  KernelFilter standing = filter;
+  standing.verdict = Verdict::ok;
+  if (limit == 0 || filter.verdict.value_or(Verdict::ok) != Verdict::ok) return page;
   const auto visit = [&](std::string_view key, std::string_view id) {
     const auto kernel = decode<Kernel>(database_.get(keys::kernel(Id(id))));
     const auto row = kernel ? database_.get(indexes::outline_key(*kernel)) : std::nullopt;
-    if (filter.passes(outline_from(row.value_or("")))) page.ids.emplace_back(id);
+    if (standing.passes(read_outline(problem, row.value_or(""), in_use))) page.ids.emplace_back(id);
     if (page.ids.size() == limit || ++seen == max_look_ups) page.next = key;
     return page.next.empty();
   };
@@ -46,8 +65,9 @@ Page Archive::fastest_kernels(const std::string& problem, const KernelFilter& fi
 
 void Archive::scan_kernels(const std::string& problem, Timestamp since,
                            const std::function<void(const KernelOutline&)>& visit) const {
+  StandingsInUse in_use;
   database_.scan(keys::outline(problem), {}, [&](std::string_view /*key*/, std::string_view row) {
-    const KernelOutline kernel = outline_from(row);
+    const KernelOutline kernel = read_outline(problem, row, in_use);
     if (kernel.created >= since) visit(kernel);
     return kernel.created >= since;
   });

@@ -44,9 +44,11 @@ Problem doubling(Target target) {
 }
 
 Finding examine_toolkit(const JudgeSettings& settings, const fs::path& programs, Grade if_not) try {
-  WorkerPool workers({programs / "kevo-compiler"}, 1);
-  Compilers compilers(workers, {.compile_seconds = settings.compile_seconds,
-                                .allow_unconfined = settings.allow_unconfined});
+  CompilerWorkers workers(programs / "kevo-compiler", 1);
+  Compilers compilers(
+      workers,
+      {.compile_seconds = settings.compile_seconds, .allow_unconfined = settings.allow_unconfined},
+      Priority::request);
   return {"toolkit", Grade::ok, compilers.describe(Target::cuda).compiler};
 } catch (const std::exception& error) {
   return {"toolkit", if_not, error.what()};

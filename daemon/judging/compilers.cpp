@@ -20,15 +20,22 @@ Binary binary_of(gpu::Compiled built, std::string_view what, const Problem& prob
 
 }  // namespace
 
+Confirmation champion_failed(const Judgement& rejection) {
+  if (rejection.verdict == Verdict::evaluator_error) throw Error(rejection.reason);
+  return {.judgement = {.reason = "the champion does not compile"}, .champion_failure = rejection};
+}
+
 Environment Compilers::describe(Target target) {
-  return answer_in<Environment>(
-      workers_.call({gpu::DescribeToolchain{target}, limits_}, worker_grace_seconds));
+  return answer_in<Environment>(workers_.for_kernels.call({gpu::DescribeToolchain{target}, limits_},
+                                                          worker_grace_seconds, priority_));
 }
 
 gpu::Compiled Compilers::compile(gpu::Compile order) {
   order.problem.data.clear();  // large, and of no use to a compiler
-  return answer_in<gpu::Compiled>(workers_.call(
-      {std::move(order), limits_}, 2 * limits_.compile_seconds + worker_grace_seconds));
+  WorkerPool& pool =
+      order.product == Product::baseline ? workers_.for_baselines : workers_.for_kernels;
+  return answer_in<gpu::Compiled>(pool.call(
+      {std::move(order), limits_}, 2 * limits_.compile_seconds + worker_grace_seconds, priority_));
 }
 
 std::future<gpu::Compiled> Compilers::start(const Problem& problem, Product product,
@@ -71,8 +78,11 @@ BuiltProblem Compilers::build(const Problem& problem, const Environment& where) 
 }
 
 BuiltProblem Compilers::problem(const Problem& problem, const Environment& where) {
-  const std::scoped_lock lock(mutex_);
-  BuiltProblem& known = built_[{problem.name, where.architecture}];
+  std::unique_lock finding(workers_.mutex);
+  auto& [building, known] = workers_.built[{problem.name, where.architecture}];
+  finding.unlock();
+
+  const std::scoped_lock lock(building);
   if (known.compiled.problem.version != problem.version) {
     known = build(problem, where);
     known.compiled.problem.version = problem.version;
@@ -99,7 +109,7 @@ OrderOrRejection<gpu::Confirm> Compilers::confirmation(const Problem& problem,
                      .challenger = built.binary};
   if (champion) {
     gpu::Compiled rival = kernel(problem, *champion, where);
-    if (rival.rejection) throw Error("the standing champion fails: " + rival.rejection->reason);
+    if (rival.rejection) return champion_failed(*rival.rejection);
     order.champion = std::move(rival.binary);
   }
   std::vector<Binary> exported;

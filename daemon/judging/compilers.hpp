@@ -32,10 +32,34 @@ struct BuiltProblem {
 template <class Order>
 using OrderOrRejection = std::variant<Order, Confirmation>;
 
+/// The outcome of a race whose champion does not even compile.
+Confirmation champion_failed(const Judgement& rejection);
+
+/// What all jobs on one target share.
+struct CompilerWorkers {
+  struct Built {
+    std::mutex building;
+    BuiltProblem problem;
+  };
+
+  CompilerWorkers(const std::string& program, int seats)
+      : for_kernels({program}, seats), for_baselines({program}, 1) {}
+  void shut_down() {
+    for_kernels.shut_down();
+    for_baselines.shut_down();
+  }
+
+  WorkerPool for_kernels;
+  WorkerPool for_baselines;  ///< One may take minutes, and must not hold up other problems.
+  std::mutex mutex;          ///< Guards the map, not its entries.
+  std::map<std::pair<std::string, std::string>, Built> built;  ///< By name and architecture.
+};
+
+/// One job's use of them.
 class Compilers {
  public:
-  Compilers(WorkerPool& workers, gpu::WorkerLimits limits)
-      : workers_(workers), limits_(std::move(limits)) {}
+  Compilers(CompilerWorkers& workers, gpu::WorkerLimits limits, Priority priority)
+      : workers_(workers), limits_(std::move(limits)), priority_(priority) {}
 
   /// `compiler`, and for the CPU `architecture`.
   Environment describe(Target target);
@@ -60,11 +84,9 @@ class Compilers {
                                    const Environment& where, const Candidate& candidate = {});
   BuiltProblem build(const Problem& problem, const Environment& where);
 
-  WorkerPool& workers_;
+  CompilerWorkers& workers_;
   gpu::WorkerLimits limits_;
-  std::mutex mutex_;
-  std::map<std::pair<std::string, std::string>, BuiltProblem>
-      built_;  ///< By name and architecture.
+  Priority priority_;
 };
 
 }  // namespace kevo

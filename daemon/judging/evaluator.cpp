@@ -35,23 +35,13 @@ struct Evaluator::State {
         limits{settings.compile_seconds, settings.run_seconds, settings.sanitizer_seconds,
                settings.allow_unconfined, settings.python},
         compiler_seats(compiler_count(settings)),
-        compiler_workers({programs / "kevo-compiler"}, compiler_seats),
-        compilers(compiler_workers, limits),
+        compiler_workers(programs / "kevo-compiler", compiler_seats),
         devices(list_devices(judged, settings, programs), limits, std::move(listener)) {}
-
-  Environment with_toolchain(Environment device) {
-    const std::scoped_lock lock(toolchain_mutex);
-    if (!toolchain) toolchain = compilers.describe(target);
-    device.compiler = toolchain->compiler;
-    if (device.architecture.empty()) device.architecture = toolchain->architecture;
-    return device;
-  }
 
   Target target;
   gpu::WorkerLimits limits;
   int compiler_seats;
-  WorkerPool compiler_workers;
-  Compilers compilers;
+  CompilerWorkers compiler_workers;
   DevicePool devices;
 
   std::mutex toolchain_mutex;
@@ -61,6 +51,7 @@ struct Evaluator::State {
 struct Evaluator::Place {
   std::string problem;
   Environment before;
+  Priority priority = Priority::request;
   std::stop_token stop;
   std::mutex mutex;
   std::optional<Environment> chosen;
@@ -71,7 +62,7 @@ Evaluator::Evaluator(Target target, const JudgeSettings& settings,
     : state_(std::make_shared<State>(target, settings, programs, std::move(listener))),
       place_(std::make_shared<Place>()) {}
 
-Evaluator Evaluator::for_problem(const std::string& problem, const Environment& before) const {
+Evaluator Evaluator::for_request(const std::string& problem, const Environment& before) const {
   Evaluator placed = *this;
   placed.place_ = std::make_shared<Place>();
   placed.place_->problem = problem;
@@ -79,33 +70,45 @@ Evaluator Evaluator::for_problem(const std::string& problem, const Environment& 
   return placed;
 }
 
-Evaluator Evaluator::for_search(const Environment& where, std::stop_token stop) const {
-  Evaluator placed = for_problem("", where);
+Evaluator Evaluator::for_search(const Environment& where, Priority priority,
+                                std::stop_token cancel) const {
+  Evaluator placed = for_request("", where);
   placed.place_->chosen = where;
-  placed.place_->stop = std::move(stop);
+  placed.place_->priority = priority;
+  placed.place_->stop = std::move(cancel);
   return placed;
 }
 
-bool Evaluator::stopped() const {
+bool Evaluator::cancelled() const {
   return place_->stop.stop_requested();
 }
 
 Environment Evaluator::environment() {
   const std::scoped_lock lock(place_->mutex);
-  if (!place_->chosen) {
-    place_->chosen =
-        state_->with_toolchain(state_->devices.choose(place_->problem, place_->before));
-  }
-  return *place_->chosen;
+  if (place_->chosen) return *place_->chosen;
+  Environment device = state_->devices.choose(place_->problem, place_->before);
+
+  const std::scoped_lock toolchain_lock(state_->toolchain_mutex);
+  if (!state_->toolchain) state_->toolchain = compilers().describe(state_->target);
+  device.compiler = state_->toolchain->compiler;
+  if (device.architecture.empty()) device.architecture = state_->toolchain->architecture;
+  return place_->chosen.emplace(device);
+}
+
+Compilers Evaluator::compilers() const {
+  return {state_->compiler_workers, state_->limits, place_->priority};
 }
 
 template <class Answer, class Question>
 Answer Evaluator::ask_device(const Problem& problem, Question question, bool fresh) {
   const gpu::Request request{std::move(question), state_->limits};
-  const Environment model = environment();
-  return answer_in<Answer>(state_->devices.call(
-      {.request = &request, .model = &model, .problem = problem.name, .fresh = fresh},
-      place_->stop));
+  const Environment where = environment();
+  return answer_in<Answer>(state_->devices.call({.request = &request,
+                                                 .device_type = &where,
+                                                 .problem = problem.name,
+                                                 .priority = place_->priority,
+                                                 .fresh = fresh},
+                                                place_->stop));
 }
 
 /// In a fresh process.
@@ -116,7 +119,7 @@ Confirmation Evaluator::carry_out(const Problem& problem, Outcome order_or_rejec
 }
 
 Validation Evaluator::validate(const Problem& problem) {
-  const BuiltProblem built = state_->compilers.problem(problem, environment());
+  const BuiltProblem built = compilers().problem(problem, environment());
   // A fresh process, so that the memory figure is this problem's alone.
   auto validation = ask_device<Validation>(problem, gpu::Validate{built.compiled}, true);
   if (!built.baseline_failure.empty() && validation.baseline == plain_reference_name) {
@@ -126,11 +129,16 @@ Validation Evaluator::validate(const Problem& problem) {
   return validation;
 }
 
+Id Evaluator::installed_baselines(const Problem& problem) {
+  const gpu::Validate question{.compiled = compilers().problem(problem, environment()).compiled,
+                               .versions_only = true};
+  return baseline_version(ask_device<Validation>(problem, question, false));
+}
+
 Build Evaluator::compile(const Problem& problem, const Candidate& candidate) {
   try {
     const auto start = Clock::now();
-    auto [rejection, binary, code_hash] =
-        state_->compilers.kernel(problem, candidate, environment());
+    auto [rejection, binary, code_hash] = compilers().kernel(problem, candidate, environment());
     return {std::move(rejection), std::move(binary), code_hash, ms_since(start)};
   } catch (const std::exception& error) {
     return {.rejection = judge_failure(error)};
@@ -143,8 +151,8 @@ Judgement Evaluator::measure(const Problem& problem, const Build& build,
   try {
     auto judgement = ask_device<Judgement>(
         problem,
-        gpu::Measure{for_kernels(state_->compilers.problem(problem, environment())), build.binary,
-                     options.extra_families, options.best_ms},
+        gpu::Measure{for_kernels(compilers().problem(problem, environment())), build.binary,
+                     options.extra_families, options.best_ms, options.every_family},
         false);
     judgement.code_hash = build.code_hash;
     judgement.stage_ms["compile"] = build.compile_ms;
@@ -159,8 +167,7 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
   try {
     Id code_hash;
     Confirmation confirmation = carry_out(
-        problem,
-        state_->compilers.confirmation(problem, challenger, champion, environment(), code_hash));
+        problem, compilers().confirmation(problem, challenger, champion, environment(), code_hash));
     confirmation.judgement.code_hash = code_hash;
     return confirmation;
   } catch (const std::exception& error) {
@@ -170,17 +177,27 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
 
 Confirmation Evaluator::check_export(const Problem& problem, const Files& folder) {
   try {
-    return carry_out(problem, state_->compilers.export_check(problem, folder, environment()));
+    return carry_out(problem, compilers().export_check(problem, folder, environment()));
   } catch (const std::exception& error) {
     return {.judgement = judge_failure(error)};
   }
 }
 
+Judgement Evaluator::audit(const Problem& problem, const Candidate& candidate) {
+  const Build build = compile(problem, candidate);
+  if (build.rejection) return *build.rejection;
+  return ask_device<Judgement>(
+      problem, gpu::Audit{for_kernels(compilers().problem(problem, environment())), build.binary},
+      false);
+}
+
 Confirmation Evaluator::race(const Problem& problem, const Build& challenger,
                              const Build& champion) {
+  if (challenger.rejection) return {.judgement = *challenger.rejection};
+  if (champion.rejection) return champion_failed(*champion.rejection);
   return ask_device<Confirmation>(
       problem,
-      gpu::Race{for_kernels(state_->compilers.problem(problem, environment())), challenger.binary,
+      gpu::Race{for_kernels(compilers().problem(problem, environment())), challenger.binary,
                 champion.binary},
       false);
 }
@@ -189,8 +206,8 @@ int Evaluator::concurrency() const {
   return state_->compiler_seats + static_cast<int>(workers().size());
 }
 
-std::vector<WorkerStatus> Evaluator::workers(const Environment* model) const {
-  return state_->devices.status(model);
+std::vector<WorkerStatus> Evaluator::workers(const Environment* device_type) const {
+  return state_->devices.status(device_type);
 }
 
 void Evaluator::release() {

@@ -1,7 +1,7 @@
 // The daemon's side of the judge for one target: it starts, feeds and replaces the workers.
-// Every call blocks and is thread-safe: make them from a pool, never from the event loop.
-// Compilations run side by side; work on a device takes turns. One Evaluator judges on one model of
-// device; its copies, and those that it makes for other models, share its workers.
+// Every call blocks and is thread-safe: never make one from the event loop. Compilations run side
+// by side; work on a device takes turns, by priority. One Evaluator judges on one type of device.
+// Its copies, and those that it makes for single jobs, share its workers.
 #pragma once
 
 #include <filesystem>
@@ -13,6 +13,7 @@
 
 #include "daemon/judging/devices/worker_status.hpp"
 #include "daemon/judging/judge_settings.hpp"
+#include "daemon/judging/priority.hpp"
 #include "evo/types/judgement.hpp"
 #include "evo/types/kernel.hpp"
 #include "gpu/protocol/binary.hpp"
@@ -30,7 +31,10 @@ struct Build {
 struct MeasureOptions {
   std::vector<std::string> extra_families;  ///< Verified as well as the usual ones.
   double best_ms = 0;  ///< The time to beat, if known: a far slower kernel is timed only briefly.
+  bool every_family = false;
 };
+
+class Compilers;
 
 class Evaluator {
  public:
@@ -38,18 +42,20 @@ class Evaluator {
   Evaluator(Target target, const JudgeSettings& settings, const std::filesystem::path& programs,
             WorkerListener listener = {});
 
-  /// On the model that suits the problem, which is that of `before` if it is still to be had.
-  Evaluator for_problem(const std::string& problem, const Environment& before) const;
-
-  /// On exactly this model. Its calls wait for devices that are set aside, and fail once stopped.
-  Evaluator for_search(const Environment& where, std::stop_token stop) const;
-  bool stopped() const;
+  /// For a user who waits. It judges on the type of device of `before` if the machine still has
+  /// one, and else on the largest that the problem may use.
+  Evaluator for_request(const std::string& problem, const Environment& before) const;
+  /// On exactly this type. Its calls wait for devices that are set aside, and fail once cancelled.
+  Evaluator for_search(const Environment& where, Priority priority, std::stop_token cancel) const;
+  bool cancelled() const;
 
   /// Throws Error, with the cure, if this machine cannot judge the target.
   Environment environment();
 
   /// Tests the problem itself and times its reference and baseline. Throws Error if it is unfit.
   Validation validate(const Problem& problem);
+  /// The `baseline_version` that a validation would now have. Throws Error.
+  Id installed_baselines(const Problem& problem);
 
   // These four never throw: the judge's own failure is an `evaluator_error`.
   Build compile(const Problem& problem, const Candidate& candidate);
@@ -59,7 +65,10 @@ class Evaluator {
   /// Builds an exported folder in the sandbox, and verifies and times it through its public header.
   Confirmation check_export(const Problem& problem, const Files& folder);
 
-  /// Confirmation's timing step alone, for benchmarks of the judge. Throws Error.
+  // These two throw Error for the judge's own failure.
+  /// Verifies on every input family, with a fresh seed.
+  Judgement audit(const Problem& problem, const Candidate& candidate);
+  /// Confirmation's paired timing alone.
   Confirmation race(const Problem& problem, const Build& challenger, const Build& champion);
 
   // The rest do not block.
@@ -67,8 +76,8 @@ class Evaluator {
   /// How many calls at once keep the compilers and the devices busy.
   int concurrency() const;
 
-  /// The device workers; with a model, those that have it or may have.
-  std::vector<WorkerStatus> workers(const Environment* model = nullptr) const;
+  /// The device workers; with a type of device, those that have it or may have.
+  std::vector<WorkerStatus> workers(const Environment* device_type = nullptr) const;
 
   /// Frees the devices and their memory until the next call, unless one is in progress.
   void release();
@@ -79,6 +88,8 @@ class Evaluator {
  private:
   struct State;
   struct Place;
+
+  Compilers compilers() const;
 
   template <class Answer, class Question>
   Answer ask_device(const Problem& problem, Question question, bool fresh);

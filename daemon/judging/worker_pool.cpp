@@ -7,11 +7,12 @@ namespace kevo {
 WorkerPool::WorkerPool(std::vector<std::string> command, int size)
     : command_(std::move(command)), seats_(size) {}
 
-gpu::Response WorkerPool::call(const gpu::Request& request, double timeout_seconds, bool fresh) {
-  Seat& seat = take_seat();
+gpu::Response WorkerPool::call(const gpu::Request& request, double timeout_seconds,
+                               Priority priority) {
+  Seat& seat = take_seat(priority);
   try {
     const bool died_idle = seat.worker && seat.worker->wait_for_exit(Clock::now());
-    if (fresh || died_idle) stop_worker(seat);
+    if (died_idle) stop_worker(seat);
     if (!seat.worker) start_worker(seat);
     gpu::Response response = seat.worker->call(request, timeout_seconds);
     if (const auto* failure = std::get_if<gpu::Failure>(&response.body))
@@ -26,14 +27,14 @@ gpu::Response WorkerPool::call(const gpu::Request& request, double timeout_secon
   }
 }
 
-WorkerPool::Seat& WorkerPool::take_seat() {
+WorkerPool::Seat& WorkerPool::take_seat(Priority priority) {
   std::unique_lock lock(mutex_);
-  const std::uint64_t ticket = tickets_issued_++;
+  const auto place = waiting_.insert(priority);
   const auto free_seat = [&] { return std::ranges::find(seats_, false, &Seat::taken); };
-  seat_freed_.wait(lock, [&] { return ticket == tickets_served_ && free_seat() != seats_.end(); });
+  seat_freed_.wait(lock, [&] { return place == waiting_.begin() && free_seat() != seats_.end(); });
   Seat& seat = *free_seat();
   seat.taken = true;
-  ++tickets_served_;
+  waiting_.erase(place);
   seat_freed_.notify_all();
   return seat;
 }

@@ -17,7 +17,7 @@ std::string status_line(Scheduler& scheduler) {
   std::int64_t kernels = 0;
   for (const auto& [name, added] : journal.problems()) {
     ++problems[scheduler.state(name)];
-    kernels += journal.archive().counters(name).kernels;
+    kernels += journal.archive().counters(added.record).kernels;
   }
   std::vector<std::string> states;
   states.reserve(problems.size());

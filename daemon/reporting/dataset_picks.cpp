@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "daemon/reporting/dataset.hpp"
-#include "daemon/reporting/discredited.hpp"
 
 namespace kevo::dataset {
 namespace {
@@ -94,11 +93,10 @@ std::vector<api::DatasetPick> pick_rows(const Archive& archive, const ProblemRec
   std::vector<KernelOutline> kernels;
   archive.scan_kernels(record.name, 0, [&](const KernelOutline& one) { kernels.push_back(one); });
   std::ranges::reverse(kernels);
-  const DiscreditedSources discredited(archive, record.name);
   std::vector<Entry> entries;
   for (const KernelOutline& kernel : kernels) {
     const Entry entry{&kernel, standing_of(kernel, record.context)};
-    if (entry.standing == nullptr || discredited.taint(kernel, *entry.standing)) continue;
+    if (entry.standing == nullptr || entry.standing->banned) continue;
     if (passes(entry, selection)) entries.push_back(entry);
   }
   return selection.pairs ? pick_pairs(std::move(entries), selection)

@@ -63,7 +63,8 @@ class RowWriter {
     const JudgedKernel parent = parent_of(pick.context, child);
     const Kernel& kernel = child.kernel.value();
     const Judgement& judgement = child.judgement.value();
-    const auto confirmation = archive_.confirmation(pick.context, kernel.id);
+    const auto confirmation =
+        archive_.standings(kernel.problem, pick.context)->confirmation(kernel.id);
     Json row = task(pick.context);
     add_kernel(row, "parent", parent);
     add_kernel(row, "child", child);

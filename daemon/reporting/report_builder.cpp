@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "daemon/protocol/format.hpp"
-#include "daemon/reporting/discredited.hpp"
 #include "util/text.hpp"
 
 namespace kevo::reporting {
@@ -46,8 +45,8 @@ class ReportBuilder {
   void take(const KernelOutline& kernel) {
     const Standing* standing = kernel.in(record_.context);
     if (standing == nullptr) return;
-    const bool passed = standing->verdict == Verdict::ok;
-    const bool right = passed && !discredited_.taint(kernel, *standing);
+    const bool passed = standing->verdict == Verdict::ok || standing->banned;
+    const bool right = standing->verdict == Verdict::ok;
     if (kernel.created < since_) {
       if (right && (earlier_best_ms_ == 0 || standing->time_ms < earlier_best_ms_)) {
         earlier_best_ms_ = standing->time_ms;
@@ -81,11 +80,15 @@ class ReportBuilder {
   }
 
   void take_champions() {
-    for (const Crowning& crowning : archive_.champions(record_.name, record_.context, all)) {
-      const api::Promotion promotion{
-          crowning.kernel, crowning.when,
-          archive_.confirmation(record_.context, crowning.kernel).value()};
-      if (!problem_.champion) problem_.champion = promotion;
+    const auto standings = archive_.standings(record_);
+    if (const Evidence* champion = standings->confirmed(standings->champion())) {
+      problem_.champion = {champion->kernel, champion->when, *champion->confirmation};
+    }
+    const std::vector<Promotion>& promotions = standings->promotions();
+    for (auto each = promotions.rbegin(); each != promotions.rend(); ++each) {
+      if (standings->confirmed(each->kernel) == nullptr) continue;
+      const api::Promotion promotion{each->kernel, each->when,
+                                     *standings->confirmation(each->kernel)};
       if (promotion.when < since_) {
         problem_.earlier_champion = promotion;
         return;
@@ -113,7 +116,6 @@ class ReportBuilder {
   Timestamp since_;
   api::ProblemReport& problem_;
   api::Accounts& accounts_;
-  DiscreditedSources discredited_{archive_, record_.name};
   std::vector<Moment> moments_;
   double earlier_best_ms_ = 0;
   std::map<Verdict, Rejected> rejected_;

@@ -70,12 +70,12 @@ void backup(Backend& backend, const api::FileRequest& request,
 void verify(Backend& backend, const api::NoMembers& /*request*/,
             const CallerOf<api::ArchiveCheck>& caller) {
   backend.in_background(caller, [&archive = backend.archive(), caller](const auto& stop) {
-    const Audit found = audit(archive, stop);
+    const IntegrityReport found = check_integrity(archive, stop);
     return caller.answering({{found.kernels, found.ideas, found.replies},
                              found.clean(),
                              found.judgements,
                              found.damage,
-                             std::ssize(found.mends),
+                             std::ssize(found.repairs),
                              found.faults});
   });
 }
@@ -83,14 +83,14 @@ void verify(Backend& backend, const api::NoMembers& /*request*/,
 void gc(Backend& backend, const api::NoMembers& /*request*/,
         const CallerOf<api::Compaction>& caller) {
   backend.in_background(caller, [&backend, caller](const auto& stop) -> Task {
-    Audit found = audit(backend.archive(), stop);
+    IntegrityReport found = check_integrity(backend.archive(), stop);
     if (found.damage > 0) {
       throw Error(
           fmt::format("the archive is damaged, so gc leaves it alone: {}. See `kevo verify`",
                       found.faults.front()));
     }
-    return [&backend, caller, mends = std::move(found.mends)] {
-      compact(backend, caller, backend.journal().mend(mends));
+    return [&backend, caller, repairs = std::move(found.repairs)] {
+      compact(backend, caller, backend.journal().repair(repairs));
     };
   });
 }

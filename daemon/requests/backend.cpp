@@ -113,9 +113,9 @@ Id Backend::find_record(const api::ProblemRef& typed) const {
   if (typed.files || journal().problems().contains(typed.name) ||
       folded_name(typed.name).find_first_not_of("0123456789abcdef") != std::string::npos) {
     const ProblemRecord& record = added(typed).record;
-    const auto champions = archive().champions(record.name, record.context, 1);
-    if (champions.empty()) throw no_champion(record.name);
-    return champions[0].kernel;
+    Id champion = archive().standings(record)->champion();
+    if (champion.empty()) throw no_champion(record.name);
+    return champion;
   }
   return find_id(typed.name, {RecordKind::kernel, RecordKind::idea, RecordKind::prompt},
                  "`kevo list PROBLEM` and `kevo ideas PROBLEM` give ids");

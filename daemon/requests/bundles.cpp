@@ -27,8 +27,7 @@ api::Bundled contents_of(const BundledProblem& problem) {
 ProblemNames problems_to_pack(Backend& backend, const api::FileRequest& request) {
   ProblemNames names;
   for (const auto& [record, problem] : backend.added(request.problems)) {
-    if (!request.champions ||
-        !backend.archive().champions(record.name, record.context, 1).empty()) {
+    if (!request.champions || !backend.archive().standings(record)->champion().empty()) {
       names.push_back(record.name);
     } else if (!request.problems.empty()) {
       throw Error(fmt::format("{0} has no champion yet. Start with `kevo run {0}`", record.name));

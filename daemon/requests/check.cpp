@@ -29,7 +29,7 @@ api::Checked judge_in_full(Evaluator& evaluator, const Problem& problem, const C
 
 /// A user who waits at the terminal is told, where the search would wait. Empty if one is free.
 std::string why_taken(Backend& backend, Target target) {
-  const auto worker = backend.scheduler.judges().obstacle(target);
+  const auto worker = backend.scheduler.evaluators().obstacle(target);
   if (!worker || worker->state != WorkerState::yielding) return "";
   return worker->name + " is taken: " + worker->detail +
          ". Try again once that has ended, or set yield = false under [judge] in kevo.toml";
@@ -42,8 +42,8 @@ void probe(Backend& backend, const std::vector<Target>& targets, std::vector<api
   const Target target = targets[found.size()];
   found.push_back({.environment = {.target = target}, .reason = why_taken(backend, target)});
   if (!found.back().reason.empty()) return probe(backend, targets, found, caller);
-  backend.scheduler.judges().start(
-      target, Work::request, [&backend, targets, found, caller](Evaluator& judge) mutable -> Task {
+  backend.scheduler.evaluators().start(
+      target, [&backend, targets, found, caller](Evaluator& judge) mutable -> Task {
         try {
           found.back() = {.environment = judge.environment(), .usable = true};
         } catch (const std::exception& error) {
@@ -82,8 +82,8 @@ void check(Backend& backend, const api::Submission& request, const CallerOf<api:
       is_added ? backend.journal().added(problem.name).record : ProblemRecord{};
   if (const std::string busy = why_taken(backend, problem.target); !busy.empty()) throw Error(busy);
 
-  backend.scheduler.judges().start(
-      problem, known.validation.environment, Work::request,
+  backend.scheduler.evaluators().start(
+      problem, known.validation.environment, Priority::request,
       [problem, candidate = Candidate{request.source}, known, caller](Evaluator& evaluator) {
         return caller.attempt_off_loop(
             [&] { return caller.answering(judge_in_full(evaluator, problem, candidate, known)); });
@@ -97,14 +97,14 @@ void devices(Backend& backend, const api::DevicesRequest& request,
 
 void examine(Backend& backend, const api::NoMembers& /*request*/,
              const CallerOf<doctor::Findings>& caller) {
-  Judges& judges = backend.scheduler.judges();
+  Evaluators& judges = backend.scheduler.evaluators();
   const auto go_on = [&judges, caller, config = backend.config,
                       folders = backend.folders](const doctor::Findings& of_gpu) {
-    judges.start(Target::cpu, Work::request, [=](Evaluator& cpu) {
+    judges.start(Target::cpu, [=](Evaluator& cpu) {
       return caller.answering(examine_the_rest(of_gpu, cpu, config, folders));
     });
   };
-  judges.start(Target::cuda, Work::request,
+  judges.start(Target::cuda,
                [settings = backend.config.judge, programs = backend.folders.programs,
                 needed = needs_gpu(backend), go_on](Evaluator& cuda) -> Task {
                  return std::bind_front(go_on,

@@ -31,7 +31,7 @@ std::vector<Idea> ideas_behind(const Archive& archive, const Kernel& kernel) {
 std::optional<Champion> confirmed(const Archive& archive, const ProblemRecord& record,
                                   const Id& id) {
   if (id.empty()) return std::nullopt;
-  const auto confirmation = archive.confirmation(record.context, id);
+  const auto confirmation = archive.standings(record)->confirmation(id);
   if (!confirmation || confirmation->judgement.verdict != Verdict::ok) return std::nullopt;
   const Kernel kernel = archive.kernel(id).value();
   return Champion{.kernel = kernel,
@@ -99,8 +99,8 @@ void export_kernel(Backend& backend, const api::ExportRequest& request,
   }
   if (!request.check) return caller.answer(exported);
 
-  backend.scheduler.judges().start(
-      problem, added.record.validation.environment, Work::request,
+  backend.scheduler.evaluators().start(
+      problem, added.record.validation.environment, Priority::request,
       [problem = added.problem, exported, caller,
        archive_ms = expected_export_ms(problem, champion, extras)](Evaluator& evaluator) mutable {
         const Confirmation outcome = evaluator.check_export(*problem, exported.files);

@@ -8,7 +8,6 @@ namespace {
 
 constexpr int ancestors_per_page = 200;
 constexpr Timestamp day_ms = 86'400'000;
-constexpr std::size_t max_crownings = 1000;
 constexpr int trend_points = 10;
 
 std::optional<Kernel> first_parent(const Archive& archive, const Kernel& kernel) {
@@ -21,13 +20,14 @@ bool same_step(const Kernel& kernel, const Kernel& ancestor) {
   return ancestor.idea == kernel.idea && ancestor.repairs < kernel.repairs;
 }
 
-/// Of the kernel that reigned at `moment`; `crownings` has the newest first.
-std::optional<Confirmation> reigning(const Archive& archive, const ProblemRecord& record,
-                                     const std::vector<Crowning>& crownings, Timestamp moment) {
-  const auto found = std::ranges::find_if(
-      crownings, [&](const Crowning& crowning) { return crowning.when <= moment; });
-  if (found == crownings.end()) return std::nullopt;
-  return archive.confirmation(record.context, found->kernel);
+/// Of the kernel that was the fastest at `moment`, among those that still stand.
+const Confirmation* fastest_at(const Standings& standings, Timestamp moment) {
+  const Confirmation* found = nullptr;
+  for (const auto& [kernel, when] : standings.promotions()) {
+    const Evidence* evidence = standings.confirmed(kernel);
+    if (when <= moment && evidence != nullptr) found = &*evidence->confirmation;
+  }
+  return found;
 }
 
 }  // namespace
@@ -51,22 +51,22 @@ api::Lineage lineage_of(const Archive& archive, const ProblemRecord& record, con
 }
 
 std::optional<double> day_gain(const Archive& archive, const ProblemRecord& record) {
-  const auto crownings = archive.champions(record.name, record.context, max_crownings);
-  const auto then = reigning(archive, record, crownings, wall_time() - day_ms);
+  const auto standings = archive.standings(record);
+  const auto then = fastest_at(*standings, wall_time() - day_ms);
   if (!then) return std::nullopt;
-  const Confirmation now = archive.confirmation(record.context, crownings[0].kernel).value();
+  const Confirmation now = standings->confirmation(standings->champion()).value();
   return then->time_ms.value / now.time_ms.value;
 }
 
 std::vector<double> day_trend(const Archive& archive, const ProblemRecord& record) {
   std::vector<double> speedups;
-  const auto crownings = archive.champions(record.name, record.context, max_crownings);
-  if (crownings.empty()) return speedups;
+  const auto standings = archive.standings(record);
+  if (standings->promotions().empty()) return speedups;
   const Timestamp end = wall_time();
-  const Timestamp start = std::max(crownings.back().when, end - day_ms);
+  const Timestamp start = std::max(standings->promotions().front().when, end - day_ms);
   for (int i = 0; i < trend_points; ++i) {
     const Timestamp moment = start + (end - start) * i / (trend_points - 1);
-    const auto champion = reigning(archive, record, crownings, moment);
+    const auto champion = fastest_at(*standings, moment);
     speedups.push_back(champion ? champion->speedup.value : 0);
   }
   return speedups;

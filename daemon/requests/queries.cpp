@@ -24,7 +24,7 @@ api::KernelDetails kernel_details(Backend& backend, const Kernel& kernel) {
     details.measurement = judgement->measurement;
     details.stage_ms = judgement->stage_ms;
   }
-  if (const auto confirmation = archive.confirmation(record.context, kernel.id)) {
+  if (const auto confirmation = archive.standings(record)->confirmation(kernel.id)) {
     details.confirmation = confirmed_view(*problem, *confirmation);
   }
   for (const ProblemRecord& other : archive.contexts(record.name)) {
@@ -43,7 +43,7 @@ api::Status status(Backend& backend, const api::StatusRequest& request) {
   api::Status status{summary_of(backend, problems), getpid(), backend.folders.archive()};
   Counters total;
   for (std::size_t i = 0; i < problems.size(); ++i) {
-    total += backend.archive().counters(problems[i].record.name);
+    total += backend.archive().counters(problems[i].record);
     if (request.live) status.problems[i].trend = day_trend(backend.archive(), problems[i].record);
   }
   status.funnel = funnel_of(total);

@@ -94,10 +94,10 @@ api::Progress progress_of(Backend& backend, const Run& run) {
                          .budget_usd = backend.scheduler.models().budget().usd};
   for (const std::string& name : run.problems) {
     progress.idle = progress.idle && backend.scheduler.idle(name);
-    const Counters counters = backend.archive().counters(name);
+    const Counters counters = backend.archive().counters(backend.journal().added(name).record);
     for (const auto& [verdict, count] : counters.verdicts) progress.judged += count;
   }
-  for (const auto& [sequence, pending] : backend.journal().pending()) {
+  for (const auto& [sequence, pending] : backend.journal().jobs()) {
     progress.queued += std::ranges::count(run.problems, pending.kernel.problem);
   }
   for (const auto& [sequence, prompt] : backend.journal().prompts()) {

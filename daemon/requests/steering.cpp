@@ -89,7 +89,8 @@ void add(Backend& backend, const api::AddRequest& request,
 
 api::ProblemsChanged pause(Backend& backend, const api::SomeProblems& request) {
   api::ProblemsChanged named = problems_named(backend, request);
-  for (const std::string& name : named.problems) backend.journal().set_paused(name, true);
+  for (const std::string& name : named.problems)
+    backend.journal().set(name, &ProblemRecord::paused, true);
   return named;
 }
 
@@ -147,7 +148,7 @@ api::Told tell(Backend& backend, const api::TellRequest& request) {
   const Step step = backend.scheduler.models().tell(prompt, request.reply);
   backend.scheduler.wake();
   api::Told told{id};
-  for (const Kernel& kernel : step.kernels) told.kernels.push_back(kernel.id);
+  for (const Job& job : step.jobs) told.kernels.push_back(job.kernel.id);
   for (const Prompt& next : step.prompts) told.prompts.push_back(prompt_details(next));
   return told;
 }

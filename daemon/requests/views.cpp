@@ -56,10 +56,9 @@ api::Confirmed confirmed_view(const Problem& problem, const Confirmation& confir
 
 api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
                           const Kernel& kernel) {
-  const auto champions = archive.champions(record.name, record.context, 1);
   api::KernelRow row{.id = kernel.id,
                      .problem = kernel.problem,
-                     .champion = !champions.empty() && champions[0].kernel == kernel.id,
+                     .champion = archive.standings(record)->champion() == kernel.id,
                      .origin = kernel.origin,
                      .model = if_set(kernel.model),
                      .knobs = kernel.candidate.knobs,
@@ -77,7 +76,7 @@ api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
     row.duplicate_of = if_set(judgement->duplicate_of);
     if (judgement->measurement) row.time_ms = judgement->measurement->time_ms;
   }
-  const auto confirmation = archive.confirmation(record.context, kernel.id);
+  const auto confirmation = archive.standings(record)->confirmation(kernel.id);
   row.confirmed = confirmation && confirmation->judgement.verdict == Verdict::ok;
   if (row.confirmed) row.time_ms = confirmation->time_ms.value;
   return row;
@@ -86,20 +85,20 @@ api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
 std::optional<api::Champion> champion_of(Backend& backend, const AddedProblem& added) {
   const Archive& archive = backend.archive();
   const ProblemRecord& record = added.record;
-  const auto champions = archive.champions(record.name, record.context, 1);
-  if (champions.empty()) return std::nullopt;
-  const Id& id = champions[0].kernel;
+  const Id id = archive.standings(record)->champion();
+  if (id.empty()) return std::nullopt;
   api::Champion champion{
       kernel_row(archive, record, archive.kernel(id).value()),
-      confirmed_view(*added.problem, archive.confirmation(record.context, id).value()),
-      conditions_of(*added.problem, record.validation), champions[0].when};
+      confirmed_view(*added.problem, archive.standings(record)->confirmation(id).value()),
+      conditions_of(*added.problem, record.validation),
+      archive.standings(record)->confirmed(id)->when};
 
   std::vector<api::CaseTiming>& cases = champion.confirmation.cases;
-  const std::vector<Id> best = backend.journal().search().case_champions(record.name);
+  const std::vector<Id> best = backend.archive().standings(added.record)->case_champions();
   for (std::size_t i = 0; i < std::min(cases.size(), best.size()); ++i) {
     if (best[i].empty()) continue;
     cases[i].champion = {
-        timing_of(archive.confirmation(record.context, best[i]).value().cases.at(i)), best[i]};
+        timing_of(archive.standings(record)->confirmation(best[i]).value().cases.at(i)), best[i]};
   }
   std::tie(champion.advice, champion.why) = reporting::ship_advice(champion);
   return champion;
@@ -118,7 +117,7 @@ api::Funnel funnel_of(const Counters& counters) {
 
 api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
   const ProblemRecord& record = added.record;
-  const Counters counters = backend.archive().counters(record.name);
+  const Counters counters = backend.archive().counters(record);
   api::ProblemStatus status{conditions_of(*added.problem, record.validation)};
   status.version = record.version;
   status.state = backend.scheduler.state(record.name);
@@ -136,7 +135,7 @@ api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
   status.verdicts = counters.verdicts;
   status.funnel = funnel_of(counters);
   status.trouble = backend.scheduler.trouble(record.name);
-  for (const auto& [sequence, pending] : backend.journal().pending()) {
+  for (const auto& [sequence, pending] : backend.journal().jobs()) {
     if (pending.kernel.problem == record.name) ++status.queued_kernels;
   }
   for (const auto& [sequence, prompt] : backend.journal().prompts()) {

@@ -21,6 +21,7 @@ enum class EventKind {
   confirming,
   confirmed,
   champion,
+  withdrawn,
   trouble,
   recovered,
   yield,
@@ -28,8 +29,9 @@ enum class EventKind {
   restart
 };
 constexpr auto names_of(EventKind) {
-  return std::array{"assessing", "ideas",   "judged",    "fastest", "confirming", "confirmed",
-                    "champion",  "trouble", "recovered", "yield",   "hours",      "restart"};
+  return std::array{"assessing", "ideas",    "judged",    "fastest", "confirming",
+                    "confirmed", "champion", "withdrawn", "trouble", "recovered",
+                    "yield",     "hours",    "restart"};
 }
 
 /// Something worth a line in the log and in `kevo run`.
@@ -48,6 +50,8 @@ struct Signals {
   std::function<void(const std::string& model, const std::string& cause)> outage;
   /// Something has finished, so more may be ready to start.
   std::function<void()> wake;
+  /// The problem's baselines are no longer those that it was validated with.
+  std::function<void(const std::string& problem)> revalidate;
   /// A result could not be archived; its work is still queued.
   std::function<void(const std::exception&)> fail;
 };

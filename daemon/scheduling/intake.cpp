@@ -4,6 +4,23 @@
 
 namespace kevo {
 
+namespace {
+
+/// Whether the record's validation still holds on this machine.
+bool is_current(const ProblemRecord& record, const Problem& problem, Evaluator& evaluator) {
+  if (context_id(problem, evaluator.environment()) != record.context ||
+      record.judge_version != judge_version) {
+    return false;
+  }
+  const bool uses_installed_code = std::ranges::any_of(problem.files, [](const auto& file) {
+    return file.first.starts_with("baseline.") || file.first == "reference.py";
+  });
+  return !uses_installed_code ||
+         evaluator.installed_baselines(problem) == baseline_version(record.validation);
+}
+
+}  // namespace
+
 struct Intake::Admission {
   std::vector<Application> applications;
   std::vector<Validation> validations;
@@ -46,17 +63,17 @@ void Intake::validate(const Problem& problem, Validated done) {
                        .problem = problem.name,
                        .text = "testing the problem and timing its baseline"});
   }
-  judges_.start(problem, known.validation.environment, Work::request,
-                [problem, known, done = std::move(done)](Evaluator& evaluator) -> Task {
-                  try {
-                    const bool same = context_id(problem, evaluator.environment()) == known.context;
-                    const Validation validation =
-                        same ? known.validation : evaluator.validate(problem);
-                    return [done, validation] { done(validation, std::nullopt); };
-                  } catch (const std::exception& error) {
-                    return [done, failure = std::string(error.what())] { done({}, failure); };
-                  }
-                });
+  evaluators_.start(problem, known.validation.environment, Priority::request,
+                    [problem, known, done = std::move(done)](Evaluator& evaluator) -> Task {
+                      try {
+                        const Validation validation = is_current(known, problem, evaluator)
+                                                          ? known.validation
+                                                          : evaluator.validate(problem);
+                        return [done, validation] { done(validation, std::nullopt); };
+                      } catch (const std::exception& error) {
+                        return [done, failure = std::string(error.what())] { done({}, failure); };
+                      }
+                    });
 }
 
 void Intake::admit(const Application& application, const Validation& validation) {
@@ -68,6 +85,8 @@ void Intake::admit(const Application& application, const Validation& validation)
   record.version = problem.version;
   record.context = context_id(problem, validation.environment);
   record.validation = validation;
+  record.judge_version = judge_version;
+  record.removed = false;
   record.built_in = application.built_in;
   record.seeds = application.seeds.value_or(record.seeds);
   journal_.enter(record, problem);
@@ -88,7 +107,8 @@ bool Intake::ready(const std::string& problem) {
 void Intake::revisit(const AddedProblem& added) {
   validate(*added.problem, [this, added](const Validation& validation, auto failure) {
     const std::string& name = added.record.name;
-    if (readiness_[name].ready) return;  // an `add` got there first, maybe with a newer version
+    if (readiness_[name].ready || journal_.added(name).record.removed)
+      return;  // an `add` got there first, maybe with a newer version
     try {
       if (!failure)
         admit({.problem = *added.problem, .built_in = added.record.built_in}, validation);

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "daemon/scheduling/evaluators.hpp"
 #include "daemon/scheduling/journal.hpp"
-#include "daemon/scheduling/judges.hpp"
 
 namespace kevo {
 
@@ -23,10 +23,11 @@ class Intake {
   /// Gets the reason, if it failed.
   using Done = std::function<void(const std::optional<std::string>& failure)>;
 
-  Intake(Journal& journal, Judges& judges, const Signals& signals)
-      : journal_(journal), judges_(judges), signals_(signals) {}
+  Intake(Journal& journal, Evaluators& evaluators, const Signals& signals)
+      : journal_(journal), evaluators_(evaluators), signals_(signals) {}
 
-  /// Validates those that are new to this context. If one is unfit, none is added.
+  /// Validates those that are new to this context, judge or baseline. If one is unfit, none is
+  /// added.
   void add(std::vector<Application> applications, Done done);
 
   /// Whether the added problem can be judged now. The first call starts finding out.
@@ -36,7 +37,7 @@ class Intake {
   std::string trouble(const std::string& problem) const;
   void forget_trouble(const std::string& problem);
 
-  /// The devices have changed, so `ready` is to find out anew.
+  /// The devices or the baselines have changed, so `ready` is to find out anew.
   void reconsider(const std::string& problem);
 
  private:
@@ -54,7 +55,7 @@ class Intake {
   void revisit(const AddedProblem& added);
 
   Journal& journal_;
-  Judges& judges_;
+  Evaluators& evaluators_;
   const Signals& signals_;
   std::map<std::string, Readiness> readiness_;
 };

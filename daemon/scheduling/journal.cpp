@@ -10,30 +10,12 @@ namespace kevo {
 namespace {
 
 constexpr std::chrono::milliseconds time_between_saves{100};
-/// So many of a bundle's kernels count as seeds. The rest take turns with the tuner's.
+/// So many of a bundle's kernels are screened at once. The rest take turns with knob variants.
 constexpr int loaded_at_once = 8;
 
 Step enter_into(Search& search, const SearchSettings& settings, const ProblemRecord& record,
                 const Problem& problem) {
   return search.enter(problem, record.validation, wall_time(), record.seeds && settings.seeds);
-}
-
-/// To the search, a kernel from elsewhere is like one of that origin: its idea earns nothing, and
-/// it gets no repair.
-Kernel posing_as(Origin origin, Kernel kernel) {
-  kernel.origin = origin;
-  kernel.model.clear();
-  kernel.idea.clear();
-  kernel.island = 0;
-  return kernel;
-}
-
-/// Such a verdict is announced, so it must be on disk.
-bool takes_the_lead(const Archive& archive, const Id& context, const Kernel& kernel,
-                    const Judgement& judgement) {
-  if (!judgement.measurement) return false;
-  const auto leader = archive.leader(kernel.problem, context);
-  return !leader || judgement.measurement->time_ms <= leader->time_ms;
 }
 
 Ticket ticket_for(const Prompt& prompt, Ticket cause) {
@@ -56,9 +38,7 @@ Journal::Journal(Archive& archive, SearchSettings settings, Files templates)
     problems_[record.name] = {record, std::make_shared<Problem>(std::move(*problem))};
     loaded_places_[record.name] = {};
   }
-  for (const PendingKernel& pending : archive_.pending_kernels()) {
-    pending_[pending.sequence] = pending;
-  }
+  for (const QueuedJob& job : archive_.jobs()) jobs_[job.sequence] = job;
   for (const OpenPrompt& open : archive_.open_prompts()) prompts_[open.sequence] = open;
   restart_search();
 }
@@ -99,7 +79,7 @@ bool Journal::save_is_due() const {
 
 /// The search has taken steps that its saved state does not have, so it goes back to that.
 void Journal::forget_unsaved_steps() {
-  for (PendingKernel& pending : unsaved_) pending_[pending.sequence] = std::move(pending);
+  for (QueuedJob& job : unsaved_) jobs_[job.sequence] = std::move(job);
   unsaved_.clear();
   load_search();
 }
@@ -125,19 +105,19 @@ std::vector<Step> Journal::load_search() {
 
 void Journal::record(Batch& batch, const Step& step, const Cause& cause, Database::Sync sync) {
   const bool saves = sync == Database::Sync::now;
-  std::vector<PendingKernel> queued;
+  std::vector<QueuedJob> queued;
   std::vector<OpenPrompt> opened;
   try {
     for (const Idea& idea : step.ideas) batch.put_idea(idea);
-    for (const Kernel& kernel : step.kernels) {
-      queued.push_back(batch.queue_kernel(kernel, cause.of_kernels));
+    for (const auto& [kernel, purpose] : step.jobs) {
+      queued.push_back(batch.queue_job(kernel, purpose, cause.of_kernels));
     }
     for (const Prompt& prompt : step.prompts) {
-      opened.push_back(batch.open_prompt(prompt, ticket_for(prompt, cause.of_prompts)));
+      opened.push_back(batch.open_prompt(prompt, added(prompt.problem).record.version,
+                                         ticket_for(prompt, cause.of_prompts)));
     }
     if (saves) {
-      for (const PendingKernel& trial : unsaved_)
-        batch.dequeue(trial, {});  // none is in the funnel
+      for (const QueuedJob& trial : unsaved_) batch.finish_job(trial, {});  // none is in the funnel
       batch.put_search_state(search_->save());
     }
     batch.commit(sync);
@@ -149,7 +129,7 @@ void Journal::record(Batch& batch, const Step& step, const Cause& cause, Databas
     unsaved_.clear();
     last_save_ = Clock::now();
   }
-  for (const PendingKernel& pending : queued) pending_[pending.sequence] = pending;
+  for (const QueuedJob& job : queued) jobs_[job.sequence] = job;
   for (const OpenPrompt& open : opened) prompts_[open.sequence] = open;
 }
 
@@ -158,12 +138,12 @@ void Journal::enter(const ProblemRecord& entry, const Problem& problem) {
   batch.put_problem(entry, problem);
   record(batch, enter_into(*search_, settings_, entry, problem));
   problems_[entry.name] = {entry, std::make_shared<Problem>(problem)};
+  search_->follow_standings(entry.name);  // those of a new context can be read only now
 }
 
-void Journal::set_paused(const std::string& problem, bool paused) {
+void Journal::set(const std::string& problem, bool ProblemRecord::* flag, bool value) {
   AddedProblem changed = added(problem);
-  if (changed.record.paused == paused) return;
-  changed.record.paused = paused;
+  if (std::exchange(changed.record.*flag, value) == value) return;
   Batch batch(archive_);
   batch.put_problem(changed.record, *changed.problem);
   batch.commit();
@@ -184,13 +164,13 @@ bool Journal::advance(Merge& merge) {
   if (merge.step(archive_)) return true;
   if (merge.tally().to_judge == 0) return false;
   loaded_places_[merge.problem()] = {};
-  for (int count = 0; count < loaded_at_once && queue_loaded(merge.problem(), Origin::seed);)
+  for (int count = 0; count < loaded_at_once && queue_loaded(merge.problem(), Purpose::carry_over);)
     ++count;
   return false;
 }
 
 /// Returns whether one was waiting. It may have been judged or queued meanwhile.
-bool Journal::queue_loaded(const std::string& problem, Origin origin) {
+bool Journal::queue_loaded(const std::string& problem, Purpose purpose) {
   const auto place = loaded_places_.find(problem);
   if (place == loaded_places_.end()) return false;
   const Page next = archive_.loaded_kernels(problem, 1, place->second);
@@ -200,10 +180,10 @@ bool Journal::queue_loaded(const std::string& problem, Origin origin) {
   }
   const Id& id = next.ids[0];
   const bool is_queued =
-      std::ranges::any_of(pending_, [&](const auto& each) { return each.second.kernel.id == id; });
+      std::ranges::any_of(jobs_, [&](const auto& each) { return each.second.kernel.id == id; });
   Step step;
-  if (!is_queued && !archive_.judgement(added(problem).record.context, id)) {
-    step.kernels.push_back(posing_as(origin, archive_.kernel(id).value()));
+  if (!is_queued && !archive_.standing(added(problem).record.context, id)) {
+    step.jobs.push_back({archive_.kernel(id).value(), purpose});
   }
   Batch batch(archive_);
   batch.end_wait(problem, next.next);
@@ -214,10 +194,10 @@ bool Journal::queue_loaded(const std::string& problem, Origin origin) {
 
 bool Journal::tune(const ProblemNames& problems) {
   const auto take_loaded = [&] {
-    const std::size_t before = pending_.size();
+    const std::size_t before = jobs_.size();
     for (const std::string& problem : problems) {
-      while (queue_loaded(problem, Origin::tuner)) {
-        if (pending_.size() > before) return true;
+      while (queue_loaded(problem, Purpose::rejudge)) {
+        if (jobs_.size() > before) return true;
       }
     }
     return false;
@@ -229,14 +209,14 @@ bool Journal::tune(const ProblemNames& problems) {
   Batch batch(archive_);
   const bool is_trial = step.ideas.empty() && step.prompts.empty();
   record(batch, step, {}, is_trial ? Database::Sync::later : Database::Sync::now);
-  return !step.kernels.empty();
+  return !step.jobs.empty();
 }
 
 Id Journal::submit(const std::string& problem, const std::string& source, const std::string& idea) {
   const Step step = search_->submit(problem, source, idea, wall_time());
   Batch batch(archive_);
   record(batch, step);
-  return step.kernels.at(0).id;
+  return step.jobs.at(0).kernel.id;
 }
 
 Id Journal::suggest(const std::string& problem, const std::string& text,
@@ -258,32 +238,78 @@ Step Journal::on_reply(const OpenPrompt& open, const Reply& reply, const ModelCh
   return step;
 }
 
-void Journal::on_judged(const PendingKernel& pending, const Judgement& judgement,
-                        const ModelChoices& models) {
-  Ticket ticket = pending.ticket;
-  ticket.compiled = ticket.compiled || compiled(judgement);
-  const Kernel& kernel = pending.kernel;
-  const Id& context = added(kernel.problem).record.context;
-  const bool is_trial = kernel.origin == Origin::tuner && !ticket.repairs && !save_is_due() &&
-                        !takes_the_lead(archive_, context, kernel, judgement);
+void Journal::close_unanswered(const OpenPrompt& open) {
   Batch batch(archive_);
-  batch.put_verdict(context, kernel, judgement);
-  const Step step = search_->on_judged(kernel, judgement, models, wall_time());
-  if (is_trial && step.empty()) {
-    record(batch, step, {}, Database::Sync::later);
-    unsaved_.push_back(pending);
-  } else {
-    batch.dequeue(pending, judgement);
-    record(batch, step, {.of_kernels = ticket, .of_prompts = ticket});
-  }
-  pending_.erase(std::uint64_t{pending.sequence});
+  batch.close_prompt(open, Ending::failed);
+  batch.commit();
+  prompts_.erase(std::uint64_t{open.sequence});
 }
 
-void Journal::on_confirmed(const Kernel& kernel, const Confirmation& confirmation,
-                           const ModelChoices& models) {
+void Journal::on_screened(const QueuedJob& job, const Judgement& judgement, bool is_new,
+                          const ModelChoices& models) {
+  const Kernel& kernel = job.kernel;
+  Ticket ticket = job.ticket;
+  ticket.compiled = ticket.compiled || compiled(judgement);
+  // A new best time is announced, so it must be on disk.
+  const double best_ms = search_->best_ms(kernel.problem);
+  const bool leads =
+      judgement.measurement && (best_ms == 0 || judgement.measurement->time_ms < best_ms);
+  const bool is_trial = job.purpose == Purpose::tune || job.purpose == Purpose::rejudge;
+
   Batch batch(archive_);
-  batch.put_confirmation(added(kernel.problem).record.context, kernel, confirmation, wall_time());
-  record(batch, search_->on_confirmed(kernel, confirmation, models, wall_time()));
+  if (is_new) {
+    batch.put_evidence(added(kernel.problem).record, kernel,
+                       {.purpose = job.purpose, .judgement = judgement, .when = wall_time()});
+  }
+  const Step step = search_->on_judged({kernel, job.purpose}, judgement, models, wall_time());
+  if (is_trial && !leads && step.empty() && !save_is_due()) {
+    record(batch, step, {}, Database::Sync::later);
+    unsaved_.push_back(job);
+  } else {
+    batch.finish_job(job, judgement);
+    record(batch, step, {.of_kernels = ticket, .of_prompts = ticket});
+  }
+  if (job.purpose != Purpose::tune) search_->follow_standings(kernel.problem);
+  jobs_.erase(std::uint64_t{job.sequence});
+}
+
+void Journal::on_evidence(const Kernel& kernel, Evidence evidence, const ModelChoices& models) {
+  const ProblemRecord& problem = added(kernel.problem).record;
+  if (evidence.when == 0) evidence.when = wall_time();
+  Batch batch(archive_);
+  batch.put_evidence(problem, kernel, evidence);
+
+  Step step;
+  const Judgement stood = archive_.standing(problem.context, kernel.id).value_or(Judgement{});
+  if (evidence.failed() && stood.verdict == Verdict::ok) {
+    // The same machine code has the same fault.
+    if (const auto twin = archive_.kernel(stood.duplicate_of)) {
+      batch.put_evidence(problem, *twin, evidence);
+    }
+    step = search_->on_failed(kernel, *evidence.outcome(), models, evidence.when);
+  }
+  record(batch, step);
+  search_->follow_standings(kernel.problem);
+  if (evidence.purpose == Purpose::confirm && !evidence.failed()) {
+    follow_baseline_times(kernel.problem, *evidence.confirmation);
+  }
+}
+
+/// A confirmation times the baselines better than the validation did. Small changes are ignored,
+/// since each changes the part of the prompts that providers cache.
+void Journal::follow_baseline_times(const std::string& problem, const Confirmation& confirmation) {
+  AddedProblem changed = added(problem);
+  Validation& validation = changed.record.validation;
+  if (baseline_version({.baselines = confirmation.baselines}) != baseline_version(validation) ||
+      std::abs(confirmation.baseline_ms - validation.baseline_ms) <=
+          0.05 * validation.baseline_ms) {
+    return;
+  }
+  validation.baseline = confirmation.baseline;
+  validation.baseline_ms = confirmation.baseline_ms;
+  validation.baselines = confirmation.baselines;
+  for (BaselineTime& baseline : validation.baselines) baseline.speedup = {};
+  enter(changed.record, *changed.problem);
 }
 
 }  // namespace kevo

@@ -12,9 +12,9 @@
 
 #include "daemon/scheduling/event.hpp"
 #include "evo/search/search.hpp"
-#include "store/audit.hpp"
 #include "store/batch.hpp"
 #include "store/bundle/merge.hpp"
+#include "store/integrity.hpp"
 
 namespace kevo {
 
@@ -42,16 +42,22 @@ class Journal {
   const std::map<std::string, AddedProblem>& problems() const { return problems_; }
   const AddedProblem& added(const std::string& name) const { return problems_.at(name); }
 
+  std::shared_ptr<const Standings> standings(const std::string& name) const {
+    return archive_.standings(added(name).record);
+  }
   /// Both by sequence, so oldest first.
-  const std::map<std::uint64_t, PendingKernel>& pending() const { return pending_; }
+  const std::map<std::uint64_t, QueuedJob>& jobs() const { return jobs_; }
   const std::map<std::uint64_t, OpenPrompt>& prompts() const { return prompts_; }
 
   void enter(const ProblemRecord& record, const Problem& problem);
-  void set_paused(const std::string& problem, bool paused);
+  /// Sets `paused` or `removed`.
+  void set(const std::string& problem, bool ProblemRecord::* flag, bool value);
 
   /// Takes a step of the merge and returns whether more remain. The last queues the best kernels.
   bool advance(Merge& merge);
-  std::int64_t mend(const std::vector<Mend>& mends) { return apply_mends(archive_, mends); }
+  std::int64_t repair(const std::vector<Repair>& repairs) {
+    return apply_repairs(archive_, repairs);
+  }
   /// Long work on the archive watches this, so that kevod can end at once.
   std::stop_token chores_stop() const { return chores_.get_token(); }
   void stop_chores() { chores_.request_stop(); }
@@ -66,10 +72,13 @@ class Journal {
   Id suggest(const std::string& problem, const std::string& text, const ModelChoices& models);
 
   Step on_reply(const OpenPrompt& open, const Reply& reply, const ModelChoices& models);
-  void on_judged(const PendingKernel& pending, const Judgement& judgement,
-                 const ModelChoices& models);
-  void on_confirmed(const Kernel& kernel, const Confirmation& confirmation,
-                    const ModelChoices& models);
+  /// For a prompt that describes an earlier version of its problem, and that no model has.
+  void close_unanswered(const OpenPrompt& open);
+  /// Unless the judgement `is_new`, the archive has it already.
+  void on_screened(const QueuedJob& job, const Judgement& judgement, bool is_new,
+                   const ModelChoices& models);
+  /// For any other evidence.
+  void on_evidence(const Kernel& kernel, Evidence evidence, const ModelChoices& models);
 
  private:
   /// Whom a step's kernels and prompts descend from.
@@ -85,17 +94,18 @@ class Journal {
   void save_now();
   void forget_unsaved_steps();
   bool save_is_due() const;
-  bool queue_loaded(const std::string& problem, Origin origin);
+  bool queue_loaded(const std::string& problem, Purpose purpose);
+  void follow_baseline_times(const std::string& problem, const Confirmation& confirmation);
 
   Archive& archive_;
   SearchSettings settings_;
   Files templates_;
   std::unique_ptr<Search> search_;
   std::map<std::string, AddedProblem> problems_;
-  std::map<std::uint64_t, PendingKernel> pending_;
+  std::map<std::uint64_t, QueuedJob> jobs_;
   std::map<std::uint64_t, OpenPrompt> prompts_;
 
-  std::vector<PendingKernel> unsaved_;  ///< Judged since the search's state was last saved.
+  std::vector<QueuedJob> unsaved_;  ///< Judged since the search's state was last saved.
   Clock::time_point last_save_;
   /// For each problem that may have loaded kernels waiting, the place of the last one taken.
   std::map<std::string, std::string> loaded_places_;

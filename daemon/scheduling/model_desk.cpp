@@ -137,9 +137,16 @@ Step ModelDesk::tell(const OpenPrompt& prompt, const std::string& text) {
 
 void ModelDesk::process_replies() {
   std::vector<OpenPrompt> answered;
+  std::vector<OpenPrompt> outdated;
   for (const auto& [sequence, prompt] : journal_.prompts()) {
-    if (replies_.contains(prompt.id)) answered.push_back(prompt);
+    if (replies_.contains(prompt.id)) {
+      answered.push_back(prompt);
+    } else if (prompt.version != journal_.added(prompt.problem).record.version &&
+               !sent_.contains(prompt.id) && !archive_.reply(prompt.id)) {
+      outdated.push_back(prompt);
+    }
   }
+  for (const OpenPrompt& prompt : outdated) journal_.close_unanswered(prompt);
   for (const OpenPrompt& prompt : answered) {
     const Reply reply = replies_.at(prompt.id);
     if (!archive_.reply(prompt.id)) archive_.put_reply(reply);

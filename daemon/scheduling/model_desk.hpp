@@ -38,7 +38,8 @@ class ModelDesk {
   /// Archives a reply to a parked prompt, then gives it to the search.
   Step tell(const OpenPrompt& prompt, const std::string& text);
 
-  /// Gives the search the replies that are archived and that it has not seen.
+  /// Gives the search the replies that are archived and that it has not seen. Closes the
+  /// unanswered prompts that describe an earlier version of their problem.
   void process_replies();
 
   /// Sends these problems' prompts, no more at once than each model takes.

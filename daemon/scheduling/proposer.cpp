@@ -54,9 +54,9 @@ void Proposer::propose_to_exchange(const std::string& problem) {
 /// Not before the seeds are judged: ideas for the plain reference would be money ill spent.
 bool Proposer::wants_ideas(const std::string& problem) const {
   return !queue_.resting(problem) &&
-         std::ranges::none_of(queue_.backlog(problem), [](const PendingKernel* pending) {
-           return pending->kernel.origin == Origin::seed ||
-                  pending->kernel.origin == Origin::reference;
+         std::ranges::none_of(queue_.backlog(problem), [](const QueuedJob* job) {
+           return job->purpose == Purpose::carry_over || job->kernel.origin == Origin::seed ||
+                  job->kernel.origin == Origin::reference;
          });
 }
 
@@ -89,8 +89,8 @@ int Proposer::rounds_in_progress(const std::string& problem, const std::string& 
     if (prompt.problem == problem && prompt.ticket.model == model)
       rounds.insert(prompt.ticket.round);
   }
-  for (const PendingKernel* pending : queue_.backlog(problem)) {
-    if (pending->ticket.model == model) rounds.insert(pending->ticket.round);
+  for (const QueuedJob* job : queue_.backlog(problem)) {
+    if (job->ticket.model == model) rounds.insert(job->ticket.round);
   }
   return static_cast<int>(rounds.size());
 }

@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "daemon/scheduling/judge_queue.hpp"
+#include "daemon/scheduling/job_queue.hpp"
 
 namespace kevo {
 
 class Proposer {
  public:
-  Proposer(Journal& journal, const ModelDesk& models, const JudgeQueue& queue,
+  Proposer(Journal& journal, const ModelDesk& models, const JobQueue& queue,
            const SearchSettings& settings)
       : journal_(journal), models_(models), queue_(queue), settings_(settings) {}
 
@@ -27,7 +27,7 @@ class Proposer {
 
   Journal& journal_;
   const ModelDesk& models_;
-  const JudgeQueue& queue_;
+  const JobQueue& queue_;
   const SearchSettings& settings_;
 };
 

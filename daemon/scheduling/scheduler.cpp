@@ -39,14 +39,14 @@ Scheduler::Scheduler(EventLoop& loop, Archive& archive, const Config& config,
                      }
                    },
                .wake = [this] { wake(); },
+               .revalidate = [this](const std::string& problem) { intake_.reconsider(problem); },
                .fail = [this](const std::exception& error) { fail(error); }},
       journal_(archive, config.search, prompt_templates(folders)),
-      judges_(loop, config.judge, folders.programs,
-              [this](const WorkerStatus& worker) { chronicle_.note_worker(worker); }),
+      evaluators_(loop, config.judge, folders.programs,
+                  [this](const WorkerStatus& worker) { chronicle_.note_worker(worker); }),
       models_(loop, archive, journal_, signals_, config.models, config.budget),
-      intake_(journal_, judges_, signals_),
-      queue_(journal_, judges_, models_, signals_),
-      confirmer_(journal_, judges_, models_, signals_),
+      intake_(journal_, evaluators_, signals_),
+      queue_(journal_, evaluators_, models_, signals_),
       proposer_(journal_, models_, queue_, config.search) {}
 
 void Scheduler::reconfigure(const Config& next) {
@@ -57,7 +57,7 @@ void Scheduler::reconfigure(const Config& next) {
   }
   if (next.judge != config_.judge) {
     for (const WorkerStatus& worker : workers()) chronicle_.note_worker({.name = worker.name});
-    judges_.reconfigure(next.judge);
+    evaluators_.reconfigure(next.judge);
     // After the results of the jobs that were cut short, and before any new job.
     halted_until_ = Clock::time_point::max();
     loop_.post([this] {
@@ -83,10 +83,9 @@ void Scheduler::drop_run(RunId id) {
 }
 
 void Scheduler::resume(const std::string& problem) {
-  journal_.set_paused(problem, false);
+  journal_.set(problem, &ProblemRecord::paused, false);
   intake_.forget_trouble(problem);
   queue_.forget_trouble(problem);
-  confirmer_.forget_trouble(problem);
   wake();
 }
 
@@ -125,17 +124,17 @@ void Scheduler::stand_down() {
     if (wanted(name)) {
       targets.insert(added.problem->target);
     } else {
-      judges_.withdraw(name);
+      evaluators_.cancel(name);
     }
   }
-  judges_.release_unless(targets);
+  evaluators_.release_unless(targets);
 }
 
 ProblemNames Scheduler::active_problems() {
   ProblemNames active;
   for (const auto& [name, added] : journal_.problems()) {
     if (!wanted(name) || finishing(name) || !intake_.ready(name)) continue;
-    if (judges_.has_model(added.record.validation.environment)) {
+    if (evaluators_.has_device(added.record.validation.environment)) {
       active.push_back(name);
     } else {
       intake_.reconsider(name);  // as after an upgrade of the driver
@@ -152,10 +151,9 @@ void Scheduler::advance() {
   models_.process_replies();
   queue_.advance(active);
   for (const std::string& problem : active) {
-    const bool drained = queue_.drained(problem);
-    confirmer_.advance(problem, drained);
+    if (!waits_for_idle(problem) && !obstacle(problem)) queue_.audit(problem);
     // Nobody answers parked prompts before such a run ends, so they may as well know its results.
-    if (!waits_for_idle(problem) || (drained && !confirmer_.busy(problem))) {
+    if (!waits_for_idle(problem) || queue_.idle(problem)) {
       proposer_.propose_to_exchange(problem);
     }
   }
@@ -171,10 +169,8 @@ void Scheduler::advance() {
 
 /// Returns true once it has. A run does not wait for a device that is not to be had.
 bool Scheduler::conclude(const std::string& problem) {
-  if (wanted(problem) && !obstacle(problem)) {
-    return !queue_.judging(problem) && confirmer_.conclude(problem);
-  }
-  judges_.withdraw(problem);
+  if (wanted(problem) && !obstacle(problem)) return queue_.conclude(problem);
+  evaluators_.cancel(problem);
   return true;
 }
 
@@ -202,7 +198,8 @@ void Scheduler::advance_runs() {
 }
 
 bool Scheduler::wanted(const std::string& problem) const {
-  if (journal_.added(problem).record.paused) return false;
+  const ProblemRecord& record = journal_.added(problem).record;
+  if (record.paused || record.removed) return false;
   return (mode_ == Mode::service && !off_hours_) ||
          std::ranges::any_of(runs_, [&](const auto& run) { return includes(run.second, problem); });
 }
@@ -220,7 +217,7 @@ bool Scheduler::waits_for_idle(const std::string& problem) const {
 }
 
 std::optional<WorkerStatus> Scheduler::obstacle(const std::string& problem) const {
-  return judges_.obstacle(journal_.added(problem).record.validation.environment);
+  return evaluators_.obstacle(journal_.added(problem).record.validation.environment);
 }
 
 bool Scheduler::searching() const {
@@ -232,7 +229,7 @@ bool Scheduler::searching() const {
 bool Scheduler::idle(const std::string& problem) const {
   if (!wanted(problem) || !intake_.trouble(problem).empty()) return true;
   if (const auto worker = obstacle(problem)) return worker->state == WorkerState::set_aside;
-  return queue_.drained(problem) && !confirmer_.busy(problem) && !models_.busy(problem);
+  return queue_.idle(problem) && !models_.busy(problem);
 }
 
 std::string Scheduler::state(const std::string& problem) const {
@@ -247,7 +244,6 @@ std::string Scheduler::state(const std::string& problem) const {
 std::vector<std::string> Scheduler::trouble(const std::string& problem) const {
   std::vector<std::string> lines = queue_.trouble(problem);
   lines.push_back(intake_.trouble(problem));
-  lines.push_back(confirmer_.trouble(problem));
   if (const auto worker = obstacle(problem);
       worker && wanted(problem) && intake_.trouble(problem).empty()) {
     lines.push_back("no worker can judge it now. " + worker->name + ": " + worker->detail);

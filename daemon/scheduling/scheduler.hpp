@@ -10,9 +10,8 @@
 #include "daemon/config/config.hpp"
 #include "daemon/protocol/folders.hpp"
 #include "daemon/scheduling/chronicle.hpp"
-#include "daemon/scheduling/confirmer.hpp"
 #include "daemon/scheduling/intake.hpp"
-#include "daemon/scheduling/judge_queue.hpp"
+#include "daemon/scheduling/job_queue.hpp"
 #include "daemon/scheduling/proposer.hpp"
 
 namespace kevo {
@@ -43,12 +42,13 @@ class Scheduler {
 
   Mode mode() const { return mode_; }
   Journal& journal() { return journal_; }
-  Judges& judges() { return judges_; }
+  Evaluators& evaluators() { return evaluators_; }
+  JobQueue& queue() { return queue_; }
   ModelDesk& models() { return models_; }
   Intake& intake() { return intake_; }
   Chronicle& chronicle() { return chronicle_; }
   const std::map<RunId, Run>& runs() const { return runs_; }
-  std::vector<WorkerStatus> workers() const { return judges_.workers(); }
+  std::vector<WorkerStatus> workers() const { return evaluators_.workers(); }
   /// Oldest first.
   const std::deque<Event>& recent_events() const { return chronicle_.recent(); }
 
@@ -102,11 +102,10 @@ class Scheduler {
   Chronicle chronicle_;
   Signals signals_;
   Journal journal_;
-  Judges judges_;
+  Evaluators evaluators_;
   ModelDesk models_;
   Intake intake_;
-  JudgeQueue queue_;
-  Confirmer confirmer_;
+  JobQueue queue_;
   Proposer proposer_;
   std::map<RunId, Run> runs_;
   bool awake_ = false;

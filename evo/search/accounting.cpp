@@ -1,6 +1,6 @@
 // Tells the bandits what each reply cost and each kernel gained. A repair is charged to the
 // operation, category and island that needed it.
-#include "evo/search/workshop.hpp"
+#include "evo/search/search_state.hpp"
 
 namespace kevo {
 namespace {
@@ -22,29 +22,29 @@ std::string arm_of(E value) {
 
 }  // namespace
 
-void charge_for_reply(Workshop& shop, const Prompt& prompt, const Reply& reply) {
-  Campaign& campaign = shop.campaign(prompt.problem);
+void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply) {
+  ProblemSearch& search = state.search_of(prompt.problem);
   const double cost = cost_of(prompt, reply);
-  shop.saved.problems.charge(prompt.problem, cost);
-  shop.saved.models[arm_of(prompt.kind)].charge(prompt.model, cost);
-  campaign.island_effort.charge(std::to_string(prompt.island), cost);
-  campaign.operations.charge(arm_of(decode_notes(prompt.notes).operation), cost);
+  state.saved.problems.charge(prompt.problem, cost);
+  state.saved.models[arm_of(prompt.kind)].charge(prompt.model, cost);
+  search.island_effort.charge(std::to_string(prompt.island), cost);
+  search.operations.charge(arm_of(decode_notes(prompt.notes).operation), cost);
   if (prompt.idea.empty()) return;
-  if (const auto idea = shop.memory.idea(prompt.idea)) {
-    campaign.categories.charge(arm_of(idea->category), cost);
+  if (const auto idea = state.archive.idea(prompt.idea)) {
+    search.categories.charge(arm_of(idea->category), cost);
   }
 }
 
-void reward_for_gain(Workshop& shop, const Kernel& kernel, const Idea& idea, double gain) {
-  Campaign& campaign = shop.campaign(kernel.problem);
-  shop.saved.problems.reward(kernel.problem, gain);
-  campaign.island_effort.reward(std::to_string(idea.island), gain);
-  campaign.operations.reward(arm_of(idea.operation), gain);
-  campaign.categories.reward(arm_of(idea.category), gain);
-  if (!idea.model.empty()) shop.saved.models[arm_of(PromptKind::ideas)].reward(idea.model, gain);
+void reward_for_gain(SearchState& state, const Kernel& kernel, const Idea& idea, double gain) {
+  ProblemSearch& search = state.search_of(kernel.problem);
+  state.saved.problems.reward(kernel.problem, gain);
+  search.island_effort.reward(std::to_string(idea.island), gain);
+  search.operations.reward(arm_of(idea.operation), gain);
+  search.categories.reward(arm_of(idea.category), gain);
+  if (!idea.model.empty()) state.saved.models[arm_of(PromptKind::ideas)].reward(idea.model, gain);
   if (kernel.model.empty()) return;
   const PromptKind role = kernel.repairs > 0 ? PromptKind::repair : PromptKind::code;
-  shop.saved.models[arm_of(role)].reward(kernel.model, gain);
+  state.saved.models[arm_of(role)].reward(kernel.model, gain);
 }
 
 }  // namespace kevo

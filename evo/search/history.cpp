@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "evo/search/wording.hpp"
+#include "evo/search/idea_similarity.hpp"
 
 namespace kevo {
 namespace {
@@ -17,7 +17,8 @@ bool History::has_seen(std::string_view idea_text) const {
   return std::ranges::any_of(applied, is_same) || std::ranges::any_of(tried, is_same);
 }
 
-History history_of(const Kernel& kernel, const Campaign& campaign, const Memory& memory) {
+History history_of(const Kernel& kernel, const ProblemSearch& search,
+                   const ArchiveReader& archive) {
   History history;
   std::set<Id> sources;
   std::set<Id> applied;
@@ -25,14 +26,14 @@ History history_of(const Kernel& kernel, const Campaign& campaign, const Memory&
   for (int depth = 0; ancestor && depth < max_ancestors; ++depth) {
     sources.insert(source_id(*ancestor));
     if (!ancestor->idea.empty() && applied.insert(ancestor->idea).second) {
-      if (auto idea = memory.idea(ancestor->idea)) history.applied.push_back(std::move(*idea));
+      if (auto idea = archive.idea(ancestor->idea)) history.applied.push_back(std::move(*idea));
     }
-    ancestor = ancestor->parents.empty() ? std::nullopt : memory.kernel(ancestor->parents.front());
+    ancestor = ancestor->parents.empty() ? std::nullopt : archive.kernel(ancestor->parents.front());
   }
   const Id own_source = source_id(kernel);
-  for (auto trial = campaign.trials.rbegin(); trial != campaign.trials.rend(); ++trial) {
+  for (auto trial = search.trials.rbegin(); trial != search.trials.rend(); ++trial) {
     if (!sources.contains(trial->source) || applied.contains(trial->idea)) continue;
-    std::optional<Idea> idea = memory.idea(trial->idea);
+    std::optional<Idea> idea = archive.idea(trial->idea);
     // What worked on another branch of the family is still new to this one.
     if (idea && (trial->source == own_source || !has_worked(*idea))) {
       history.tried.push_back(std::move(*idea));

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/search/campaign.hpp"
-#include "evo/search/memory.hpp"
+#include "evo/search/archive_reader.hpp"
+#include "evo/search/problem_search.hpp"
 
 namespace kevo {
 
@@ -17,7 +17,7 @@ struct History {
 };
 
 /// Takes a bounded number of look-ups.
-History history_of(const Kernel& kernel, const Campaign& campaign, const Memory& memory);
+History history_of(const Kernel& kernel, const ProblemSearch& search, const ArchiveReader& archive);
 
 /// Whether its best implementation beat its parent by more than noise.
 bool has_worked(const Idea& idea);

@@ -6,11 +6,19 @@
 namespace kevo {
 namespace {
 
-constexpr std::size_t nursery_places = 4;
+constexpr std::size_t max_protected_lineages = 4;
 constexpr int first_tries = 2;
 constexpr double gain_worth_more_tries = 1.1;
 
 }  // namespace
+
+Member member_of(const Kernel& kernel, const Measurement& measurement, Target target) {
+  return {.kernel = kernel.id,
+          .source = source_id(kernel),
+          .time_ms = measurement.time_ms,
+          .cell = cell_of(measurement.resources, target),
+          .home = kernel.island};
+}
 
 bool Island::admit(const Member& member) {
   const auto is_rival = [&](const Member& elite) {
@@ -38,25 +46,21 @@ bool Island::has_row(int row) const {
   return std::ranges::any_of(elites, [&](const Member& elite) { return elite.cell.row == row; });
 }
 
-void Island::expel(const Id& source) {
-  std::erase_if(elites, [&](const Member& elite) { return elite.source == source; });
-  std::erase_if(nursery, [&](const YoungLineage& young) { return young.best.source == source; });
-}
-
 void Island::protect(const Id& lineage, const Member& founder) {
-  if (std::ranges::count(nursery, lineage, &YoungLineage::id) != 0) {
-    nurture(lineage, founder);
+  if (std::ranges::count(protected_lineages, lineage, &ProtectedLineage::id) != 0) {
+    offer_to_lineage(lineage, founder);
     return;
   }
-  nursery.push_back({.id = lineage, .best = founder, .tries = first_tries});
-  if (nursery.size() <= nursery_places) return;
-  nursery.erase(std::ranges::max_element(nursery, {}, [](const YoungLineage& young) {
-    return std::pair(young.tries == 0, young.best.time_ms);
-  }));
+  protected_lineages.push_back({.id = lineage, .best = founder, .tries = first_tries});
+  if (protected_lineages.size() <= max_protected_lineages) return;
+  protected_lineages.erase(
+      std::ranges::max_element(protected_lineages, {}, [](const ProtectedLineage& young) {
+        return std::pair(young.tries == 0, young.best.time_ms);
+      }));
 }
 
-void Island::nurture(const Id& lineage, const Member& member) {
-  for (YoungLineage& young : nursery) {
+void Island::offer_to_lineage(const Id& lineage, const Member& member) {
+  for (ProtectedLineage& young : protected_lineages) {
     const bool is_variant = young.best.source == member.source;
     if ((young.id != lineage && !is_variant) || member.time_ms >= young.best.time_ms) continue;
     if (!is_variant && young.best.time_ms > gain_worth_more_tries * member.time_ms) {
@@ -66,10 +70,11 @@ void Island::nurture(const Id& lineage, const Member& member) {
   }
 }
 
-const YoungLineage* Island::lineage_of(const Id& source) const {
-  const auto found = std::ranges::find_if(
-      nursery, [&](const YoungLineage& young) { return young.best.source == source; });
-  return found == nursery.end() ? nullptr : &*found;
+const ProtectedLineage* Island::lineage_of(const Id& source) const {
+  const auto found = std::ranges::find_if(protected_lineages, [&](const ProtectedLineage& young) {
+    return young.best.source == source;
+  });
+  return found == protected_lineages.end() ? nullptr : &*found;
 }
 
 Member Island::choose_parent(Random& random) const {
@@ -84,9 +89,9 @@ Member Island::choose_parent(Random& random) const {
   return elites[random.weighted(weights)];
 }
 
-YoungLineage* Island::choose_young() {
-  YoungLineage* chosen = nullptr;
-  for (YoungLineage& young : nursery) {
+ProtectedLineage* Island::choose_protected() {
+  ProtectedLineage* chosen = nullptr;
+  for (ProtectedLineage& young : protected_lineages) {
     const bool leads = young.best.time_ms <= elites.front().time_ms;
     if (young.tries == 0 || leads) continue;
     if (chosen == nullptr ||

@@ -2,16 +2,11 @@
 
 #include <vector>
 
+#include "evo/evidence/evidence.hpp"
 #include "evo/search/traits.hpp"
 #include "evo/tuning/random.hpp"
-#include "evo/types/kernel.hpp"
 
 namespace kevo {
-
-/// Shared by all knob variants of one source.
-inline Id source_id(const Kernel& kernel) {
-  return id_of({kernel.candidate.source});
-}
 
 /// An approach that is this many times slower than the best gets no protection.
 constexpr double hopeless_lag = 5;
@@ -26,17 +21,19 @@ struct Member {
   int children = 0;  ///< Steps that took this source as their parent.
 };
 
+Member member_of(const Kernel& kernel, const Measurement& measurement, Target target);
+
 /// A new approach, and the steps it is owed before it must compete.
-struct YoungLineage {
+struct ProtectedLineage {
   Id id;
   Member best;
   int tries = 0;
 };
 
-/// A MAP-Elites grid, and a nursery beside it.
+/// A MAP-Elites grid, and the new approaches that are protected beside it.
 struct Island {
   std::vector<Member> elites;  ///< Fastest first; at most one for a cell, and one for a source.
-  std::vector<YoungLineage> nursery;
+  std::vector<ProtectedLineage> protected_lineages;
   int strategy = 0;               ///< Counts through the target's strategies, round and round.
   double steps_without_gain = 0;  ///< Counted by outcomes, so steps in flight do not make it stale.
   int reseedings = 0;
@@ -47,20 +44,19 @@ struct Island {
   bool holds(const Id& source) const;
   bool is_occupied(Cell cell) const;
   bool has_row(int row) const;
-  void expel(const Id& source);
 
-  /// Starts a young lineage. A full nursery drops its slowest.
+  /// Starts a protected lineage. If there are too many, the slowest goes.
   void protect(const Id& lineage, const Member& founder);
   /// Offers a descendant to its lineage, or a knob variant to the lineage that holds its source.
   /// A clear gain earns the lineage further tries.
-  void nurture(const Id& lineage, const Member& member);
+  void offer_to_lineage(const Id& lineage, const Member& member);
   /// The lineage whose best has this source, if there is one.
-  const YoungLineage* lineage_of(const Id& source) const;
+  const ProtectedLineage* lineage_of(const Id& source) const;
 
   /// Favours the fast and the seldom tried. The island must not be empty.
   Member choose_parent(Random& random) const;
-  /// The young lineage most worth a try; null if none is owed one.
-  YoungLineage* choose_young();
+  /// The protected lineage most worth a try; null if none is owed one.
+  ProtectedLineage* choose_protected();
   void count_child(const Id& source);
 };
 

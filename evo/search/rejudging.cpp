@@ -11,13 +11,13 @@ constexpr std::size_t max_awaited = 256;
 }  // namespace
 
 std::optional<Kernel> Rejudging::next(const std::string& problem, const Id& context,
-                                      const std::vector<Id>& queued, const Memory& memory) {
+                                      const std::vector<Id>& queued, const ArchiveReader& archive) {
   for (int skipped = 0; active; ++skipped) {
-    const Id id = advance(problem, memory);
+    const Id id = advance(problem, archive);
     if (id.empty() || contains(queued, id) || contains(awaited, id)) continue;
-    const bool is_judged = memory.judgement(context, id).has_value();
+    const bool is_judged = archive.standing(context, id).has_value();
     if (is_judged && skipped < max_skipped) continue;
-    std::optional<Kernel> kernel = memory.kernel(id);
+    std::optional<Kernel> kernel = archive.kernel(id);
     // An earlier reference defined an earlier problem, and is built in another way than a kernel.
     if (!kernel || kernel->origin == Origin::reference) continue;
     if (!is_judged && kernel->created >= began) continue;
@@ -27,9 +27,9 @@ std::optional<Kernel> Rejudging::next(const std::string& problem, const Id& cont
   return std::nullopt;
 }
 
-Id Rejudging::advance(const std::string& problem, const Memory& memory) {
-  const Page page = contexts.empty() ? memory.newest_kernels(problem, 1, after)
-                                     : memory.fastest_kernels(problem, contexts.front(), 1, after);
+Id Rejudging::advance(const std::string& problem, const ArchiveReader& archive) {
+  const Page page = contexts.empty() ? archive.newest_kernels(problem, 1, after)
+                                     : archive.fastest_kernels(problem, contexts.front(), 1, after);
   after = page.next;
   if (after.empty()) {
     active = !contexts.empty();

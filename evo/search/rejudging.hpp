@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "evo/search/memory.hpp"
+#include "evo/search/archive_reader.hpp"
 
 namespace kevo {
 
@@ -20,11 +20,11 @@ struct Rejudging {
   /// Takes a bounded number of look-ups, and so may give a kernel that has its verdict already.
   /// `queued` are on their way to the judge. Empty only when the walk is over.
   std::optional<Kernel> next(const std::string& problem, const Id& context,
-                             const std::vector<Id>& queued, const Memory& memory);
+                             const std::vector<Id>& queued, const ArchiveReader& archive);
 
  private:
   /// Empty at the end of an index.
-  Id advance(const std::string& problem, const Memory& memory);
+  Id advance(const std::string& problem, const ArchiveReader& archive);
 };
 
 }  // namespace kevo

@@ -14,21 +14,20 @@ KEVO_JSON_FIELDS(Bandit::Arm, gain, cost)
 KEVO_JSON_FIELDS(Bandit, arms, charges)
 KEVO_JSON_FIELDS(Cell, row, column)
 KEVO_JSON_FIELDS(Member, kernel, source, time_ms, cell, home, children)
-KEVO_JSON_FIELDS(YoungLineage, id, best, tries)
-KEVO_JSON_FIELDS(Island, elites, nursery, strategy, steps_without_gain, reseedings, reseeded)
-KEVO_JSON_FIELDS(CaseEntrant, kernel, source, time_ms)
-KEVO_JSON_FIELDS(CaseHolder, entrant, gain)
-KEVO_JSON_FIELDS(CaseContest, entrants, champion, holder, misses)
-KEVO_JSON_FIELDS(Contest, champion, bar_ms, entrants, examined, banned, cases)
-KEVO_JSON_FIELDS(Opening, ideas, unfinished, rounds, approaches_used, succeeded, quiet_since)
+KEVO_JSON_FIELDS(ProtectedLineage, id, best, tries)
+KEVO_JSON_FIELDS(Island, elites, protected_lineages, strategy, steps_without_gain, reseedings,
+                 reseeded)
+KEVO_JSON_FIELDS(Entrant, kernel, source, time_ms)
+KEVO_JSON_FIELDS(Shortlist, entrants)
+KEVO_JSON_FIELDS(InitialRound, ideas, unfinished, rounds, approaches_used, succeeded, quiet_since)
 KEVO_JSON_FIELDS(Rejudging, active, began, contexts, after, awaited)
 KEVO_JSON_FIELDS(IdeaTrial, idea, source)
-KEVO_JSON_FIELDS(Campaign, context, target, seeded, seeds, awaited_reference, reference, floor_ms,
-                 islands, strategies_used, steps_by_row, contest, tuning, operations, categories,
-                 island_effort, trials, mistakes, returning, second_chances, promoted_families,
-                 barren_replies, resting_until, opening, rejudging)
-KEVO_JSON_FIELDS(ProvenIdea, idea, target, journeys)
-KEVO_JSON_FIELDS(SavedState, random, campaigns, suggestions, proven, problems, models)
+KEVO_JSON_FIELDS(ProblemSearch, context, target, seeded, seeds, awaited_reference, reference,
+                 floor_ms, islands, strategies_used, steps_by_row, shortlists, revision, tuning,
+                 operations, categories, island_effort, trials, mistakes, returning, barren_replies,
+                 resting_until, initial_round, rejudging)
+KEVO_JSON_FIELDS(ProvenIdea, idea, target, uses)
+KEVO_JSON_FIELDS(SavedState, random, problem_searches, suggestions, proven, problems, models)
 KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)
 
 std::string encode(const SavedState& state) {

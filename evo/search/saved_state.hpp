@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "evo/search/campaign.hpp"
+#include "evo/search/problem_search.hpp"
 #include "evo/types/idea.hpp"
 
 namespace kevo {
@@ -15,13 +15,13 @@ namespace kevo {
 struct ProvenIdea {
   Id idea;
   Target target = Target::cuda;
-  int journeys = 0;
+  int uses = 0;
 };
 
 struct SavedState {
   Random random;
   /// By problem, its few latest contexts, the current one last.
-  std::map<std::string, std::vector<Campaign>> campaigns;
+  std::map<std::string, std::vector<ProblemSearch>> problem_searches;
   /// By problem, the user's ideas that wait for a model or a parent.
   std::map<std::string, std::vector<Id>> suggestions;
   std::vector<ProvenIdea> proven;

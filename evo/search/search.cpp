@@ -2,21 +2,23 @@
 
 #include <algorithm>
 
-#include "evo/search/wording.hpp"
-#include "evo/search/workshop.hpp"
+#include "evo/search/idea_similarity.hpp"
+#include "evo/search/search_state.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
 namespace {
 
-const Campaign* latest_campaign(const SavedState& saved, const std::string& problem) {
-  const auto found = saved.campaigns.find(problem);
-  return found == saved.campaigns.end() || found->second.empty() ? nullptr : &found->second.back();
+const ProblemSearch* latest_search(const SavedState& saved, const std::string& problem) {
+  const auto found = saved.problem_searches.find(problem);
+  return found == saved.problem_searches.end() || found->second.empty() ? nullptr
+                                                                        : &found->second.back();
 }
 
-Idea users_idea(Workshop& shop, const std::string& problem, std::string_view text, Timestamp now) {
-  return {.id = shop.new_id(problem, now),
+Idea users_idea(SearchState& state, const std::string& problem, std::string_view text,
+                Timestamp now) {
+  return {.id = state.new_id(problem, now),
           .problem = problem,
           .text = std::string(trim(text)),
           .category = guess_category(text),
@@ -26,16 +28,32 @@ Idea users_idea(Workshop& shop, const std::string& problem, std::string_view tex
 
 }  // namespace
 
-struct Search::State : Workshop {};
+Idea in_context(Idea idea, const ArchiveReader& archive, const Id& context, double baseline_ms) {
+  if (idea.best_kernel.empty()) return idea;
+  const auto time_of = [](const std::optional<Judgement>& judgement) {
+    return judgement && judgement->measurement ? judgement->measurement->time_ms : 0;
+  };
+  const std::optional<Judgement> best = archive.standing(context, idea.best_kernel);
+  if (best && best->verdict != Verdict::ok) {
+    idea.failures = std::min(idea.failures + 1, idea.attempts);
+    idea.best_kernel.clear();
+  }
+  double before_ms = idea.operation == Operation::fresh ? baseline_ms : 0;
+  if (!idea.parent_kernel.empty())
+    before_ms = time_of(archive.standing(context, idea.parent_kernel));
+  idea.gain.reset();
+  if (before_ms > 0 && time_of(best) > 0) idea.gain = before_ms / time_of(best);
+  return idea;
+}
 
-Search::Search(const SearchSettings& settings, const Files& templates, const Memory& memory,
+Search::Search(const SearchSettings& settings, const Files& templates, const ArchiveReader& archive,
                std::string_view saved)
-    : state_(std::make_unique<State>(
-          State{{.settings = settings,
-                 .writer = PromptWriter(templates),
-                 .memory = memory,
-                 .saved = saved.empty() ? SavedState{.random = {settings.random_seed}}
-                                        : decode_state(saved)}})) {
+    : state_(std::make_unique<SearchState>(
+          SearchState{.settings = settings,
+                      .writer = PromptWriter(templates),
+                      .archive = archive,
+                      .saved = saved.empty() ? SavedState{.random = {settings.random_seed}}
+                                             : decode_state(saved)})) {
   if (std::min({settings.islands, settings.ideas, settings.branches}) < 1 || settings.repairs < 0) {
     throw Error("[search] needs at least 1 for islands, ideas and branches, and 0 for repairs");
   }
@@ -63,30 +81,29 @@ Step Search::tune(const std::vector<std::string>& problems, Timestamp now) {
 
 Step Search::on_reply(const Prompt& prompt, const Reply& reply,
                       const std::vector<ModelChoice>& models, Timestamp now) {
-  Step step = read_reply(*state_, prompt, reply, models, now);
-  follow_opening(state_->campaign(prompt.problem), prompt.idea, 1, step, now);
+  Step step = handle_reply(*state_, prompt, reply, models, now);
+  follow_initial_round(state_->search_of(prompt.problem), prompt.idea, 1, step, now);
   return step;
 }
 
-Step Search::on_judged(const Kernel& kernel, const Judgement& judgement,
+Step Search::on_judged(const Job& job, const Judgement& judgement,
                        const std::vector<ModelChoice>& models, Timestamp now) {
-  if (judgement.verdict == Verdict::evaluator_error) return {};
-  Step step = learn_from_verdict(*state_, kernel, judgement, models, now);
-  if (kernel.origin == Origin::model) {
-    follow_opening(state_->campaign(kernel.problem), kernel.idea, 1, step, now);
+  Step step = handle_verdict(*state_, job, judgement, models, now);
+  if (job.purpose == Purpose::screen || job.purpose == Purpose::retry) {
+    follow_initial_round(state_->search_of(job.kernel.problem), job.kernel.idea, 1, step, now);
   }
   return step;
 }
 
 Step Search::submit(const std::string& problem, const std::string& source,
                     const std::string& idea_text, Timestamp now) {
-  Step step{.kernels = {make_kernel(problem, source, Origin::user, now)}};
+  Step step{.jobs = {{make_kernel(problem, source, Origin::user, now), Purpose::submit}}};
   if (trim(idea_text).empty()) return step;
   Idea idea = users_idea(*state_, problem, idea_text, now);
   // Its effect is measured against the best kernel so far.
-  const Campaign* campaign = latest_campaign(state_->saved, problem);
-  if (campaign != nullptr && campaign->best()) idea.parent_kernel = campaign->best()->kernel;
-  step.kernels[0].idea = idea.id;
+  const ProblemSearch* search = latest_search(state_->saved, problem);
+  if (search != nullptr && search->best()) idea.parent_kernel = search->best()->kernel;
+  step.jobs[0].kernel.idea = idea.id;
   step.ideas.push_back(std::move(idea));
   return step;
 }
@@ -101,59 +118,40 @@ Step Search::suggest(const std::string& problem, const std::string& text,
   return {.ideas = {std::move(idea)}};
 }
 
-std::optional<Id> Search::contender(const std::string& problem) const {
-  const Campaign* campaign = latest_campaign(state_->saved, problem);
-  if (campaign == nullptr) return std::nullopt;
-  const Contest& contest = campaign->contest;
-  // Generation 0 goes first, so that there is a champion whatever becomes of the rest.
-  if (!contest.champion && contest.examined.empty() && campaign->reference) {
-    return campaign->reference->kernel;
-  }
-  const Id& awaited = campaign->awaited_reference;
-  if (!awaited.empty() && !state_->memory.judgement(campaign->context, awaited))
-    return std::nullopt;
-  return contest.contender();
-}
-
-std::vector<Id> Search::case_champions(const std::string& problem) const {
-  const Campaign* campaign = latest_campaign(state_->saved, problem);
-  if (campaign == nullptr) return {};
-  const std::vector<CaseContest>& cases = campaign->contest.cases;
-  std::vector<Id> holders(std::max<std::size_t>(cases.size(), 1));
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (cases[i].holder) holders[i] = cases[i].holder->entrant.kernel;
-  }
-  return holders;
-}
-
-Step Search::on_confirmed(const Kernel& kernel, const Confirmation& confirmation,
-                          const std::vector<ModelChoice>& models, Timestamp now) {
-  if (confirmation.judgement.verdict == Verdict::evaluator_error) return {};
-  Step step = learn_from_confirmation(*state_, kernel, confirmation, models, now);
-  follow_opening(state_->campaign(kernel.problem), kernel.idea, 0, step, now);
+Step Search::on_failed(const Kernel& kernel, const Judgement& judgement,
+                       const std::vector<ModelChoice>& models, Timestamp now) {
+  Step step = handle_failure(*state_, kernel, judgement, models, now);
+  follow_initial_round(state_->search_of(kernel.problem), kernel.idea, 0, step, now);
   return step;
 }
 
-std::vector<std::string> Search::promoted_families(const std::string& problem) const {
-  const Campaign* campaign = latest_campaign(state_->saved, problem);
-  return campaign == nullptr ? std::vector<std::string>{} : campaign->promoted_families;
+void Search::follow_standings(const std::string& problem) {
+  kevo::follow_standings(*state_, problem);
+}
+
+std::vector<Id> Search::contenders(const std::string& problem) const {
+  return contenders_of(*state_, problem);
+}
+
+double Search::best_ms(const std::string& problem) const {
+  return state_->search_of(problem).best().value_or(Member{}).time_ms;
 }
 
 std::vector<IslandView> Search::islands(const std::string& problem) const {
-  const Campaign* campaign = latest_campaign(state_->saved, problem);
-  if (campaign == nullptr) return {};
+  const ProblemSearch* search = latest_search(state_->saved, problem);
+  if (search == nullptr) return {};
   std::vector<IslandView> views;
-  for (const Island& island : campaign->islands) {
+  for (const Island& island : search->islands) {
     IslandView view{.index = static_cast<int>(views.size()),
-                    .strategy = state_->writer.strategy(campaign->target, island.strategy).name,
+                    .strategy = state_->writer.strategy(search->target, island.strategy).name,
                     .steps_without_gain = static_cast<int>(island.steps_without_gain),
                     .reseedings = island.reseedings,
-                    .row_labels = row_labels(campaign->target),
-                    .column_labels = column_labels(campaign->target)};
+                    .row_labels = row_labels(search->target),
+                    .column_labels = column_labels(search->target)};
     for (const Member& elite : island.elites) {
       view.elites.push_back({.kernel = elite.kernel,
                              .time_ms = elite.time_ms,
-                             .cell = describe(elite.cell, campaign->target),
+                             .cell = describe(elite.cell, search->target),
                              .row = elite.cell.row,
                              .column = elite.cell.column});
     }

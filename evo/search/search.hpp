@@ -8,17 +8,23 @@
 #include <string>
 #include <vector>
 
-#include "evo/search/memory.hpp"
+#include "evo/search/archive_reader.hpp"
 #include "evo/search/search_settings.hpp"
 
 namespace kevo {
 
+/// A kernel to be screened in the present context. It may be archived already.
+struct Job {
+  Kernel kernel;
+  Purpose purpose = Purpose::screen;
+};
+
 struct Step {
-  std::vector<Idea> ideas;      ///< New or updated.
-  std::vector<Kernel> kernels;  ///< To be judged in this context; one may be archived already.
+  std::vector<Idea> ideas;  ///< New or updated.
+  std::vector<Job> jobs;
   std::vector<Prompt> prompts;  ///< New and open.
 
-  bool empty() const { return ideas.empty() && kernels.empty() && prompts.empty(); }
+  bool empty() const { return ideas.empty() && jobs.empty() && prompts.empty(); }
 };
 
 struct Elite {
@@ -39,11 +45,17 @@ struct IslandView {
   std::vector<Elite> elites;  ///< Fastest first.
 };
 
+/// The idea with the gain that it has in this context, where its best kernel may have another
+/// time, or be wrong or not yet judged.
+Idea in_context(Idea idea, const ArchiveReader& archive, const Id& context, double baseline_ms);
+
+struct SearchState;
+
 class Search {
  public:
   /// `templates` holds the files of `etc/prompts/`, with the user's overrides applied; throws Error
   /// if one is missing or malformed. `saved` is empty or an earlier `save()`.
-  Search(const SearchSettings& settings, const Files& templates, const Memory& memory,
+  Search(const SearchSettings& settings, const Files& templates, const ArchiveReader& archive,
          std::string_view saved);
   ~Search();
 
@@ -64,19 +76,18 @@ class Search {
                Timestamp now);
 
   /// For an idle device: one untried knob variant of a promising kernel, or one kernel of an
-  /// earlier context, to be judged again. Either has the origin `tuner` in the step. Empty when
-  /// there is neither.
+  /// earlier context, to be judged again. Empty when there is neither.
   Step tune(const std::vector<std::string>& problems, Timestamp now);
 
   /// Ideas become code prompts; code becomes a kernel or, if unusable, a repair prompt.
   Step on_reply(const Prompt& prompt, const Reply& reply, const std::vector<ModelChoice>& models,
                 Timestamp now);
 
-  /// Not for `evaluator_error`. `memory` need not hold this judgement yet.
-  Step on_judged(const Kernel& kernel, const Judgement& judgement,
-                 const std::vector<ModelChoice>& models, Timestamp now);
+  /// Not for `evaluator_error`. `archive` need not hold this judgement yet.
+  Step on_judged(const Job& job, const Judgement& judgement, const std::vector<ModelChoice>& models,
+                 Timestamp now);
 
-  /// The user's kernel, with an idea if `idea_text` is not empty. Its id is `kernels[0].id`.
+  /// The user's kernel, with an idea if `idea_text` is not empty. Its id is that of `jobs[0]`.
   Step submit(const std::string& problem, const std::string& source, const std::string& idea_text,
               Timestamp now);
 
@@ -85,26 +96,23 @@ class Search {
   Step suggest(const std::string& problem, const std::string& text,
                const std::vector<ModelChoice>& models, Timestamp now);
 
-  /// The fastest kernel not yet put to confirmation, if it might beat the champion; after those,
-  /// one that is clearly faster in one case.
-  std::optional<Id> contender(const std::string& problem) const;
+  /// For a kernel that passed its screening and failed a closer test: asks for a repair.
+  Step on_failed(const Kernel& kernel, const Judgement& judgement,
+                 const std::vector<ModelChoice>& models, Timestamp now);
+  /// Call once the archive has more evidence than screenings. Kernels that no longer stand stop
+  /// being parents, and those that stand again come back.
+  void follow_standings(const std::string& problem);
 
-  /// For each of the problem's cases, a confirmed kernel that is surely faster there than the
-  /// champion, or an empty Id where the champion serves. Empty for an unknown problem.
-  std::vector<Id> case_champions(const std::string& problem) const;
-
-  /// Not for `evaluator_error`. A rejected kernel and its knob variants stop being parents.
-  Step on_confirmed(const Kernel& kernel, const Confirmation& confirmation,
-                    const std::vector<ModelChoice>& models, Timestamp now);
-
-  /// Input families that caught a kernel in confirmation, and so now screen every kernel.
-  std::vector<std::string> promoted_families(const std::string& problem) const;
+  /// The kernels that are worth a confirmation, the most urgent first: outdated champions, those
+  /// that might beat the champion, and those that are clearly faster in one case.
+  std::vector<Id> contenders(const std::string& problem) const;
+  /// The best screening time of a kernel that stands; 0 if there is none.
+  double best_ms(const std::string& problem) const;
 
   std::vector<IslandView> islands(const std::string& problem) const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<SearchState> state_;
 };
 
 }  // namespace kevo

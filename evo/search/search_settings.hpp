@@ -13,7 +13,7 @@ struct SearchSettings {
   int islands = 2;
   int ideas = 4;      ///< Asked for in one prompt.
   int branches = 2;   ///< Implementations of each idea.
-  int repairs = 2;    ///< Tries at mending one failed implementation.
+  int repairs = 2;    ///< Tries at repairing one failed implementation.
   bool seeds = true;  ///< False starts from the reference alone.
   std::uint64_t random_seed = 0;
 };

@@ -1,7 +1,7 @@
 // What the device does while no new kernel waits: it tunes knobs, and judges old kernels again.
 #include <algorithm>
 
-#include "evo/search/workshop.hpp"
+#include "evo/search/search_state.hpp"
 
 namespace kevo {
 namespace {
@@ -9,55 +9,54 @@ namespace {
 /// While there is tuning to do as well. Neither may starve the other: both can last all night.
 constexpr double rejudging_share = 0.25;
 
-Step rejudge(Workshop& shop, const std::vector<std::string>& problems) {
+Step rejudge(SearchState& state, const std::vector<std::string>& problems) {
   std::vector<const std::string*> behind;
   for (const std::string& problem : problems) {
-    const Campaign* campaign = shop.entered(problem);
-    if (campaign != nullptr && campaign->rejudging.active) behind.push_back(&problem);
+    const ProblemSearch* search = state.entered(problem);
+    if (search != nullptr && search->rejudging.active) behind.push_back(&problem);
   }
   while (!behind.empty()) {
-    const std::size_t index = shop.saved.random.below(behind.size());
+    const std::size_t index = state.saved.random.below(behind.size());
     const std::string& problem = *behind[index];
-    Campaign& campaign = shop.campaign(problem);
+    ProblemSearch& search = state.search_of(problem);
     if (auto kernel =
-            campaign.rejudging.next(problem, campaign.context, campaign.returning, shop.memory)) {
-      kernel->origin = Origin::tuner;  // it waits as a variant does; the archive keeps the true one
-      return {.kernels = {std::move(*kernel)}};
+            search.rejudging.next(problem, search.context, search.returning, state.archive)) {
+      return {.jobs = {{std::move(*kernel), Purpose::rejudge}}};
     }
     behind.erase(behind.begin() + static_cast<std::ptrdiff_t>(index));
   }
   return {};
 }
 
-Step tune(Workshop& shop, const std::vector<std::string>& problems, Timestamp now) {
+Step tune(SearchState& state, const std::vector<std::string>& problems, Timestamp now) {
   std::vector<TuningJob*> jobs;
   std::vector<double> weights;
   for (const std::string& problem : problems) {
-    Campaign* campaign = shop.entered(problem);
-    if (campaign == nullptr || !campaign->best()) continue;
-    if (TuningJob* job = campaign->tuning.most_deserving(campaign->best()->time_ms)) {
+    ProblemSearch* search = state.entered(problem);
+    if (search == nullptr || !search->best()) continue;
+    if (TuningJob* job = search->tuning.most_deserving(search->best()->time_ms)) {
       jobs.push_back(job);
-      weights.push_back(campaign->headroom());
+      weights.push_back(search->headroom());
     }
   }
   if (jobs.empty()) return {};
-  Random& random = shop.saved.random;
+  Random& random = state.saved.random;
   TuningJob& job = *jobs[random.weighted(weights)];
-  const Kernel kernel = shop.kernel(job.kernel);
-  return {.kernels = {make_variant(kernel, job.tuner.next(random).value(), now)}};
+  const Kernel kernel = state.kernel(job.kernel);
+  return {.jobs = {{make_variant(kernel, job.tuner.next(random).value(), now), Purpose::tune}}};
 }
 
 }  // namespace
 
-Step find_spare_work(Workshop& shop, const std::vector<std::string>& problems, Timestamp now) {
+Step find_spare_work(SearchState& state, const std::vector<std::string>& problems, Timestamp now) {
   const bool is_behind = std::ranges::any_of(problems, [&](const std::string& problem) {
-    const Campaign* campaign = shop.entered(problem);
-    return campaign != nullptr && campaign->rejudging.active;
+    const ProblemSearch* search = state.entered(problem);
+    return search != nullptr && search->rejudging.active;
   });
   Step step;
-  if (is_behind && shop.saved.random.chance(rejudging_share)) step = rejudge(shop, problems);
-  if (step.empty()) step = tune(shop, problems, now);
-  return step.empty() ? rejudge(shop, problems) : step;
+  if (is_behind && state.saved.random.chance(rejudging_share)) step = rejudge(state, problems);
+  if (step.empty()) step = tune(state, problems, now);
+  return step.empty() ? rejudge(state, problems) : step;
 }
 
 }  // namespace kevo

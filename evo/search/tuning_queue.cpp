@@ -19,8 +19,8 @@ double allowance(const TuningJob& job, double best_ms, bool unhurried) {
   if (lag < 2) units = 1;
   if (lag < 1.25) units = 2;
   if (lag < 1.05) units = 3;
-  const double patience = unit * units * (unhurried ? 3 : 1);
-  return std::min({job.last_gain + patience, 3 * patience, max_effort});
+  const double limit = unit * units * (unhurried ? 3 : 1);
+  return std::min({job.last_gain + limit, 3 * limit, max_effort});
 }
 
 }  // namespace
@@ -57,15 +57,6 @@ void TuningQueue::record(const Kernel& kernel, std::optional<double> time_ms) {
   if (!time_ms) return;
   if (*time_ms * gain_worth_tuning < job->best_ms) job->last_gain = job->effort();
   job->best_ms = std::min(job->best_ms, *time_ms);
-}
-
-void TuningQueue::close(const Id& source) {
-  std::erase_if(jobs, [&](const TuningJob& job) { return job.source == source; });
-}
-
-bool TuningQueue::awaits(const Kernel& kernel) const {
-  const auto job = std::ranges::find(jobs, source_id(kernel), &TuningJob::source);
-  return job != jobs.end() && job->tuner.is_pending(kernel.candidate.knobs);
 }
 
 TuningJob* TuningQueue::most_deserving(double best_ms) {

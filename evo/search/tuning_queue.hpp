@@ -32,9 +32,6 @@ struct TuningQueue {
   void open(const Kernel& kernel, double time_ms, bool young, double best_ms);
   /// No time means that the variant failed.
   void record(const Kernel& kernel, std::optional<double> time_ms);
-  void close(const Id& source);
-
-  bool awaits(const Kernel& kernel) const;
 
   /// The job furthest behind its allowance, given the problem's best time; null if all are done.
   TuningJob* most_deserving(double best_ms);

@@ -149,11 +149,6 @@ void Tuner::record(const KnobValues& values, std::optional<double> time_ms) {
   }
 }
 
-bool Tuner::is_pending(const KnobValues& values) const {
-  const std::optional<Point> point = KnobSpace(knobs).point_of(values);
-  return point && pending.contains(*point);
-}
-
 bool Tuner::exhausted() const {
   return static_cast<double>(tried()) >= KnobSpace(knobs).size();
 }

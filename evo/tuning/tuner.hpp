@@ -24,7 +24,6 @@ struct Tuner {
   /// No time means that the setting failed. It need not have come from `next`.
   void record(const KnobValues& values, std::optional<double> time_ms);
 
-  bool is_pending(const KnobValues& values) const;
   std::size_t tried() const { return timed.size() + failed.size() + pending.size(); }
   bool exhausted() const;
 };

@@ -68,6 +68,7 @@ struct CompiledProblem {
 /// Answered with an Validation.
 struct Validate {
   CompiledProblem compiled;
+  bool versions_only = false;  ///< Only the baselines' names and versions are wanted.
 };
 
 /// Verify and time. Answered with a Judgement.

@@ -81,7 +81,7 @@ void Merge::take(BundledKernel bundled, const Archive& archive, Batch& batch) {
   Kernel& kernel = bundled.kernel;
   kernel.candidate.source = bundle_.texts.at(kernel.candidate.source);
   if (batch.load_kernel(kernel, settings_.label)) ++tally_.kernels;
-  if (!ranks_.contains(kernel.id) || archive.judgement(here_.context, kernel.id)) return;
+  if (!ranks_.contains(kernel.id) || archive.standing(here_.context, kernel.id)) return;
   batch.await_judge(kernel, ranks_[kernel.id]);
   ++tally_.to_judge;
 }

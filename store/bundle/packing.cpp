@@ -126,10 +126,10 @@ class Packer {
 };
 
 std::optional<BundledChampion> champion_of(const Archive& archive, const ProblemRecord& record) {
-  const auto champions = archive.champions(record.name, record.context, 1);
-  if (champions.empty()) return std::nullopt;
-  const Kernel kernel = archive.kernel(champions[0].kernel).value();
-  const Confirmation confirmation = archive.confirmation(record.context, kernel.id).value();
+  const auto standings = archive.standings(record);
+  if (standings->champion().empty()) return std::nullopt;
+  const Kernel kernel = archive.kernel(standings->champion()).value();
+  const Confirmation confirmation = standings->confirmation(kernel.id).value();
   return BundledChampion{.kernel = kernel.id,
                          .authorship = authorship_of(kernel, archive),
                          .device = record.validation.environment.device,

@@ -57,7 +57,7 @@ TEST_CASE("a compilation that never ends is stopped, and leaves no process") {
   WorkerPool compilers({bin_dir() / "kevo-compiler"}, 1);
   const gpu::Response response = compilers.call(
       {gpu::Compile{doubling(target), Product::kernel, {source}, "sm_90a"}, {.compile_seconds = 2}},
-      300);
+      300, Priority::request);
   const Judgement judgement =
       std::get<gpu::Compiled>(response.body).rejection.value_or(Judgement{});
   CHECK(name_of(judgement.verdict) == "timeout");

@@ -4,6 +4,8 @@
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
 
+#include "tests/store/evidence.hpp"
+
 namespace kevo::test {
 namespace {
 
@@ -76,33 +78,32 @@ Id MadeUpNight::judge(const Attempt& attempt) {
   kernel.id = kernel_id(kernel.problem, kernel.candidate);
   if (!attempt.parent.empty()) kernel.parents = {attempt.parent};
   Batch batch(archive_);
-  batch.put_judgement(
-      record_.context, batch.queue_kernel(kernel, {}),
-      attempt.time_ms > 0 ? right(attempt.time_ms, attempt.spread) : attempt.rejection);
+  put_screening(batch, record_, kernel,
+                attempt.time_ms > 0 ? right(attempt.time_ms, attempt.spread) : attempt.rejection);
   batch.commit();
   return kernel.id;
 }
 
 void MadeUpNight::crown(const Id& kernel, double time_ms) {
   Batch batch(archive_);
-  batch.put_confirmation(record_.context, archive_.kernel(kernel).value(),
-                         {.judgement = right(time_ms, 0),
-                          .checks = {{"families", CheckOutcome::passed}},
-                          .time_ms = about(time_ms),
-                          .baseline = record_.validation.baseline,
-                          .baseline_ms = baseline_ms,
-                          .speedup = about(baseline_ms / time_ms),
-                          .worst_case_speedup = baseline_ms / time_ms,
-                          .crowned = true,
-                          .pairs = 16},
-                         ++now_);
+  put_confirmation(batch, record_, archive_.kernel(kernel).value(),
+                   {.judgement = right(time_ms, 0),
+                    .checks = {{"families", CheckOutcome::passed}},
+                    .time_ms = about(time_ms),
+                    .baseline = record_.validation.baseline,
+                    .baseline_ms = baseline_ms,
+                    .speedup = about(baseline_ms / time_ms),
+                    .worst_case_speedup = baseline_ms / time_ms,
+                    .crowned = true,
+                    .pairs = 16},
+                   ++now_, archive_.standings(record_)->fastest());
   batch.commit();
 }
 
 void MadeUpNight::fail_confirmation(const Id& kernel) {
   Batch batch(archive_);
-  batch.put_confirmation(record_.context, archive_.kernel(kernel).value(),
-                         {.judgement = rejection(Verdict::wrong, "a race")}, ++now_);
+  put_confirmation(batch, record_, archive_.kernel(kernel).value(),
+                   {.judgement = rejection(Verdict::wrong, "a race")}, ++now_);
   batch.commit();
 }
 
@@ -110,7 +111,7 @@ void MadeUpNight::reply(const std::string& model, double usd) {
   const Prompt prompt{
       .id = id_of({std::to_string(++now_)}), .problem = problem_.name, .model = model};
   Batch batch(archive_);
-  batch.close_prompt(batch.open_prompt(prompt, {}), Ending::complete);
+  batch.close_prompt(batch.open_prompt(prompt, {}, {}), Ending::complete);
   batch.commit();
   archive_.put_reply({.prompt = prompt.id,
                       .model = model,

@@ -28,15 +28,19 @@ struct TwoCases : Rig {
   /// Confirms it with these gains over the champion, each known to 0.5%.
   void race(const Kernel& kernel, const std::vector<double>& gains, bool crowned = false) {
     Confirmation confirmation{.judgement = {.verdict = Verdict::ok}, .crowned = crowned};
+    const Evidence* rival = standings()->confirmed(standings()->fastest());
     for (const double gain : gains) {
-      confirmation.cases.push_back(
-          {.gain = Interval{gain, gain * 0.995, gain * 1.005}, .wins = gain > 1.01});
+      const std::vector<CaseFigures>& rivals = rival->confirmation->cases;
+      const double ms =
+          (rivals.empty() ? 100 : rivals[confirmation.cases.size()].time_ms.value) / gain;
+      confirmation.cases.push_back({.time_ms = {ms, ms * 0.995, ms * 1.005},
+                                    .gain = Interval{gain, gain * 0.995, gain * 1.005},
+                                    .wins = gain > 1.01});
     }
     confirm(kernel, confirmation);
   }
 
-  Ids holders() const { return search->case_champions("scale"); }
-  std::optional<Id> contender() const { return search->contender("scale"); }
+  Ids holders() const { return standings()->case_champions(); }
 
   Kernel champion;
 };
@@ -100,15 +104,20 @@ TEST_CASE_METHOD(TwoCases, "noisy quick times cost few confirmations") {
       race(records.kernels.at(*contender()), {1, 0.5});
     }
   }
-  CHECK(confirmations == 3);
+  CHECK(confirmations == 1);
   CHECK(holders() == Ids{"", ""});
   const Kernel far_faster = plant_timed(0.5, 20);
   CHECK(contender() == far_faster.id);
 }
 
-TEST_CASE("the champion serves a problem's only case") {
-  Rig rig;
-  rig.begin();
-  CHECK(rig.search->case_champions("scale") == Ids{""});
-  CHECK(rig.search->case_champions("unknown").empty());
+TEST_CASE_METHOD(TwoCases,
+                 "a case champion that takes a withdrawn champion's place holds no case") {
+  const Kernel specialist = plant_timed(0.5, 20);
+  race(specialist, {2, 0.5});
+  Confirmation again{.judgement = rejection(Verdict::wrong, "on other inputs")};
+  const Id reference = standings()->promotions().front().kernel;
+  confirm(records.kernels.at(reference), again);
+  confirm(champion, again);
+  CHECK(standings()->champion() == specialist.id);
+  CHECK(holders() == Ids{"", ""});
 }

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 #include <set>
 
-#include "evo/search/campaign.hpp"
+#include "evo/search/problem_search.hpp"
 #include "tests/benchmarks/simulation/night.hpp"
 #include "tests/search/rig.hpp"
 #include "tests/support/harness.hpp"
@@ -23,7 +23,7 @@ std::string fault_in(const Night& night) {
     if (island.elites.empty()) return "an island is empty";
     if (!std::ranges::is_sorted(island.elites, {}, &Elite::time_ms)) return "elites are unsorted";
     for (const Elite& elite : island.elites) {
-      const auto judgement = night.records().judgement(context, elite.kernel);
+      const auto judgement = night.records().standing(context, elite.kernel);
       if (!judgement || judgement->verdict != Verdict::ok) return "an elite was never verified";
       if (judgement->measurement->time_ms != elite.time_ms) return "an elite's time is not its own";
       if (!cells.emplace(elite.row, elite.column).second) return "a cell is held twice";

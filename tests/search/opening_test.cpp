@@ -34,7 +34,7 @@ Problem torch_module() {
 }
 
 Kernel answer(Rig& rig, const Prompt& prompt, const std::string& name) {
-  return rig.reply(prompt, fenced(source_named(name))).kernels.at(0);
+  return rig.reply(prompt, fenced(source_named(name))).jobs.at(0).kernel;
 }
 
 void refuse(Rig& rig, const Step& round) {
@@ -46,7 +46,7 @@ void refuse(Rig& rig, const Step& round) {
 TEST_CASE("a baseline with no reference is ported, and the search goes on from the port") {
   Rig rig;
   CHECK(rig.enter(with_own_kernel(false)).empty());
-  CHECK_FALSE(rig.search->contender("scale"));
+  CHECK_FALSE(rig.contender());
   const Step round = rig.propose();
   REQUIRE(round.prompts.size() == 2);
   CHECK(round.prompts[0].kind == PromptKind::code);
@@ -64,7 +64,7 @@ TEST_CASE("a baseline with no reference is ported, and the search goes on from t
   rig.judge(port, timed(14.5));
   CHECK(rig.holders(port.id) == 2);
   CHECK(rig.records.ideas.at(port.idea).gain == 0.5);
-  CHECK(rig.search->contender("scale") == port.id);
+  CHECK(rig.contender() == port.id);
   CHECK(rig.propose().empty());
 
   rig.judge(answer(rig, round.prompts[1], "slower"), timed(20));

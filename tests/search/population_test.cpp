@@ -25,24 +25,24 @@ TEST_CASE("generation 0 is the first contender, even when a seed is judged befor
   Rig rig;
   rig.entered["scale"] = seeded_problem();
   const Step step = rig.keep(rig.search->enter(seeded_problem(), rig.validation, 0));
-  REQUIRE(step.kernels.size() == 2);
+  REQUIRE(step.jobs.size() == 2);
   CHECK(rig.propose().empty());
-  rig.judge(step.kernels[1], timed(1));
-  CHECK_FALSE(rig.search->contender("scale"));
-  rig.judge(step.kernels[0], timed(100));
-  CHECK(rig.search->contender("scale") == step.kernels[0].id);
-  rig.crown(step.kernels[0]);
-  CHECK(rig.search->contender("scale") == step.kernels[1].id);
-  rig.crown(step.kernels[1]);
-  CHECK_FALSE(rig.search->contender("scale"));
+  rig.judge(step.jobs[1].kernel, timed(1));
+  CHECK_FALSE(rig.contender());
+  rig.judge(step.jobs[0].kernel, timed(100));
+  CHECK(rig.contender() == step.jobs[0].kernel.id);
+  rig.crown(step.jobs[0].kernel);
+  CHECK(rig.contender() == step.jobs[1].kernel.id);
+  rig.crown(step.jobs[1].kernel);
+  CHECK_FALSE(rig.contender());
 }
 
 TEST_CASE("going without seeds is remembered, and a new seed is noticed") {
   Rig rig;
-  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0, false).kernels.size() == 1);
+  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0, false).jobs.size() == 1);
   rig.restart();
   CHECK(rig.search->enter(seeded_problem(), rig.validation, 0).empty());
-  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0, true).kernels.size() == 1);
+  CHECK(rig.search->enter(seeded_problem(), rig.validation, 0, true).jobs.size() == 1);
   CHECK(rig.search->enter(seeded_problem(), rig.validation, 0).empty());
 }
 
@@ -54,10 +54,10 @@ TEST_CASE("on another device the elites are judged again, and old times are not 
 
   rig.validation.environment.device = "Older GPU";
   const Step step = rig.keep(rig.search->enter(cuda_problem(), rig.validation, 0));
-  REQUIRE(step.kernels.size() == 2);
-  CHECK(step.kernels[0].id == reference.id);
+  REQUIRE(step.jobs.size() == 2);
+  CHECK(step.jobs[0].kernel.id == reference.id);
   CHECK(rig.holders(elite.id) == 0);
-  CHECK(rig.judge(step.kernels[1], rejection(Verdict::compile_error, "needs sm_90a")).empty());
+  CHECK(rig.judge(step.jobs[1].kernel, rejection(Verdict::compile_error, "needs sm_90a")).empty());
 
   CHECK(rig.search->enter(cuda_problem(), hopper(), 0).empty());
   CHECK(rig.holders(elite.id) == 1);
@@ -72,7 +72,7 @@ TEST_CASE("a child lands on its own island and no other") {
     if (prompt.kind != PromptKind::ideas || !used.insert(prompt.island).second) continue;
     const std::string name = "child" + std::to_string(n);
     const Prompt code = rig.reply(prompt, "1. " + name + "\n").prompts.at(0);
-    const Kernel child = rig.reply(code, fenced(source_named(name))).kernels.at(0);
+    const Kernel child = rig.reply(code, fenced(source_named(name))).jobs.at(0).kernel;
     rig.judge(child, timed(10));
     CHECK(rig.holders(child.id) == 1);
     CHECK(rig.search->islands("scale").at(prompt.island).elites.at(0).kernel == child.id);
@@ -81,9 +81,8 @@ TEST_CASE("a child lands on its own island and no other") {
 }
 
 TEST_CASE("only a verified kernel earns a place") {
-  const Verdict verdict =
-      GENERATE(Verdict::timeout, Verdict::crash, Verdict::wrong, Verdict::forbidden,
-               Verdict::compile_error, Verdict::evaluator_error);
+  const Verdict verdict = GENERATE(Verdict::timeout, Verdict::crash, Verdict::wrong,
+                                   Verdict::forbidden, Verdict::compile_error);
   Rig rig;
   rig.begin();
   const Kernel kernel = rig.implement("Unroll", source_named("doubtful"));
@@ -92,7 +91,7 @@ TEST_CASE("only a verified kernel earns a place") {
   judgement.verdict = verdict;
   rig.judge(kernel, judgement);
   CHECK(rig.holders(kernel.id) == 0);
-  CHECK_FALSE(rig.search->contender("scale"));
+  CHECK_FALSE(rig.contender());
   CHECK_FALSE(rig.records.ideas.at(kernel.idea).gain);
 }
 
@@ -105,7 +104,7 @@ TEST_CASE("copies fill no grid") {
   CHECK(rig.holders(rig.plant(source_named("respelt", "// knob Z: 1, 2\n"), repeat).id) == 0);
   rig.judge(original, timed(5));
 
-  const Kernel variant = rig.keep(rig.search->tune({"scale"}, 0)).kernels.at(0);
+  const Kernel variant = rig.keep(rig.search->tune({"scale"}, 0)).jobs.at(0).kernel;
   rig.judge(variant, timed(4, {{"wgmma", 1}}));
   CHECK(rig.search->islands("scale")[0].elites.size() == 1);
   CHECK(rig.holders(variant.id) == 1);
@@ -122,27 +121,26 @@ TEST_CASE("a kernel that fails confirmation stops being a parent, and its family
   const Kernel honest = rig.plant(source_named("honest"), timed(8));
   const Kernel cheat = rig.implement("Skip the tail", source_named("cheat", many_knobs));
   rig.judge(cheat, timed(2));
-  const Kernel late_variant = rig.keep(rig.search->tune({"scale"}, 0)).kernels.at(0);
-  REQUIRE(rig.search->contender("scale") == cheat.id);
+  const Kernel late_variant = rig.keep(rig.search->tune({"scale"}, 0)).jobs.at(0).kernel;
+  REQUIRE(rig.contender() == cheat.id);
 
   const Judgement caught{.verdict = Verdict::wrong,
                          .reason = "wrong on secret_family",
                          .feedback = "wrong on an undisclosed input",
                          .family = "secret_family",
                          .errors = {{"secret_family", 77}}};
-  std::vector<Prompt> prompts =
-      rig.keep(rig.search->on_confirmed(cheat, {.judgement = caught}, rig.models, 0)).prompts;
+  std::vector<Prompt> prompts = rig.confirm(cheat, {.judgement = caught}).prompts;
   CHECK(has(prompts.at(0).request, caught.feedback));
   rig.judge(late_variant, timed(1));
 
   CHECK(rig.holders(cheat.id) + rig.holders(late_variant.id) == 0);
   CHECK(rig.holders(honest.id) == 2);
-  CHECK(rig.search->contender("scale") == honest.id);
+  CHECK(rig.contender() == honest.id);
   CHECK(rig.search->tune({"scale"}, 0).empty());
-  CHECK(rig.search->promoted_families("scale") == std::vector<std::string>{"secret_family"});
+  CHECK(rig.standings()->failed_families() == std::set<std::string>{"secret_family"});
   CHECK_FALSE(rig.records.ideas.at(cheat.idea).gain);
 
-  const Kernel mended = rig.reply(prompts.at(0), fenced(source_named("mended"))).kernels.at(0);
+  const Kernel mended = rig.reply(prompts.at(0), fenced(source_named("mended"))).jobs.at(0).kernel;
   prompts.push_back(rig.judge(mended, caught).prompts.at(0));
   for (int n = 0; n < 20; ++n) {
     const Prompt asking = rig.propose().prompts.at(0);
@@ -158,12 +156,12 @@ TEST_CASE("a kernel that is no faster is confirmed at most once") {
   rig.begin();
   rig.crown(rig.plant(source_named("champion"), timed(5)));
   rig.plant(source_named("equal"), timed(4.99));
-  CHECK_FALSE(rig.search->contender("scale"));
+  CHECK_FALSE(rig.contender());
   const Kernel lucky = rig.plant(source_named("lucky"), timed(4.9));
-  REQUIRE(rig.search->contender("scale") == lucky.id);
-  rig.search->on_confirmed(lucky, {.judgement = timed(5)}, rig.models, 0);
+  REQUIRE(rig.contender() == lucky.id);
+  rig.confirm(lucky, {.judgement = timed(5)});
   rig.judge(lucky, timed(4.9));
-  CHECK_FALSE(rig.search->contender("scale"));
+  CHECK_FALSE(rig.contender());
 }
 
 TEST_CASE("tuning ends, later for the best source and much later with no model") {

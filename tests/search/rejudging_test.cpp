@@ -31,7 +31,7 @@ struct OldArchive : Rig {
   Ids judge_all(Step step, std::size_t most = 1000) {
     Ids judged;
     do {
-      for (const Kernel& kernel : step.kernels) {
+      for (const auto& [kernel, purpose] : step.jobs) {
         if (kernel.origin != Origin::reference) judged.push_back(kernel.id);
         CHECK(judge(kernel, timed(kernel.id == failed ? 1 : 50)).empty());
       }
@@ -54,10 +54,10 @@ struct OldArchive : Rig {
 
 TEST_CASE_METHOD(OldArchive, "in a new context every old kernel is judged once, best first") {
   const Step entering = change_compiler("newer");
-  CHECK(entering.kernels.size() == 2);
+  CHECK(entering.jobs.size() == 2);
   CHECK(judge_all(entering) == everything());
   CHECK(holders(failed) > 0);
-  CHECK(search->contender("scale"));
+  CHECK(contender());
   CHECK(records.kernels.at(failed).origin == Origin::user);
 }
 
@@ -79,7 +79,7 @@ TEST_CASE_METHOD(OldArchive, "old kernels share the device with tuning, and hold
         timed(5));
   int old = 0;
   for (int turn = 0; turn < 18; ++turn) {
-    const Kernel kernel = keep(search->tune({"scale"}, now)).kernels.at(0);
+    const Kernel kernel = keep(search->tune({"scale"}, now)).jobs.at(0).kernel;
     old += kernel.candidate.knobs.empty() ? 1 : 0;
     judge(kernel, timed(5));
   }
@@ -94,10 +94,10 @@ TEST_CASE("with no reference, an edit is ported again only if no old kernel is s
   problem.files = {{"baseline.cu", "__global__ void mine() {}"}};
   rig.enter(problem);
   const Prompt porting = rig.propose().prompts.at(0);
-  rig.judge(rig.reply(porting, fenced(source_named("port"))).kernels.at(0), timed(7));
+  rig.judge(rig.reply(porting, fenced(source_named("port"))).jobs.at(0).kernel, timed(7));
 
   problem.version = "edited";
-  const Kernel port = rig.enter(problem).kernels.at(0);
+  const Kernel port = rig.enter(problem).jobs.at(0).kernel;
   CHECK(rig.propose().empty());
   const bool still_right = GENERATE(true, false);
   rig.judge(port, still_right ? timed(7) : rejection(Verdict::wrong, "no longer"));

@@ -57,6 +57,7 @@ Rig::Rig(const SearchSettings& chosen) : settings(chosen) {
 
 Step Rig::keep(Step step) {
   records.keep(step);
+  for (const Job& job : step.jobs) purposes[job.kernel.id] = job.purpose;
   ++now;
   return step;
 }
@@ -72,7 +73,7 @@ Step Rig::enter(const Problem& problem) {
 }
 
 Kernel Rig::begin(const Problem& problem) {
-  Kernel reference = enter(problem).kernels.at(0);
+  Kernel reference = enter(problem).jobs.at(0).kernel;
   judge(reference, timed(100));
   crown(reference);
   return reference;
@@ -80,7 +81,7 @@ Kernel Rig::begin(const Problem& problem) {
 
 Kernel Rig::plant(const std::string& source, const Judgement& judgement,
                   const std::string& problem) {
-  Kernel kernel = keep(search->submit(problem, source, "", now)).kernels.at(0);
+  Kernel kernel = keep(search->submit(problem, source, "", now)).jobs.at(0).kernel;
   judge(kernel, judgement);
   return kernel;
 }
@@ -104,18 +105,32 @@ Step Rig::reply(const Prompt& prompt, const std::string& text, Ending ending) {
 
 Kernel Rig::implement(const std::string& idea, const std::string& source) {
   const Prompt prompt = keep(search->suggest("scale", idea, models, now)).prompts.at(0);
-  return reply(prompt, fenced(source)).kernels.at(0);
+  return reply(prompt, fenced(source)).jobs.at(0).kernel;
 }
 
 Step Rig::judge(const Kernel& kernel, const Judgement& judgement) {
-  Step step = keep(search->on_judged(kernel, judgement, models, now));
-  const Id context = context_id(entered.at(kernel.problem), validation.environment);
-  records.judgements[{context, kernel.id}] = judgement;
+  Step step = keep(search->on_judged({kernel, purposes.at(kernel.id)}, judgement, models, now));
+  records.judgements[{context(kernel.problem), kernel.id}] = judgement;
   return step;
 }
 
 Step Rig::confirm(const Kernel& kernel, const Confirmation& confirmation) {
-  return keep(search->on_confirmed(kernel, confirmation, models, now));
+  Step step;
+  if (confirmation.judgement.verdict != Verdict::ok) {
+    step = keep(search->on_failed(kernel, confirmation.judgement, models, now));
+  }
+  records.confirm(context(kernel.problem), kernel, confirmation);
+  search->follow_standings(kernel.problem);
+  return step;
+}
+
+std::optional<Id> Rig::contender() const {
+  const std::vector<Id> all = search->contenders("scale");
+  return all.empty() ? std::nullopt : std::optional(all[0]);
+}
+
+Id Rig::context(const std::string& problem) const {
+  return context_id(entered.at(problem), validation.environment);
 }
 
 Step Rig::crown(const Kernel& kernel) {
@@ -125,7 +140,7 @@ Step Rig::crown(const Kernel& kernel) {
 std::vector<Kernel> Rig::tune_out(double time_ms) {
   std::vector<Kernel> variants;
   for (Step step; !(step = keep(search->tune({"scale"}, now))).empty();) {
-    variants.push_back(step.kernels.at(0));
+    variants.push_back(step.jobs.at(0).kernel);
     judge(variants.back(), timed(time_ms));
   }
   return variants;

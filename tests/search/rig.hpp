@@ -42,6 +42,9 @@ struct Rig {
   /// Judges variants until tuning ends, and returns them.
   std::vector<Kernel> tune_out(double time_ms);
 
+  std::optional<Id> contender() const;
+  Id context(const std::string& problem = "scale") const;
+  std::shared_ptr<const Standings> standings() const { return records.standings({}, context()); }
   /// The islands whose grids hold it.
   int holders(const Id& kernel, const std::string& problem = "scale") const;
 
@@ -52,6 +55,7 @@ struct Rig {
   simulation::Records records;
   std::map<std::string, Problem> entered;
   std::unique_ptr<Search> search;
+  std::map<Id, Purpose> purposes;  ///< Of each kernel's latest job.
   Timestamp now = 1;
 };
 

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 #include <set>
 
-#include "evo/search/wording.hpp"
+#include "evo/search/idea_similarity.hpp"
 #include "tests/search/rig.hpp"
 #include "util/error.hpp"
 
@@ -21,12 +21,13 @@ TEST_CASE("ideas become differing branches, then kernels, then a measured effect
   CHECK(planned.prompts[0].request != planned.prompts[1].request);
   CHECK(planned.prompts[0].stable == asking.stable);
 
-  const Kernel child = rig.reply(planned.prompts[0], fenced(source_named("wide"))).kernels.at(0);
+  const Kernel child =
+      rig.reply(planned.prompts[0], fenced(source_named("wide"))).jobs.at(0).kernel;
   CHECK(child.parents == std::vector{reference.id});
   CHECK(child.generation == 1);
   CHECK(child.model == "writer");
   rig.judge(child, timed(25));
-  const Kernel twin = rig.reply(planned.prompts[1], fenced(source_named("bad"))).kernels.at(0);
+  const Kernel twin = rig.reply(planned.prompts[1], fenced(source_named("bad"))).jobs.at(0).kernel;
   rig.judge(twin, rejection(Verdict::wrong, "y[0] is wrong"));
 
   const Idea idea = rig.records.ideas.at(planned.ideas[0].id);
@@ -100,7 +101,7 @@ TEST_CASE("repairs are bounded, whether the code or the reply is at fault") {
 
   const Prompt second = rig.reply(first, "Sorry, here is prose.").prompts.at(0);
   CHECK(has(second.request, "no such name"));
-  const Kernel mended = rig.reply(second, fenced(source_named("mended"))).kernels.at(0);
+  const Kernel mended = rig.reply(second, fenced(source_named("mended"))).jobs.at(0).kernel;
   CHECK(mended.repairs == 2);
   CHECK(mended.parents == std::vector{broken.id});
   CHECK(mended.generation == broken.generation);
@@ -115,7 +116,7 @@ TEST_CASE("a reply that did not end well is never compiled") {
   const std::string code = fenced(source_named("draft"));
   CHECK(rig.reply(suggested.prompts.at(0), code, Ending::failed).empty());
   const Step cut = rig.reply(suggested.prompts.at(1), code, Ending::truncated);
-  CHECK(cut.kernels.empty());
+  CHECK(cut.jobs.empty());
   CHECK(has(cut.prompts.at(0).request, "cut off"));
   const Step ideas =
       rig.reply(rig.propose().prompts.at(0), "1. Prefetch\n2. Use the", Ending::truncated);
@@ -133,7 +134,7 @@ TEST_CASE("a child inherits tuned values, and falls back on its defaults before 
   CHECK(child.candidate.knobs == KnobValues{{"THREADS", 256}, {"U", 2}});
   const Step retry = rig.judge(child, rejection(Verdict::compile_error, "static assertion"));
   CHECK(retry.prompts.empty());
-  const Kernel plain = retry.kernels.at(0);
+  const Kernel plain = retry.jobs.at(0).kernel;
   CHECK(plain.candidate.knobs.at("THREADS") == 128);
 
   SECTION("which may work") {
@@ -174,7 +175,7 @@ TEST_CASE("crossover shows both parents and records both") {
   }
   const Prompt code = rig.reply(prompt, "1. Take the best of both\n").prompts.at(0);
   CHECK((has(code.request, "void first(") && has(code.request, "void second(")));
-  const Kernel child = rig.reply(code, fenced(source_named("mixed"))).kernels.at(0);
+  const Kernel child = rig.reply(code, fenced(source_named("mixed"))).jobs.at(0).kernel;
   CHECK(std::set(child.parents.begin(), child.parents.end()) == std::set{first.id, second.id});
 }
 

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "store/batch.hpp"
+#include "tests/store/evidence.hpp"
 #include "util/files.hpp"
 
 namespace kevo {
@@ -18,7 +18,15 @@ Judgement timed(double ms, const Id& code_hash = "code") {
       .verdict = Verdict::ok, .measurement = Measurement{.time_ms = ms}, .code_hash = code_hash};
 }
 
+ProblemRecord record_in(const Id& context) {
+  return {.name = "p", .version = "v", .context = context};
+}
+
 struct Fixture {
+  Fixture() {
+    commit([](Batch& batch) { batch.put_problem(record_in("here"), {}); });
+  }
+
   ScratchFolder scratch;
   std::optional<Archive> archive{scratch.path() / "archive"};
 
@@ -34,38 +42,42 @@ struct Fixture {
   void judge(const Kernel& kernel, const Judgement& judgement, const Ticket& ticket = {},
              const Id& context = "here") {
     commit([&](Batch& batch) {
-      batch.put_judgement(context, batch.queue_kernel(kernel, ticket), judgement);
+      test::put_screening(batch, record_in(context), kernel, judgement, ticket);
     });
   }
 
   void confirm(const Kernel& kernel, const Confirmation& confirmation) {
-    commit([&](Batch& batch) { batch.put_confirmation("here", kernel, confirmation, 7); });
+    const Id rival = archive->standings("p", "here")->fastest();
+    commit([&](Batch& batch) {
+      test::put_confirmation(batch, record_in("here"), kernel, confirmation, 7, rival);
+    });
   }
 };
 
 TEST_CASE_METHOD(Fixture, "a batch writes nothing until it is committed") {
-  Batch(*archive).queue_kernel(kernel_of("a"), {});
+  Batch(*archive).queue_job(kernel_of("a"), Purpose::submit, {});
   CHECK_FALSE(archive->kernel(kernel_of("a").id));
-  CHECK(archive->pending_kernels().empty());
-  CHECK(archive->counters("p").kernels == 0);
+  CHECK(archive->jobs().empty());
+  CHECK(archive->counters(record_in("here")).kernels == 0);
 }
 
 TEST_CASE_METHOD(Fixture, "work in progress is there after a restart") {
   const Prompt prompt{.id = "q", .problem = "p", .stable = "contract", .request = "ideas?"};
   commit([&](Batch& batch) {
-    batch.queue_kernel(kernel_of("first"), {.round = "q", .repairs = 1});
-    batch.queue_kernel(kernel_of("second"), {});
-    batch.open_prompt(prompt, {});
+    batch.queue_job(kernel_of("first"), Purpose::submit, {.round = "q", .repairs = 1});
+    batch.queue_job(kernel_of("second"), Purpose::submit, {});
+    batch.open_prompt(prompt, {}, {});
     batch.put_search_state("islands");
   });
   archive->put_reply({.prompt = "q", .text = "1. tile"});
   archive->put_ledger("spent");
   reopen();
 
-  const auto pending = archive->pending_kernels();
+  const auto pending = archive->jobs();
   REQUIRE(pending.size() == 2);
   CHECK(pending[0].kernel.candidate.source == "first");
   CHECK(pending[0].ticket.repairs == 1);
+  CHECK(pending[0].purpose == Purpose::submit);
   CHECK(archive->prompt("q")->text() == prompt.text());
   CHECK(archive->reply("q")->text == "1. tile");
   CHECK(archive->search_state() == "islands");
@@ -73,10 +85,10 @@ TEST_CASE_METHOD(Fixture, "work in progress is there after a restart") {
 
   commit([&](Batch& batch) {
     batch.close_prompt(archive->open_prompts().at(0), Ending::complete);
-    batch.put_judgement("here", pending[0], timed(1));
+    batch.finish_job(pending[0], timed(1));
   });
   CHECK(archive->open_prompts().empty());
-  CHECK(archive->pending_kernels().size() == 1);
+  CHECK(archive->jobs().size() == 1);
 }
 
 TEST_CASE_METHOD(Fixture, "a source is stored once for all its knob variants") {
@@ -92,10 +104,10 @@ TEST_CASE_METHOD(Fixture, "a repeated kernel keeps its first record and judgemen
   kernel.origin = Origin::model;
   judge(kernel, timed(1));
   CHECK(archive->kernel(kernel.id)->origin == Origin::user);
-  CHECK(archive->judgement("here", kernel.id)->measurement->time_ms == 2);
-  CHECK(archive->counters("p").kernels == 1);
-  CHECK(archive->counters("p").verdicts.at("ok") == 1);
-  CHECK(archive->pending_kernels().empty());
+  CHECK(archive->standing("here", kernel.id)->measurement->time_ms == 2);
+  CHECK(archive->counters(record_in("here")).kernels == 1);
+  CHECK(archive->counters(record_in("here")).verdicts.at("ok") == 1);
+  CHECK(archive->jobs().empty());
 }
 
 TEST_CASE_METHOD(Fixture, "times of different contexts are never ranked together") {
@@ -105,12 +117,10 @@ TEST_CASE_METHOD(Fixture, "times of different contexts are never ranked together
   judge(kernel_of("abroad"), timed(0.1, "w"), {}, "elsewhere");
   CHECK(archive->fastest_kernels("p", "here", 10).ids ==
         Ids{kernel_of("fast").id, kernel_of("middling").id, kernel_of("slow").id});
-  CHECK(archive->leader("p", "here")->kernel == kernel_of("fast").id);
-  CHECK(archive->leader("p", "here")->time_ms == 0.5);
-  CHECK_FALSE(archive->leader("p", "nowhere"));
+  CHECK(archive->counters(record_in("here")).verdicts.at("ok") == 3);
   CHECK(archive->kernel_with_code("here", "y") == kernel_of("fast").id);
   CHECK_FALSE(archive->kernel_with_code("elsewhere", "y"));
-  CHECK_FALSE(archive->judgement("elsewhere", kernel_of("fast").id));
+  CHECK_FALSE(archive->standing("elsewhere", kernel_of("fast").id));
 }
 
 TEST_CASE_METHOD(Fixture, "pages give every kernel once, newest first") {
@@ -135,20 +145,51 @@ TEST_CASE_METHOD(Fixture, "a failed confirmation overrules the first judgement")
   confirm(kernel, {.judgement = rejection(Verdict::wrong, "on fresh inputs")});
   CHECK(archive->standing("here", kernel.id)->verdict == Verdict::wrong);
   CHECK(archive->fastest_kernels("p", "here", 10).ids.empty());
-  CHECK(archive->champions("p", "here", 10).empty());
-  CHECK(archive->counters("p").verdicts.at("ok") == 0);
-  CHECK(archive->counters("p").verdicts.at("wrong") == 1);
+  CHECK(archive->standings("p", "here")->champion().empty());
+  CHECK(archive->counters(record_in("here")).verdicts.at("ok") == 0);
+  CHECK(archive->counters(record_in("here")).verdicts.at("wrong") == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "a failed confirmation takes its source's variants out of every list") {
+  for (int knob = 1; knob <= 600; ++knob) judge(kernel_of("cheat", knob), timed(1));
+  judge(kernel_of("honest"), timed(2));
+  confirm(kernel_of("cheat"), {.judgement = rejection(Verdict::wrong, "on fresh inputs")});
+  reopen();
+
+  CHECK(archive->standing("here", kernel_of("cheat", 2).id)->verdict == Verdict::wrong);
+  CHECK(archive->fastest_kernels("p", "here", 1).ids == Ids{kernel_of("honest").id});
+  const KernelFilter right{.context = "here", .verdict = Verdict::ok};
+  CHECK(archive->newest_kernels("p", right, 10).ids == Ids{kernel_of("honest").id});
+}
+
+TEST_CASE_METHOD(Fixture,
+                 "a later screening is added to a failed one, and the judge's failure is none") {
+  const Kernel kernel = kernel_of("starved");
+  CHECK_THROWS(judge(kernel, rejection(Verdict::evaluator_error, "out of memory")));
+  judge(kernel, rejection(Verdict::timeout, "too slow"));
+  judge(kernel, timed(1));
+
+  const std::vector<Evidence> log = archive->screenings("here", kernel.id);
+  REQUIRE(log.size() == 2);
+  CHECK(log[0].judgement->verdict == Verdict::timeout);
+  CHECK(log[1].judge_version == judge_version);
+  CHECK(archive->fastest_kernels("p", "here", 10).ids == Ids{kernel.id});
+  CHECK(archive->counters(record_in("here")).verdicts ==
+        std::map<std::string, std::int64_t>{{"ok", 1}, {"timeout", 0}});
 }
 
 TEST_CASE_METHOD(Fixture, "champions keep their history") {
+  for (const char* source : {"old", "new", "tie"}) judge(kernel_of(source), timed(1));
   confirm(kernel_of("old"), {.judgement = timed(2), .crowned = true});
   confirm(kernel_of("new"), {.judgement = timed(1), .crowned = true});
   confirm(kernel_of("tie"), {.judgement = timed(1)});
-  const auto champions = archive->champions("p", "here", 10);
-  REQUIRE(champions.size() == 2);
-  CHECK(champions[0].kernel == kernel_of("new").id);
-  CHECK(champions[1].kernel == kernel_of("old").id);
-  CHECK(archive->counters("p").champions == 2);
+  const auto promotions = archive->standings("p", "here")->promotions();
+  REQUIRE(promotions.size() == 2);
+  CHECK(promotions[0].kernel == kernel_of("old").id);
+  CHECK(promotions[1].kernel == kernel_of("new").id);
+  CHECK(archive->counters(record_in("here")).champions == 2);
+  CHECK(archive->history("p").size() == 3);
+  CHECK(archive->history("p", kernel_of("tie").id).at(0).rival == kernel_of("new").id);
 }
 
 TEST_CASE_METHOD(Fixture, "the funnel counts an implementation once, up to its first repair") {
@@ -162,7 +203,7 @@ TEST_CASE_METHOD(Fixture, "the funnel counts an implementation once, up to its f
   judge(kernel_of("broken, wrong, mended"), timed(1), {.repairs = 2, .compiled = true});
   judge(kernel_of("a knob variant"), timed(1));
 
-  const Counters counters = archive->counters("p");
+  const Counters counters = archive->counters(record_in("here"));
   CHECK(counters.compiled_first_try == 2);
   CHECK(counters.compiled_within_one_repair == 3);
   CHECK(counters.verified_first_try == 1);
@@ -178,7 +219,7 @@ TEST_CASE_METHOD(Fixture, "an idea moves in the ranking as its gain changes") {
   CHECK(archive->best_ideas("p", 10).ids == Ids{"a", "c", "b"});
   commit([](Batch& batch) { batch.put_idea({.id = "b", .problem = "p", .gain = 11}); });
   CHECK(archive->best_ideas("p", 10).ids == Ids{"b", "a", "c"});
-  CHECK(archive->counters("p").ideas == 3);
+  CHECK(archive->counters(record_in("here")).ideas == 3);
 }
 
 TEST_CASE_METHOD(Fixture, "lineage and earlier versions of a problem are kept") {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "store/audit.hpp"
 #include "store/bundle/merge.hpp"
 #include "store/bundle/packing.hpp"
+#include "store/integrity.hpp"
 #include "tests/store/night.hpp"
 #include "tests/support/harness.hpp"
 #include "util/text.hpp"
@@ -25,7 +25,7 @@ MergeTally merge_into(Stock& stock, const fs::path& file, bool any_architecture 
   Merge merge(bundle, bundle.problems.at(0), stock.record, {"p.kevo", any_architecture});
   while (merge.step(stock.archive)) {
   }
-  CHECK_THAT(audit(stock.archive).faults, Catch::Equals(std::vector<std::string>{}));
+  CHECK_THAT(check_integrity(stock.archive).faults, Catch::Equals(std::vector<std::string>{}));
   return merge.tally();
 }
 
@@ -56,8 +56,8 @@ TEST_CASE_METHOD(Pair, "a merge brings sources, ideas, prompts and replies exact
 TEST_CASE_METHOD(Pair, "a merge brings no figure, even to the same context, and ranks what waits") {
   REQUIRE(here.record.context == there.record.context);
   merge_into(here, bundle_of(there));
-  CHECK_FALSE(here.archive.judgement(here.record.context, there.champion.id));
-  CHECK(here.archive.champions("p", here.record.context, 1).empty());
+  CHECK_FALSE(here.archive.standing(here.record.context, there.champion.id));
+  CHECK(here.archive.standings(here.record)->champion().empty());
   here.archive.scan_ideas("p", [](const Idea& idea) { CHECK_FALSE(idea.gain); });
   here.archive.scan_costs("p", 0,
                           [](const ReplyCost&) { FAIL("a loaded reply costs nothing here"); });

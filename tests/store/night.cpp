@@ -1,5 +1,7 @@
 #include "tests/store/night.hpp"
 
+#include "tests/store/evidence.hpp"
+
 namespace kevo::test {
 
 Stock::Stock(const std::string& architecture) {
@@ -21,18 +23,18 @@ Kernel Stock::add_kernel(Kernel kernel, const std::string& source, double ms) {
   if (ms > 0)
     judgement = {.verdict = Verdict::ok, .measurement = Measurement{ms}, .code_hash = kernel.id};
   Batch batch(archive);
-  batch.put_judgement(record.context, batch.queue_kernel(kernel, {}), judgement);
+  put_screening(batch, record, kernel, judgement);
   batch.commit();
   return kernel;
 }
 
 void Stock::crown(const Kernel& kernel) {
-  const Judgement judgement = archive.judgement(record.context, kernel.id).value();
+  const Judgement judgement = archive.standing(record.context, kernel.id).value();
   Batch batch(archive);
-  batch.put_confirmation(
-      record.context, kernel,
+  put_confirmation(
+      batch, record, kernel,
       {.judgement = judgement, .time_ms = {judgement.measurement->time_ms + 0.5}, .crowned = true},
-      now);
+      now, archive.standings(record)->fastest());
   batch.commit();
 }
 
@@ -64,7 +66,7 @@ void Stock::search() {
   Batch batch(archive);
   batch.put_idea(idea);
   for (const Prompt& prompt : {ideas_prompt, code_prompt}) {
-    batch.close_prompt(batch.open_prompt(prompt, {}), Ending::complete);
+    batch.close_prompt(batch.open_prompt(prompt, {}, {}), Ending::complete);
   }
   batch.commit();
   archive.put_reply(

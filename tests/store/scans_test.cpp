@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "store/keys.hpp"
+#include "tests/store/evidence.hpp"
 #include "tests/store/night.hpp"
 
 namespace kevo::test {
@@ -43,14 +44,13 @@ TEST_CASE_METHOD(Stock, "a page that finds nothing stops early, and the next goe
 TEST_CASE_METHOD(Stock, "an outline follows its kernel through confirmation") {
   search();
   Batch batch(archive);
-  batch.put_confirmation(record.context, written, {.judgement = {.verdict = Verdict::crash}}, now);
+  put_confirmation(batch, record, written, {.judgement = {.verdict = Verdict::crash}}, now);
   batch.commit();
   std::map<Id, Standing> standings;
   archive.scan_kernels(
       "p", 0, [&](const auto& kernel) { standings[kernel.id] = *kernel.in(record.context); });
   CHECK(standings[champion.id].time_ms == 3);
-  CHECK(standings[champion.id].confirmed_ms == 3.5);
-  CHECK(standings[champion.id].crowned);
+  CHECK_FALSE(standings[written.id].banned);
   CHECK(standings[written.id].verdict == Verdict::crash);
   CHECK(standings[written.id].time_ms == 0);
   CHECK(standings[failed.id].family == "ties");

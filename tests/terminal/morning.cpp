@@ -14,6 +14,8 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
+#include "tests/store/evidence.hpp"
+
 namespace kevo::test {
 namespace {
 
@@ -112,9 +114,6 @@ Morning::Morning() {
   std::filesystem::create_directories(home);
   Archive archive(home / "archive");
   Batch batch(archive);
-  const auto judge = [&](const Id& context, const Kernel& kernel, const Judgement& judgement) {
-    batch.put_judgement(context, batch.queue_kernel(kernel, {}), judgement);
-  };
   batch.put_problem(old, twice);
   batch.put_problem(record, twice);
   batch.put_idea(idea);
@@ -127,16 +126,18 @@ Morning::Morning() {
                       .kind = PromptKind::repair,
                       .model = "able",
                       .request = "Please mend it."};
-  batch.close_prompt(batch.open_prompt(prompt, {}), Ending::complete);
-  judge(old.context, reference, right_at(80));
-  judge(record.context, reference, right_at(8));
-  judge(record.context, broken, rejection(Verdict::compile_error, "k.cpp:3: error: no member z"));
-  judge(record.context, repaired, right_at(2));
-  judge(record.context, half_tuned, right_at(1.5));
-  judge(record.context, tuned, right_at(1));
-  judge(record.context, stray, rejection(Verdict::wrong, std::string("too large") + hostile));
-  batch.put_confirmation(record.context, repaired, confirmed_at(2), repaired.created);
-  batch.put_confirmation(record.context, tuned, confirmed_at(1), tuned.created);
+  batch.close_prompt(batch.open_prompt(prompt, {}, {}), Ending::complete);
+  put_screening(batch, old, reference, right_at(80));
+  put_screening(batch, record, reference, right_at(8));
+  put_screening(batch, record, broken,
+                rejection(Verdict::compile_error, "k.cpp:3: error: no member z"));
+  put_screening(batch, record, repaired, right_at(2));
+  put_screening(batch, record, half_tuned, right_at(1.5));
+  put_screening(batch, record, tuned, right_at(1));
+  put_screening(batch, record, stray,
+                rejection(Verdict::wrong, std::string("too large") + hostile));
+  put_confirmation(batch, record, repaired, confirmed_at(2), repaired.created);
+  put_confirmation(batch, record, tuned, confirmed_at(1), tuned.created, repaired.id);
   batch.commit();
   archive.put_reply(
       {.prompt = prompt.id, .model = "able", .text = std::string("Mended.") + hostile});
@@ -150,7 +151,7 @@ void Morning::add_fillers(int count) const {
     const Kernel filler = identified({.candidate = {"// filler " + std::to_string(i)},
                                       .parents = {parent},
                                       .created = stray.created + 1 + i});
-    batch.put_judgement(record.context, batch.queue_kernel(filler, {}), right_at(3));
+    put_screening(batch, record, filler, right_at(3));
     parent = filler.id;
   }
   batch.commit();

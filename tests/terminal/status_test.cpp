@@ -87,9 +87,13 @@ TEST_CASE_METHOD(Home, "each case is shown with its own champion, and a weaker t
                   twice);
     const auto try_kernel = [&](const std::string& source, const Confirmation& confirmation) {
       Id id = journal.submit("twice", source, "");
-      journal.on_judged(PendingKernel(journal.pending().rbegin()->second), confirmation.judgement,
-                        {});
-      journal.on_confirmed(archive.kernel(id).value(), confirmation, {});
+      journal.on_screened(QueuedJob(journal.jobs().rbegin()->second), confirmation.judgement, true,
+                          {});
+      journal.on_evidence(archive.kernel(id).value(),
+                          {.purpose = Purpose::confirm,
+                           .confirmation = confirmation,
+                           .rival = journal.standings("twice")->fastest()},
+                          {});
       return id;
     };
     try_kernel("// for all", in_cases(2, 2));

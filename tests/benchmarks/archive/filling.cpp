@@ -7,6 +7,8 @@
 #include "evo/tuning/random.hpp"
 #include "store/batch.hpp"
 
+#include "tests/store/evidence.hpp"
+
 namespace kevo::bench {
 namespace {
 
@@ -61,7 +63,7 @@ class Filler {
                         .request = filler_ + words(10),
                         .kernel = champion_,
                         .created = now_};
-    batch_.close_prompt(batch_.open_prompt(prompt, {}), Ending::complete);
+    batch_.close_prompt(batch_.open_prompt(prompt, {}, {}), Ending::complete);
     batch_.put_reply({.prompt = prompt.id,
                       .model = prompt.model,
                       .text = answer,
@@ -111,7 +113,7 @@ class Filler {
         .stage_ms = {{"compile", 300}, {"time", 20}, {"verify", 10}}};
     if (random_.chance(0.1)) judgement = rejection(Verdict::wrong, "y[0] is wrong");
     judgement.code_hash = new_id();
-    batch_.put_judgement(record_.context, batch_.queue_kernel(kernel, {}), judgement);
+    test::put_screening(batch_, record_, kernel, judgement);
     if (!judgement.measurement || ms > 0.98 * champion_ms_) return;
 
     const double speedup = record_.validation.baseline_ms / ms;
@@ -121,7 +123,7 @@ class Filler {
                                     .baseline_ms = record_.validation.baseline_ms,
                                     .speedup = {speedup, speedup, speedup},
                                     .crowned = true};
-    batch_.put_confirmation(record_.context, kernel, confirmation, now_);
+    test::put_confirmation(batch_, record_, kernel, confirmation, now_, champion_);
     champion_ = kernel.id;
     champion_ms_ = ms;
     generation_ = kernel.generation;

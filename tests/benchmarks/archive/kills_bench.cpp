@@ -9,7 +9,7 @@
 #include "daemon/models/ledger.hpp"
 #include "evo/types/json.hpp"
 #include "store/archive.hpp"
-#include "store/audit.hpp"
+#include "store/integrity.hpp"
 #include "tests/benchmarks/archive/rig.hpp"
 #include "util/json_codec.hpp"
 
@@ -149,15 +149,14 @@ class Ordeal {
                                id_of({archive.reply(cost.prompt).value().text}), made.size()};
     });
     if (!audits) return;
-    const Audit found = audit(archive);
+    const IntegrityReport found = check_integrity(archive);
     insist(found.clean(), "verify is clean: " + to_text(found.faults));
   }
 
   void check_acknowledged(const Archive& archive) const {
     const Id context = archive.problems().at(0).context;
     std::set<Id> waiting;
-    for (const PendingKernel& pending : archive.pending_kernels())
-      waiting.insert(pending.kernel.id);
+    for (const QueuedJob& pending : archive.jobs()) waiting.insert(pending.kernel.id);
     std::set<Id> judged;
     archive.scan_kernels(rig_problem, 0, [&](const KernelOutline& kernel) {
       const bool known = told_.kernels.contains(kernel.id) || told_.verdicts.contains(kernel.id);
@@ -175,7 +174,8 @@ class Ordeal {
     for (const Id& id : told_.ideas)
       insist(archive.idea(id).has_value(), "the idea " + id + " is kept");
     for (const Id& id : told_.champions) {
-      insist(archive.confirmation(context, id).has_value(), "the champion " + id + " is kept");
+      insist(archive.standings(rig_problem, context)->confirmation(id).has_value(),
+             "the champion " + id + " is kept");
     }
   }
 

@@ -60,6 +60,8 @@ gpu::Response answer(const gpu::Request& request) {
     return {judgement_of(asked->kernel)};
   if (const auto* asked = std::get_if<gpu::Confirm>(&request.body))
     return {confirmation_of(*asked)};
+  if (const auto* asked = std::get_if<gpu::Audit>(&request.body))
+    return {judgement_of(asked->kernel)};
   if (!std::holds_alternative<gpu::Validate>(request.body)) return {here};
   return {Validation{.environment = here,
                      .baseline = plain_reference_name,

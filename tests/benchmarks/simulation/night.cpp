@@ -65,24 +65,27 @@ void Night::advance() {
 void Night::take(const Step& step) {
   records_.keep(step);
   prompts_.insert(prompts_.end(), step.prompts.begin(), step.prompts.end());
-  kernels_.insert(kernels_.end(), step.kernels.begin(), step.kernels.end());
+  jobs_.insert(jobs_.end(), step.jobs.begin(), step.jobs.end());
 }
 
 void Night::use_device() {
   for (int turn = 0; turn < evaluations_per_reply; ++turn) {
-    if (kernels_.empty()) take(search_->tune(problems(), now_));
-    if (kernels_.empty()) break;
-    const Kernel kernel = std::move(kernels_.front());
-    kernels_.pop_front();
-    judge(kernel);
+    if (jobs_.empty()) take(search_->tune(problems(), now_));
+    if (jobs_.empty()) break;
+    const Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    judge(job);
   }
-  while (const auto id = search_->contender(problems().front())) confirm(records_.kernels.at(*id));
+  for (std::vector<Id> ids; !(ids = search_->contenders(problems().front())).empty();) {
+    confirm(records_.kernels.at(ids[0]));
+  }
 }
 
-void Night::judge(const Kernel& kernel) {
+void Night::judge(const Job& job) {
+  const Kernel& kernel = job.kernel;
   const Judgement judgement =
       landscape_.judge(program_in(kernel.candidate.source), kernel.candidate.knobs);
-  take(search_->on_judged(kernel, judgement, models(), now_));
+  take(search_->on_judged(job, judgement, models(), now_));
   records_.judgements[{context_, kernel.id}] = judgement;
 }
 
@@ -92,7 +95,8 @@ void Night::confirm(const Kernel& kernel) {
   const bool crowned = best_time_ == 0 || time < best_time_;
   if (crowned) best_time_ = time;
   const Confirmation confirmation{.judgement = judgement, .time_ms = {time}, .crowned = crowned};
-  take(search_->on_confirmed(kernel, confirmation, models(), now_));
+  records_.confirm(context_, kernel, confirmation);
+  search_->follow_standings(kernel.problem);
 }
 
 std::string Night::ideas_for(const Prompt& prompt, const Program& parent) {

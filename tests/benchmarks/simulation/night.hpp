@@ -30,7 +30,7 @@ class Night {
  private:
   void take(const Step& step);
   void use_device();
-  void judge(const Kernel& kernel);
+  void judge(const Job& job);
   void confirm(const Kernel& kernel);
   std::string ideas_for(const Prompt& prompt, const Program& parent);
   std::string answer(const Prompt& prompt);
@@ -43,7 +43,7 @@ class Night {
   Id context_;
   std::unique_ptr<Search> search_;
   std::deque<Prompt> prompts_;
-  std::deque<Kernel> kernels_;
+  std::deque<Job> jobs_;
   Timestamp now_ = 0;
   double best_time_ = 0;
 };

@@ -25,7 +25,7 @@ Page page_of(const std::map<std::string, Id>& index, std::size_t limit, const st
 }  // namespace
 
 void Records::keep(const Step& step) {
-  for (const Kernel& each : step.kernels) kernels.try_emplace(each.id, each);
+  for (const Job& job : step.jobs) kernels.try_emplace(job.kernel.id, job.kernel);
   for (const Idea& each : step.ideas) ideas[each.id] = each;
 }
 
@@ -37,8 +37,28 @@ std::optional<Idea> Records::idea(const Id& id) const {
   return look_up(ideas, id);
 }
 
-std::optional<Judgement> Records::judgement(const Id& context, const Id& kernel) const {
-  return look_up(judgements, {context, kernel});
+void Records::confirm(const Id& context, const Kernel& kernel, const Confirmation& confirmation) {
+  const Id rival = standings({}, context)->fastest();
+  tables.at(context)->apply({.purpose = Purpose::confirm,
+                             .confirmation = confirmation,
+                             .rival = rival,
+                             .context = context,
+                             .kernel = kernel.id,
+                             .source = source_id(kernel),
+                             .judge_version = judge_version});
+}
+
+std::optional<Judgement> Records::standing(const Id& context, const Id& kernel) const {
+  const std::optional<Judgement> screening = look_up(judgements, {context, kernel});
+  if (!screening || standings({}, context)->revision() == 0) return screening;
+  return tables.at(context)->objection(kernel, source_id(kernels.at(kernel))).value_or(*screening);
+}
+
+std::shared_ptr<const Standings> Records::standings(const std::string& /*problem*/,
+                                                    const Id& context) const {
+  std::shared_ptr<Standings>& table = tables[context];
+  if (!table) table = std::make_shared<Standings>(Id(), context);
+  return table;
 }
 
 Page Records::newest_kernels(const std::string& problem, std::size_t limit,
@@ -56,7 +76,8 @@ Page Records::fastest_kernels(const std::string& problem, const Id& context, std
   std::map<std::string, Id> index;
   for (const auto& [key, each] : judgements) {
     const auto& [where, id] = key;
-    if (where != context || !each.measurement || kernels.at(id).problem != problem) continue;
+    if (where != context || kernels.at(id).problem != problem) continue;
+    if (standing(context, id)->verdict != Verdict::ok || !each.duplicate_of.empty()) continue;
     index[fmt::format("{:020.9f}/{}", each.measurement->time_ms, id)] = id;
   }
   return page_of(index, limit, after);

@@ -1,0 +1,79 @@
+// One entry of the log of all that is known of kernels. Entries are never changed or removed.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "evo/types/judgement.hpp"
+#include "evo/types/kernel.hpp"
+#include "util/json.hpp"
+
+namespace kevo {
+
+/// Why a kernel is run, or what the user did with it.
+enum class Purpose {
+  // Screenings: a quick verification and a time.
+  submit,      ///< The user's kernel.
+  screen,      ///< A new source: a reference, a seed or a model's.
+  retry,       ///< A failed kernel at its default knobs.
+  carry_over,  ///< One of the best kernels of an earlier context or of a bundle.
+  rejudge,     ///< Any other kernel from there.
+  tune,        ///< A knob variant.
+  // Closer tests.
+  confirm,
+  audit,
+  race,
+  export_check,
+  // The user's actions, which run nothing.
+  exported,
+  reject,
+  unreject,
+  pin,
+  unpin,
+};
+constexpr auto names_of(Purpose) {
+  return std::array{"submit", "screen",  "retry",    "carry_over", "rejudge",
+                    "tune",   "confirm", "audit",    "race",       "export_check",
+                    "export", "reject",  "unreject", "pin",        "unpin"};
+}
+
+constexpr bool is_screening(Purpose purpose) {
+  return purpose <= Purpose::tune;
+}
+
+struct Evidence {
+  Purpose purpose = Purpose::screen;
+  /// The outcome, with its case and seed. The first is for a screening or an audit, the second for
+  /// what races or times an export, and an action of the user's has neither.
+  std::optional<Judgement> judgement;
+  std::optional<Confirmation> confirmation;
+  Id rival;          ///< The kernel that it was raced against, if any.
+  std::string note;  ///< The folder of an export, or the user's reason.
+  Timestamp when = 0;
+
+  // The archive fills these in.
+  std::string problem;
+  Id version;  ///< Of the problem.
+  Id context;
+  Id kernel;
+  Id source;
+  int judge_version = 0;
+  Id baseline_version;
+
+  const Judgement* outcome() const {
+    return confirmation ? &confirmation->judgement : judgement ? &*judgement : nullptr;
+  }
+  bool failed() const { return outcome() != nullptr && outcome()->verdict != Verdict::ok; }
+};
+KEVO_DECLARE_JSON(Evidence);
+
+/// Shared by all knob variants of one source.
+inline Id source_id(const Kernel& kernel) {
+  return id_of({kernel.candidate.source});
+}
+
+/// Changes when a baseline is installed, upgraded or removed.
+Id baseline_version(const Validation& validation);
+
+}  // namespace kevo

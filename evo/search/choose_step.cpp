@@ -1,0 +1,218 @@
+// Chooses the next step: a problem, an island, a parent and an operation.
+#include <algorithm>
+#include <cmath>
+
+#include "evo/search/history.hpp"
+#include "evo/search/search_state.hpp"
+
+namespace kevo {
+namespace {
+
+/// How often the step goes straight to the best kernel while that keeps changing.
+constexpr double run_share = 0.8;
+/// How often, of the other steps, one goes to a protected lineage that is owed a try.
+constexpr double young_share = 0.5;
+/// A crossover's second parent is at most this much slower than its first.
+constexpr double partner_lag = 2;
+constexpr double large_gain = 0.1;
+
+struct StepTarget {
+  const std::string& problem;
+  ProblemSearch& search;
+  int index;
+  Island& island;
+};
+
+Step start_waiting_suggestion(SearchState& state, const std::vector<std::string>& problems,
+                              const Models& models, Timestamp now) {
+  for (const std::string& problem : problems) {
+    const auto waiting = state.saved.suggestions.find(problem);
+    if (waiting == state.saved.suggestions.end()) continue;
+    const std::optional<Idea> idea = state.archive.idea(waiting->second.front());
+    Step step = idea ? start_suggestion(state, *idea, models, now) : Step{};
+    if (idea && step.empty()) continue;
+    waiting->second.erase(waiting->second.begin());
+    if (waiting->second.empty()) state.saved.suggestions.erase(waiting);
+    if (!step.empty()) return step;
+  }
+  return {};
+}
+
+const std::string* choose_problem(SearchState& state, const std::vector<std::string>& problems,
+                                  Timestamp now) {
+  std::vector<const std::string*> ready;
+  std::vector<double> weights;
+  for (const std::string& problem : problems) {
+    const ProblemSearch* search = state.entered(problem);
+    if (search == nullptr || now < search->resting_until) continue;
+    if (!has_start(state, problem, now)) continue;
+    ready.push_back(&problem);
+    weights.push_back(state.saved.problems.weight(problem) * search->headroom());
+  }
+  return ready.empty() ? nullptr : ready[state.saved.random.weighted(weights)];
+}
+
+/// Whether the best kernel is a recent gain that has hardly been built on.
+bool is_on_a_run(const ProblemSearch& search) {
+  const Island& leading = search.islands[search.leader()];
+  return leading.steps_without_gain < 2 && leading.elites.front().children < 2;
+}
+
+std::size_t choose_island(const ProblemSearch& search, Random& random) {
+  std::vector<double> weights;
+  for (std::size_t index = 0; index < search.islands.size(); ++index) {
+    const double lead = index == search.leader() ? 2 : 1;
+    const double weight = lead * search.island_effort.weight(std::to_string(index));
+    weights.push_back(search.islands[index].elites.empty() ? 0 : weight);
+  }
+  return random.weighted(weights);
+}
+
+/// A fast elite of another design, from any island.
+std::optional<Member> choose_partner(const ProblemSearch& search, const Member& parent,
+                                     Random& random) {
+  std::vector<Member> partners;
+  std::vector<double> weights;
+  for (const Island& island : search.islands) {
+    for (const Member& elite : island.elites) {
+      const bool is_reference = search.reference && elite.source == search.reference->source;
+      const bool is_kin =
+          elite.source == parent.source || (elite.cell == parent.cell && elite.home == parent.home);
+      if (is_reference || is_kin || elite.time_ms > partner_lag * parent.time_ms) continue;
+      partners.push_back(elite);
+      weights.push_back(std::pow(parent.time_ms / elite.time_ms, 4));
+    }
+  }
+  if (partners.empty()) return std::nullopt;
+  return partners[random.weighted(weights)];
+}
+
+/// An idea that worked elsewhere and is new to the parent's lineage.
+struct TransferredIdea {
+  Idea idea;
+  ProvenIdea* record = nullptr;
+  double promise =
+      0;  ///< Up to 1, for a large gain on this very problem that has not yet travelled.
+};
+
+std::optional<TransferredIdea> best_transfer(SearchState& state, const ProblemSearch& search,
+                                             const Kernel& parent) {
+  const History history = history_of(parent, search, state.archive);
+  std::optional<TransferredIdea> best;
+  for (ProvenIdea& proven : state.saved.proven) {
+    if (proven.target != search.target) continue;
+    std::optional<Idea> idea = state.archive.idea(proven.idea);
+    if (!idea || !has_worked(*idea)) continue;
+    const double nearness = idea->problem == parent.problem ? 1 : 0.15;
+    const double size = std::min(1.0, (*idea->gain - 1) / large_gain);
+    const double promise = nearness * size / (1 + proven.uses);
+    if ((best && promise <= best->promise) || history.has_seen(idea->text)) continue;
+    best = {std::move(*idea), &proven, promise};
+  }
+  return best;
+}
+
+/// `priors` follows the order of Operation; zero rules one out.
+Operation choose_operation(const ProblemSearch& search, std::vector<double> priors,
+                           Random& random) {
+  for (std::size_t i = 0; i < priors.size(); ++i) {
+    priors[i] *= search.operations.weight(names_of(Operation{}).at(i));
+  }
+  return static_cast<Operation>(random.weighted(priors));
+}
+
+Step carry(SearchState& state, const StepTarget& target, const Idea& transfer, const Kernel& parent,
+           const Id& lineage, const Models& models, Timestamp now) {
+  const Idea idea{.id = state.new_id(target.problem, now),
+                  .problem = target.problem,
+                  .text = transfer.text,
+                  .category = transfer.category,
+                  .origin = transfer.origin,
+                  .model = transfer.model,
+                  .prompt = transfer.prompt,
+                  .parents = {transfer.id},
+                  .parent_kernel = parent.id,
+                  .operation = Operation::carry,
+                  .lineage = lineage,
+                  .island = target.index,
+                  .created = now};
+  Step step;
+  ask_for_code(state, idea, {}, models, now, step);
+  return step;
+}
+
+Step start_afresh(SearchState& state, const StepTarget& target, const Models& models,
+                  Timestamp now) {
+  const Member reference = target.search.reference.value_or(Member{});
+  target.island.count_child(reference.source);
+  Step step;
+  ask_for_ideas(state, target.problem, reference.kernel, target.index,
+                {.operation = Operation::fresh}, models, now, step);
+  return step;
+}
+
+/// `young` is the lineage that the step is owed to, if any.
+Step breed(SearchState& state, const StepTarget& target, const Member& parent,
+           ProtectedLineage* young, const Models& models, Timestamp now) {
+  Random& random = state.saved.random;
+  Island& island = target.island;
+  const std::optional<Member>& reference = target.search.reference;
+  if (reference && parent.source == reference->source)
+    return start_afresh(state, target, models, now);
+
+  const Kernel kernel = state.kernel(parent.kernel);
+  const std::optional<TransferredIdea> transfer = best_transfer(state, target.search, kernel);
+  const std::optional<Member> partner = choose_partner(target.search, parent, random);
+  // A carried idea costs a fraction of a step, and is how the gains of siblings add up.
+  const std::vector<double> priors{6, partner ? 1.0 : 0, young == nullptr ? 1.0 : 0,
+                                   transfer ? 20 * transfer->promise : 0};
+  PromptNotes notes{.operation = choose_operation(target.search, priors, random)};
+  if (const ProtectedLineage* own = island.lineage_of(parent.source)) notes.lineage = own->id;
+  if (notes.operation == Operation::fresh) return start_afresh(state, target, models, now);
+  if (notes.operation == Operation::carry) {
+    ++transfer->record->uses;
+    return carry(state, target, transfer->idea, kernel, notes.lineage, models, now);
+  }
+  if (notes.operation == Operation::crossover) notes.partner = partner->kernel;
+  if (young != nullptr) --young->tries;
+  island.count_child(parent.source);
+  ++target.search.steps_by_row[parent.cell.row];
+  Step step;
+  ask_for_ideas(state, target.problem, kernel.id, target.index, notes, models, now, step);
+  return step;
+}
+
+}  // namespace
+
+Step propose_step(SearchState& state, const std::vector<std::string>& problems,
+                  const Models& models, Timestamp now) {
+  if (!can_ask(models, PromptKind::code)) return {};
+  Step urgent = start_waiting_suggestion(state, problems, models, now);
+  if (urgent.empty()) urgent = start_initial_round(state, problems, models, now);
+  if (!urgent.empty() || !can_ask(models, PromptKind::ideas)) return urgent;
+
+  const std::string* problem = choose_problem(state, problems, now);
+  if (problem == nullptr) return {};
+  ProblemSearch& search = state.search_of(*problem);
+  Random& random = state.saved.random;
+  const bool presses_on = is_on_a_run(search) && random.chance(run_share);
+  const std::size_t index = presses_on ? search.leader() : choose_island(search, random);
+  search.refresh(index, now);
+  const StepTarget target{*problem, search, static_cast<int>(index), search.islands[index]};
+  if (presses_on) return breed(state, target, target.island.elites.front(), nullptr, models, now);
+  ProtectedLineage* young = random.chance(young_share) ? target.island.choose_protected() : nullptr;
+  const Member parent = young != nullptr ? young->best : target.island.choose_parent(random);
+  return breed(state, target, parent, young, models, now);
+}
+
+Step start_suggestion(SearchState& state, Idea idea, const Models& models, Timestamp now) {
+  const ProblemSearch* search = state.entered(idea.problem);
+  if (search == nullptr || !search->best() || !can_ask(models, PromptKind::code)) return {};
+  idea.parent_kernel = search->best()->kernel;
+  idea.island = static_cast<int>(search->leader());
+  Step step;
+  ask_for_code(state, idea, {}, models, now, step);
+  return step;
+}
+
+}  // namespace kevo
