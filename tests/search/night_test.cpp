@@ -100,7 +100,7 @@ TEST_CASE("a grid evicts only within a cell, and only for a faster kernel") {
 }
 
 TEST_CASE("a stalled island is sent the best by reference, and a stale one starts afresh") {
-  Campaign campaign{.reference = member("reference", 100, 0)};
+  ProblemSearch campaign{.reference = member("reference", 100, 0)};
   campaign.resize(2);
   campaign.islands[0].admit(member("best", 1, 1));
   campaign.islands[1].admit(member("worn", 1.5, 2, 1));
