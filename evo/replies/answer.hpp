@@ -15,8 +15,9 @@ Lines lines_of(std::string_view text);
 /// Ends every line with LF.
 std::string joined(const Lines& lines);
 
-/// What follows the reasoning that local servers leave in the text; empty if that never ends.
-std::string_view answer_in(std::string_view reply);
+/// The reply without the reasoning that a model left in its text, with LF line ends, and with plain
+/// spaces for no-break ones. Empty if the reasoning never ends.
+std::string answer_in(std::string_view reply);
 
 std::string lowercase(std::string_view text);
 

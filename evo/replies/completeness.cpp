@@ -70,6 +70,20 @@ bool defines_entry(std::string_view source, std::string_view name) {
   return false;
 }
 
+bool looks_like_source(std::string_view text) {
+  const std::string whole = code_of(text);
+  const std::string_view code = trim(whole);
+  const std::string_view first = trim(code.substr(0, code.find('\n')));
+  const std::string_view last = trim(code.substr(code.rfind('\n') + 1));
+  const auto is_directive = [](std::string_view line) {
+    return line.size() > 1 && line[0] == '#' && is_identifier_character(line[1]);
+  };
+  const bool begins = is_directive(first) || (first.find_first_of("(;{<") != npos &&
+                                              first.find_last_of(".:!?") != first.size() - 1);
+  const bool ends = is_directive(last) || last.ends_with('}') || last.ends_with(';');
+  return begins && ends && std::ranges::count(code, '{') == std::ranges::count(code, '}');
+}
+
 std::optional<std::string_view> find_placeholder(std::string_view source, std::string_view parent) {
   for (const std::string_view line : lines_of(source)) {
     const std::string_view text = trim(line);

@@ -15,7 +15,9 @@ namespace {
 
 constexpr std::size_t quote_bytes = 1200;
 
-enum class Marker { none, search, divider, replace };
+constexpr std::size_t min_marker_length = 4;
+
+enum class Marker { none, search, replace };
 
 struct Edit {
   Lines search;
@@ -28,12 +30,27 @@ struct Span {
   std::size_t end = 0;
 };
 
+/// How often the first character of the trimmed line is repeated.
+std::size_t run_length(std::string_view line) {
+  line = trim(line);
+  return line.empty() ? 0 : std::min(line.find_first_not_of(line.front()), line.size());
+}
+
+/// Models miscount the signs, and some write `------- SEARCH` and `+++++++ REPLACE`.
 Marker marker_in(std::string_view line) {
   line = trim(line);
-  if (line == "=======") return Marker::divider;
-  if (line.ends_with('>')) line = trim(line.substr(0, line.size() - 1));
-  if (line == "<<<<<<< SEARCH") return Marker::search;
-  return line == ">>>>>>> REPLACE" ? Marker::replace : Marker::none;
+  if (run_length(line) < min_marker_length) return Marker::none;
+  std::string_view rest = line.substr(run_length(line));
+  if (rest.ends_with('>')) rest.remove_suffix(1);
+  const std::string word = lowercase(trim(rest));
+  if (word == "search" && contains("<-", line.substr(0, 1))) return Marker::search;
+  return word == "replace" && contains(">+", line.substr(0, 1)) ? Marker::replace : Marker::none;
+}
+
+bool is_divider(std::string_view line) {
+  line = trim(line);
+  return line.starts_with('=') && line.size() >= min_marker_length &&
+         run_length(line) == line.size();
 }
 
 [[noreturn]] void reject_markers(std::size_t number) {
@@ -43,27 +60,35 @@ Marker marker_in(std::string_view line) {
                   number));
 }
 
+/// Of several rules of equals signs, only one as long as the opening marker divides.
+Edit divided(const Lines& body, std::size_t marker_length, std::size_t number) {
+  const bool several = std::ranges::count_if(body, is_divider) > 1;
+  const auto divides = [&](std::string_view line) {
+    return is_divider(line) && (!several || run_length(line) == marker_length);
+  };
+  if (std::ranges::count_if(body, divides) != 1) reject_markers(number);
+  const auto divider = std::ranges::find_if(body, divides);
+  return {.search = {body.begin(), divider}, .replacement = {divider + 1, body.end()}};
+}
+
 std::vector<Edit> read_edits(const Lines& lines) {
   std::vector<Edit> edits;
-  Marker last = Marker::replace;
+  std::size_t marker_length = 0;  // Zero between edits.
+  Lines body;
   for (const std::string_view line : lines) {
     const Marker marker = marker_in(line);
-    if (last == Marker::replace) {  // Between edits, where a divider may underline a heading.
-      if (marker == Marker::replace) reject_markers(edits.size() + 1);
-      if (marker != Marker::search) continue;
-      edits.emplace_back();
-      last = marker;
-    } else if (marker == Marker::none) {
-      (last == Marker::search ? edits.back().search : edits.back().replacement).push_back(line);
-    } else if (marker == (last == Marker::search ? Marker::divider : Marker::replace)) {
-      last = marker;
-    } else {
-      reject_markers(edits.size());
+    if (marker == Marker::none) {
+      body.push_back(line);
+      continue;
     }
+    if ((marker == Marker::search) != (marker_length == 0)) reject_markers(edits.size() + 1);
+    if (marker == Marker::replace) edits.push_back(divided(body, marker_length, edits.size() + 1));
+    marker_length = marker == Marker::search ? run_length(line) : 0;
+    body.clear();
   }
-  if (last != Marker::replace) {
+  if (marker_length != 0) {
     throw Error(fmt::format("The reply is truncated: edit {} has no `>>>>>>> REPLACE` line.",
-                            edits.size()));
+                            edits.size() + 1));
   }
   return edits;
 }
@@ -171,6 +196,11 @@ Lines replaced(const Lines& source, Span span, const Lines& replacement) {
 bool has_edits(const Lines& lines) {
   return std::ranges::any_of(
       lines, [](std::string_view line) { return marker_in(line) == Marker::search; });
+}
+
+bool quotes(std::string_view part, std::string_view whole) {
+  const std::vector<std::string> wanted = squeezed(lines_of(part)).lines;
+  return !occurrences(squeezed(lines_of(whole)).lines, wanted).empty();
 }
 
 ParsedCode apply_edits(const Lines& lines, std::string_view parent) {

@@ -10,6 +10,9 @@ namespace kevo::replies {
 
 bool has_edits(const Lines& lines);
 
+/// Whether the lines of `part` stand together in `whole`, ignoring whitespace.
+bool quotes(std::string_view part, std::string_view whole);
+
 /// Applies every edit in `lines`, each to the result of those before it, or none of them.
 ParsedCode apply_edits(const Lines& lines, std::string_view parent);
 

@@ -1,3 +1,5 @@
+// Fenced code as models write it. That is looser than CommonMark, which finds no code after a fence
+// that ends a line of prose, follows an HTML tag, or is indented further than its code.
 #pragma once
 
 #include <string>
@@ -11,11 +13,14 @@ struct FencedBlock {
   std::string tag;  ///< The language, in lower case; empty if none is given.
   Lines lines;      ///< Less the indentation of the opening fence.
   bool closed = false;
+  std::size_t last_line = 0;  ///< Its index in the whole text.
 };
 
-bool is_fence(std::string_view line);
+struct Markdown {
+  std::vector<FencedBlock> blocks;
+  Lines prose;  ///< All that is outside the blocks.
+};
 
-/// Only the last block can be unclosed.
-std::vector<FencedBlock> fenced_blocks(const Lines& lines);
+Markdown split_markdown(const Lines& lines);
 
 }  // namespace kevo::replies

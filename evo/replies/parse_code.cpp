@@ -29,30 +29,39 @@ bool is_cpp(const FencedBlock& block) {
   return std::ranges::find(tags, block.tag) != tags.end();
 }
 
-/// The closed blocks that could be a whole file, the likeliest first: later ones supersede drafts.
-std::vector<std::string> whole_files(const std::vector<FencedBlock>& blocks) {
-  std::vector<std::string> files;
-  std::vector<std::string> tagged_c;
+struct WholeFile {
+  ParsedCode code;
+  std::size_t last_line = 0;  ///< Its index in the reply.
+};
+
+/// The blocks that could be a whole file, the likeliest first: later ones supersede drafts.
+std::vector<WholeFile> whole_files(const std::vector<FencedBlock>& blocks) {
+  std::vector<WholeFile> files;
+  std::vector<WholeFile> otherwise_tagged;
   for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
-    if (!block->closed || block->lines.empty() || has_edits(block->lines)) continue;
-    if (is_cpp(*block)) files.push_back(joined(block->lines));
-    if (block->tag == "c") tagged_c.push_back(joined(block->lines));
+    if (block->lines.empty() || has_edits(block->lines) || block->tag == "diff") continue;
+    WholeFile file{.code = {.source = joined(block->lines)}, .last_line = block->last_line};
+    if (!block->closed && !looks_like_source(file.code.source)) continue;
+    (is_cpp(*block) ? files : otherwise_tagged).push_back(std::move(file));
   }
-  files.insert(files.end(), tagged_c.begin(), tagged_c.end());
+  files.insert(files.end(), otherwise_tagged.begin(), otherwise_tagged.end());
   return files;
 }
 
-ParsedCode whole_file(const Lines& lines, const Entry& entry) {
-  const std::vector<FencedBlock> blocks = fenced_blocks(lines);
-  const std::vector<std::string> files = whole_files(blocks);
-  for (const std::string& file : files) {
-    if (defines_entry(file, entry.name)) return {.source = file};
+WholeFile whole_file(const Lines& lines, const Entry& entry) {
+  std::vector<FencedBlock> blocks = split_markdown(lines).blocks;
+  if (blocks.empty() && looks_like_source(joined(lines))) {
+    blocks.push_back({.lines = lines, .closed = true});
   }
-  if (!blocks.empty() && !blocks.back().closed) {
-    return {.fault = "The reply is truncated: its code block is never closed. Write less."};
+  const std::vector<WholeFile> files = whole_files(blocks);
+  for (const WholeFile& file : files) {
+    if (defines_entry(file.code.source, entry.name)) return file;
   }
-  if (!files.empty()) return {.source = files.front()};  // `checked` says what it lacks.
-  return {.fault = "The reply has no code. Send the whole file in one fenced ```cpp block."};
+  if (!blocks.empty() && !blocks.back().closed && !blocks.back().lines.empty()) {
+    return {{.fault = "The reply is truncated: its code block is never closed. Write less."}};
+  }
+  if (!files.empty()) return files.front();  // `checked` says what it lacks.
+  return {{.fault = "The reply has no code. Send the whole file in one fenced ```cpp block."}};
 }
 
 ParsedCode checked(ParsedCode code, std::string_view parent, const Entry& entry) {
@@ -74,16 +83,19 @@ ParsedCode checked(ParsedCode code, std::string_view parent, const Entry& entry)
 }  // namespace
 
 ParsedCode parse_code(std::string_view reply, std::string_view parent, Target target) {
-  const Lines lines = lines_of(answer_in(reply));
+  const std::string answer = answer_in(reply);
+  const Lines lines = lines_of(answer);
   const Entry entry = entry_of(target);
-  if (!has_edits(lines)) return checked(whole_file(lines, entry), parent, entry);
+  const WholeFile file = whole_file(lines, entry);
+  ParsedCode whole = checked(file.code, parent, entry);
+  if (!has_edits(lines)) return whole;
 
-  // Beside edits, a plain block is most often a quotation, so it is only the second choice.
   ParsedCode edited = checked(apply_edits(lines, parent), parent, entry);
-  if (edited.fault.empty()) return edited;
-  ParsedCode whole = checked(whole_file(lines, entry), parent, entry);
-  const bool usable = whole.fault.empty() && parent.find(trim(whole.source)) == std::string::npos;
-  return usable ? whole : edited;
+  if (!whole.fault.empty() || quotes(whole.source, parent)) return edited;
+  if (!edited.fault.empty()) return whole;
+  // Both would do, and the later one is the model's last word, unless it only shows the result.
+  const Lines after_file(lines.begin() + static_cast<std::ptrdiff_t>(file.last_line), lines.end());
+  return has_edits(after_file) || quotes(whole.source, edited.source) ? edited : whole;
 }
 
 }  // namespace kevo

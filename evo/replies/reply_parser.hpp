@@ -16,16 +16,18 @@ struct ProposedIdea {
   std::optional<Category> category;  ///< From a leading tag such as "[memory]".
 };
 
-/// The items of a numbered or bulleted list, each with its continuation lines.
+/// The items of a numbered or bulleted list, each with its continuation lines. Of several lists,
+/// those whose items have tags, or else the longest.
 std::vector<ProposedIdea> parse_ideas(std::string_view reply);
 
 /// Exactly one member is set.
 struct ParsedCode {
   std::string source;
-  std::string fault;  ///< Why there is no source, worded so that the model can mend it.
+  std::string fault;  ///< Why there is no source, worded so that the model can fix it.
 };
 
-/// A fenced block that defines the target's entry point, or SEARCH/REPLACE edits to `parent`.
+/// A fenced block or a bare file that defines the target's entry point, or SEARCH/REPLACE edits to
+/// `parent`.
 ParsedCode parse_code(std::string_view reply, std::string_view parent, Target target);
 
 }  // namespace kevo

@@ -58,6 +58,26 @@ TEST_CASE("fences may be indented or made of tildes or longer") {
   CHECK(source_of("````cpp\n/*\n```\n*/\n" + entry + "````") == "/*\n```\n*/\n" + entry);
 }
 
+TEST_CASE("a kernel is found however loosely it is fenced") {
+  const std::string reply = GENERATE_COPY(
+      "It goes like this: " + fenced("cpp", entry), "Here it is. " + fenced("cpp", entry),
+      "<answer>\n```cpp\n" + entry + "```</answer>", "```cpp\nvoid run(Args a) {}```\nDone.",
+      "```cpp\n" + entry + "``` That is all.\nBye", "> ```cpp\n> " + entry + "> ```",
+      "1. Code:\n    ```cpp\n" + entry + "    ```", "```cpp\n" + entry,
+      "```markdown\nSo:\n" + fenced("cpp", entry) + "```",
+      "```cpp\nvoid run(Args a) {\n" + fenced("cpp", entry),
+      "I put it in ``` marks as asked.\n" + fenced("cpp", entry), fenced("kernel.cuh", entry),
+      entry);
+  CAPTURE(reply);
+  CHECK(source_of(reply) == entry);
+}
+
+TEST_CASE("a reply reads the same however it was saved") {
+  CHECK(source_of("\uFEFF" + fenced("cpp", entry)) == entry);
+  CHECK(source_of("```cpp\rvoid\u00A0run(Args a) {}\r```\r") == entry);
+  CHECK(texts_of("\uFEFF1. Tile\r2.\u00A0Fuse\r") == Texts{"Tile", "Fuse"});
+}
+
 TEST_CASE("chat text is never source") {
   CHECK_THAT(fault_of("Here is the kernel:\n" + entry), Contains("no code"));
   CHECK_THAT(fault_of(""), Contains("no code"));
@@ -90,7 +110,7 @@ TEST_CASE("an ordinary comment is no placeholder") {
 
 TEST_CASE("an unclosed block or edit is truncated") {
   CHECK_THAT(fault_of("```cuda\nint x ="), Contains("truncated"));
-  CHECK_THAT(fault_of("```cuda\n" + entry), Contains("truncated"));
+  CHECK_THAT(fault_of("```cuda\nvoid run(Args a) {\n  if (a.n) {}\n"), Contains("truncated"));
   CHECK_THAT(fault_of("<<<<<<< SEARCH\nint old;\n=======\nint"), Contains("truncated"));
 }
 
@@ -100,6 +120,30 @@ TEST_CASE("reasoning is not the answer") {
   CHECK_THAT(fault_of(draft + "</think>answer"), Contains("no code"));
   CHECK_THAT(fault_of("\n<think>\n" + draft), Contains("no code"));
   CHECK(texts_of("<think>\n1. draft\n</think>1. answer") == Texts{"answer"});
+}
+
+TEST_CASE("reasoning in other tags is left out wherever it stands") {
+  const std::string tag = GENERATE("thought", "thinking", "reasoning");
+  const std::string aside =
+      "<" + tag + ">\n" + edit("int old;\n", "int draft;\n") + "</" + tag + ">\n";
+  const std::string file = "int fresh;\n" + entry;
+  CHECK(source_of(aside + fenced("cpp", file)) == file);
+  CHECK(source_of(fenced("cpp", file) + aside) == file);
+}
+
+TEST_CASE("of an edit and a whole file the later one wins unless it only shows the result") {
+  const std::string file = "int fresh;\n" + entry;
+  CHECK(source_of(edit("int old;\n", "int draft;\n") + "No:\n" + fenced("cpp", file)) == file);
+  CHECK(source_of(fenced("cpp", "int draft;\n" + entry) + edit("int old;\n", "int fresh;\n")) ==
+        file);
+  CHECK(source_of(edit("b;\n", "int fresh;\n") + fenced("cpp", file), "a;\nb;\n") == "a;\n" + file);
+}
+
+TEST_CASE("markers may be miscounted") {
+  const std::string reply = GENERATE("<<<<<< SEARCH\na\n======\nb\n>>>>>> REPLACE",
+                                     "<<<<<<<SEARCH\na\n=========\nb\n>>>>>>>> replace",
+                                     "------- SEARCH\na\n=======\nb\n+++++++ REPLACE");
+  CHECK(source_of(reply, "a\n") == "b\n" + entry);
 }
 
 TEST_CASE("an edit matches exactly and then ignoring whitespace") {
@@ -126,7 +170,7 @@ TEST_CASE("unchanged source is no candidate") {
   CHECK_THAT(fault_of(fenced("cpp", "int old;\n" + entry)), Contains("changes nothing"));
 }
 
-TEST_CASE("only a whole line of seven equals signs divides an edit") {
+TEST_CASE("of several rules only the one as long as the markers divides an edit") {
   const std::string rule = GENERATE("// ==========\n", "=====\n", "========\n");
   CHECK(source_of(edit(rule + "a;\n", "b;\n"), rule + "a;\n") == "b;\n" + entry);
 }
@@ -165,6 +209,21 @@ TEST_CASE("ideas are the outermost items with their continuation lines") {
         Texts{"Tile Use 32. 1. load", "Fuse"});
   CHECK(texts_of("**1. Tile**\n\nUse 32.\n\n**2.** Fuse") == Texts{"Tile Use 32.", "Fuse"});
   CHECK(texts_of("No list here.\n1.\n").empty());
+}
+
+TEST_CASE("an analysis or a ranking is not taken for the ideas") {
+  const std::string reply = GENERATE(
+      "1. It reads 32 KB, all of it from memory.\n2. It adds.\n\nIdeas:\n\n1. [memory] Tile it\n2. "
+      "[fusion] Fuse it",
+      "### 1. Analysis\nSlow.\n### 2. Ideas\n1. [memory] Tile it\n2. [fusion] Fuse it",
+      "1. Bytes\n2. Flops\n\n- [memory] Tile it\n- `[fusion]` Fuse it",
+      "## Memory\n1. [memory] Tile it\n## Fusion\n1. [fusion] Fuse it",
+      "[memory] Tile it\n\n[fusion] Fuse it", "1. Bytes\n2. Flops\n1. Tile it\n2. Fuse it",
+      "(1) Tile it\n(2) Fuse it\n\nRanking:\n1. Fuse\n2. Tile", "1. Tile it\n1. Fuse it");
+  CAPTURE(reply);
+  CHECK(texts_of(reply) == Texts{"Tile it", "Fuse it"});
+  CHECK(texts_of("### 1. Tile\n[memory] It\n### 2. Fuse\n[fusion] It") ==
+        Texts{"Tile [memory] It", "Fuse [fusion] It"});
 }
 
 TEST_CASE("code among ideas is left out but a fenced list is read") {
