@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "evo/problem/used_files.hpp"
 #include "store/links.hpp"
 #include "util/error.hpp"
 
@@ -147,7 +148,8 @@ BundledProblem heading_of(const Archive& archive, const ProblemRecord& record, B
                          .target = problem.target,
                          .champion = champion_of(archive, record)};
   if (!record.built_in) {
-    for (const auto& [path, text] : problem.files) heading.files[path] = bundle.add_text(text);
+    for (const auto& [path, text] : used_files(problem))
+      heading.files[path] = bundle.add_text(text);
     for (const Tensor& input : problem.inputs) {
       if (input.file.empty()) continue;
       heading.files[input.file] = bundle.add_text(problem.data.at(input.name));
