@@ -107,8 +107,13 @@ int run(const Invocation& invocation) {
                           .until_idle = invocation.has("until-idle"),
                           .model = invocation.text("model"),
                           .price = invocation.text("price"),
+                          .effort = invocation.text("effort").value_or(""),
                           .budget_usd = invocation.number("budget")};
-  if (request.price && !request.model) throw UsageError("--price needs --model");
+  if (const auto header = invocation.text("header")) request.headers = {*header};
+  for (const std::string option : {"price", "effort", "header"}) {
+    if (invocation.has(option) && !request.model)
+      throw UsageError("--" + option + " needs --model");
+  }
   Client client;
   request.add.problems = client.problems(invocation.words);
   const api::Summary summary = Watcher(client).run(request);
@@ -151,7 +156,9 @@ Commands run_commands() {
                    {"seeds", "", "undo an earlier --no-seeds"},
                    {"model", "NAME", "use only this model, from kevo.toml or by its usual name"},
                    {"price", "IN,OUT", "that model's dollars for a million tokens"},
-                   {"budget", "USD", "spend at most this much more"}},
+                   {"effort", "LEVEL", "that model's reasoning effort, such as low or high"},
+                   {"header", "HEADER", "add a header to its requests, as 'Name: value'"},
+                   {"budget", "USD", "spend at most this much more; a paid model needs a budget"}},
        .run = run},
       {.usage = "pause [PROBLEM...]",
        .summary = "Stop searching these problems, or all, until `resume` or `run`",

@@ -14,20 +14,22 @@ namespace {
 using namespace config;
 
 BudgetSettings read_budget(const Setting& table) {
-  table.allow_keys({"usd", "usd_per_day", "tokens", "tokens_per_day"});
+  table.allow_keys({"usd", "usd_per_day", "tokens", "tokens_per_day", "usd_without_kernel"});
   BudgetSettings budget;
   read_number(table, "usd", budget.usd, 0);
   read_number(table, "usd_per_day", budget.usd_per_day, 0);
   read_integer(table, "tokens", budget.tokens, 0);
   read_integer(table, "tokens_per_day", budget.tokens_per_day, 0);
+  read_number(table, "usd_without_kernel", budget.usd_without_kernel, 0);
   return budget;
 }
 
-std::vector<ModelSettings> read_models(const Setting& list, const BudgetSettings& budget) {
+std::vector<ModelSettings> read_models(const Setting& list, const BudgetSettings& budget,
+                                       const KnownModels& known) {
   if (!list.is_array()) list.fail("models is not a list; start each model with [[models]]");
   std::vector<ModelSettings> models;
   for (const Setting& table : list.items()) {
-    ModelSettings model = read_model(table);
+    ModelSettings model = read_model(table, known.defaults_for(table));
     if (std::ranges::find(models, model.name, &ModelSettings::name) != models.end()) {
       table.at("name").fail(fmt::format(
           "two models are named '{}'; rename one, and give the provider's name as model",
@@ -127,12 +129,13 @@ ServiceSettings read_service(const Setting& table) {
 
 }  // namespace
 
-Config parse_config(std::string_view text, std::string_view path) {
+Config parse_config(std::string_view text, std::string_view path, const KnownModels& known) {
   const Setting file = Setting::parse(text, path);
   file.allow_keys({"budget", "models", "search", "judge", "workers", "service"});
   Config config;
   if (const Setting* table = file.find("budget")) config.budget = read_budget(*table);
-  if (const Setting* list = file.find("models")) config.models = read_models(*list, config.budget);
+  if (const Setting* list = file.find("models"))
+    config.models = read_models(*list, config.budget, known);
   if (const Setting* table = file.find("search")) config.search = read_search(*table);
   if (const Setting* table = file.find("judge")) config.judge = read_judge(*table);
   if (const Setting* list = file.find("workers")) config.judge.workers = read_workers(*list);
@@ -140,8 +143,8 @@ Config parse_config(std::string_view text, std::string_view path) {
   return config;
 }
 
-Config load_config(const std::filesystem::path& path) {
-  return parse_config(std::filesystem::exists(path) ? read_file(path) : "", path.string());
+Config load_config(const std::filesystem::path& path, const KnownModels& known) {
+  return parse_config(std::filesystem::exists(path) ? read_file(path) : "", path.string(), known);
 }
 
 }  // namespace kevo

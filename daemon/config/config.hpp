@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/config/known_models.hpp"
 #include "daemon/config/service_settings.hpp"
 #include "daemon/judging/judge_settings.hpp"
 #include "daemon/models/model_settings.hpp"
@@ -21,9 +22,9 @@ struct Config {
 };
 
 /// Throws Error with the file, the line and the cure; `path` is only for those messages.
-Config parse_config(std::string_view text, std::string_view path);
+Config parse_config(std::string_view text, std::string_view path, const KnownModels& known = {});
 
 /// A missing file is an empty one.
-Config load_config(const std::filesystem::path& path);
+Config load_config(const std::filesystem::path& path, const KnownModels& known);
 
 }  // namespace kevo

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "daemon/config/model_table.hpp"
 #include "daemon/models/keys.hpp"
+#include "daemon/models/wire/request.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/text.hpp"
@@ -23,21 +25,6 @@ std::optional<double> dollars_in(std::string_view text) {
   return whole && std::isfinite(value) && value >= 0 ? std::optional(value) : std::nullopt;
 }
 
-ModelSettings family_of(const std::string& name, const Setting& families) {
-  std::vector<std::string> patterns;
-  for (const Setting& table : families.items()) {
-    ModelSettings family = config::read_model(table);
-    if (fnmatch(family.name.c_str(), name.c_str(), 0) == 0) return family;
-    patterns.push_back(family.name);
-  }
-  throw Error(fmt::format(
-      "model '{}' is not in kevo.toml and matches none of {}; add a [[models]] entry with its "
-      "name, api and url",
-      name, fmt::join(patterns, ", ")));
-}
-
-}  // namespace
-
 Price parse_price(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, ',');
   const std::optional<double> input = dollars_in(parts.front());
@@ -50,28 +37,94 @@ Price parse_price(std::string_view text) {
   return {.input = *input, .output = *output};
 }
 
-ModelSettings model_by_name(const std::string& name, const std::optional<Price>& price,
-                            const BudgetSettings& budget, const std::filesystem::path& catalogue) {
-  const Setting file = Setting::parse(read_file(catalogue), catalogue.string());
-  file.allow_keys({"families", "prices"});
-  ModelSettings model = family_of(name, file.at("families"));
-  model.name = name;
-  if (const Setting* listed = file.at("prices").find(name)) {
-    model.usd_per_mtok = config::read_price(*listed);
-  }
-  if (price) model.usd_per_mtok = price;
-
-  if (models::find_key(model.key_env).empty()) {
-    throw Error(
-        fmt::format("model '{}' needs a key; set {} where kevod starts", name, model.key_env));
-  }
-  if (lacks_price(model, budget)) {
+ModelSettings known_model(const std::string& name, const KnownModels& known) {
+  const std::optional<ModelSettings> model = known.find(name);
+  if (!model) {
     throw Error(fmt::format(
-        "the price of model '{}' is not known, so the budget cannot hold; add --price INPUT,OUTPUT "
-        "in dollars for a million tokens",
+        "model '{}' is not in kevo.toml, nor of a family that kevo knows, such as claude-*, gpt-* "
+        "or VENDOR/NAME; add a [[models]] entry with its name, api and url",
         name));
   }
+  if (models::find_key(model->key_env).empty()) {
+    throw Error(
+        fmt::format("model '{}' needs a key; set {} where kevod starts", name, model->key_env));
+  }
+  return *model;
+}
+
+void apply_flags(const ModelFlags& flags, ModelSettings& model) {
+  if (model.url.empty() && !(flags.effort.empty() && flags.headers.empty())) {
+    throw Error(fmt::format("--effort and --header do not apply to model '{}', whose api is {}",
+                            model.name, name_of(model.api)));
+  }
+  if (flags.price) model.usd_per_mtok = parse_price(*flags.price);
+  if (!flags.effort.empty()) model.effort = flags.effort;
+  for (const std::string_view header : flags.headers) {
+    const std::size_t colon = header.find(':');
+    if (colon == std::string_view::npos) throw Error("write --header as 'Name: value'");
+    model.headers.push_back(models::make_header(header.substr(0, colon), header.substr(colon + 1)));
+  }
+  model.roles = ModelSettings{}.roles;
+}
+
+}  // namespace
+
+KnownModels::KnownModels(const std::filesystem::path& data) {
+  const std::filesystem::path path = data / "models.toml";
+  const Setting file = Setting::parse(read_file(path), path.string());
+  file.allow_keys({"families", "prices"});
+  for (const Setting& table : file.at("families").items()) {
+    // A pattern without an API refines the earlier family that matches it.
+    const bool refines = table.find("api") == nullptr;
+    families_.push_back(
+        config::read_model(table, refines ? find(table.at("name").text()) : std::nullopt));
+  }
+  for (const Setting& price : file.at("prices").members())
+    prices_[price.key()] = config::read_price(price);
+}
+
+std::optional<ModelSettings> KnownModels::find(const std::string& name) const {
+  std::optional<ModelSettings> model;
+  for (const ModelSettings& family : families_) {
+    if (fnmatch(family.name.c_str(), name.c_str(), 0) == 0) model = family;
+  }
+  if (model) model->name = name;
+  if (model && prices_.contains(name)) model->usd_per_mtok = prices_.at(name);
   return model;
+}
+
+std::optional<ModelSettings> KnownModels::defaults_for(const Setting& entry) const {
+  const Setting* name = entry.find(entry.find("model") != nullptr ? "model" : "name");
+  std::optional<ModelSettings> model = name != nullptr ? find(name->text()) : std::nullopt;
+  const Setting* api = entry.find("api");
+  if (!model || (api != nullptr && api->choice<Api>() != model->api)) return std::nullopt;
+  const Setting* url = entry.find("url");
+  if (url == nullptr) return api == nullptr ? model : std::nullopt;
+  // The provider's key must never go to another server.
+  const std::string provider = fmt::format("https://{}/", models::host_of(model->url));
+  return (url->text() + '/').starts_with(provider) ? model : std::nullopt;
+}
+
+std::vector<ModelSettings> models_for_run(std::vector<ModelSettings> configured,
+                                          const ModelFlags& flags, const BudgetSettings& budget,
+                                          const KnownModels& known) {
+  if (!flags.name.empty()) {
+    std::erase_if(configured, [&](const ModelSettings& model) { return model.name != flags.name; });
+    if (configured.empty()) configured.push_back(known_model(flags.name, known));
+    apply_flags(flags, configured.front());
+    if (lacks_price(configured.front(), budget)) {
+      throw Error(
+          fmt::format("the price of model '{}' is not known, so the budget cannot hold; add "
+                      "--price INPUT,OUTPUT in dollars for a million tokens",
+                      flags.name));
+    }
+  }
+  for (const ModelSettings& model : configured) {
+    if (const std::string why = missing_budget(model, budget); !why.empty()) {
+      throw Error(fmt::format("model '{}' cannot be called: {}", model.name, why));
+    }
+  }
+  return configured;
 }
 
 }  // namespace kevo

@@ -25,17 +25,18 @@ Keys keys_of(Api api) {
     keys.emplace_back("command");
     return keys;
   }
-  keys.insert(keys.end(), {"url", "model", "effort", "temperature", "cap_raises", "extra_json"});
+  keys.insert(keys.end(), {"url", "model", "effort", "temperature", "cap_raises", "extra_json",
+                           "headers", "mark_cache"});
   if (api == Api::openai) keys.emplace_back("cap_field");
   return keys;
 }
 
-Api read_api(const Setting& table) {
+Api read_api(const Setting& table, const std::optional<ModelSettings>& known) {
   Keys of_any_api = keys_of(Api::openai);
   of_any_api.emplace_back("command");
   table.allow_keys(of_any_api);
 
-  const auto api = table.at("api").choice<Api>();
+  const Api api = known ? known->api : table.at("api").choice<Api>();
   const Keys keys = keys_of(api);
   for (const Setting& member : table.members()) {
     if (std::ranges::find(keys, member.key()) == keys.end()) {
@@ -94,21 +95,41 @@ std::string read_extra_json(const Setting& setting) {
   return text;
 }
 
+std::vector<std::string> read_headers(const Setting& table) {
+  std::vector<std::string> headers;
+  for (const Setting& header : table.members()) {
+    const std::string& value = header.text();
+    try {
+      headers.push_back(models::make_header(header.key(), value));
+    } catch (const Error& error) {
+      header.fail(error.what());
+    }
+  }
+  return headers;
+}
+
 void read_endpoint(const Setting& table, ModelSettings& model) {
-  model.url = read_url(table.at("url"));
+  if (model.url.empty() || table.find("url") != nullptr) model.url = read_url(table.at("url"));
+  // The catalogue's reasoning would make the provider refuse such requests, or cut them off.
+  if (table.find("temperature") != nullptr || model.max_output_tokens < min_reasoning_tokens) {
+    model.effort.clear();
+    model.extra_json.clear();
+  }
   read(table, "model", model.model);
   read(table, "effort", model.effort);
   read_number(table, "temperature", model.temperature, 0, 2);
   read_integer(table, "cap_raises", model.cap_raises, 0, 4);
   if (const Setting* field = table.find("cap_field")) model.cap_field = field->choice<CapField>();
   if (const Setting* extra = table.find("extra_json")) model.extra_json = read_extra_json(*extra);
+  if (const Setting* headers = table.find("headers")) model.headers = read_headers(*headers);
+  if (const Setting* mark = table.find("mark_cache")) model.mark_cache = mark->boolean();
 }
 
 void read_limits(const Setting& table, ModelSettings& model) {
   read_integer(table, "concurrency", model.concurrency, 1, 256);
   read_seconds(table, "deadline_seconds", model.deadline_seconds);
   read_integer(table, "context_tokens", model.context_tokens, 1024, max_tokens);
-  model.max_output_tokens = std::min(model.max_output_tokens, model.context_tokens / 4);
+  model.max_output_tokens = std::min(model.max_output_tokens, model.context_tokens / 2);
   read_integer(table, "max_output_tokens", model.max_output_tokens, 16, max_tokens);
   if (model.max_output_tokens >= model.context_tokens) {
     table.at("max_output_tokens")
@@ -127,9 +148,9 @@ Price read_price(const Setting& table) {
   return price;
 }
 
-ModelSettings read_model(const Setting& table) {
-  ModelSettings model;
-  model.api = read_api(table);
+ModelSettings read_model(const Setting& table, const std::optional<ModelSettings>& known) {
+  ModelSettings model = known.value_or(ModelSettings{});
+  model.api = read_api(table, known);
   model.name = table.at("name").text();
   if (trim(model.name).empty()) table.at("name").fail("name is empty; give the model's name");
   if (const Setting* roles = table.find("roles")) model.roles = read_roles(*roles);

@@ -69,7 +69,7 @@ void Daemon::reload() {
   if (scheduler_.mode() != Mode::service) return;  // a run's --model and --budget must hold
   systemd::notify_reloading();
   try {
-    Config next = load_config(folders_.config_file());
+    Config next = load_config(folders_.config_file(), KnownModels(folders_.data()));
     scheduler_.reconfigure(next);
     config_ = std::move(next);
     spdlog::info("reloaded {}", folders_.config_file().string());

@@ -49,7 +49,7 @@ void leave_launcher(const fs::path& log_path) {
 
 int serve(Mode mode) {
   const Folders folders = locate_folders();
-  Config config = load_config(folders.config_file());
+  Config config = load_config(folders.config_file(), KnownModels(folders.data()));
   const bool has_models = !config.models.empty();
 
   Descriptor activated = systemd::activated_listener();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 
@@ -10,12 +12,13 @@ namespace {
 
 constexpr int format_version = 1;
 constexpr std::int64_t day_ms = std::int64_t{24} * 60 * 60 * 1000;
+constexpr std::size_t max_output_needs = 16;
 
 Json json_of(const Cost& cost) {
   return {{"usd", cost.usd}, {"tokens", cost.tokens}};
 }
 
-// Strict, unlike the vocabulary's JSON: a missing figure must not read as nothing spent.
+// Strict, unlike the shared types' JSON: a missing figure must not read as nothing spent.
 Cost cost_in(const Json& json) {
   return {.usd = json.at("usd").get<double>(), .tokens = json.at("tokens").get<std::int64_t>()};
 }
@@ -29,13 +32,15 @@ std::string amount(std::int64_t tokens) {
 }
 
 template <class T>
-std::string excess(std::string_view key, std::optional<T> cap, T spent, T worst) {
+std::string excess(std::string_view key, std::optional<T> cap, T spent, T worst,
+                   bool from_flag = false) {
   if (!cap || spent + worst <= *cap) return "";
-  return fmt::format(
-      "the budget cannot cover another call: {} of {} spent, and one can take {}; raise {} under "
-      "[budget]{}",
-      amount(spent), amount(*cap), amount(worst), key,
-      key.ends_with("day") ? " or wait for midnight UTC" : " or lower max_output_tokens");
+  const std::string cure =
+      from_flag ? "run again with a new --budget"
+                : fmt::format("raise {} under [budget]{}", key,
+                              key.ends_with("day") ? " or wait for midnight UTC" : "");
+  return fmt::format("the budget cannot cover another call: {} is left, and one can take {}; {}",
+                     amount(std::max(*cap - spent, T{})), amount(worst), cure);
 }
 
 }  // namespace
@@ -48,6 +53,8 @@ Ledger::Ledger(std::string_view text, const BudgetSettings& budget) : budget_(bu
       throw Error("the record of spending is from a newer kevo; upgrade this one");
     }
     day_ = json.at("day").get<std::int64_t>();
+    day_left_ = json.value("day_left", day_left_);
+    output_needs_ = json.value("output_needs", output_needs_);
     today_ = cost_in(json.at("today"));
     for (const auto& [model, cost] : json.at("spent").items()) spent_[model] = cost_in(cost);
     for (const Json& call : json.at("reserved")) {
@@ -60,10 +67,9 @@ Ledger::Ledger(std::string_view text, const BudgetSettings& budget) : budget_(bu
 }
 
 std::string Ledger::text() const {
-  Json json{{"version", format_version},
-            {"day", day_},
-            {"today", json_of(today_)},
-            {"spent", Json::object()},
+  Json json{{"version", format_version}, {"day", day_},
+            {"day_left", day_left_},     {"output_needs", output_needs_},
+            {"today", json_of(today_)},  {"spent", Json::object()},
             {"reserved", Json::array()}};
   for (const auto& [model, cost] : spent_) json["spent"][model] = json_of(cost);
   for (const auto& [ticket, call] : reservations_) {
@@ -73,15 +79,21 @@ std::string Ledger::text() const {
 }
 
 void Ledger::advance_to(Timestamp now) {
-  if (now / day_ms <= day_) return;
-  day_ = now / day_ms;
-  today_ = {};
+  const std::int64_t day = now / day_ms;
+  if (day < day_) {
+    day_left_ = day_;
+  } else if (day > day_) {
+    const bool put_right = day == day_left_ && day > day_ + 1;
+    if (!put_right) today_ = {};
+    day_left_ = 0;
+  }
+  day_ = day;
 }
 
 std::string Ledger::shortfall(const Cost& worst) const {
   const Cost total = spent();
   for (const std::string& why :
-       {excess("usd", budget_.usd, total.usd, worst.usd),
+       {excess("usd", budget_.usd, total.usd, worst.usd, budget_.usd_from_flag),
         excess("tokens", budget_.tokens, total.tokens, worst.tokens),
         excess("usd_per_day", budget_.usd_per_day, today_.usd, worst.usd),
         excess("tokens_per_day", budget_.tokens_per_day, today_.tokens, worst.tokens)}) {
@@ -106,6 +118,14 @@ void Ledger::settle(Ticket ticket, const Cost& actual) {
   reservations_.erase(ticket);
 }
 
+Cost Ledger::reserved_for(const std::string& model) const {
+  Cost total;
+  for (const auto& [ticket, call] : reservations_) {
+    if (call.model == model) total += call.worst;
+  }
+  return total;
+}
+
 Cost Ledger::spent() const {
   Cost total;
   for (const auto& [model, cost] : spent_) total += cost;
@@ -115,6 +135,17 @@ Cost Ledger::spent() const {
 Cost Ledger::spent_on(const std::string& model) const {
   const auto found = spent_.find(model);
   return found == spent_.end() ? Cost{} : found->second;
+}
+
+OutputNeeds Ledger::output_needs(const std::string& model) const {
+  const auto found = output_needs_.find(model);
+  return found == output_needs_.end() ? OutputNeeds{} : found->second;
+}
+
+void Ledger::add_output_need(const std::string& model, std::int64_t tokens) {
+  OutputNeeds& needs = output_needs_[model];
+  needs.push_back(tokens);
+  if (needs.size() > max_output_needs) needs.erase(needs.begin());
 }
 
 void Ledger::charge(const std::string& model, const Cost& cost) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "daemon/models/cost.hpp"
+#include "daemon/models/output_cap.hpp"
 
 namespace kevo::models {
 
@@ -17,7 +18,7 @@ class Ledger {
   Ledger(std::string_view text, const BudgetSettings& budget);
   std::string text() const;
 
-  /// Starts a new day if one has come. A clock that is set back starts none.
+  /// Starts a new day if one has come. A clock that is set back takes today's spending with it.
   void advance_to(Timestamp now);
 
   /// Which cap would be passed, and the cure, even if the calls in flight cost nothing. Or empty.
@@ -27,8 +28,14 @@ class Ledger {
   Ticket reserve(const std::string& model, const Cost& worst);
   void settle(Ticket ticket, const Cost& actual);
 
+  const BudgetSettings& budget() const { return budget_; }
+  Cost reserved_for(const std::string& model) const;
   Cost spent() const;
   Cost spent_on(const std::string& model) const;
+
+  /// Kept here because they decide the reservations, and must outlast a restart.
+  OutputNeeds output_needs(const std::string& model) const;
+  void add_output_need(const std::string& model, std::int64_t tokens);
 
  private:
   struct Reservation {
@@ -40,8 +47,10 @@ class Ledger {
 
   BudgetSettings budget_;
   std::map<std::string, Cost> spent_;
-  std::int64_t day_ = 0;  ///< Since the Unix epoch.
+  std::int64_t day_ = 0;       ///< Since the Unix epoch.
+  std::int64_t day_left_ = 0;  ///< What `day_` was before the clock was last set back.
   Cost today_;
+  std::map<std::string, OutputNeeds> output_needs_;
   std::map<Ticket, Reservation> reservations_;
   Ticket next_ticket_ = 0;
 };

@@ -27,6 +27,10 @@ constexpr std::chrono::milliseconds busy_tick{25};
 constexpr std::chrono::milliseconds idle_tick{500};
 constexpr std::size_t max_detail_bytes = 400;
 
+ModelPool::Time system_time() {
+  return {.wall = wall_time(), .monotonic = static_cast<Timestamp>(ms_since(Clock::time_point()))};
+}
+
 std::string one_line(std::string_view detail) {
   std::string line = shortened(trim(detail), max_detail_bytes);
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
@@ -52,15 +56,16 @@ void check_usable(const ModelSettings& model, const BudgetSettings& budget) {
 /// Carries out on one thread what the queues decide.
 struct ModelPool::State {
  public:
-  State(const std::vector<ModelSettings>& models, Ledger ledger, Callbacks callbacks, Clock clock)
+  State(const std::vector<ModelSettings>& models, Ledger ledger, Callbacks callbacks,
+        TimeSource clock)
       : callbacks_(std::move(callbacks)),
         clock_(std::move(clock)),
         keys_(models),
         ledger_(std::move(ledger)) {
     for (const ModelSettings& model : models) {
-      queues_.emplace_back(model, !keys_.key_of(model).empty());
+      queues_.emplace_back(model, ledger_.budget(), !keys_.key_of(model).empty());
     }
-    ledger_.advance_to(clock_());
+    ledger_.advance_to(clock_().wall);
     shown_ = status();
     thread_ = std::thread([this] { run(); });
   }
@@ -73,8 +78,7 @@ struct ModelPool::State {
 
   void send(Prompt prompt) {
     const std::lock_guard lock(mutex_);
-    const auto queue = std::ranges::find_if(
-        queues_, [&](const ModelQueue& one) { return one.settings().name == prompt.model; });
+    const auto queue = std::ranges::find(queues_, prompt.model, &ModelQueue::name);
     if (queue == queues_.end()) {
       throw Error(fmt::format("no model is named '{}'; add it to kevo.toml", prompt.model));
     }
@@ -82,8 +86,28 @@ struct ModelPool::State {
     http_.wake();
   }
 
+  void restrict_to(std::set<std::string> problems) {
+    const std::lock_guard lock(mutex_);
+    if (problems_ == problems) return;
+    problems_ = std::move(problems);
+    http_.wake();
+  }
+
+  bool in_flight(const std::string& problem) const {
+    const std::lock_guard lock(mutex_);
+    return problems_in_flight_.contains(problem);
+  }
+
+  void record_result(const std::string& model, KernelResult result, std::string reason) {
+    const Timestamp now = clock_().monotonic;
+    const std::lock_guard lock(mutex_);
+    const auto queue = std::ranges::find(queues_, model, &ModelQueue::name);
+    if (queue != queues_.end()) queue->record_result(result, std::move(reason), now);
+    http_.wake();
+  }
+
   std::vector<ModelStatus> status() const {
-    const Timestamp now = clock_();
+    const Timestamp now = clock_().monotonic;
     const std::lock_guard lock(mutex_);
     std::vector<ModelStatus> all;
     all.reserve(queues_.size());
@@ -112,7 +136,7 @@ struct ModelPool::State {
 
   void run() {
     while (!stopping_) {
-      locked([this, now = clock_()] { ledger_.advance_to(now); });
+      locked([this, now = clock_().wall] { ledger_.advance_to(now); });
       land_flights();
       for (ModelQueue& queue : queues_) serve(queue);
       announce();
@@ -124,7 +148,7 @@ struct ModelPool::State {
   void land_flights() {
     for (auto flight = flights_.begin(); flight != flights_.end();) {
       const bool over = flight->attempt->poll();
-      if (!over && clock_() < *flight->call.deadline) {
+      if (!over && clock_().monotonic < *flight->call.deadline) {
         ++flight;
         continue;
       }
@@ -136,13 +160,17 @@ struct ModelPool::State {
   }
 
   void serve(ModelQueue& queue) {
-    const Timestamp now = clock_();
+    const Timestamp now = clock_().monotonic;
     for (Reply& reply : locked([&] { return queue.give_up(ledger_, now); })) {
       deliver(queue, std::move(reply));
       locked([&] { queue.close_call(); });
     }
     while (!stopping_) {
-      std::optional<Call> call = locked([&] { return queue.next(ledger_, now); });
+      std::optional<Call> call = locked([&] {
+        std::optional<Call> next = queue.next(ledger_, problems_, now);
+        if (next) problems_in_flight_.insert(next->prompt.problem);
+        return next;
+      });
       if (!call) return;
       launch({.queue = &queue, .call = std::move(*call)});
     }
@@ -177,17 +205,22 @@ struct ModelPool::State {
     ModelQueue& queue = *flight.queue;
     const Cost cost =
         cost_of(outcome.usage.value_or(flight.call.worst), queue.settings().usd_per_mtok);
-    const std::optional<Reply> reply = locked([&, now = clock_()] {
-      return queue.conclude(std::move(flight.call), std::move(outcome), now);
+    const std::string problem = flight.call.prompt.problem;
+    const std::optional<Reply> reply = locked([&, now = clock_().monotonic] {
+      return queue.conclude(std::move(flight.call), std::move(outcome), ledger_, now);
     });
     if (reply) deliver(queue, *reply);
     locked([&] { ledger_.settle(flight.ticket, cost); });
     save_ledger();  // If this fails, the reservation that is on disk stands for the cost.
-    if (reply) locked([&] { queue.close_call(); });
+    locked([&] {
+      if (reply) queue.close_call();
+      problems_in_flight_.erase(problems_in_flight_.find(problem));
+    });
+    shown_.clear();  // A run that is ending may be waiting for this.
   }
 
   void deliver(ModelQueue& queue, Reply reply) {
-    reply.created = clock_();
+    reply.created = clock_().wall;
     try {
       callbacks_.on_reply(std::move(reply));
     } catch (const std::exception& error) {
@@ -212,13 +245,15 @@ struct ModelPool::State {
   }
 
   const Callbacks callbacks_;
-  const Clock clock_;
+  const TimeSource clock_;
   const Keys keys_;
   Http http_;
 
-  mutable std::mutex mutex_;  ///< Guards the next two.
+  mutable std::mutex mutex_;  ///< Guards the next four.
   Ledger ledger_;
   std::vector<ModelQueue> queues_;
+  ProblemFilter problems_;
+  std::multiset<std::string> problems_in_flight_;
 
   std::list<Flight> flights_;
   std::vector<ModelStatus> shown_;
@@ -227,17 +262,29 @@ struct ModelPool::State {
 };
 
 ModelPool::ModelPool(std::vector<ModelSettings> models, BudgetSettings budget,
-                     std::string_view ledger, Callbacks callbacks, Clock clock) {
+                     std::string_view ledger, Callbacks callbacks, TimeSource clock) {
   std::erase_if(models, [](const ModelSettings& model) { return model.api == Api::exchange; });
   for (const ModelSettings& model : models) check_usable(model, budget);
   state_ = std::make_unique<State>(models, Ledger(ledger, budget), std::move(callbacks),
-                                   clock ? std::move(clock) : wall_time);
+                                   clock ? std::move(clock) : system_time);
 }
 
 ModelPool::~ModelPool() = default;
 
 void ModelPool::send(Prompt prompt) {
   state_->send(std::move(prompt));
+}
+
+void ModelPool::restrict_to(std::set<std::string> problems) {
+  state_->restrict_to(std::move(problems));
+}
+
+bool ModelPool::in_flight(const std::string& problem) const {
+  return state_->in_flight(problem);
+}
+
+void ModelPool::record_result(const std::string& model, KernelResult result, std::string reason) {
+  state_->record_result(model, result, std::move(reason));
 }
 
 std::vector<ModelStatus> ModelPool::status() const {

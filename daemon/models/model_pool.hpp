@@ -4,10 +4,12 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "daemon/models/loss_limit.hpp"
 #include "daemon/models/model_settings.hpp"
 
 namespace kevo {
@@ -19,6 +21,7 @@ struct ModelStatus {
   int calls = 0;        ///< Queued or in flight.
   double spent_usd = 0;
   std::int64_t tokens = 0;
+  bool awaits_kernel = false;  ///< Its trouble would end with a good `record_result`.
 
   bool operator==(const ModelStatus&) const = default;
 };
@@ -38,19 +41,31 @@ class ModelPool {
     std::function<void()> on_change;
   };
 
-  using Clock = std::function<Timestamp()>;
+  struct Time {
+    Timestamp wall = 0;       ///< For the budget's days and the replies' dates.
+    Timestamp monotonic = 0;  ///< For deadlines and waits, which setting the clock must not move.
+  };
+  using TimeSource = std::function<Time()>;
 
   /// `ledger` is empty or the last one saved; calls that it shows in flight are charged in full.
   /// Throws Error for a model that cannot be used as configured. Exchanges are ignored. Reads
   /// the keys and the environment now and never again. Without a `clock`, the system's serves.
   ModelPool(std::vector<ModelSettings> models, BudgetSettings budget, std::string_view ledger,
-            Callbacks callbacks, Clock clock = {});
+            Callbacks callbacks, TimeSource clock = {});
   /// Abandons the calls in flight at once.
   ~ModelPool();
 
   /// Queues the prompt for `prompt.model`. It waits there while that model is unavailable.
   /// Throws Error if the pool has no such model.
   void send(Prompt prompt);
+
+  /// From now on, only these problems' prompts get new attempts. At first, all do.
+  void restrict_to(std::set<std::string> problems);
+  /// Whether an attempt at one of the problem's prompts is under way, or its reply is.
+  bool in_flight(const std::string& problem) const;
+
+  /// Says what came of a reply to a prompt for code. Spending on the model follows these.
+  void record_result(const std::string& model, KernelResult result, std::string reason);
 
   std::vector<ModelStatus> status() const;
   /// Settled spending, over all restarts and models.

@@ -4,18 +4,21 @@
 
 #include <algorithm>
 
+#include "util/text.hpp"
+
 namespace kevo::models {
 namespace {
 
 constexpr int max_paid_failures = 3;
-constexpr std::int64_t usual_bytes_per_token = 3;
+constexpr std::int64_t cap_step = 500;
 
 std::int64_t bytes_of(const Prompt& prompt) {
   return std::ssize(prompt.stable) + std::ssize(prompt.request);
 }
 
 bool is_answer(Result result) {
-  return result == Result::complete || result == Result::truncated || result == Result::refused;
+  return result == Result::complete || result == Result::truncated ||
+         result == Result::interrupted || result == Result::refused;
 }
 
 bool needs_operator(Result result) {
@@ -24,8 +27,11 @@ bool needs_operator(Result result) {
 
 }  // namespace
 
-ModelQueue::ModelQueue(ModelSettings settings, bool has_key)
-    : settings_(std::move(settings)), has_key_(has_key), usual_cap_(settings_.max_output_tokens) {}
+ModelQueue::ModelQueue(ModelSettings settings, const BudgetSettings& budget, bool has_key)
+    : settings_(std::move(settings)),
+      has_key_(has_key),
+      cap_(settings_),
+      losses_(budget.usd_without_kernel) {}
 
 void ModelQueue::push(Prompt prompt) {
   ++open_calls_;
@@ -34,19 +40,26 @@ void ModelQueue::push(Prompt prompt) {
   waiting_.push_back({.prompt = std::move(prompt), .reply = std::move(reply)});
 }
 
-std::optional<Call> ModelQueue::next(const Ledger& ledger, Timestamp now) {
+std::optional<Call> ModelQueue::next(const Ledger& ledger, const ProblemFilter& problems,
+                                     Timestamp now) {
   const int limit = health_.is_paused() ? 1 : settings_.concurrency;
-  if (waiting_.empty() || in_flight_ >= limit || !health_.may_call(now)) return std::nullopt;
-
-  const std::int64_t bytes = bytes_of(waiting_.front().prompt);
-  std::int64_t cap = waiting_.front().cap;
-  if (cap == 0) {
-    cap = shortfall(ledger, bytes, usual_cap_).empty() ? usual_cap_ : settings_.max_output_tokens;
+  const auto first = std::ranges::find_if(waiting_, [&](const Call& call) {
+    return !problems || problems->contains(call.prompt.problem);
+  });
+  if (first == waiting_.end() || in_flight_ >= limit || !health_.may_call(now) ||
+      !missing_budget(settings_, ledger.budget()).empty()) {
+    return std::nullopt;
   }
-  if (!ledger.can_reserve(worst_cost_at(bytes, cap))) return std::nullopt;
+  const std::int64_t bytes = bytes_of(first->prompt);
+  const std::int64_t cap = cap_for(ledger, *first);
+  const Cost worst = worst_cost_at(bytes, cap);
+  if (!ledger.can_reserve(worst) ||
+      !losses_.allows(worst.usd, full_call_usd(bytes), ledger.reserved_for(name()).usd, now)) {
+    return std::nullopt;
+  }
 
-  Call call = std::move(waiting_.front());
-  waiting_.pop_front();
+  Call call = std::move(*first);
+  waiting_.erase(first);
   ++in_flight_;
   call.cap = cap;
   call.worst = worst_usage_at(bytes, cap);
@@ -56,17 +69,20 @@ std::optional<Call> ModelQueue::next(const Ledger& ledger, Timestamp now) {
   return call;
 }
 
-std::optional<Reply> ModelQueue::conclude(Call call, Outcome outcome, Timestamp now) {
+std::optional<Reply> ModelQueue::conclude(Call call, Outcome outcome, Ledger& ledger,
+                                          Timestamp now) {
   --in_flight_;
   const Usage usage = outcome.usage.value_or(call.worst);
   call.reply.input_tokens += usage.input;
   call.reply.output_tokens += usage.output;
-  call.reply.usd += cost_of(usage, settings_.usd_per_mtok).usd;
+  const double usd = cost_of(usage, settings_.usd_per_mtok).usd;
+  call.reply.usd += usd;
+  losses_.spend(usd, now);
   if (settings_.api != Api::command && usage.output > call.cap) {
     overrun_ = std::max(overrun_, usage.output);
   }
 
-  const bool again = is_answer(outcome.result) ? take_answer(call, std::move(outcome), now)
+  const bool again = is_answer(outcome.result) ? take_answer(call, std::move(outcome), ledger, now)
                                                : take_failure(call, outcome, now);
   if (!again) return std::move(call.reply);
   waiting_.push_front(std::move(call));
@@ -76,22 +92,37 @@ std::optional<Reply> ModelQueue::conclude(Call call, Outcome outcome, Timestamp 
 std::vector<Reply> ModelQueue::give_up(const Ledger& ledger, Timestamp now) {
   std::vector<Reply> replies;
   std::erase_if(waiting_, [&](const Call& call) {
-    const bool late = call.deadline && now >= *call.deadline;
-    const bool too_dear = call.reply.ending == Ending::truncated &&
-                          !shortfall(ledger, bytes_of(call.prompt), call.cap).empty();
-    if (late || too_dear) replies.push_back(call.reply);
-    return late || too_dear;
+    bool hopeless = call.deadline && now >= *call.deadline;
+    if (call.reply.ending == Ending::truncated) {
+      const std::int64_t bytes = bytes_of(call.prompt);
+      const std::int64_t cap = cap_for(ledger, call);
+      const Cost worst = worst_cost_at(bytes, cap);
+      hopeless = hopeless || cap <= call.cap || !ledger.shortfall(worst).empty() ||
+                 !losses_.trouble(worst.usd, full_call_usd(bytes), now).empty();
+    }
+    if (hopeless) replies.push_back(call.reply);
+    return hopeless;
   });
   return replies;
+}
+
+void ModelQueue::record_result(KernelResult result, std::string reason, Timestamp now) {
+  if (costs_money(settings_)) losses_.record(result, std::move(reason), now);
 }
 
 ModelStatus ModelQueue::status(const Ledger& ledger, Timestamp now) const {
   const Cost spent = ledger.spent_on(settings_.name);
   ModelStatus status{
       .name = settings_.name, .calls = open_calls_, .spent_usd = spent.usd, .tokens = spent.tokens};
-  const Call* first = waiting_.empty() ? nullptr : &waiting_.front();
-  status.trouble = shortfall(ledger, first ? bytes_of(first->prompt) : last_prompt_bytes_,
-                             std::max(first ? first->cap : 0, settings_.max_output_tokens));
+  const std::int64_t bytes =
+      waiting_.empty() ? last_prompt_bytes_ : bytes_of(waiting_.front().prompt);
+  const Cost worst = worst_cost_at(bytes, cap_for(ledger, bytes));
+  status.trouble = missing_budget(settings_, ledger.budget());
+  if (status.trouble.empty()) status.trouble = ledger.shortfall(worst);
+  if (status.trouble.empty()) {
+    status.trouble = losses_.trouble(worst.usd, full_call_usd(bytes), now);
+    status.awaits_kernel = !status.trouble.empty();
+  }
   // With no prompt to probe it with, a paused model has to ask for one.
   const bool wants_probe = status.calls == 0 && health_.may_call(now);
   status.available = status.trouble.empty() && (!health_.is_paused() || wants_probe);
@@ -112,12 +143,29 @@ Cost ModelQueue::worst_cost_at(std::int64_t prompt_bytes, std::int64_t cap) cons
   return cost_of(worst_usage_at(prompt_bytes, cap), settings_.usd_per_mtok);
 }
 
-std::string ModelQueue::shortfall(const Ledger& ledger, std::int64_t prompt_bytes,
-                                  std::int64_t cap) const {
-  return ledger.shortfall(worst_cost_at(prompt_bytes, cap));
+double ModelQueue::full_call_usd(std::int64_t prompt_bytes) const {
+  return worst_cost_at(prompt_bytes, settings_.max_output_tokens).usd;
 }
 
-bool ModelQueue::take_answer(Call& call, Outcome outcome, Timestamp now) {
+std::int64_t ModelQueue::cap_for(const Ledger& ledger, std::int64_t prompt_bytes) const {
+  const OutputNeeds needs = ledger.output_needs(name());
+  const auto fits = [&](std::int64_t cap) {
+    return ledger.shortfall(worst_cost_at(prompt_bytes, cap)).empty();
+  };
+  const std::int64_t minimum = cap_.minimum(needs, prompt_bytes);
+  if (!fits(minimum)) return minimum;
+  std::int64_t cap = cap_.preferred(needs, prompt_bytes);
+  while (!fits(cap)) cap = std::max(cap - cap_step, minimum);
+  return cap;
+}
+
+std::int64_t ModelQueue::cap_for(const Ledger& ledger, const Call& call) const {
+  const std::int64_t bytes = bytes_of(call.prompt);
+  return call.reply.ending == Ending::truncated ? cap_.preferred({2 * call.cap}, bytes)
+                                                : cap_for(ledger, bytes);
+}
+
+bool ModelQueue::take_answer(Call& call, Outcome outcome, Ledger& ledger, Timestamp now) {
   health_.recover();
   // llama.cpp's Responses endpoint calls an answer complete even when the cap cut it.
   if (settings_.api == Api::openai_responses && outcome.result == Result::complete &&
@@ -129,7 +177,9 @@ bool ModelQueue::take_answer(Call& call, Outcome outcome, Timestamp now) {
   call.reply.detail = std::move(outcome.detail);
   if (outcome.result == Result::complete) {
     call.reply.ending = Ending::complete;
-    usual_cap_ = std::max(usual_cap_, call.cap);
+    if (outcome.usage) {
+      ledger.add_output_need(name(), outcome.usage->output + outcome.usage->output / 8);
+    }
     warning_.clear();
     return false;
   }
@@ -139,22 +189,30 @@ bool ModelQueue::take_answer(Call& call, Outcome outcome, Timestamp now) {
     return false;
   }
   call.reply.ending = Ending::truncated;
-  warning_ = fmt::format("a reply was cut at {} tokens; raise max_output_tokens or lower effort",
+  if (outcome.result == Result::interrupted) {
+    warning_ = "its last reply ended early: " + call.reply.detail;
+    return false;
+  }
+  ledger.add_output_need(name(), 2 * call.cap);
+  warning_ = fmt::format("a reply was cut at {} tokens; lower --effort, or raise max_output_tokens",
                          call.cap);
-  return raise_cap(call, now);
+  const bool has_time = now + 2 * (now - call.started) < *call.deadline;
+  return has_time && cap_for(ledger, call) > call.cap;
 }
 
 bool ModelQueue::take_failure(Call& call, const Outcome& outcome, Timestamp now) {
+  const bool raised = call.cap > settings_.max_output_tokens;
+  if (outcome.result == Result::rejected && (outcome.blames_cap || raised) &&
+      cap_.lower_below(call.cap)) {
+    return call.reply.ending != Ending::truncated;
+  }
   health_.fail({.trouble = trouble_of(outcome),
                 .needs_operator = needs_operator(outcome.result),
                 .hint_ms = outcome.retry_after_ms,
                 .started = call.started},
                now);
   if (call.reply.ending == Ending::failed) call.reply.detail = outcome.detail;
-  if (outcome.result == Result::rejected) {
-    usual_cap_ = settings_.max_output_tokens;  // A raised cap may be what did not fit.
-    return false;
-  }
+  if (outcome.result == Result::rejected) return false;
   const bool paid = !outcome.usage || outcome.usage->input + outcome.usage->output > 0;
   if (paid && ++call.paid_failures >= max_paid_failures) return false;
   // The prompt cannot be at fault, so it waits for as long as the model is away.
@@ -163,21 +221,11 @@ bool ModelQueue::take_failure(Call& call, const Outcome& outcome, Timestamp now)
   return true;
 }
 
-bool ModelQueue::raise_cap(Call& call, Timestamp now) const {
-  const std::int64_t room =
-      settings_.context_tokens - bytes_of(call.prompt) / usual_bytes_per_token;
-  const std::int64_t raised =
-      std::min({2 * call.cap, settings_.max_output_tokens << settings_.cap_raises, room});
-  const bool has_time = now + 2 * (now - call.started) < *call.deadline;
-  if (raised <= call.cap || !has_time) return false;
-  call.cap = raised;
-  return true;
-}
-
 std::string ModelQueue::trouble_of(const Outcome& outcome) const {
   std::string cure = "retrying";
   if (outcome.result == Result::rejected) {
-    cure = "check this model's settings";
+    cure = contains(outcome.detail, "header") ? "add it with --header, or headers in kevo.toml"
+                                              : "check this model's settings";
   } else if (outcome.result == Result::no_credit) {
     cure = "add credit or quota to the account, and kevo will carry on";
   } else if (outcome.result == Result::not_found) {

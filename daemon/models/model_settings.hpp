@@ -29,6 +29,9 @@ constexpr auto names_of(CapField) {
   return std::array{"max_tokens", "max_completion_tokens"};
 }
 
+/// Under this cap on output, a model that reasons seldom finishes a kernel.
+constexpr std::int64_t min_reasoning_tokens = 16'000;
+
 /// One `[[models]]` entry of kevo.toml.
 struct ModelSettings {
   std::string name;
@@ -40,14 +43,17 @@ struct ModelSettings {
   std::vector<PromptKind> roles{PromptKind::ideas, PromptKind::code, PromptKind::repair};
   int concurrency = 4;  ///< Calls at once; for the exchange, ideas prompts open for each problem.
   std::int64_t context_tokens = 128'000;
-  std::int64_t max_output_tokens = 16'000;  ///< Of a first try.
+  std::int64_t max_output_tokens = 64'000;  ///< Of a first try.
   int cap_raises = 2;                       ///< How often a truncated reply may double that.
-  double deadline_seconds = 1800;           ///< For one call, with all its retries.
+  double deadline_seconds = 3600;           ///< For one call, with all its retries.
   std::string model;                        ///< What the provider calls it, if that is not `name`.
   std::string effort;
   std::optional<double> temperature;
   std::optional<CapField> cap_field;  ///< If it is not set, the URL decides.
   std::string extra_json;             ///< An object whose members are added to each request.
+  std::vector<std::string> headers;   ///< Each as "Name: value".
+  /// Whether requests mark the prompt's stable part for caching. If not set, Anthropic's do.
+  std::optional<bool> mark_cache;
 
   bool operator==(const ModelSettings&) const = default;
 };
@@ -58,13 +64,19 @@ struct BudgetSettings {
   std::optional<double> usd_per_day;
   std::optional<std::int64_t> tokens;
   std::optional<std::int64_t> tokens_per_day;
+  double usd_without_kernel = 5;  ///< For each model, since its last kernel that compiled.
+  bool usd_from_flag = false;     ///< `usd` comes from `kevo run --budget`.
 
   bool operator==(const BudgetSettings&) const = default;
 };
 
+/// Whether it has a price above zero, or has none but takes a key on another machine.
+bool costs_money(const ModelSettings& model);
+
 /// Whether the budget caps money, but calls to this model could not be counted against it.
-inline bool lacks_price(const ModelSettings& model, const BudgetSettings& budget) {
-  return (budget.usd || budget.usd_per_day) && model.api != Api::exchange && !model.usd_per_mtok;
-}
+bool lacks_price(const ModelSettings& model, const BudgetSettings& budget);
+
+/// The cause and the cure if the model costs money and the budget has no cap. Or empty.
+std::string missing_budget(const ModelSettings& model, const BudgetSettings& budget);
 
 }  // namespace kevo

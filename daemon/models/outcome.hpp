@@ -17,7 +17,8 @@ struct Usage {
 
 enum class Result {
   complete,
-  truncated,
+  truncated,    ///< By the cap on output.
+  interrupted,  ///< Ended early for another reason, so a higher cap would not help.
   refused,      ///< The model declined to answer.
   rejected,     ///< The same request would fail again.
   transient,    ///< The same request may well work later.
@@ -34,6 +35,7 @@ struct Outcome {
   std::optional<Usage>
       usage;  ///< Unset where it is unknown: the attempt then costs its worst case.
   std::int64_t retry_after_ms = 0;
+  bool blames_cap = false;  ///< It was rejected, and may pass with a lower cap on output.
 };
 
 /// A failure for which nothing is billed.

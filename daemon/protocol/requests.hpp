@@ -50,8 +50,10 @@ struct RunRequest {
   bool until_idle = false;
   std::optional<std::string> model;
   std::optional<std::string> price;
+  std::string effort;
+  std::vector<std::string> headers;
   std::optional<double> budget_usd;
-  KEVO_MEMBERS(flat(add), seconds, until_idle, model, price, budget_usd)
+  KEVO_MEMBERS(flat(add), seconds, until_idle, model, price, effort, headers, budget_usd)
 };
 
 /// A kernel, an idea or both.

@@ -19,18 +19,14 @@ Config config_for(Backend& backend, const api::RunRequest& request) {
   if (request.budget_usd) {
     const double cap = backend.scheduler.models().spent_usd() + *request.budget_usd;
     config.budget.usd = std::min(cap, config.budget.usd.value_or(cap));
+    config.budget.usd_from_flag = config.budget.usd == cap;
   }
-  if (request.model) {
-    std::erase_if(config.models, [&](const auto& model) { return model.name != request.model; });
-    std::optional<Price> price;
-    if (request.price) price = parse_price(*request.price);
-    if (config.models.empty()) {
-      const auto catalogue = backend.folders.data() / "models.toml";
-      config.models.push_back(model_by_name(*request.model, price, config.budget, catalogue));
-    }
-    if (price) config.models[0].usd_per_mtok = price;
-    config.models[0].roles = ModelSettings{}.roles;
-  }
+  const ModelFlags flags{.name = request.model.value_or(""),
+                         .price = request.price,
+                         .effort = request.effort,
+                         .headers = request.headers};
+  config.models =
+      models_for_run(config.models, flags, config.budget, KnownModels(backend.folders.data()));
   return config;
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daemon/protocol/format.hpp"
+#include "evo/replies/reply_parser.hpp"
 
 namespace kevo {
 namespace {
@@ -26,8 +27,13 @@ ModelChoice choice_of(const ModelSettings& model) {
 }  // namespace
 
 ModelDesk::ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
-                     std::vector<ModelSettings> models, const BudgetSettings& budget)
-    : loop_(loop), archive_(archive), journal_(journal), signals_(signals) {
+                     const std::filesystem::path& ledger_file, std::vector<ModelSettings> models,
+                     const BudgetSettings& budget)
+    : loop_(loop),
+      archive_(archive),
+      journal_(journal),
+      signals_(signals),
+      ledger_(archive, ledger_file) {
   for (const auto& [sequence, prompt] : journal_.prompts()) {
     if (auto reply = archive_.reply(prompt.id)) replies_[prompt.id] = std::move(*reply);
   }
@@ -53,11 +59,11 @@ void ModelDesk::open_pool(std::vector<ModelSettings> models, const BudgetSetting
   pool_.reset();  // two pools would overwrite each other's ledger
   sent_.clear();
   pool_ = std::make_unique<ModelPool>(
-      std::move(models), budget, archive_.ledger(),
+      std::move(models), budget, ledger_.load(),
       ModelPool::Callbacks{
-          .save_ledger = [this](const std::string& ledger) { archive_.put_ledger(ledger); },
+          .save_ledger = [this](const std::string& ledger) { ledger_.save(ledger); },
           .on_reply = [this](const Reply& reply) { receive(reply); },
-          .on_change = [this] { loop_.post([this] { announce_trouble(); }); }});
+          .on_change = [this] { loop_.post([this] { signals_.wake(); }); }});
 }
 
 /// On the pool's thread.
@@ -76,14 +82,13 @@ void ModelDesk::receive(const Reply& reply) {
 }
 
 void ModelDesk::announce_trouble() {
-  for (const ModelStatus& model : pool_->status()) {
+  for (const ModelStatus& model : status()) {
     const std::string before = std::exchange(announced_trouble_[model.name], model.trouble);
     if (!model.trouble.empty() && model.trouble != before) {
       signals_.announce({.text = fmt::format("model {}: {}", model.name, model.trouble)});
     }
     signals_.outage(model.name, model.available ? "" : model.trouble);
   }
-  signals_.wake();
 }
 
 const ModelSettings* ModelDesk::settings_of(const std::string& model) const {
@@ -97,8 +102,18 @@ std::vector<ModelStatus> ModelDesk::status() const {
   for (const ModelSettings& model : models_) {
     const auto found = std::ranges::find(called, model.name, &ModelStatus::name);
     all.push_back(found != called.end() ? *found : ModelStatus{.name = model.name});
+    // Until its replies are judged, nobody knows that the money was lost.
+    if (all.back().awaits_kernel && has_unjudged_replies(model.name)) {
+      all.back().available = true;
+      all.back().trouble.clear();
+    }
   }
   return all;
+}
+
+bool ModelDesk::has_unjudged_replies(const std::string& model) const {
+  const auto is_its = [&](const auto& entry) { return entry.second.model == model; };
+  return std::ranges::any_of(awaited_, is_its) || std::ranges::any_of(replies_, is_its);
 }
 
 bool ModelDesk::available(const std::string& model) const {
@@ -127,6 +142,15 @@ bool ModelDesk::parked(const OpenPrompt& prompt) const {
   return (model == nullptr || model->api == Api::exchange) && !replies_.contains(prompt.id);
 }
 
+std::string ModelDesk::fault_in(const OpenPrompt& prompt, const std::string& text) const {
+  if (prompt.kind == PromptKind::ideas) {
+    return parse_ideas(text).empty() ? "The reply has no numbered or bulleted list of ideas." : "";
+  }
+  const Id parent = archive_.prompt(prompt.id).value().kernel;
+  const std::string source = archive_.kernel(parent).value_or(Kernel{}).candidate.source;
+  return parse_code(text, source, journal_.added(prompt.problem).problem->target).fault;
+}
+
 Step ModelDesk::tell(const OpenPrompt& prompt, const std::string& text) {
   const Reply reply{
       .prompt = prompt.id, .model = prompt.model, .text = text, .created = wall_time()};
@@ -150,8 +174,40 @@ void ModelDesk::process_replies() {
   for (const OpenPrompt& prompt : answered) {
     const Reply reply = replies_.at(prompt.id);
     if (!archive_.reply(prompt.id)) archive_.put_reply(reply);
-    process(prompt, reply);
+    const Step step = process(prompt, reply);
+    if (prompt.kind == PromptKind::ideas || reply.ending == Ending::failed) continue;
+    if (!step.kernels.empty()) {
+      awaited_[step.kernels.front().id] = {.problem = prompt.problem, .model = reply.model};
+      continue;
+    }
+    std::string reason = reply.ending == Ending::complete
+                             ? fault_in(prompt, reply.text)
+                             : fmt::format("{}, {}", name_of(reply.ending), reply.detail);
+    if (reason.empty()) reason = "it repeats a known kernel";
+    pool_->record_result(reply.model, KernelResult::unusable,
+                         headline(reason.substr(0, reason.find(". ")), 120));
   }
+  record_verdicts();
+  announce_trouble();
+}
+
+void ModelDesk::record_verdicts() {
+  std::erase_if(awaited_, [&](const auto& entry) {
+    const auto& [id, awaited] = entry;
+    if (std::ranges::any_of(journal_.pending(), [&](const auto& pending) {
+          return pending.second.kernel.id == entry.first;
+        })) {
+      return false;
+    }
+    const auto judgement = archive_.judgement(journal_.added(awaited.problem).record.context, id);
+    if (!judgement || judgement->verdict == Verdict::evaluator_error) return true;
+    const KernelResult result = judgement->verdict == Verdict::ok ? KernelResult::right
+                                : judgement->verdict == Verdict::compile_error
+                                    ? KernelResult::unusable
+                                    : KernelResult::wrong;
+    pool_->record_result(awaited.model, result, std::string(name_of(judgement->verdict)));
+    return true;
+  });
 }
 
 Step ModelDesk::process(const OpenPrompt& prompt, const Reply& reply) {
@@ -176,10 +232,14 @@ Step ModelDesk::process(const OpenPrompt& prompt, const Reply& reply) {
 }
 
 void ModelDesk::send(const ProblemNames& problems) {
+  pool_->restrict_to({problems.begin(), problems.end()});
   std::vector<const OpenPrompt*> waiting;
+  std::map<std::string, int> calls;
   for (const auto& [sequence, prompt] : journal_.prompts()) {
-    if (!parked(prompt) && !sent_.contains(prompt.id) && !replies_.contains(prompt.id) &&
-        std::ranges::count(problems, prompt.problem) > 0) {
+    if (std::ranges::count(problems, prompt.problem) == 0) continue;
+    if (sent_.contains(prompt.id)) {
+      ++calls[prompt.model];
+    } else if (!parked(prompt) && !replies_.contains(prompt.id)) {
       waiting.push_back(&prompt);
     }
   }
@@ -188,13 +248,23 @@ void ModelDesk::send(const ProblemNames& problems) {
   });
 
   for (const OpenPrompt* prompt : waiting) {
-    const auto calls = std::ranges::count_if(
-        sent_, [&](const auto& call) { return call.second == prompt->model; });
-    if (calls >= settings_of(prompt->model)->concurrency) continue;
+    // The rest wait here, where a more urgent prompt can still overtake them.
+    if (calls[prompt->model] >= settings_of(prompt->model)->concurrency) continue;
     if (archive_.reply(prompt->id)) continue;  // from the pool before `connect`, and on its way
     pool_->send(archive_.prompt(prompt->id).value());
-    sent_[prompt->id] = prompt->model;
+    sent_.insert(prompt->id);
+    ++calls[prompt->model];
   }
+}
+
+bool ModelDesk::awaits_result(const std::string& problem) const {
+  // The pool archives a reply before it ends the call, so this order misses none.
+  return pool_->in_flight(problem) ||
+         std::ranges::any_of(awaited_,
+                             [&](const auto& entry) { return entry.second.problem == problem; }) ||
+         std::ranges::any_of(journal_.prompts(), [&](const auto& entry) {
+           return entry.second.problem == problem && archive_.reply(entry.second.id);
+         });
 }
 
 bool ModelDesk::busy(const std::string& problem) const {

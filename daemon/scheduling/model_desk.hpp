@@ -4,19 +4,22 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "daemon/loop/event_loop.hpp"
 #include "daemon/models/model_pool.hpp"
 #include "daemon/scheduling/journal.hpp"
+#include "daemon/scheduling/ledger_store.hpp"
 
 namespace kevo {
 
 class ModelDesk {
  public:
   ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
-            std::vector<ModelSettings> models, const BudgetSettings& budget);
+            const std::filesystem::path& ledger_file, std::vector<ModelSettings> models,
+            const BudgetSettings& budget);
   ~ModelDesk();
 
   /// Changes the models, abandoning the calls in flight. If one cannot be used as configured, it
@@ -35,34 +38,51 @@ class ModelDesk {
   /// Whether it waits for `tell`: its model is the exchange, or is no longer configured.
   bool parked(const OpenPrompt& prompt) const;
 
+  /// Why the text would give no idea or kernel as a reply to the prompt. Or empty.
+  std::string fault_in(const OpenPrompt& prompt, const std::string& text) const;
+
   /// Archives a reply to a parked prompt, then gives it to the search.
   Step tell(const OpenPrompt& prompt, const std::string& text);
 
-  /// Gives the search the replies that are archived and that it has not seen. Closes the
-  /// unanswered prompts that describe an earlier version of their problem.
+  /// Gives the search the replies that are archived and that it has not seen, and tells the
+  /// pool what became of earlier ones. Closes the unanswered prompts that describe an earlier
+  /// version of their problem.
   void process_replies();
 
-  /// Sends these problems' prompts, no more at once than each model takes.
+  /// Sends these problems' prompts, no more at once than each model takes. The prompts of other
+  /// problems get no new attempts.
   void send(const ProblemNames& problems);
 
   /// Whether a model is working on one of the problem's prompts, or is about to.
   bool busy(const std::string& problem) const;
+  /// Whether a call for the problem is under way, or its reply or kernel is still to be judged.
+  bool awaits_result(const std::string& problem) const;
 
  private:
+  /// A kernel from a paid reply, whose verdict the pool has not heard.
+  struct AwaitedKernel {
+    std::string problem;
+    std::string model;
+  };
+
   const ModelSettings* settings_of(const std::string& model) const;
   void open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget);
   void receive(const Reply& reply);
   void announce_trouble();
+  void record_verdicts();
+  bool has_unjudged_replies(const std::string& model) const;
   Step process(const OpenPrompt& prompt, const Reply& reply);
 
   EventLoop& loop_;
   Archive& archive_;
   Journal& journal_;
   const Signals& signals_;
+  LedgerStore ledger_;
   std::vector<ModelSettings> models_;
   BudgetSettings budget_;
-  std::map<Id, std::string> sent_;  ///< The model of each prompt that is with the pool.
-  std::map<Id, Reply> replies_;     ///< By prompt, until the search has seen them.
+  std::set<Id> sent_;  ///< The prompts that are with the pool.
+  std::map<Id, AwaitedKernel> awaited_;
+  std::map<Id, Reply> replies_;  ///< By prompt, until the search has seen them.
   std::map<std::string, std::string> announced_trouble_;
   std::unique_ptr<ModelPool> pool_;  ///< Last, since its thread calls back into the rest.
 };

@@ -169,7 +169,7 @@ TEST_CASE_METHOD(Night, "a search survives bad kernels and kill -9, and its expo
   for (const ScriptedIdea& idea : scripted_ideas()) {
     CHECK(model.calls_for(idea.text) == (idea.text == winning_idea().text ? 3 : 2));
   }
-  const double reserved_output_usd = 16'000 * 10e-6;
+  const double reserved_output_usd = 64'000 * 10e-6;
   CHECK(end.at("spent_usd") > spent_before + reserved_output_usd);
 
   const Json funnel = end.at("problems").at(0).at("funnel");

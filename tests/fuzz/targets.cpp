@@ -42,7 +42,8 @@ void check_response(Api api, int status, std::string_view body) {
   const Outcome whole = read_in_pieces(api, status, body, body.size());
   require(essence_of(whole) == essence_of(read_in_pieces(api, status, body, 1 + body.size() % 7)),
           "it does not matter where the network cuts the bytes");
-  const bool answered = whole.result == Result::complete || whole.result == Result::truncated;
+  const bool answered = whole.result == Result::complete || whole.result == Result::truncated ||
+                        whole.result == Result::interrupted;
   require(answered || whole.text.empty(), "a failure has no text");
   require(!answered || status == 200, "an error status is no answer");
   const models::Usage usage = whole.usage.value_or(models::Usage{});
@@ -55,10 +56,11 @@ void fuzz_reply(std::string_view input) {
   for (const ProposedIdea& idea : parse_ideas(input)) {
     require(!trim(idea.text).empty(), "an idea has text");
   }
-  const std::string with_crlf = replace_all(std::string(input), "\n", "\r\n");
+  const std::string with_crlf = replace_all(
+      replace_all(replace_all(std::string(input), "\r\n", "\n"), "\r", "\n"), "\n", "\r\n");
   for (const auto& [target, entry] : {std::pair(Target::cuda, "plan"), {Target::cpu, "run"}}) {
     const ParsedCode code = parse_code(input, "", target);
-    check_code(code, input);
+    check_code(code, replies::answer_in(input));
     require(code.source.empty() || mentions(code.source, entry), "source has the entry point");
     require(code.source == parse_code(with_crlf, "", target).source, "line ends do not matter");
   }
@@ -68,7 +70,7 @@ void fuzz_edit(std::string_view input) {
   const std::string_view parent = input.substr(0, input.find("@@"));
   const std::string_view reply = input.substr(std::min(parent.size() + 2, input.size()));
   const ParsedCode code = parse_code(reply, parent, Target::cpu);
-  check_code(code, input);
+  check_code(code, std::string(parent) + replies::answer_in(reply));
   require(code.source.empty() || code.source != parent, "source differs from its parent");
   require(replies::has_edits(replies::lines_of(parent)) ||
               !replies::has_edits(replies::lines_of(code.source)),

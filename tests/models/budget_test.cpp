@@ -49,7 +49,7 @@ TEST_CASE("each cap stops calls before it can be passed") {
 
 TEST_CASE("calls in flight count and a restart charges them in full once") {
   const ScriptedHttp server(Script{{.status = 0, .end = HttpEnd::stall}});
-  Pool pool({model_at(server.url())}, {.usd = 2.5 * reservation_usd});
+  Pool pool({model_at(server.url())}, {.usd = 2.5 * reservation_usd, .usd_without_kernel = 100});
   for (int i = 0; i < 4; ++i) pool.send();
   REQUIRE(eventually([&] { return server.requests().size() >= 2; }));
   let_it_run();
@@ -94,7 +94,7 @@ TEST_CASE("an answer without usage costs its reservation") {
 
 TEST_CASE("a server that ignores the cap is reported and reserved for") {
   const ScriptedHttp server(Script{openai_completion("a", {.output_tokens = 1000})});
-  Pool pool({model_at(server.url())}, {.usd = 25});
+  Pool pool({model_at(server.url())}, {.usd = 25, .usd_without_kernel = 100});
   pool.send();
   pool.reply();
   CHECK_THAT(pool.trouble(), Contains("1000 tokens") && Contains("cap_field"));
@@ -112,14 +112,48 @@ TEST_CASE("cache reads and writes have their own prices") {
   CHECK(models::cost_of({.stated_usd = 3}, price).usd == 3);
 }
 
-TEST_CASE("a clock that is set back starts no new day") {
-  models::Ledger ledger("", {.tokens_per_day = 10});
-  ledger.advance_to(48 * hour);
-  ledger.settle(ledger.reserve("m", {.tokens = 10}), {.tokens = 10});
-  for (const Timestamp now : {hour, 71 * hour}) ledger.advance_to(now);
+TEST_CASE("a wrong clock neither renews a day's budget nor blocks a later day") {
+  constexpr Timestamp day = 24 * hour;
+  constexpr Timestamp today = 20'000 * day;
+  const auto [spent_at, then_at] = GENERATE_COPY(table<Timestamp, Timestamp>(
+      {{today + 365 * day, today}, {today + day, today}, {today, hour}}));
+  models::Ledger before("", {});
+  before.advance_to(spent_at);
+  before.settle(before.reserve("m", {.tokens = 10}), {.tokens = 10});
+  before.advance_to(then_at);
+
+  models::Ledger ledger(before.text(), {.tokens_per_day = 10});
+  ledger.advance_to(today);
   CHECK_FALSE(ledger.can_reserve({.tokens = 1}));
-  ledger.advance_to(72 * hour);
+  ledger.advance_to(today + day);
   CHECK(ledger.can_reserve({.tokens = 10}));
+  CHECK(ledger.spent().tokens == 10);
+}
+
+TEST_CASE("a model that costs money is not called without a cap") {
+  const ScriptedHttp server(Script{codeless});
+  Pool pool({model_at(server.url())}, BudgetSettings{});
+  pool.send();
+  CHECK_THAT(pool.trouble(), Contains("--budget") && Contains("[budget]"));
+  let_it_run();
+  CHECK(server.requests().empty());
+
+  CHECK(costs_money({.url = "https://example.org/v1", .key_env = "KEY"}));
+  CHECK_FALSE(
+      costs_money({.url = "https://example.org/v1", .key_env = "KEY", .usd_per_mtok = Price{}}));
+  CHECK_FALSE(costs_money({.url = server.url(), .key_env = "KEY"}));
+}
+
+TEST_CASE("the prompts of a problem that is not searched get no new attempt") {
+  const ScriptedHttp server(Script{codeless});
+  Pool pool({model_at(server.url())});
+  pool->restrict_to({"another"});
+  pool.send();
+  let_it_run();
+  CHECK(server.requests().empty());
+  CHECK_FALSE(pool->in_flight(""));
+  pool->restrict_to({""});
+  CHECK(pool.reply().ending == Ending::complete);
 }
 
 TEST_CASE("a pool refuses a damaged ledger and a model without a price") {

@@ -16,14 +16,19 @@ using Catch::StartsWith;
 
 const std::string local = "[[models]]\nname = 'm'\napi = 'openai'\nurl = 'http://127.0.0.1/v1'\n";
 
+const KnownModels& known() {
+  static const KnownModels models(source_dir() / "etc");
+  return models;
+}
+
 Config parse(std::string_view text) {
-  return parse_config(text, "kevo.toml");
+  return parse_config(text, "kevo.toml", known());
 }
 
 /// Only looks the name up: no test gives the result to a pool.
-ModelSettings named(const std::string& name, const std::optional<Price>& price = {},
-                    const BudgetSettings& budget = {}) {
-  return model_by_name(name, price, budget, source_dir() / "etc/models.toml");
+ModelSettings named(const std::string& name, const std::optional<std::string>& price = {},
+                    const BudgetSettings& budget = {.tokens = 1}) {
+  return models_for_run({}, {.name = name, .price = price}, budget, known()).at(0);
 }
 
 TEST_CASE("the smallest useful config has a budget and a model") {
@@ -44,7 +49,7 @@ usd_per_mtok = { input = 1.25, output = 10 }
   CHECK(config.models[0].key_env == "OPENAI_API_KEY");
   CHECK(config.models[0].usd_per_mtok.value().input == 1.25);
   CHECK(config.models[0].roles.size() == 3);
-  CHECK(config.models[0].max_output_tokens == 16'000);
+  CHECK(config.models[0].max_output_tokens == 64'000);
 }
 
 TEST_CASE("the example config is valid as it stands and with every key switched on") {
@@ -66,7 +71,8 @@ TEST_CASE("the example config is valid as it stands and with every key switched 
   CHECK(config.models[0].cap_field == CapField::max_tokens);
   CHECK(config.models[0].usd_per_mtok.value().cached_input == 0.125);
   CHECK(config.models[1].roles == std::vector{PromptKind::code, PromptKind::repair});
-  CHECK_THAT(config.models[1].extra_json, Contains("adaptive"));
+  CHECK(config.models[0].headers == std::vector<std::string>{"X-Title: kevo"});
+  CHECK(config.models[1].key_env == "ANTHROPIC_API_KEY");
   CHECK(config.models[2].command == std::vector<std::string>{"my-agent", "--print"});
   CHECK(config.models[3].api == Api::exchange);
 }
@@ -93,7 +99,7 @@ python = "py"
 )");
   const ModelSettings& model = config.models.at(0);
   CHECK((model.concurrency == 9 && model.cap_raises == 1 && model.deadline_seconds == 5));
-  CHECK((model.context_tokens == 8000 && model.max_output_tokens == 2000));
+  CHECK((model.context_tokens == 8000 && model.max_output_tokens == 4000));
   const SearchSettings& search = config.search;
   CHECK((search.islands == 3 && search.ideas == 5 && search.branches == 6));
   CHECK((search.repairs == 0 && !search.seeds && search.random_seed == 7));
@@ -162,11 +168,52 @@ TEST_CASE("a price is listed for the exact name or given but never guessed") {
   const Variable key("ANTHROPIC_API_KEY", "made-up");
   const BudgetSettings budget{.usd = 5};
   CHECK(named("claude-opus-5", {}, budget).usd_per_mtok.value().output == 25);
-  CHECK(named("claude-opus-5", parse_price("1.5, 7"), budget).usd_per_mtok.value().output == 7);
+  CHECK(named("claude-opus-5", "1.5, 7", budget).usd_per_mtok.value().output == 7);
   CHECK_THROWS_WITH(named("claude-opus-5-fast", {}, budget), Contains("--price"));
   for (const char* text : {"", "1", "1,2,3", "1,-2", "1,nan", "$1,2", "1x,2"}) {
-    CHECK_THROWS_WITH(parse_price(text), Contains("1.25,10"));
+    CHECK_THROWS_WITH(named("claude-opus-5", text), Contains("1.25,10"));
   }
+}
+
+TEST_CASE("a run refuses a hosted model with no budget") {
+  const Variable key("ANTHROPIC_API_KEY", "made-up");
+  CHECK_THROWS_WITH(named(GENERATE("claude-opus-5", "claude-new"), {}, {}), Contains("--budget"));
+}
+
+TEST_CASE("reasoning and caching are on where a known model needs to be asked") {
+  const auto found = [](const std::string& name) { return known().find(name).value(); };
+  CHECK_THAT(found("claude-opus-4-8").extra_json, Contains("adaptive"));
+  CHECK_THAT(found("claude-haiku-4-5").extra_json, Contains("budget_tokens"));
+  CHECK(found("claude-opus-5").extra_json.empty());
+  CHECK((found("gpt-5.4-mini").effort == "medium" && !found("gpt-5.4-mini").mark_cache));
+  CHECK((found("gpt-6.1-sol").mark_cache == true &&
+         found("gpt-6.1-sol").api == Api::openai_responses));
+  CHECK((found("anthropic/claude-x").mark_cache == true &&
+         found("anthropic/claude-x").api == Api::openai));
+}
+
+TEST_CASE("an entry takes a known model's settings only at its provider") {
+  const auto entry = [](const std::string& keys) {
+    return parse("[[models]]\nname = 'claude-opus-4-8'\n" + keys).models.at(0);
+  };
+  CHECK(entry("") == known().find("claude-opus-4-8"));
+  CHECK(entry("api = 'anthropic'\nurl = 'https://api.anthropic.com'").extra_json ==
+        entry("").extra_json);
+  CHECK(entry("temperature = 0.5").extra_json.empty());
+  CHECK(entry("api = 'anthropic'\nurl = 'https://api.anthropic.com.example.org'").key_env.empty());
+  CHECK_THROWS_WITH(entry("url = 'http://127.0.0.1/v1'"), Contains("api"));
+}
+
+TEST_CASE("the flags of a run set the effort and add headers") {
+  const auto with = [](const std::string& header) {
+    return models_for_run(parse(local).models, {.name = "m", .effort = "low", .headers = {header}},
+                          {}, known())
+        .at(0);
+  };
+  CHECK(with("a:b: c").effort == "low");
+  CHECK(with("a:b: c").headers == std::vector<std::string>{"a: b: c"});
+  CHECK_THROWS_WITH(with("a"), Contains("Name: value"));
+  CHECK_THROWS_WITH(with("Authorization: secret"), Contains("key_env") && !Contains("secret"));
 }
 
 }  // namespace

@@ -54,7 +54,8 @@ Variable::~Variable() {
 }
 
 Pool::Pool(std::vector<ModelSettings> models, const BudgetSettings& budget, std::string_view ledger)
-    : pool_(std::move(models), budget, ledger, callbacks(), [this] { return now_.load(); }) {}
+    : pool_(std::move(models), budget, ledger, callbacks(),
+            [this] { return ModelPool::Time{.wall = now_ + clock_error_, .monotonic = now_}; }) {}
 
 ModelPool::Callbacks Pool::callbacks() {
   const auto save_ledger = [this](const std::string& ledger) {

@@ -15,6 +15,8 @@ namespace kevo::test {
 inline const HttpResponse good = openai_completion("one\ntwo");
 inline const HttpResponse silence{.status = 0, .end = HttpEnd::stall};
 
+inline const BudgetSettings ample_budget{.tokens = 1'000'000'000, .usd_without_kernel = 1e9};
+
 constexpr Timestamp second = 1000;
 constexpr Timestamp minute = 60 * second;
 constexpr Timestamp hour = 60 * minute;
@@ -49,13 +51,15 @@ class Variable {
 /// A ModelPool whose clock stands still until it is moved, and which keeps what it hands out.
 class Pool {
  public:
-  explicit Pool(std::vector<ModelSettings> models, const BudgetSettings& budget = {},
+  explicit Pool(std::vector<ModelSettings> models, const BudgetSettings& budget = ample_budget,
                 std::string_view ledger = {});
 
   void send(const std::string& model = "m", const std::string& request = "request");
   void advance(Timestamp time) { now_ += time; }
+  void set_clock_error(Timestamp error) { clock_error_ = error; }
   /// Moves the clock on by `step` again and again, until `condition` holds.
   bool advance_until(Timestamp step, const std::function<bool()>& condition);
+  ModelPool* operator->() { return &pool_; }
   void fill_disk(bool full) { disk_full_ = full; }
 
   /// Waits for the next reply, and for its cost to be settled.
@@ -82,6 +86,7 @@ class Pool {
   std::atomic<int> changes_ = 0;
   std::atomic<bool> disk_full_ = false;
   std::atomic<Timestamp> now_ = hour * 24 * 20'000;  ///< A midnight.
+  std::atomic<Timestamp> clock_error_ = 0;
   ModelPool pool_;
 };
 

@@ -54,6 +54,25 @@ TEST_CASE("an Anthropic request marks the stable part for caching") {
         R"("system":[{"cache_control":{"type":"ephemeral"},"text":"S","type":"text"}]})");
 }
 
+TEST_CASE("the other APIs mark the stable part for caching when told to") {
+  CHECK_THAT(request_to({.mark_cache = true}).body,
+             Contains(R"([{"cache_control":{"type":"ephemeral"},"text":"S","type":"text"}])"));
+  CHECK(request_to({.api = Api::openai_responses, .mark_cache = true}).body ==
+        R"({"input":[{"content":[{"prompt_cache_breakpoint":{"mode":"explicit"},"text":"S",)"
+        R"("type":"input_text"}],"role":"developer"},{"content":"R","role":"user"}],)"
+        R"("max_output_tokens":99,"model":"m","prompt_cache_options":{"mode":"explicit"},)"
+        R"("store":false,"stream":true})");
+}
+
+TEST_CASE("extra headers are added and replace kevo's own") {
+  const Request request =
+      request_to({.api = Api::anthropic, .headers = {"Anthropic-Version: 2", "a: b"}});
+  CHECK(request.headers == std::vector<std::string>{"Content-Type: application/json",
+                                                    "Expect:", "x-api-key: secret",
+                                                    "Anthropic-Version: 2", "a: b"});
+  CHECK_THROWS_WITH(make_header("a", "b\r\nc: d"), Contains("one-line"));
+}
+
 TEST_CASE("optional settings reach the request") {
   const Node body = Node::parse(request_to({.model = "vendor/m",
                                             .effort = "high",

@@ -61,10 +61,16 @@ TEST_CASE("a plain answer is read in place of a stream") {
   CHECK(outcome.usage.value().input == 9);
 }
 
-TEST_CASE("only stop and end are success") {
+TEST_CASE("finish reasons are read as their providers mean them") {
   const auto [reason, result] = GENERATE(table<std::string, Result>({
       {"stop", Result::complete},
       {"end", Result::complete},
+      {"eos", Result::complete},
+      {"STOP", Result::complete},
+      {"a_new_reason", Result::transient},
+      {"MAX_TOKENS", Result::truncated},
+      {"model_length", Result::interrupted},
+      {"content_filter: RECITATION", Result::refused},
       {"length", Result::truncated},
       {"content_filter", Result::refused},
       {"tool_calls", Result::rejected},
@@ -72,6 +78,7 @@ TEST_CASE("only stop and end are success") {
       {"insufficient_system_resource", Result::transient},
   }));
   CHECK(stream(Api::openai, {finish(reason)}).result == result);
+  CHECK(stream(Api::openai, {delta("text"), finish("a_new_reason")}).text == "text");
 }
 
 TEST_CASE("a clean end without a stop reason is a failure of unknown cost") {

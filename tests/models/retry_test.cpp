@@ -158,14 +158,14 @@ TEST_CASE("an outage of hours costs nothing and heals by itself") {
 }
 
 TEST_CASE("a paused model with no prompt asks for one when a probe is due") {
-  const models::Ledger ledger("", {});
-  models::ModelQueue queue(model_at("unused"), true);
+  models::Ledger ledger("", ample_budget);
+  models::ModelQueue queue(model_at("unused"), ample_budget, true);
   Timestamp now = 0;
   for (int i = 0; i < 4; ++i) {
     now += hour;
     queue.push({});
-    REQUIRE(queue.conclude(queue.next(ledger, now).value(),
-                           models::free_failure(models::Result::rejected, "no"), now));
+    REQUIRE(queue.conclude(queue.next(ledger, {}, now).value(),
+                           models::free_failure(models::Result::rejected, "no"), ledger, now));
     queue.close_call();
   }
   CHECK_FALSE(queue.status(ledger, now).available);
@@ -191,14 +191,54 @@ TEST_CASE("a Responses answer that fills its cap is truncated whatever it claims
   CHECK(pool.reply().output_tokens == 200);
 }
 
-TEST_CASE("a cap that was needed is kept for later prompts") {
+TEST_CASE("a raised cap is kept for later prompts and over a restart") {
   const ScriptedHttp server(Script{cut_short, good});
   Pool pool({model_at(server.url())});
   for (int i = 0; i < 2; ++i) {
     pool.send();
     CHECK(pool.reply().ending == Ending::complete);
   }
-  CHECK(caps_in(server) == std::vector<std::int64_t>{100, 200, 200});
+  Pool restarted({model_at(server.url())}, ample_budget, pool.ledger());
+  restarted.send();
+  restarted.reply();
+  CHECK(caps_in(server) == std::vector<std::int64_t>{100, 200, 200, 200});
+}
+
+TEST_CASE("a cap that the server refuses is halved at no cost") {
+  const ScriptedHttp server([](const HttpRequest& request) {
+    const bool fits = models::Node::parse(request.body)["max_tokens"].count() <= 16'384;
+    return fits ? good : json_response(400, R"({"error":{"message":"max_tokens is too large"}})");
+  });
+  Pool pool({{.name = "m", .url = server.url()}});
+  for (int i = 0; i < 2; ++i) {
+    pool.send();
+    CHECK(pool.reply().ending == Ending::complete);
+  }
+  CHECK(caps_in(server) == std::vector<std::int64_t>{64'000, 32'000, 16'000, 16'000});
+}
+
+TEST_CASE("a reply that a higher cap would not help is not paid for again") {
+  const ScriptedHttp server(Script{json_response(200, R"({"status":"incomplete",
+      "incomplete_details":{"reason":"reasoning_deadline_exceeded"},"usage":{"output_tokens":9}})")});
+  Pool pool({model_at(server.url(), Api::openai_responses)});
+  pool.send();
+  CHECK(pool.reply().ending == Ending::truncated);
+  CHECK(server.requests().size() == 1);
+  CHECK_THAT(pool.trouble(), Contains("reasoning_deadline_exceeded"));
+}
+
+TEST_CASE("setting the clock ends no call and lengthens no wait") {
+  HttpResponse slow = good;
+  slow.chunks.front().delay = std::chrono::milliseconds(200);
+  const ScriptedHttp server(Script{json_response(500, ""), slow});
+  Pool pool({model_at(server.url())});
+  pool.send();
+  pool.trouble();
+  pool.set_clock_error(-hour * 24 * 365);
+  pool.advance(minute);
+  REQUIRE(eventually([&] { return server.requests().size() == 2; }));
+  pool.set_clock_error(hour * 24 * 365);
+  CHECK(pool.reply().ending == Ending::complete);
 }
 
 TEST_CASE("a reply stays truncated if the budget or the server refuses a higher cap") {

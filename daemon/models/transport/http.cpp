@@ -21,11 +21,6 @@ curl_socket_t open_socket(void*, curlsocktype, curl_sockaddr* address) {
   return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-bool is_local(std::string_view url) {
-  const std::string_view host = host_of(url);
-  return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
-}
-
 void aim(CURL* easy, const std::string& url, curl_slist* headers) {
   curl_easy_setopt(easy, CURLOPT_URL, url.c_str());
   curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -34,7 +29,7 @@ void aim(CURL* easy, const std::string& url, curl_slist* headers) {
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, connect_seconds);
   curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-  if (is_local(url)) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
+  if (is_loopback(url)) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
 }
 
 class Transfer : public Attempt {

@@ -17,17 +17,11 @@ void read_usage(const Node& counts, Usage& usage) {
   usage.input = uncached + usage.cache_reads + usage.cache_writes;
 }
 
-Result result_of_stop(std::string_view reason) {
-  if (reason == "end_turn" || reason == "stop_sequence") return Result::complete;
-  if (reason == "max_tokens" || reason == "model_context_window_exceeded") return Result::truncated;
-  return reason == "refusal" ? Result::refused : Result::rejected;
-}
-
 void read_ending(const Node& ending, const Node& counts, Draft& draft) {
   read_usage(counts, draft.usage);
   const std::string_view reason = ending["stop_reason"].text();
   if (reason.empty()) return;
-  draft.result = result_of_stop(reason);
+  draft.result = result_of_reason(reason, draft.text);
   draft.detail = "the stop reason is " + std::string(reason);
   const std::string_view category = ending["stop_details"]["category"].text();
   if (!category.empty()) draft.detail += ", category " + std::string(category);

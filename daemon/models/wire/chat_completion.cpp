@@ -18,13 +18,6 @@ Usage chat_usage_in(const Node& usage) {
       .stated_usd = usage["cost"].number()};
 }
 
-Result result_of_finish(std::string_view reason) {
-  if (reason == "stop" || reason == "end") return Result::complete;
-  if (reason == "length") return Result::truncated;
-  if (reason == "content_filter") return Result::refused;
-  return reason == "tool_calls" || reason == "function_call" ? Result::rejected : Result::transient;
-}
-
 }  // namespace
 
 void read_chat_completion(const Node& event, Draft& draft) {
@@ -32,6 +25,9 @@ void read_chat_completion(const Node& event, Draft& draft) {
   const Node message = choice["delta"].exists() ? choice["delta"] : choice["message"];
   draft.begun |= choice.exists();
   draft.text += message["content"].text();
+  for (const Node& part : message["content"].items()) {
+    if (part["type"].text() == "text") draft.text += part["text"].text();
+  }
   if (choice["error"].exists()) draft.error = choice["error"];
   if (!message["refusal"].text().empty()) {
     draft.result = Result::refused;
@@ -39,7 +35,7 @@ void read_chat_completion(const Node& event, Draft& draft) {
   }
   const std::string_view reason = choice["finish_reason"].text();
   if (!reason.empty() && !draft.result) {
-    draft.result = result_of_finish(reason);
+    draft.result = result_of_reason(reason, draft.text);
     draft.detail = "the finish reason is " + std::string(reason);
   }
   // Some servers repeat a running count: the last one holds, and only once the answer has ended.

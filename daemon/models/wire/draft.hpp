@@ -20,6 +20,9 @@ struct Draft {
   Node error;
 };
 
+/// The meaning of a finish or stop reason of any API, for an answer with this text.
+Result result_of_reason(std::string_view reason, std::string_view text);
+
 // Each takes one event of a stream, or a whole answer that was not streamed.
 void read_chat_completion(const Node& event, Draft& draft);
 void read_openai_response(const Node& event, Draft& draft);

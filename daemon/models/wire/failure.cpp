@@ -82,6 +82,9 @@ Outcome failure(int status, const Node& error, std::string_view message, std::st
       fmt::format("{}{}: {}", label,
                   overflow ? " (too long: lower context_tokens for this model)" : "", message));
   outcome.retry_after_ms = hint_in(error);
+  outcome.blames_cap =
+      overflow || has_any(clues, {"max_tokens", "max_completion_tokens", "max_output_tokens",
+                                  "maxoutputtokens", "max_new_tokens"});
   return outcome;
 }
 

@@ -38,7 +38,9 @@ void read_openai_response(const Node& event, Draft& draft) {
     draft.result = Result::complete;
   } else if (status == "incomplete") {
     const std::string_view reason = response["incomplete_details"]["reason"].text();
-    draft.result = reason == "content_filter" ? Result::refused : Result::truncated;
+    const Result named = result_of_reason(reason, "");
+    draft.result =
+        named == Result::refused || named == Result::truncated ? named : Result::interrupted;
     draft.detail = "the response is incomplete: " + std::string(reason);
   } else if (status == "failed") {
     draft.error = response["error"].exists() ? response["error"] : response;

@@ -24,6 +24,11 @@ Request listing_request(const ModelSettings& model, std::string_view key);
 /// Throws Error unless it is empty or an object that leaves the prompt and the cap alone.
 void check_extra_json(std::string_view text);
 
+/// "Name: value". Throws Error, without quoting the value, if that is not a header that may be set.
+std::string make_header(std::string_view name, std::string_view value);
+
+bool is_loopback(std::string_view url);
+
 /// "example.org" for "https://example.org:443/v1".
 std::string_view host_of(std::string_view url);
 

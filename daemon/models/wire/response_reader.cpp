@@ -19,7 +19,8 @@ Outcome outcome_of(Draft draft, std::string_view interruption) {
   } else {
     outcome.result = *draft.result;
     if (outcome.result != Result::complete) outcome.detail = std::move(draft.detail);
-    if (outcome.result == Result::complete || outcome.result == Result::truncated) {
+    if (outcome.result == Result::complete || outcome.result == Result::truncated ||
+        outcome.result == Result::interrupted) {
       outcome.text = std::move(draft.text);
     }
   }
