@@ -1,2 +1,2 @@
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
-kevo_library(kevo_store FOLDERS . bundle LINKS kevo_types ${ROCKSDB_LIBRARY})
+kevo_library(kevo_store FOLDERS . bundle LINKS kevo_evo ${ROCKSDB_LIBRARY})
