@@ -12,8 +12,8 @@
 
 #include "evo/search/archive_reader.hpp"
 #include "store/database.hpp"
-#include "store/outline.hpp"
 #include "store/records.hpp"
+#include "store/summary.hpp"
 
 namespace kevo {
 
@@ -75,7 +75,7 @@ class Archive : public ArchiveReader {
   // Scans. They take as long as the archive is large, so keep them off the loop's thread.
   /// The latest made first.
   void scan_kernels(const std::string& problem, Timestamp since,
-                    const std::function<void(const KernelOutline&)>& visit) const;
+                    const std::function<void(const KernelSummary&)>& visit) const;
   /// In the order of `best_ideas`.
   void scan_ideas(const std::string& problem, const std::function<void(const Idea&)>& visit) const;
   /// Oldest first. Replies that came in a bundle cost nothing here, and are left out.
@@ -117,7 +117,7 @@ class Archive : public ArchiveReader {
   /// Standings by context, fetched once for a whole scan.
   using StandingsInUse = std::map<Id, std::shared_ptr<const Standings>>;
 
-  KernelOutline read_outline(const std::string& problem, std::string_view row,
+  KernelSummary read_summary(const std::string& problem, std::string_view row,
                              StandingsInUse& in_use) const;
   std::string text(const Id& hash) const;
   Page page(const std::string& prefix, std::size_t limit, const std::string& after) const;

@@ -8,10 +8,10 @@ namespace kevo {
 namespace {
 
 /// An implementation counts once in each row, whichever of its tries got there.
-void count_in_funnel(Counters& counters, const Ticket& ticket, const Judgement& judgement) {
-  if (!ticket.repairs || *ticket.repairs > 1) return;
-  const bool first_try = *ticket.repairs == 0;
-  if (compiled(judgement) && !ticket.compiled) {
+void count_in_funnel(Counters& counters, const Provenance& provenance, const Judgement& judgement) {
+  if (!provenance.repairs || *provenance.repairs > 1) return;
+  const bool first_try = *provenance.repairs == 0;
+  if (compiled(judgement) && !provenance.compiled) {
     ++counters.compiled_within_one_repair;
     if (first_try) ++counters.compiled_first_try;
   }
@@ -49,8 +49,8 @@ void Batch::put_search_state(std::string state) {
   writes_[keys::search] = std::move(state);
 }
 
-QueuedJob Batch::queue_job(const Kernel& kernel, Purpose purpose, const Ticket& ticket) {
-  QueuedJob job{next_sequence(), kernel, purpose, ticket};
+QueuedJob Batch::queue_job(const Kernel& kernel, Purpose purpose, const Provenance& provenance) {
+  QueuedJob job{next_sequence(), kernel, purpose, provenance};
   QueuedJob stored = job;
   stored.kernel.candidate.source = put_text(kernel.candidate.source);
   writes_[keys::job(keys::rising(job.sequence))] = to_text(stored);
@@ -61,7 +61,7 @@ QueuedJob Batch::queue_job(const Kernel& kernel, Purpose purpose, const Ticket& 
 void Batch::put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded) {
   writes_[keys::kernel(stored.id)] = to_text(stored);
   writes_[keys::newest(stored.problem, keys::falling(sequence))] = stored.id;
-  writes_[indexes::outline_key(stored)] = row_of(indexes::outline_of(stored, loaded));
+  writes_[indexes::summary_key(stored)] = row_of(indexes::summary_of(stored, loaded));
   for (const Id& parent : stored.parents) writes_[keys::child(parent, stored.id)] = stored.id;
   ++counters(keys::counters(stored.problem)).kernels;
 }
@@ -72,7 +72,8 @@ void Batch::put_prompt(const Prompt& prompt) {
   writes_[keys::prompt(prompt.id)] = to_text(stored);
 }
 
-OpenPrompt Batch::open_prompt(const Prompt& prompt, const Id& version, const Ticket& ticket) {
+OpenPrompt Batch::open_prompt(const Prompt& prompt, const Id& version,
+                              const Provenance& provenance) {
   put_prompt(prompt);
   OpenPrompt open{.sequence = next_sequence(),
                   .id = prompt.id,
@@ -80,15 +81,15 @@ OpenPrompt Batch::open_prompt(const Prompt& prompt, const Id& version, const Tic
                   .version = version,
                   .kind = prompt.kind,
                   .model = prompt.model,
-                  .ticket = ticket};
+                  .provenance = provenance};
   writes_[keys::open_prompt(keys::rising(open.sequence))] = to_text(open);
   return open;
 }
 
 void Batch::finish_job(const QueuedJob& job, const Judgement& judgement) {
   writes_[keys::job(keys::rising(job.sequence))] = std::nullopt;
-  if (!job.ticket.repairs) return;
-  count_in_funnel(counters(keys::counters(job.kernel.problem)), job.ticket, judgement);
+  if (!job.provenance.repairs) return;
+  count_in_funnel(counters(keys::counters(job.kernel.problem)), job.provenance, judgement);
 }
 
 void Batch::put_evidence(const ProblemRecord& record, const Kernel& kernel, Evidence evidence) {
@@ -106,7 +107,7 @@ void Batch::put_evidence(const ProblemRecord& record, const Kernel& kernel, Evid
   evidence.baseline_version = baseline_version(record.validation);
   if (!is_screening(evidence.purpose)) return append_history(evidence);
 
-  append_screening(evidence, indexes::outline_key(*stored));
+  append_screening(evidence, indexes::summary_key(*stored));
   // A champion from before a driver upgrade, say, whose exports are still in use.
   if (evidence.judgement->verdict == Verdict::wrong &&
       archive_.standings(record)->has_served(kernel.id)) {
@@ -120,11 +121,11 @@ void Batch::append_history(const Evidence& evidence) {
   writes_[keys::history(evidence.problem, place)] = to_text(evidence);
 }
 
-void Batch::append_screening(const Evidence& evidence, const std::string& outline_key) {
+void Batch::append_screening(const Evidence& evidence, const std::string& summary_key) {
   const Id& context = evidence.context;
   const Judgement& judgement = evidence.judgement.value();
-  KernelOutline outline = outline_from(get(outline_key).value_or(""));
-  const Standing* earlier = outline.in(context);
+  KernelSummary summary = summary_from(get(summary_key).value_or(""));
+  const Standing* earlier = summary.in(context);
   if (earlier != nullptr && earlier->verdict == Verdict::ok) return;
 
   int attempt = 0;
@@ -133,9 +134,9 @@ void Batch::append_screening(const Evidence& evidence, const std::string& outlin
 
   Counters& counts = counters(keys::verdict_counts(evidence.problem, context));
   if (earlier != nullptr) indexes::count(counts, *earlier, -1);
-  indexes::set_standing(outline, context, judgement);
-  indexes::count(counts, *outline.in(context), 1);
-  writes_[outline_key] = row_of(outline);
+  indexes::set_standing(summary, context, judgement);
+  indexes::count(counts, *summary.in(context), 1);
+  writes_[summary_key] = row_of(summary);
 
   if (!judgement.duplicate_of.empty()) return;
   if (!judgement.code_hash.empty()) {

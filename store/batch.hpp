@@ -20,9 +20,9 @@ class Batch {
   void put_search_state(std::string state);
 
   /// Archives the kernel, unless it is there already, and queues it for its screening.
-  QueuedJob queue_job(const Kernel& kernel, Purpose purpose, const Ticket& ticket);
+  QueuedJob queue_job(const Kernel& kernel, Purpose purpose, const Provenance& provenance);
   void finish_job(const QueuedJob& job, const Judgement& judgement);
-  OpenPrompt open_prompt(const Prompt& prompt, const Id& version, const Ticket& ticket);
+  OpenPrompt open_prompt(const Prompt& prompt, const Id& version, const Provenance& provenance);
 
   /// Appends to the log, filling in whom and what the entry is about. A screening is left out if
   /// the kernel has passed one in that context.
@@ -50,7 +50,7 @@ class Batch {
   std::optional<std::string> get(const std::string& key) const;
   void put_prompt(const Prompt& prompt);
   void put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded);
-  void append_screening(const Evidence& evidence, const std::string& outline_key);
+  void append_screening(const Evidence& evidence, const std::string& summary_key);
   void append_history(const Evidence& evidence);
   std::uint64_t next_sequence();
   Id put_text(const std::string& text);

@@ -12,7 +12,7 @@
 #include <cstdio>
 #include <mutex>
 
-#include "store/marks.hpp"
+#include "store/sidecar_files.hpp"
 #include "util/synced_files.hpp"
 #include "util/text.hpp"
 
@@ -102,7 +102,7 @@ void create_database(const fs::path& folder, rocksdb::Options options) {
   fs::create_directories(draft);
   options.create_if_missing = true;
   open_database(draft, options);
-  marks::write_format(draft, archive_format);
+  sidecar_files::write_format(draft, archive_format);
   publish(draft, folder);
 }
 
@@ -156,7 +156,7 @@ struct Database::State {
   }
 
   void check_nothing_lost() {
-    if (reader()->GetLatestSequenceNumber() >= marks::read_writes(folder)) return;
+    if (reader()->GetLatestSequenceNumber() >= sidecar_files::read_writes(folder)) return;
     throw Error(fmt::format(
         "the archive {} is damaged: its latest writes are gone, as when a .log file is cut or "
         "removed. Restore a copy with `kevo restore`, or remove its file WRITES to go on without "
@@ -168,8 +168,8 @@ struct Database::State {
   void count_writes() noexcept try {
     if (!writable) return;
     const std::uint64_t count = db->GetLatestSequenceNumber();
-    if (count > marks::read_writes(folder) && db->SyncWAL().ok())
-      marks::write_writes(folder, count);
+    if (count > sidecar_files::read_writes(folder) && db->SyncWAL().ok())
+      sidecar_files::write_writes(folder, count);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   }
 
@@ -185,7 +185,7 @@ Database::Database(const fs::path& folder, Warn warn) : state_(std::make_unique<
     if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) {
       create_database(fs::weakly_canonical(folder), state_->options);
     }
-    state_->format = marks::read_format(folder);
+    state_->format = sidecar_files::read_format(folder);
   } catch (const fs::filesystem_error& error) {
     throw Error(
         fmt::format("cannot open the archive {}: {}", folder.string(), error.code().message()));
@@ -225,7 +225,7 @@ int Database::format() const {
 }
 
 void Database::raise_format() {
-  marks::write_format(state_->folder, archive_format);
+  sidecar_files::write_format(state_->folder, archive_format);
   state_->format = archive_format;
 }
 
@@ -292,8 +292,8 @@ void Database::checkpoint(const fs::path& folder) const {
   require(rocksdb::Checkpoint::Create(db.get(), &made), "copy");
   const std::unique_ptr<rocksdb::Checkpoint> checkpoint(made);
   require(checkpoint->CreateCheckpoint(fs::absolute(folder)), "copy");
-  marks::write_format(folder, state_->format);
-  marks::write_writes(folder, count);
+  sidecar_files::write_format(folder, state_->format);
+  sidecar_files::write_writes(folder, count);
 }
 
 void Database::compact(const std::stop_token& stop) {

@@ -55,9 +55,9 @@ std::optional<Judgement> Archive::standing(const Id& context, const Id& kernel) 
   return std::move(latest.judgement);
 }
 
-KernelOutline Archive::read_outline(const std::string& problem, std::string_view row,
+KernelSummary Archive::read_summary(const std::string& problem, std::string_view row,
                                     StandingsInUse& in_use) const {
-  KernelOutline kernel = outline_from(row);
+  KernelSummary kernel = summary_from(row);
   for (Standing& standing : kernel.standings) {
     if (standing.verdict != Verdict::ok) continue;
     auto& table = in_use[standing.context];

@@ -16,15 +16,15 @@ std::string rank_key(const std::string& problem, const Id& context, const Id& ke
   return keys::fastest(problem, context, keys::rising(keys::bits_of(time_ms)) + '/' + kernel);
 }
 
-std::string outline_key(const Kernel& kernel) {
-  return keys::outline(kernel.problem, keys::falling(kernel.created) + '/' + kernel.id);
+std::string summary_key(const Kernel& kernel) {
+  return keys::summary(kernel.problem, keys::falling(kernel.created) + '/' + kernel.id);
 }
 
 std::string cost_key(const Prompt& prompt, const Reply& reply) {
   return keys::cost(prompt.problem, keys::rising(reply.created) + '/' + prompt.id);
 }
 
-KernelOutline outline_of(const Kernel& stored, bool loaded) {
+KernelSummary summary_of(const Kernel& stored, bool loaded) {
   return {.id = stored.id,
           .source = stored.candidate.source,
           .origin = stored.origin,
@@ -50,7 +50,7 @@ ReplyCost cost_of(const Prompt& prompt, const Reply& reply) {
           .created = reply.created};
 }
 
-void set_standing(KernelOutline& kernel, const Id& context, const Judgement& screening) {
+void set_standing(KernelSummary& kernel, const Id& context, const Judgement& screening) {
   Standing standing{.context = context,
                     .verdict = screening.verdict,
                     .family = screening.family,

@@ -6,22 +6,22 @@
 #include <string>
 
 #include "evo/types/idea.hpp"
-#include "store/outline.hpp"
 #include "store/records.hpp"
+#include "store/summary.hpp"
 
 namespace kevo::indexes {
 
 std::string rank_key(const Idea& idea);
 std::string rank_key(const std::string& problem, const Id& context, const Id& kernel,
                      double time_ms);
-std::string outline_key(const Kernel& kernel);
+std::string summary_key(const Kernel& kernel);
 std::string cost_key(const Prompt& prompt, const Reply& reply);
 
-KernelOutline outline_of(const Kernel& stored, bool loaded);
+KernelSummary summary_of(const Kernel& stored, bool loaded);
 ReplyCost cost_of(const Prompt& prompt, const Reply& reply);
 
 /// Adds or replaces the kernel's standing in `context`.
-void set_standing(KernelOutline& kernel, const Id& context, const Judgement& screening);
+void set_standing(KernelSummary& kernel, const Id& context, const Judgement& screening);
 
 /// Adds the standing to the verdicts and duplicates, or with a `change` of -1 takes it away.
 void count(Counters& counters, const Standing& standing, int change);

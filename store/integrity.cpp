@@ -145,17 +145,17 @@ class IntegrityChecker {
       // Its place in the order is lost, so it goes after all others.
       expect(keys::newest(kernel.problem, keys::falling(0) + '/' + kernel.id), kernel.id);
     }
-    auto outline = indexes::outline_of(kernel, database_.get(keys::loaded(kernel.id)).has_value());
-    for (const Id& context : contexts_[kernel.problem]) check_standing(kernel, context, outline);
-    expect(indexes::outline_key(kernel), row_of(outline));
+    auto summary = indexes::summary_of(kernel, database_.get(keys::loaded(kernel.id)).has_value());
+    for (const Id& context : contexts_[kernel.problem]) check_standing(kernel, context, summary);
+    expect(indexes::summary_key(kernel), row_of(summary));
   }
 
-  void check_standing(const Kernel& kernel, const Id& context, KernelOutline& outline) {
+  void check_standing(const Kernel& kernel, const Id& context, KernelSummary& summary) {
     const std::vector<Evidence> screenings = archive_.screenings(context, kernel.id);
     if (screenings.empty()) return;
     const Judgement& latest = screenings.back().judgement.value_or(Judgement{});
-    indexes::set_standing(outline, context, latest);
-    const Standing& standing = *outline.in(context);
+    indexes::set_standing(summary, context, latest);
+    const Standing& standing = *summary.in(context);
     ++result.judgements;
     indexes::count(counters_[keys::verdict_counts(kernel.problem, context)], standing, 1);
     if (standing.duplicate) return;

@@ -97,8 +97,8 @@ inline Key fastest(const Name& name, const Id& context, const Key& place = {}) {
 inline Key best_idea(const Name& name, const Key& place = {}) {
   return "index/idea/" + name + '/' + place;
 }
-inline Key outline(const Name& name, const Key& place = {}) {
-  return "index/outline/" + name + '/' + place;
+inline Key summary(const Name& name, const Key& place = {}) {
+  return "index/summary/" + name + '/' + place;
 }
 inline Key cost(const Name& name, const Key& place = {}) {
   return "index/cost/" + name + '/' + place;

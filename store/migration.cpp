@@ -15,6 +15,7 @@ namespace {
 
 constexpr int kernels_in_a_batch = 1000;
 constexpr int released_judge_version = 1;
+constexpr std::string_view summary_prefix = "index/summary/";
 
 void rename_member(Json& object, const char* from, const char* to) {
   if (!object.contains(from)) return;
@@ -81,15 +82,16 @@ class Migration {
     int count = 0;
     database_.scan(keys::kernel({}), done_up_to, [&](std::string_view id, std::string_view value) {
       const auto kernel = parse_record<Kernel>(value);
-      const std::string outline_key = indexes::outline_key(kernel);
+      const std::string summary_key = indexes::summary_key(kernel);
       const bool loaded = database_.get(keys::loaded(kernel.id)).has_value();
-      batch_.writes_[outline_key] = row_of(indexes::outline_of(kernel, loaded));
+      batch_.writes_["index/outline/" + summary_key.substr(summary_prefix.size())] = std::nullopt;
+      batch_.writes_[summary_key] = row_of(indexes::summary_of(kernel, loaded));
       for (const ProblemRecord& record : contexts_[kernel.problem]) {
         const std::string key = "judgement/" + record.context + '/' + kernel.id;
         Evidence evidence = entry(record, kernel, purpose_by_origin(kernel.origin));
         evidence.judgement = decode<Judgement>(database_.get(key));
         if (!evidence.judgement) continue;
-        batch_.append_screening(evidence, outline_key);
+        batch_.append_screening(evidence, summary_key);
         batch_.writes_[key] = std::nullopt;
       }
       batch_.writes_[keys::migration] = id;
@@ -169,11 +171,12 @@ class Migration {
 
   /// A queued kernel's origin stood for its purpose, and was changed to suit that.
   void migrate_queues() {
-    each(keys::job(), [&](const std::string& key, const Json& value) {
+    each(keys::job(), [&](const std::string& key, Json value) {
+      rename_member(value, "ticket", "provenance");
       auto job = value.get<QueuedJob>();
       const Origin origin = job.kernel.origin;
       job.purpose = purpose_by_origin(origin);
-      if (origin == Origin::tuner && job.ticket.repairs) job.purpose = Purpose::retry;
+      if (origin == Origin::tuner && job.provenance.repairs) job.purpose = Purpose::retry;
 
       const auto archived = decode<Kernel>(database_.get(keys::kernel(job.kernel.id)));
       const bool is_old = archived && archived->created == job.kernel.created &&
@@ -181,7 +184,8 @@ class Migration {
       if (is_old) job.purpose = origin == Origin::tuner ? Purpose::rejudge : Purpose::carry_over;
       batch_.writes_[key] = to_text(job);
     });
-    each(keys::open_prompt(), [&](const std::string& key, const Json& value) {
+    each(keys::open_prompt(), [&](const std::string& key, Json value) {
+      rename_member(value, "ticket", "provenance");
       auto prompt = value.get<OpenPrompt>();
       const auto problem = decode<ProblemRecord>(database_.get(keys::problem(prompt.problem)));
       if (problem) prompt.version = problem->version;

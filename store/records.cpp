@@ -23,9 +23,9 @@ Counters& Counters::operator+=(const Counters& other) {
 
 KEVO_JSON_FIELDS(ProblemRecord, name, version, context, validation, judge_version, built_in, seeds,
                  paused, removed, added)
-KEVO_JSON_FIELDS(Ticket, round, model, repairs, compiled)
-KEVO_JSON_FIELDS(QueuedJob, sequence, kernel, purpose, ticket)
-KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, version, kind, model, ticket)
+KEVO_JSON_FIELDS(Provenance, round, model, repairs, compiled)
+KEVO_JSON_FIELDS(QueuedJob, sequence, kernel, purpose, provenance)
+KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, version, kind, model, provenance)
 KEVO_JSON_FIELDS(Interruption, kind, subject, text, began, ended)
 KEVO_JSON_FIELDS(Counters, kernels, duplicates, verdicts, champions, history, ideas, code_replies,
                  repair_replies, compiled_first_try, compiled_within_one_repair, verified_first_try,

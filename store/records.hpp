@@ -26,7 +26,7 @@ struct ProblemRecord {
 };
 
 /// Handed on from a prompt to its kernels, and from a kernel to its repair prompt.
-struct Ticket {
+struct Provenance {
   Id round;           ///< The prompt that began this line of work; empty if no proposal did.
   std::string model;  ///< The model that was asked that prompt.
   std::optional<int> repairs;  ///< Since the code prompt; not set for work outside the funnel.
@@ -38,7 +38,7 @@ struct QueuedJob {
   std::uint64_t sequence = 0;
   Kernel kernel;  ///< As proposed this time, which for a repeat differs from the archived one.
   Purpose purpose = Purpose::screen;
-  Ticket ticket;
+  Provenance provenance;
 };
 
 /// A prompt that has no reply, or whose reply the search has not yet seen.
@@ -49,7 +49,7 @@ struct OpenPrompt {
   Id version;  ///< Of the problem that it describes.
   PromptKind kind = PromptKind::ideas;
   std::string model;
-  Ticket ticket;
+  Provenance provenance;
 };
 
 /// Something that held the search up.
@@ -81,7 +81,7 @@ struct Counters {
 };
 
 KEVO_DECLARE_JSON(ProblemRecord);
-KEVO_DECLARE_JSON(Ticket);
+KEVO_DECLARE_JSON(Provenance);
 KEVO_DECLARE_JSON(QueuedJob);
 KEVO_DECLARE_JSON(OpenPrompt);
 KEVO_DECLARE_JSON(Interruption);

@@ -19,8 +19,8 @@ Page Archive::newest_kernels(const std::string& problem, const KernelFilter& fil
   std::size_t seen = 0;
   StandingsInUse in_use;
   if (limit == 0) return page;
-  database_.scan(keys::outline(problem), after, [&](std::string_view key, std::string_view row) {
-    const KernelOutline kernel = read_outline(problem, row, in_use);
+  database_.scan(keys::summary(problem), after, [&](std::string_view key, std::string_view row) {
+    const KernelSummary kernel = read_summary(problem, row, in_use);
     if (kernel.created < filter.since) return false;
     if (filter.passes(kernel)) page.ids.push_back(kernel.id);
     if (page.ids.size() == limit || ++seen == max_rows) page.next = key;
@@ -54,8 +54,8 @@ Page Archive::fastest_kernels(const std::string& problem, const KernelFilter& fi
   if (limit == 0 || filter.verdict.value_or(Verdict::ok) != Verdict::ok) return page;
   const auto visit = [&](std::string_view key, std::string_view id) {
     const auto kernel = decode<Kernel>(database_.get(keys::kernel(Id(id))));
-    const auto row = kernel ? database_.get(indexes::outline_key(*kernel)) : std::nullopt;
-    if (standing.passes(read_outline(problem, row.value_or(""), in_use))) page.ids.emplace_back(id);
+    const auto row = kernel ? database_.get(indexes::summary_key(*kernel)) : std::nullopt;
+    if (standing.passes(read_summary(problem, row.value_or(""), in_use))) page.ids.emplace_back(id);
     if (page.ids.size() == limit || ++seen == max_look_ups) page.next = key;
     return page.next.empty();
   };
@@ -64,10 +64,10 @@ Page Archive::fastest_kernels(const std::string& problem, const KernelFilter& fi
 }
 
 void Archive::scan_kernels(const std::string& problem, Timestamp since,
-                           const std::function<void(const KernelOutline&)>& visit) const {
+                           const std::function<void(const KernelSummary&)>& visit) const {
   StandingsInUse in_use;
-  database_.scan(keys::outline(problem), {}, [&](std::string_view /*key*/, std::string_view row) {
-    const KernelOutline kernel = read_outline(problem, row, in_use);
+  database_.scan(keys::summary(problem), {}, [&](std::string_view /*key*/, std::string_view row) {
+    const KernelSummary kernel = read_summary(problem, row, in_use);
     if (kernel.created >= since) visit(kernel);
     return kernel.created >= since;
   });

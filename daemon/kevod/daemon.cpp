@@ -49,10 +49,10 @@ Daemon::Daemon(EventLoop& loop, ControlServer& server, ControlSocket socket, Fol
 void Daemon::begin(bool after_crash) {
   if (after_crash) {
     const std::string text = "carrying on after kevod or its machine ended abruptly";
-    scheduler_.chronicle().note_moment("restart", text);
-    scheduler_.chronicle().announce({.kind = EventKind::restart, .text = text});
+    scheduler_.events().note_moment("restart", text);
+    scheduler_.events().announce({.kind = EventKind::restart, .text = text});
   } else if (scheduler_.mode() == Mode::service) {
-    scheduler_.chronicle().note_moment("start", "the service started");
+    scheduler_.events().note_moment("start", "the service started");
   }
   systemd::notify_ready();
 }
@@ -74,7 +74,7 @@ void Daemon::reload() {
     config_ = std::move(next);
     spdlog::info("reloaded {}", folders_.config_file().string());
   } catch (const std::exception& error) {
-    scheduler_.chronicle().announce(
+    scheduler_.events().announce(
         {.text = fmt::format("keeping the old settings: {}", error.what())});
   }
   systemd::notify_ready();
@@ -84,11 +84,11 @@ void Daemon::stop(const std::string& why) {
   if (std::exchange(stopping_, true)) return;
   spdlog::info("stopping: {}", why);
   systemd::notify_stopping();
-  scheduler_.journal().stop_chores();
+  scheduler_.store().stop_background_jobs();
   socket_.remove();
   server_.stop_serving();
   if (scheduler_.mode() == Mode::service) {
-    scheduler_.chronicle().note_moment("stop", "the service stopped: " + why);
+    scheduler_.events().note_moment("stop", "the service stopped: " + why);
   }
   loop_.stop();
 }
@@ -168,7 +168,7 @@ void Daemon::announce(const Event& event) {
        .kernel = event.kernel});
   if (event.kind == EventKind::champion) {
     hook_.fire("champion",
-               requests::champion_of(backend_, scheduler_.journal().added(event.problem)));
+               requests::champion_of(backend_, scheduler_.store().added(event.problem)));
   }
   for (const auto& [client, problems] : followers_) {
     if (!event.problem.empty() && std::ranges::count(problems, event.problem) == 0) continue;

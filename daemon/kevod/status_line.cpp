@@ -10,14 +10,14 @@ namespace kevo {
 
 std::string status_line(Scheduler& scheduler) {
   if (!scheduler.failure().empty()) return "halted: " + scheduler.failure();
-  const Journal& journal = scheduler.journal();
-  if (journal.problems().empty()) return "no problem has been added";
+  const SearchStore& store = scheduler.store();
+  if (store.problems().empty()) return "no problem has been added";
 
   std::map<std::string, int> problems;
   std::int64_t kernels = 0;
-  for (const auto& [name, added] : journal.problems()) {
+  for (const auto& [name, added] : store.problems()) {
     ++problems[scheduler.state(name)];
-    kernels += journal.archive().counters(added.record).kernels;
+    kernels += store.archive().counters(added.record).kernels;
   }
   std::vector<std::string> states;
   states.reserve(problems.size());

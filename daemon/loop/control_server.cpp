@@ -100,7 +100,7 @@ struct ControlServer::State {
         turn_away(socket.get(),
                   fmt::format("kevod has {} clients already. Try later", max_clients));
       } else {
-        admit(std::move(socket));
+        enter(std::move(socket));
       }
     }
   }
@@ -114,7 +114,7 @@ struct ControlServer::State {
     respite.async_wait(resume);
   }
 
-  void admit(Descriptor socket) {
+  void enter(Descriptor socket) {
     const auto client =
         std::make_shared<Client>(Client{++last_id, Stream(context, socket.release())});
     clients[client->id] = client;

@@ -1,4 +1,4 @@
-// Chooses the dataset's rows from the kernels' outlines.
+// Chooses the dataset's rows from the kernels' summaries.
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -9,13 +9,13 @@ namespace kevo::dataset {
 namespace {
 
 struct Entry {
-  const KernelOutline* kernel;
+  const KernelSummary* kernel;
   const Standing* standing;
 
   bool right() const { return standing->verdict == Verdict::ok; }
 };
 
-const Standing* standing_of(const KernelOutline& kernel, const Id& present_context) {
+const Standing* standing_of(const KernelSummary& kernel, const Id& present_context) {
   const Standing* present = kernel.in(present_context);
   return present != nullptr || kernel.standings.empty() ? present : &kernel.standings.front();
 }
@@ -26,10 +26,10 @@ bool passes(const Entry& entry, const api::DatasetRequest& selection) {
 }
 
 std::vector<api::DatasetPick> pick_kernels(const std::vector<Entry>& entries,
-                                           const std::vector<KernelOutline>& kernels,
+                                           const std::vector<KernelSummary>& kernels,
                                            std::optional<double> min_gain) {
-  std::unordered_map<std::string_view, const KernelOutline*> by_id;
-  for (const KernelOutline& kernel : kernels) by_id[kernel.id] = &kernel;
+  std::unordered_map<std::string_view, const KernelSummary*> by_id;
+  for (const KernelSummary& kernel : kernels) by_id[kernel.id] = &kernel;
   const auto gains_enough = [&](const Entry& entry) {
     if (!entry.right() || entry.kernel->parents.empty()) return false;
     const auto parent = by_id.find(entry.kernel->parents[0]);
@@ -48,7 +48,7 @@ std::vector<api::DatasetPick> pick_kernels(const std::vector<Entry>& entries,
 
 /// A knob variant's sibling differs only in knobs, so those are paired only on request. Of the
 /// kernels with no parent, only a model's are siblings: they all port the problem's definition.
-bool has_siblings(const KernelOutline& kernel, const api::DatasetRequest& selection) {
+bool has_siblings(const KernelSummary& kernel, const api::DatasetRequest& selection) {
   if (kernel.origin == Origin::tuner) return selection.filter.origin == Origin::tuner;
   return !kernel.parents.empty() || kernel.origin == Origin::model;
 }
@@ -90,11 +90,11 @@ KernelFilter kernel_filter(const api::Filter& filter, const Id& context) {
 
 std::vector<api::DatasetPick> pick_rows(const Archive& archive, const ProblemRecord& record,
                                         const api::DatasetRequest& selection) {
-  std::vector<KernelOutline> kernels;
-  archive.scan_kernels(record.name, 0, [&](const KernelOutline& one) { kernels.push_back(one); });
+  std::vector<KernelSummary> kernels;
+  archive.scan_kernels(record.name, 0, [&](const KernelSummary& one) { kernels.push_back(one); });
   std::ranges::reverse(kernels);
   std::vector<Entry> entries;
-  for (const KernelOutline& kernel : kernels) {
+  for (const KernelSummary& kernel : kernels) {
     const Entry entry{&kernel, standing_of(kernel, record.context)};
     if (entry.standing == nullptr || entry.standing->banned) continue;
     if (passes(entry, selection)) entries.push_back(entry);

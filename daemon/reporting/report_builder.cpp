@@ -28,7 +28,7 @@ class ReportBuilder {
       : archive_(archive), record_(record), since_(since), problem_(problem), accounts_(accounts) {}
 
   void run() {
-    archive_.scan_kernels(record_.name, 0, [&](const KernelOutline& kernel) { take(kernel); });
+    archive_.scan_kernels(record_.name, 0, [&](const KernelSummary& kernel) { take(kernel); });
     archive_.scan_costs(record_.name, since_, [&](const ReplyCost& reply) { take(reply); });
     take_champions();
     problem_.progress = progress_of(std::move(moments_), earlier_best_ms_);
@@ -42,7 +42,7 @@ class ReportBuilder {
     std::vector<Id> newest;
   };
 
-  void take(const KernelOutline& kernel) {
+  void take(const KernelSummary& kernel) {
     const Standing* standing = kernel.in(record_.context);
     if (standing == nullptr) return;
     const bool passed = standing->verdict == Verdict::ok || standing->banned;
@@ -63,7 +63,7 @@ class ReportBuilder {
     }
   }
 
-  void count_rejection(const KernelOutline& kernel, Verdict verdict) {
+  void count_rejection(const KernelSummary& kernel, Verdict verdict) {
     Rejected& rejected = rejected_[verdict];
     ++rejected.counts.count;
     if (kernel.origin == Origin::tuner) ++rejected.counts.knob_variants;

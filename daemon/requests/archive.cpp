@@ -26,7 +26,7 @@ std::int64_t bytes_in(const fs::path& folder) {
 void compact(Backend& backend, const CallerOf<api::Compaction>& caller, std::int64_t repaired) {
   backend.in_background(caller, [&backend, caller, repaired](const auto& stop) {
     const std::int64_t before = bytes_in(backend.folders.archive());
-    backend.journal().compact(stop);
+    backend.store().compact(stop);
     return caller.answering({before, bytes_in(backend.folders.archive()), repaired});
   });
 }
@@ -90,7 +90,7 @@ void gc(Backend& backend, const api::NoMembers& /*request*/,
                       found.faults.front()));
     }
     return [&backend, caller, repairs = std::move(found.repairs)] {
-      compact(backend, caller, backend.journal().repair(repairs));
+      compact(backend, caller, backend.store().repair(repairs));
     };
   });
 }

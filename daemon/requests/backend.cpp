@@ -44,15 +44,15 @@ Task Caller::attempt_off_loop(const std::function<Task()>& work) const try {
 
 void Backend::in_background(const Caller& caller,
                             std::function<Task(const std::stop_token&)> job) const {
-  background.post([&loop = loop, caller, job = std::move(job), stop = journal().chores_stop()] {
+  background.post([&loop = loop, caller, job = std::move(job), stop = store().background_stop()] {
     loop.post(caller.attempt_off_loop([&] { return job(stop); }));
   });
 }
 
-Application Backend::resolve(const api::ProblemRef& problem) const {
+ProblemToAdd Backend::resolve(const api::ProblemRef& problem) const {
   if (problem.files) return {.problem = parse_problem(*problem.files, problem.name)};
-  const auto found = journal().problems().find(problem.name);
-  const bool is_added = found != journal().problems().end();
+  const auto found = store().problems().find(problem.name);
+  const bool is_added = found != store().problems().end();
   std::set<std::string> known = problem_folders_in(folders.built_in_problems());
 
   // A built-in is read afresh, as an upgrade may have changed it; the user's own hides it.
@@ -62,12 +62,12 @@ Application Backend::resolve(const api::ProblemRef& problem) const {
             .built_in = true};
   }
   if (is_added) return {.problem = *found->second.problem};
-  for (const auto& [name, other] : journal().problems()) known.insert(name);
+  for (const auto& [name, other] : store().problems()) known.insert(name);
   throw unknown_problem(problem.name, known);
 }
 
 const AddedProblem& Backend::added(const api::ProblemRef& problem) const {
-  const auto& problems = journal().problems();
+  const auto& problems = store().problems();
   if (!problem.files && problems.contains(problem.name)) return problems.at(problem.name);
   const std::string name = resolve(problem).problem.name;
   if (problems.contains(name)) return problems.at(name);
@@ -78,7 +78,7 @@ std::vector<AddedProblem> Backend::added(const api::ProblemRefs& problems) const
   std::set<std::string> names;
   for (const api::ProblemRef& problem : problems) names.insert(added(problem).record.name);
   std::vector<AddedProblem> found;
-  for (const auto& [name, problem] : journal().problems()) {
+  for (const auto& [name, problem] : store().problems()) {
     if (names.empty() || names.contains(name)) found.push_back(problem);
   }
   return found;
@@ -110,7 +110,7 @@ Id Backend::find_id(const std::string& start, const std::vector<RecordKind>& kin
 
 Id Backend::find_record(const api::ProblemRef& typed) const {
   // A word that cannot be an id is taken for a problem, so that a slip gets the nearest name.
-  if (typed.files || journal().problems().contains(typed.name) ||
+  if (typed.files || store().problems().contains(typed.name) ||
       folded_name(typed.name).find_first_not_of("0123456789abcdef") != std::string::npos) {
     const ProblemRecord& record = added(typed).record;
     Id champion = archive().standings(record)->champion();

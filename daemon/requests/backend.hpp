@@ -16,11 +16,11 @@ struct Backend {
   EventLoop& loop;
   ThreadPool& background;
 
-  Journal& journal() const { return scheduler.journal(); }
-  const Archive& archive() const { return scheduler.journal().archive(); }
+  SearchStore& store() const { return scheduler.store(); }
+  const Archive& archive() const { return scheduler.store().archive(); }
 
   /// The problem as it is now, added or not.
-  Application resolve(const api::ProblemRef& problem) const;
+  ProblemToAdd resolve(const api::ProblemRef& problem) const;
   /// The problem as the archive has it.
   const AddedProblem& added(const api::ProblemRef& problem) const;
   /// Those that are named, each once, or else all; in the order of their names.

@@ -50,9 +50,9 @@ class Merging : public std::enable_shared_from_this<Merging> {
 
   void next_problem() {
     if (results_.size() == bundle_.problems.size()) return caller_.answer(results_);
-    if (backend_.journal().problems().contains(problem().name)) return start_merge();
+    if (backend_.store().problems().contains(problem().name)) return start_merge();
     try {
-      backend_.scheduler.intake().add({application()}, [self = shared_from_this()](auto failure) {
+      backend_.scheduler.registrar().add({to_add()}, [self = shared_from_this()](auto failure) {
         failure ? self->leave_out(*failure) : self->start_merge();
       });
     } catch (const Error& error) {
@@ -63,11 +63,11 @@ class Merging : public std::enable_shared_from_this<Merging> {
  private:
   const BundledProblem& problem() const { return bundle_.problems[results_.size()]; }
 
-  Application application() const {
+  ProblemToAdd to_add() const {
     if (problem().files.empty()) return backend_.resolve({problem().name});
     Files files;
     for (const auto& [path, hash] : problem().files) files[path] = bundle_.texts.at(hash);
-    Application found = backend_.resolve({settings_.label, files});
+    ProblemToAdd found = backend_.resolve({settings_.label, files});
     if (found.problem.name != problem().name) throw Error("its problem.toml has another name");
     return found;
   }
@@ -77,7 +77,7 @@ class Merging : public std::enable_shared_from_this<Merging> {
   }
 
   void start_merge() {
-    const ProblemRecord here = backend_.journal().added(problem().name).record;
+    const ProblemRecord here = backend_.store().added(problem().name).record;
     backend_.in_background(
         caller_, [self = shared_from_this(), here](const auto& /*stop*/) -> Task {
           self->merge_.emplace(self->bundle_, self->problem(), here, self->settings_);
@@ -87,13 +87,13 @@ class Merging : public std::enable_shared_from_this<Merging> {
 
   /// Between steps the loop serves others.
   void step() {
-    if (backend_.journal().advance(*merge_)) {
+    if (backend_.store().advance(*merge_)) {
       return backend_.in_background(caller_, [self = shared_from_this()](const auto&) -> Task {
         return [self] { self->step(); };
       });
     }
     std::vector<std::string> notes = merge_->notes();
-    if (backend_.journal().added(problem().name).record.version != problem().version) {
+    if (backend_.store().added(problem().name).record.version != problem().version) {
       notes.emplace_back("the bundle is for another version of the problem; yours is kept");
     }
     backend_.scheduler.wake();
@@ -150,7 +150,7 @@ void merge(Backend& backend, const api::FileRequest& request, const MergeCaller&
 }
 
 std::vector<std::string> load_shipped_champion(Backend& backend, const std::string& problem) {
-  const ProblemRecord record = backend.journal().added(problem).record;
+  const ProblemRecord record = backend.store().added(problem).record;
   const fs::path file = backend.folders.data() / "champions" / (problem + bundle_extension);
   if (!record.built_in || !record.seeds || !backend.config.search.seeds || !fs::exists(file)) {
     return {};
@@ -160,7 +160,7 @@ std::vector<std::string> load_shipped_champion(Backend& backend, const std::stri
     throw Error(fmt::format("{} is not for {} alone. Install kevo again", file.string(), problem));
   }
   Merge merge(shipped, shipped.problems[0], record, {.label = file.string()});
-  while (backend.journal().advance(merge)) {
+  while (backend.store().advance(merge)) {
   }
   return merge.notes();
 }

@@ -55,7 +55,7 @@ void probe(Backend& backend, const std::vector<Target>& targets, std::vector<api
 
 bool needs_gpu(Backend& backend) {
   return std::ranges::count(backend.config.judge.workers, Target::cuda, &WorkerGroup::target) > 0 ||
-         std::ranges::any_of(backend.journal().problems(), [](const auto& entry) {
+         std::ranges::any_of(backend.store().problems(), [](const auto& entry) {
            return entry.second.problem->target == Target::cuda;
          });
 }
@@ -77,9 +77,9 @@ doctor::Findings examine_the_rest(doctor::Findings findings, Evaluator& cpu, con
 
 void check(Backend& backend, const api::Submission& request, const CallerOf<api::Checked>& caller) {
   const Problem problem = backend.resolve(request.problem).problem;
-  const bool is_added = backend.journal().problems().contains(problem.name);
+  const bool is_added = backend.store().problems().contains(problem.name);
   const ProblemRecord known =
-      is_added ? backend.journal().added(problem.name).record : ProblemRecord{};
+      is_added ? backend.store().added(problem.name).record : ProblemRecord{};
   if (const std::string busy = why_taken(backend, problem.target); !busy.empty()) throw Error(busy);
 
   backend.scheduler.evaluators().start(

@@ -42,7 +42,7 @@ void Hook::fire(const std::string& event, Json facts, Task then) {
   thread_.post([this, config = config_, environment = models::Keys(models).environment(),
                 input = to_text(facts) + '\n', then = std::move(then)] {
     loop_.post([this, then, failure = failure_of_hook(config, environment, input, ending_)] {
-      if (!failure.empty()) scheduler_.chronicle().announce({.text = "the hook " + failure});
+      if (!failure.empty()) scheduler_.events().announce({.text = "the hook " + failure});
       then();
     });
   });

@@ -11,7 +11,7 @@ namespace {
 
 api::KernelDetails kernel_details(Backend& backend, const Kernel& kernel) {
   const Archive& archive = backend.archive();
-  const auto& [record, problem] = backend.journal().added(kernel.problem);
+  const auto& [record, problem] = backend.store().added(kernel.problem);
   api::KernelDetails details{kernel_row(archive, record, kernel),
                              conditions_of(*problem, record.validation), kernel.candidate.source,
                              if_set(kernel.prompt)};
@@ -86,13 +86,13 @@ api::Record show(Backend& backend, const api::OneRecord& request) {
 
 api::Lineage lineage(Backend& backend, const api::OneRecord& request) {
   const Kernel kernel = backend.find_kernel(request.id);
-  return lineage_of(backend.archive(), backend.journal().added(kernel.problem).record, kernel.id);
+  return lineage_of(backend.archive(), backend.store().added(kernel.problem).record, kernel.id);
 }
 
 std::vector<api::Island> islands(Backend& backend, const api::OneProblem& request) {
   std::vector<api::Island> views;
   for (const auto& one :
-       backend.journal().search().islands(backend.added(request.problem).record.name)) {
+       backend.store().search().islands(backend.added(request.problem).record.name)) {
     views.push_back({one.index, one.strategy, one.steps_without_gain, one.reseedings,
                      one.row_labels, one.column_labels});
     for (const auto& [kernel, time_ms, cell, row, column] : one.elites) {

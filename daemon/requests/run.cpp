@@ -46,7 +46,7 @@ void connect_models(Backend& backend, const api::RunRequest& request) {
 
 api::Summary run_summary(Backend& backend, const ProblemNames& names) {
   std::vector<AddedProblem> problems;
-  for (const std::string& name : names) problems.push_back(backend.journal().added(name));
+  for (const std::string& name : names) problems.push_back(backend.store().added(name));
   return summary_of(backend, problems);
 }
 
@@ -90,13 +90,13 @@ api::Progress progress_of(Backend& backend, const Run& run) {
                          .budget_usd = backend.scheduler.models().budget().usd};
   for (const std::string& name : run.problems) {
     progress.idle = progress.idle && backend.scheduler.idle(name);
-    const Counters counters = backend.archive().counters(backend.journal().added(name).record);
+    const Counters counters = backend.archive().counters(backend.store().added(name).record);
     for (const auto& [verdict, count] : counters.verdicts) progress.judged += count;
   }
-  for (const auto& [sequence, pending] : backend.journal().jobs()) {
+  for (const auto& [sequence, pending] : backend.store().jobs()) {
     progress.queued += std::ranges::count(run.problems, pending.kernel.problem);
   }
-  for (const auto& [sequence, prompt] : backend.journal().prompts()) {
+  for (const auto& [sequence, prompt] : backend.store().prompts()) {
     progress.open_prompts += std::ranges::count(run.problems, prompt.problem);
   }
   if (run.deadline) {

@@ -41,15 +41,15 @@ api::Lines start_from_bundle(Backend& backend, const Caller& caller, const std::
 void contribute(Backend& backend, const api::ProblemRef& problem,
                 const CallerOf<api::Submitted>& caller,
                 const std::function<Id(const std::string& name)>& enter) {
-  const Application application = backend.resolve(problem);
-  const std::string name = application.problem.name;
+  const ProblemToAdd to_add = backend.resolve(problem);
+  const std::string name = to_add.problem.name;
   const auto answer = [&scheduler = backend.scheduler, caller, enter, name] {
     caller.answer(
         {enter(name), name, scheduler.state(name), !scheduler.models().choices().empty()});
     scheduler.wake();
   };
-  if (backend.journal().problems().contains(name)) return answer();
-  backend.scheduler.intake().add({application}, [&backend, caller, answer, name](auto failure) {
+  if (backend.store().problems().contains(name)) return answer();
+  backend.scheduler.registrar().add({to_add}, [&backend, caller, answer, name](auto failure) {
     if (failure) return caller.refuse(*failure);
     caller.attempt([&] {
       start_from_bundle(backend, caller, name);
@@ -62,12 +62,12 @@ void contribute(Backend& backend, const api::ProblemRef& problem,
 
 void add(Backend& backend, const api::AddRequest& request,
          const CallerOf<std::vector<api::ProblemStatus>>& caller) {
-  std::vector<Application> applications;
+  std::vector<ProblemToAdd> problems_to_add;
   ProblemNames names;
   for (const api::ProblemRef& problem : request.problems) {
-    applications.push_back(backend.resolve(problem));
-    applications.back().seeds = request.seeds;
-    const std::string& name = applications.back().problem.name;
+    problems_to_add.push_back(backend.resolve(problem));
+    problems_to_add.back().seeds = request.seeds;
+    const std::string& name = problems_to_add.back().problem.name;
     if (std::ranges::count(names, name) > 0) throw Error(name + " is named twice. Name it once");
     names.push_back(name);
   }
@@ -77,20 +77,21 @@ void add(Backend& backend, const api::AddRequest& request,
     std::vector<api::ProblemStatus> added;
     for (const std::string& name : names) {
       const api::Lines notes = start_from_bundle(backend, caller, name);
-      added.push_back(problem_status(backend, backend.journal().added(name)));
+      added.push_back(problem_status(backend, backend.store().added(name)));
       std::ranges::copy(notes, std::back_inserter(added.back().warnings));
     }
     caller.answer(added);
   };
-  backend.scheduler.intake().add(std::move(applications), [caller, answer](const auto& failure) {
-    failure ? caller.refuse(*failure) : caller.attempt(answer);
-  });
+  backend.scheduler.registrar().add(std::move(problems_to_add),
+                                    [caller, answer](const auto& failure) {
+                                      failure ? caller.refuse(*failure) : caller.attempt(answer);
+                                    });
 }
 
 api::ProblemsChanged pause(Backend& backend, const api::SomeProblems& request) {
   api::ProblemsChanged named = problems_named(backend, request);
   for (const std::string& name : named.problems)
-    backend.journal().set(name, &ProblemRecord::paused, true);
+    backend.store().set(name, &ProblemRecord::paused, true);
   return named;
 }
 
@@ -104,7 +105,7 @@ void submit(Backend& backend, const api::Submission& request,
             const CallerOf<api::Submitted>& caller) {
   require_text(request.source, "source");
   contribute(backend, request.problem, caller, [&backend, request](const std::string& name) {
-    return backend.journal().submit(name, request.source, request.idea);
+    return backend.store().submit(name, request.source, request.idea);
   });
 }
 
@@ -112,7 +113,7 @@ void suggest(Backend& backend, const api::Submission& request,
              const CallerOf<api::Submitted>& caller) {
   require_text(request.idea, "idea");
   contribute(backend, request.problem, caller, [&backend, request](const std::string& name) {
-    return backend.journal().suggest(name, request.idea, backend.scheduler.models().choices());
+    return backend.store().suggest(name, request.idea, backend.scheduler.models().choices());
   });
 }
 
@@ -120,7 +121,7 @@ std::vector<api::PromptDetails> ask(Backend& backend, const api::SomeProblems& r
   const ProblemNames names = problems_named(backend, request).problems;
   backend.scheduler.models().process_replies();
   std::vector<api::PromptDetails> prompts;
-  for (const auto& [sequence, open] : backend.journal().prompts()) {
+  for (const auto& [sequence, open] : backend.store().prompts()) {
     if (backend.scheduler.models().parked(open) && std::ranges::count(names, open.problem) > 0) {
       prompts.push_back(prompt_details(backend.archive().prompt(open.id).value()));
       prompts.back().model = open.model;
@@ -131,7 +132,7 @@ std::vector<api::PromptDetails> ask(Backend& backend, const api::SomeProblems& r
 
 api::Told tell(Backend& backend, const api::TellRequest& request) {
   const Id id = backend.find_id(request.id, {RecordKind::prompt}, "`kevo ask` lists the open ones");
-  const auto& prompts = backend.journal().prompts();
+  const auto& prompts = backend.store().prompts();
   const auto found = std::ranges::find(
       prompts, id, [](const auto& entry) -> const Id& { return entry.second.id; });
   if (found == prompts.end() || backend.archive().reply(id)) {

@@ -135,10 +135,10 @@ api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
   status.verdicts = counters.verdicts;
   status.funnel = funnel_of(counters);
   status.trouble = backend.scheduler.trouble(record.name);
-  for (const auto& [sequence, pending] : backend.journal().jobs()) {
+  for (const auto& [sequence, pending] : backend.store().jobs()) {
     if (pending.kernel.problem == record.name) ++status.queued_kernels;
   }
-  for (const auto& [sequence, prompt] : backend.journal().prompts()) {
+  for (const auto& [sequence, prompt] : backend.store().prompts()) {
     if (prompt.problem != record.name) continue;
     ++status.open_prompts;
     if (backend.scheduler.models().parked(prompt)) ++status.parked_prompts;
@@ -147,7 +147,7 @@ api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
 }
 
 api::Summary summary_of(Backend& backend, const std::vector<AddedProblem>& problems) {
-  const ModelDesk& models = backend.scheduler.models();
+  const PromptDispatcher& models = backend.scheduler.models();
   api::Summary summary{.mode = std::string(name_of(backend.scheduler.mode())),
                        .spent_usd = models.spent_usd(),
                        .budget_usd = models.budget().usd};

@@ -37,7 +37,7 @@ void JobQueue::advance(const ProblemNames& problems) {
   std::map<Target, ProblemNames> by_target;
   for (const std::string& name : problems) {
     states_[name].tuned_out = states_[name].concluded = false;
-    if (!resting(name)) by_target[journal_.added(name).problem->target].push_back(name);
+    if (!resting(name)) by_target[store_.added(name).problem->target].push_back(name);
   }
   for (const auto& [target, names] : by_target) fill_slots(target, names);
   for (const std::string& name : problems) confirm_when_due(name);
@@ -47,19 +47,19 @@ void JobQueue::fill_slots(Target target, ProblemNames problems) {
   for (;;) {
     int busy = 0;
     std::map<std::string, int> busy_by_device;
-    for (const auto& [name, added] : journal_.problems()) {
+    for (const auto& [name, added] : store_.problems()) {
       if (added.problem->target != target) continue;
       busy += running(name, Purpose::screen);
       busy_by_device[added.record.validation.environment.device] += running(name, Purpose::screen);
     }
     std::erase_if(problems, [&](const std::string& name) {
-      const Environment& where = journal_.added(name).record.validation.environment;
+      const Environment& where = store_.added(name).record.validation.environment;
       return busy_by_device[where.device] >= evaluators_.slots(where);
     });
     if (problems.empty() || busy >= evaluators_.slots(target)) return;
 
     const QueuedJob* next = next_screening(problems);
-    if (next == nullptr && journal_.tune(problems)) next = next_screening(problems);
+    if (next == nullptr && store_.tune(problems)) next = next_screening(problems);
     if (next == nullptr) break;
     start_screening(*next);
   }
@@ -68,7 +68,7 @@ void JobQueue::fill_slots(Target target, ProblemNames problems) {
 
 const QueuedJob* JobQueue::next_screening(const ProblemNames& problems) const {
   const QueuedJob* next = nullptr;
-  for (const auto& [sequence, job] : journal_.jobs()) {
+  for (const auto& [sequence, job] : store_.jobs()) {
     if (next != nullptr && priority_of(job.purpose) >= priority_of(next->purpose)) continue;
     if (std::ranges::count(problems, job.kernel.problem) > 0 &&
         may_start(job.kernel.problem, key_of(job.kernel, job.purpose))) {
@@ -79,7 +79,7 @@ const QueuedJob* JobQueue::next_screening(const ProblemNames& problems) const {
 }
 
 std::optional<Id> JobQueue::next_contender(const std::string& problem) const {
-  for (const Id& kernel : journal_.search().contenders(problem)) {
+  for (const Id& kernel : store_.search().contenders(problem)) {
     if (!set_aside(problem, {kernel, Purpose::confirm})) return kernel;
   }
   return std::nullopt;
@@ -92,7 +92,7 @@ void JobQueue::confirm_when_due(const std::string& problem) {
   if (!next) return since.reset();
   if (!since) since = Clock::now();
 
-  const auto standings = journal_.standings(problem);
+  const auto standings = store_.standings(problem);
   const auto wait = standings->fastest().empty() ? max_wait_with_no_champion : max_wait;
   const bool is_champion = standings->confirmed(*next) != nullptr || next == standings->pinned();
   if (is_champion || drained(problem) || Clock::now() - *since > wait) {
@@ -108,43 +108,43 @@ bool JobQueue::conclude(const std::string& problem) {
 }
 
 void JobQueue::audit(const std::string& problem) {
-  const AddedProblem& added = journal_.added(problem);
+  const AddedProblem& added = store_.added(problem);
   if (!evaluators_.idle(added.problem->target) || !idle(problem) || resting(problem)) return;
 
-  const auto standings = journal_.standings(problem);
+  const auto standings = store_.standings(problem);
   std::vector<Id> champions = standings->case_champions();
   champions.insert(champions.begin(), standings->champion());
   for (const Id& id : champions) {
     const PassedTests passed = standings->passed(id);
     const bool is_due = std::abs(wall_time() - passed.last) >= passed.audits * audit_spacing_ms;
     if (id.empty() || !is_due || !may_start(problem, {id, Purpose::audit})) continue;
-    const JobInputs job{added, journal_.archive().kernel(id).value(), Purpose::audit};
+    const JobInputs job{added, store_.archive().kernel(id).value(), Purpose::audit};
     return start(job, [this, job](const JobResult& result) { record_test(job, result.evidence); });
   }
 }
 
 JobInputs JobQueue::confirmation_of(const Kernel& kernel) const {
-  const Id fastest = journal_.standings(kernel.problem)->fastest();
-  return {journal_.added(kernel.problem), kernel, Purpose::confirm,
-          fastest == kernel.id ? std::nullopt : journal_.archive().kernel(fastest)};
+  const Id fastest = store_.standings(kernel.problem)->fastest();
+  return {store_.added(kernel.problem), kernel, Purpose::confirm,
+          fastest == kernel.id ? std::nullopt : store_.archive().kernel(fastest)};
 }
 
 void JobQueue::start_screening(const QueuedJob& job) {
   const Kernel& kernel = job.kernel;
-  MeasureOptions options{.best_ms = journal_.search().best_ms(kernel.problem),
+  MeasureOptions options{.best_ms = store_.search().best_ms(kernel.problem),
                          .every_family = job.purpose != Purpose::tune};
-  std::ranges::copy(journal_.standings(kernel.problem)->failed_families(),
+  std::ranges::copy(store_.standings(kernel.problem)->failed_families(),
                     std::back_inserter(options.extra_families));
 
-  start({journal_.added(kernel.problem), kernel, job.purpose, {}, options},
+  start({store_.added(kernel.problem), kernel, job.purpose, {}, options},
         [this, job](const JobResult& result) {
           const std::string& problem = job.kernel.problem;
           const Judgement& judgement = *result.evidence.judgement;
-          const double best_ms = journal_.search().best_ms(problem);
-          const auto before = journal_.standings(problem);
-          journal_.on_screened(job, judgement, result.is_new, models_.choices());
+          const double best_ms = store_.search().best_ms(problem);
+          const auto before = store_.standings(problem);
+          store_.on_screened(job, judgement, result.is_new, models_.choices());
 
-          const double best_now_ms = journal_.search().best_ms(problem);
+          const double best_now_ms = store_.search().best_ms(problem);
           const bool leads = best_now_ms > 0 && (best_ms == 0 || best_now_ms < best_ms);
           if (leads || priority_of(job.purpose) < Priority::spare) {
             signals_.announce(screening_event(job.kernel, judgement, leads));
@@ -158,10 +158,10 @@ void JobQueue::start_confirmation(const std::string& problem, const Id& kernel, 
   states_[problem].contender_since.reset();
   signals_.announce({EventKind::confirming, problem, kernel, "confirming " + short_id(kernel)});
 
-  const JobInputs job = confirmation_of(journal_.archive().kernel(kernel).value());
+  const JobInputs job = confirmation_of(store_.archive().kernel(kernel).value());
   // The reference and outdated champions come before the fastest kernel, and conclude nothing.
   const bool concludes = concluding && job.kernel.origin != Origin::reference &&
-                         journal_.standings(problem)->confirmed(kernel) == nullptr;
+                         store_.standings(problem)->confirmed(kernel) == nullptr;
   start(job, [this, job, concludes](const JobResult& result) {
     record_test(job, result.evidence);
     states_[job.kernel.problem].concluded = concludes && !result.evidence.failed();
@@ -176,7 +176,7 @@ void JobQueue::start(const JobInputs& job, std::function<void(const JobResult&)>
     ProblemState& state = states_[job.kernel.problem];
     state.running.erase(key);
     signals_.wake();
-    if (job.added.record.context != journal_.added(job.kernel.problem).record.context) return;
+    if (job.added.record.context != store_.added(job.kernel.problem).record.context) return;
     if (is_judges_failure(result.evidence)) {
       if (!cancelled) note_failure(job, result.evidence.outcome()->reason);
       return;
@@ -191,18 +191,18 @@ void JobQueue::start(const JobInputs& job, std::function<void(const JobResult&)>
   };
   evaluators_.start(*job.added.problem, job.added.record.validation.environment,
                     priority_of(job.purpose), [this, job, conclude](Evaluator& evaluator) -> Task {
-                      const JobResult result = run_job(evaluator, journal_.archive(), job);
+                      const JobResult result = run_job(evaluator, store_.archive(), job);
                       return std::bind_front(conclude, result, evaluator.cancelled());
                     });
 }
 
 void JobQueue::run_now(const Kernel& kernel, const std::optional<Kernel>& rival, Done done) {
-  const JobInputs job =
-      rival ? JobInputs{journal_.added(kernel.problem), kernel, Purpose::race, rival}
-            : confirmation_of(kernel);
+  const JobInputs job = rival
+                            ? JobInputs{store_.added(kernel.problem), kernel, Purpose::race, rival}
+                            : confirmation_of(kernel);
   const auto conclude = [this, job, done = std::move(done)](Evidence evidence) {
     try {
-      if (job.added.record.context != journal_.added(job.kernel.problem).record.context) {
+      if (job.added.record.context != store_.added(job.kernel.problem).record.context) {
         throw Error(job.kernel.problem + " was changed meanwhile. Try again");
       }
       if (!is_judges_failure(evidence)) record_test(job, evidence);
@@ -214,7 +214,7 @@ void JobQueue::run_now(const Kernel& kernel, const std::optional<Kernel>& rival,
   evaluators_.start(*job.added.problem, job.added.record.validation.environment, Priority::request,
                     [this, job, conclude](Evaluator& evaluator) -> Task {
                       return std::bind_front(conclude,
-                                             run_job(evaluator, journal_.archive(), job).evidence);
+                                             run_job(evaluator, store_.archive(), job).evidence);
                     });
 }
 
@@ -234,14 +234,14 @@ void JobQueue::record_test(const JobInputs& job, const Evidence& evidence) {
 }
 
 void JobQueue::record(const Kernel& kernel, const Evidence& evidence) {
-  const auto before = journal_.standings(kernel.problem);
-  journal_.on_evidence(kernel, evidence, models_.choices());
+  const auto before = store_.standings(kernel.problem);
+  store_.on_evidence(kernel, evidence, models_.choices());
   announce(kernel, evidence, *before);
   signals_.wake();
 }
 
 void JobQueue::announce(const Kernel& kernel, const Evidence& evidence, const Standings& before) {
-  const auto after = journal_.standings(kernel.problem);
+  const auto after = store_.standings(kernel.problem);
   for (const Event& event : evidence_events(kernel, evidence, before, *after)) {
     signals_.announce(event);
   }
@@ -278,8 +278,7 @@ bool JobQueue::may_start(const std::string& problem, const JobKey& key) const {
 
 bool JobQueue::drained(const std::string& problem) const {
   if (resting(problem)) return running(problem, Purpose::screen) == 0;
-  return states_[problem].tuned_out &&
-         std::ranges::none_of(journal_.jobs(), [&](const auto& entry) {
+  return states_[problem].tuned_out && std::ranges::none_of(store_.jobs(), [&](const auto& entry) {
            const Kernel& kernel = entry.second.kernel;
            return kernel.problem == problem && !set_aside(problem, {kernel.id, Purpose::screen});
          });
@@ -291,7 +290,7 @@ bool JobQueue::idle(const std::string& problem) const {
 
 std::vector<const QueuedJob*> JobQueue::backlog(const std::string& problem) const {
   std::vector<const QueuedJob*> waiting;
-  for (const auto& [sequence, job] : journal_.jobs()) {
+  for (const auto& [sequence, job] : store_.jobs()) {
     if (job.kernel.problem == problem && priority_of(job.purpose) < Priority::spare &&
         !set_aside(problem, {job.kernel.id, Purpose::screen})) {
       waiting.push_back(&job);

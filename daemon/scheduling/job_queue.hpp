@@ -6,7 +6,7 @@
 #include <set>
 
 #include "daemon/scheduling/evaluators.hpp"
-#include "daemon/scheduling/model_desk.hpp"
+#include "daemon/scheduling/prompt_dispatcher.hpp"
 #include "daemon/scheduling/run_job.hpp"
 
 namespace kevo {
@@ -16,9 +16,9 @@ class JobQueue {
   /// Gets the job's evidence once that is archived, or an `evaluator_error` that says why not.
   using Done = std::function<void(const Evidence&)>;
 
-  JobQueue(Journal& journal, Evaluators& evaluators, const ModelDesk& models,
+  JobQueue(SearchStore& store, Evaluators& evaluators, const PromptDispatcher& models,
            const Signals& signals)
-      : journal_(journal), evaluators_(evaluators), models_(models), signals_(signals) {}
+      : store_(store), evaluators_(evaluators), models_(models), signals_(signals) {}
 
   /// Starts as many of these problems' screenings and confirmations as there is room for.
   void advance(const ProblemNames& problems);
@@ -83,9 +83,9 @@ class JobQueue {
   bool set_aside(const std::string& problem, const JobKey& key) const;
   bool may_start(const std::string& problem, const JobKey& key) const;
 
-  Journal& journal_;
+  SearchStore& store_;
   Evaluators& evaluators_;
-  const ModelDesk& models_;
+  const PromptDispatcher& models_;
   const Signals& signals_;
   mutable std::map<std::string, ProblemState> states_;  ///< By problem, made on first use.
 };

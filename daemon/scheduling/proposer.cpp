@@ -36,7 +36,7 @@ void Proposer::propose_to_models(const ProblemNames& problems) {
   if (thinkers.empty() || hungry.empty()) return;
 
   const ModelChoices choices = with_thinkers(models_.choices(), thinkers);
-  while (spare_capacity(problems) > 0 && journal_.propose(hungry, choices, "")) {
+  while (spare_capacity(problems) > 0 && store_.propose(hungry, choices, "")) {
   }
 }
 
@@ -46,7 +46,7 @@ void Proposer::propose_to_exchange(const std::string& problem) {
     if (model.api != Api::exchange || !has_role(model, PromptKind::ideas)) continue;
     const ModelChoices choices = with_thinkers(models_.choices(), {model.name});
     while (rounds_in_progress(problem, model.name) < model.concurrency &&
-           journal_.propose({problem}, choices, model.name)) {
+           store_.propose({problem}, choices, model.name)) {
     }
   }
 }
@@ -69,7 +69,7 @@ int Proposer::spare_capacity(const ProblemNames& problems) const {
     answering.insert(model.name);
     if (has_role(model, PromptKind::code)) spare += model.concurrency;
   }
-  for (const auto& [sequence, prompt] : journal_.prompts()) {
+  for (const auto& [sequence, prompt] : store_.prompts()) {
     if (!answering.contains(prompt.model) || std::ranges::count(problems, prompt.problem) == 0) {
       continue;
     }
@@ -85,12 +85,12 @@ int Proposer::spare_capacity(const ProblemNames& problems) const {
 
 int Proposer::rounds_in_progress(const std::string& problem, const std::string& model) const {
   std::set<Id> rounds;
-  for (const auto& [sequence, prompt] : journal_.prompts()) {
-    if (prompt.problem == problem && prompt.ticket.model == model)
-      rounds.insert(prompt.ticket.round);
+  for (const auto& [sequence, prompt] : store_.prompts()) {
+    if (prompt.problem == problem && prompt.provenance.model == model)
+      rounds.insert(prompt.provenance.round);
   }
   for (const QueuedJob* job : queue_.backlog(problem)) {
-    if (job->ticket.model == model) rounds.insert(job->ticket.round);
+    if (job->provenance.model == model) rounds.insert(job->provenance.round);
   }
   return static_cast<int>(rounds.size());
 }

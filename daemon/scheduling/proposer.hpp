@@ -9,9 +9,9 @@ namespace kevo {
 
 class Proposer {
  public:
-  Proposer(Journal& journal, const ModelDesk& models, const JobQueue& queue,
+  Proposer(SearchStore& store, const PromptDispatcher& models, const JobQueue& queue,
            const SearchSettings& settings)
-      : journal_(journal), models_(models), queue_(queue), settings_(settings) {}
+      : store_(store), models_(models), queue_(queue), settings_(settings) {}
 
   /// For the models that kevod calls itself.
   void propose_to_models(const ProblemNames& problems);
@@ -25,8 +25,8 @@ class Proposer {
   int spare_capacity(const ProblemNames& problems) const;
   int rounds_in_progress(const std::string& problem, const std::string& model) const;
 
-  Journal& journal_;
-  const ModelDesk& models_;
+  SearchStore& store_;
+  const PromptDispatcher& models_;
   const JobQueue& queue_;
   const SearchSettings& settings_;
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/judging/evaluator.hpp"
-#include "daemon/scheduling/journal.hpp"
+#include "daemon/scheduling/search_store.hpp"
 
 namespace kevo {
 

@@ -29,40 +29,40 @@ Scheduler::Scheduler(EventLoop& loop, Archive& archive, const Config& config,
       config_(config),
       folders_(folders),
       mode_(mode),
-      chronicle_(archive, std::move(announce)),
-      signals_{.announce = [this](const Event& event) { chronicle_.announce(event); },
+      events_(archive, std::move(announce)),
+      signals_{.announce = [this](const Event& event) { events_.announce(event); },
                .outage =
                    [this](const std::string& model, const std::string& cause) {
-                     if (chronicle_.interrupt("outage", model, cause) && cause.empty()) {
-                       chronicle_.announce({.kind = EventKind::recovered,
-                                            .text = "model " + model + " can be called again"});
+                     if (events_.interrupt("outage", model, cause) && cause.empty()) {
+                       events_.announce({.kind = EventKind::recovered,
+                                         .text = "model " + model + " can be called again"});
                      }
                    },
                .wake = [this] { wake(); },
-               .revalidate = [this](const std::string& problem) { intake_.reconsider(problem); },
+               .revalidate = [this](const std::string& problem) { registrar_.reconsider(problem); },
                .fail = [this](const std::exception& error) { fail(error); }},
-      journal_(archive, config.search, prompt_templates(folders)),
+      store_(archive, config.search, prompt_templates(folders)),
       evaluators_(loop, config.judge, folders.programs,
-                  [this](const WorkerStatus& worker) { chronicle_.note_worker(worker); }),
-      models_(loop, archive, journal_, signals_, folders.state / "spending.json", config.models,
+                  [this](const WorkerStatus& worker) { events_.note_worker(worker); }),
+      models_(loop, archive, store_, signals_, folders.state / "spending.json", config.models,
               config.budget),
-      intake_(journal_, evaluators_, signals_),
-      queue_(journal_, evaluators_, models_, signals_),
-      proposer_(journal_, models_, queue_, config.search) {}
+      registrar_(store_, evaluators_, signals_),
+      queue_(store_, evaluators_, models_, signals_),
+      proposer_(store_, models_, queue_, config.search) {}
 
 void Scheduler::reconfigure(const Config& next) {
   for (const ModelSettings& model : next.models) check_usable(model, next.budget);
-  journal_.reconfigure(next.search, prompt_templates(folders_));
+  store_.reconfigure(next.search, prompt_templates(folders_));
   if (next.models != config_.models || next.budget != config_.budget) {
     models_.connect(next.models, next.budget);
   }
   if (next.judge != config_.judge) {
-    for (const WorkerStatus& worker : workers()) chronicle_.note_worker({.name = worker.name});
+    for (const WorkerStatus& worker : workers()) events_.note_worker({.name = worker.name});
     evaluators_.reconfigure(next.judge);
     // After the results of the jobs that were cut short, and before any new job.
     halted_until_ = Clock::time_point::max();
     loop_.post([this] {
-      for (const auto& [name, added] : journal_.problems()) intake_.reconsider(name);
+      for (const auto& [name, added] : store_.problems()) registrar_.reconsider(name);
       halted_until_ = {};
     });
   }
@@ -84,8 +84,8 @@ void Scheduler::drop_run(RunId id) {
 }
 
 void Scheduler::resume(const std::string& problem) {
-  journal_.set(problem, &ProblemRecord::paused, false);
-  intake_.forget_trouble(problem);
+  store_.set(problem, &ProblemRecord::paused, false);
+  registrar_.forget_trouble(problem);
   queue_.forget_trouble(problem);
   wake();
 }
@@ -108,7 +108,7 @@ void Scheduler::fail(const std::exception& error) {
   halted_until_ = Clock::now() + halt_after_failure;
   if (std::exchange(failure_, error.what()) != error.what()) signals_.announce({.text = failure_});
   if (dynamic_cast<const DiskFull*>(&error) != nullptr)
-    chronicle_.interrupt("full_disk", "", failure_);
+    events_.interrupt("full_disk", "", failure_);
 }
 
 /// Stops the work that is no longer wanted, and frees its devices.
@@ -116,12 +116,11 @@ void Scheduler::stand_down() {
   const auto& hours = config_.service.hours;
   off_hours_ = mode_ == Mode::service && hours && !hours->include_now();
   const std::string rest = off_hours_ ? "resting until " + hours->start_text() : "";
-  if (chronicle_.interrupt("hours", "", rest)) {
-    chronicle_.announce(
-        {.kind = EventKind::hours, .text = off_hours_ ? rest : "working hours begin"});
+  if (events_.interrupt("hours", "", rest)) {
+    events_.announce({.kind = EventKind::hours, .text = off_hours_ ? rest : "working hours begin"});
   }
   std::set<Target> targets;
-  for (const auto& [name, added] : journal_.problems()) {
+  for (const auto& [name, added] : store_.problems()) {
     if (wanted(name)) {
       targets.insert(added.problem->target);
     } else {
@@ -133,12 +132,12 @@ void Scheduler::stand_down() {
 
 ProblemNames Scheduler::active_problems() {
   ProblemNames active;
-  for (const auto& [name, added] : journal_.problems()) {
-    if (!wanted(name) || finishing(name) || !intake_.ready(name)) continue;
+  for (const auto& [name, added] : store_.problems()) {
+    if (!wanted(name) || finishing(name) || !registrar_.ready(name)) continue;
     if (evaluators_.has_device(added.record.validation.environment)) {
       active.push_back(name);
     } else {
-      intake_.reconsider(name);  // as after an upgrade of the driver
+      registrar_.reconsider(name);  // as after an upgrade of the driver
     }
   }
   return active;
@@ -146,7 +145,7 @@ ProblemNames Scheduler::active_problems() {
 
 void Scheduler::advance() {
   if (Clock::now() < halted_until_) return;
-  journal_.settle();  // throws for as long as the disk is full
+  store_.settle();  // throws for as long as the disk is full
   const ProblemNames active = active_problems();
 
   models_.process_replies();
@@ -161,10 +160,10 @@ void Scheduler::advance() {
   proposer_.propose_to_models(active);
   models_.send(active);
   advance_runs();
-  journal_.settle();
+  store_.settle();
   failure_.clear();
-  if (chronicle_.interrupt("full_disk", "", "")) {
-    chronicle_.announce({.kind = EventKind::recovered, .text = "the disk has room again"});
+  if (events_.interrupt("full_disk", "", "")) {
+    events_.announce({.kind = EventKind::recovered, .text = "the disk has room again"});
   }
 }
 
@@ -199,7 +198,7 @@ void Scheduler::advance_runs() {
 }
 
 bool Scheduler::wanted(const std::string& problem) const {
-  const ProblemRecord& record = journal_.added(problem).record;
+  const ProblemRecord& record = store_.added(problem).record;
   if (record.paused || record.removed) return false;
   return (mode_ == Mode::service && !off_hours_) ||
          std::ranges::any_of(runs_, [&](const auto& run) { return includes(run.second, problem); });
@@ -218,35 +217,35 @@ bool Scheduler::waits_for_idle(const std::string& problem) const {
 }
 
 std::optional<WorkerStatus> Scheduler::obstacle(const std::string& problem) const {
-  return evaluators_.obstacle(journal_.added(problem).record.validation.environment);
+  return evaluators_.obstacle(store_.added(problem).record.validation.environment);
 }
 
 bool Scheduler::searching() const {
-  return !runs_.empty() || !std::ranges::all_of(journal_.problems(), [&](const auto& problem) {
+  return !runs_.empty() || !std::ranges::all_of(store_.problems(), [&](const auto& problem) {
     return idle(problem.first);
   });
 }
 
 bool Scheduler::idle(const std::string& problem) const {
-  if (!wanted(problem) || !intake_.trouble(problem).empty()) return true;
+  if (!wanted(problem) || !registrar_.trouble(problem).empty()) return true;
   if (const auto worker = obstacle(problem)) return worker->state == WorkerState::set_aside;
   return queue_.idle(problem) && !models_.busy(problem);
 }
 
 std::string Scheduler::state(const std::string& problem) const {
-  if (journal_.added(problem).record.paused) return "paused";
+  if (store_.added(problem).record.paused) return "paused";
   if (!wanted(problem)) return off_hours_ ? "off_hours" : "stopped";
   if (const auto worker = obstacle(problem); worker && worker->state != WorkerState::starting) {
     return worker->state == WorkerState::yielding ? "yielding" : "blocked";
   }
-  return intake_.trouble(problem).empty() && !queue_.resting(problem) ? "searching" : "blocked";
+  return registrar_.trouble(problem).empty() && !queue_.resting(problem) ? "searching" : "blocked";
 }
 
 std::vector<std::string> Scheduler::trouble(const std::string& problem) const {
   std::vector<std::string> lines = queue_.trouble(problem);
-  lines.push_back(intake_.trouble(problem));
+  lines.push_back(registrar_.trouble(problem));
   if (const auto worker = obstacle(problem);
-      worker && wanted(problem) && intake_.trouble(problem).empty()) {
+      worker && wanted(problem) && registrar_.trouble(problem).empty()) {
     lines.push_back("no worker can judge it now. " + worker->name + ": " + worker->detail);
   }
   std::erase(lines, "");

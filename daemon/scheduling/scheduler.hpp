@@ -9,9 +9,9 @@
 
 #include "daemon/config/config.hpp"
 #include "daemon/protocol/folders.hpp"
-#include "daemon/scheduling/chronicle.hpp"
-#include "daemon/scheduling/intake.hpp"
+#include "daemon/scheduling/event_log.hpp"
 #include "daemon/scheduling/job_queue.hpp"
+#include "daemon/scheduling/problem_registrar.hpp"
 #include "daemon/scheduling/proposer.hpp"
 
 namespace kevo {
@@ -41,16 +41,16 @@ class Scheduler {
             Mode mode, std::function<void(const Event&)> announce);
 
   Mode mode() const { return mode_; }
-  Journal& journal() { return journal_; }
+  SearchStore& store() { return store_; }
   Evaluators& evaluators() { return evaluators_; }
   JobQueue& queue() { return queue_; }
-  ModelDesk& models() { return models_; }
-  Intake& intake() { return intake_; }
-  Chronicle& chronicle() { return chronicle_; }
+  PromptDispatcher& models() { return models_; }
+  ProblemRegistrar& registrar() { return registrar_; }
+  EventLog& events() { return events_; }
   const std::map<RunId, Run>& runs() const { return runs_; }
   std::vector<WorkerStatus> workers() const { return evaluators_.workers(); }
   /// Oldest first.
-  const std::deque<Event>& recent_events() const { return chronicle_.recent(); }
+  const std::deque<Event>& recent_events() const { return events_.recent(); }
 
   /// Takes up the prompts on disk, and what `next` changes; the caller then stores that in its
   /// config. Throws Error, having changed nothing, if either cannot be used.
@@ -99,12 +99,12 @@ class Scheduler {
   const Config& config_;
   const Folders& folders_;
   Mode mode_;
-  Chronicle chronicle_;
+  EventLog events_;
   Signals signals_;
-  Journal journal_;
+  SearchStore store_;
   Evaluators evaluators_;
-  ModelDesk models_;
-  Intake intake_;
+  PromptDispatcher models_;
+  ProblemRegistrar registrar_;
   JobQueue queue_;
   Proposer proposer_;
   std::map<RunId, Run> runs_;

@@ -39,10 +39,10 @@ struct Fixture {
     batch.commit();
   }
 
-  void judge(const Kernel& kernel, const Judgement& judgement, const Ticket& ticket = {},
+  void judge(const Kernel& kernel, const Judgement& judgement, const Provenance& provenance = {},
              const Id& context = "here") {
     commit([&](Batch& batch) {
-      test::put_screening(batch, record_in(context), kernel, judgement, ticket);
+      test::put_screening(batch, record_in(context), kernel, judgement, provenance);
     });
   }
 
@@ -76,7 +76,7 @@ TEST_CASE_METHOD(Fixture, "work in progress is there after a restart") {
   const auto pending = archive->jobs();
   REQUIRE(pending.size() == 2);
   CHECK(pending[0].kernel.candidate.source == "first");
-  CHECK(pending[0].ticket.repairs == 1);
+  CHECK(pending[0].provenance.repairs == 1);
   CHECK(pending[0].purpose == Purpose::submit);
   CHECK(archive->prompt("q")->text() == prompt.text());
   CHECK(archive->reply("q")->text == "1. tile");

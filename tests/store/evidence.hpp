@@ -6,8 +6,8 @@
 namespace kevo::test {
 
 inline void put_screening(Batch& batch, const ProblemRecord& record, const Kernel& kernel,
-                          const Judgement& judgement, const Ticket& ticket = {}) {
-  batch.finish_job(batch.queue_job(kernel, Purpose::screen, ticket), judgement);
+                          const Judgement& judgement, const Provenance& provenance = {}) {
+  batch.finish_job(batch.queue_job(kernel, Purpose::screen, provenance), judgement);
   batch.put_evidence(record, kernel, {.judgement = judgement, .when = kernel.created});
 }
 

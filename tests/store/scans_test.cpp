@@ -30,9 +30,9 @@ TEST_CASE_METHOD(Stock, "a list can be filtered by each member of the filter") {
 
 TEST_CASE_METHOD(Stock, "a page that finds nothing stops early, and the next goes on") {
   const Kernel rare = add_kernel({.island = 7}, "rare", 1);
-  const std::string common = row_of(KernelOutline{.created = now + 1});
+  const std::string common = row_of(KernelSummary{.created = now + 1});
   Database::Writes rows;
-  for (int i = 0; i < 10'001; ++i) rows[keys::outline("p", "0/" + std::to_string(i))] = common;
+  for (int i = 0; i < 10'001; ++i) rows[keys::summary("p", "0/" + std::to_string(i))] = common;
   archive.database().write(rows);
   const Page first = archive.newest_kernels("p", KernelFilter{.island = 7}, 5);
   CHECK(first.ids.empty());
@@ -41,7 +41,7 @@ TEST_CASE_METHOD(Stock, "a page that finds nothing stops early, and the next goe
   CHECK(second.next.empty());
 }
 
-TEST_CASE_METHOD(Stock, "an outline follows its kernel through confirmation") {
+TEST_CASE_METHOD(Stock, "a summary follows its kernel through confirmation") {
   search();
   Batch batch(archive);
   put_confirmation(batch, record, written, {.judgement = {.verdict = Verdict::crash}}, now);

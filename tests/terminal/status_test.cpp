@@ -5,7 +5,7 @@
 #include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/format.hpp"
 #include "daemon/reporting/advice.hpp"
-#include "daemon/scheduling/journal.hpp"
+#include "daemon/scheduling/search_store.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
 #include "evo/types/json.hpp"
@@ -82,18 +82,17 @@ TEST_CASE_METHOD(Home, "each case is shown with its own champion, and a weaker t
   Id specialist;
   {
     Archive archive(home / "archive");
-    Journal journal(archive, {}, read_text_folder(source_dir() / "etc/prompts"));
-    journal.enter({"twice", twice.version, context_id(twice, validation.environment), validation},
-                  twice);
+    SearchStore store(archive, {}, read_text_folder(source_dir() / "etc/prompts"));
+    store.enter({"twice", twice.version, context_id(twice, validation.environment), validation},
+                twice);
     const auto try_kernel = [&](const std::string& source, const Confirmation& confirmation) {
-      Id id = journal.submit("twice", source, "");
-      journal.on_screened(QueuedJob(journal.jobs().rbegin()->second), confirmation.judgement, true,
-                          {});
-      journal.on_evidence(archive.kernel(id).value(),
-                          {.purpose = Purpose::confirm,
-                           .confirmation = confirmation,
-                           .rival = journal.standings("twice")->fastest()},
-                          {});
+      Id id = store.submit("twice", source, "");
+      store.on_screened(QueuedJob(store.jobs().rbegin()->second), confirmation.judgement, true, {});
+      store.on_evidence(archive.kernel(id).value(),
+                        {.purpose = Purpose::confirm,
+                         .confirmation = confirmation,
+                         .rival = store.standings("twice")->fastest()},
+                        {});
       return id;
     };
     try_kernel("// for all", in_cases(2, 2));

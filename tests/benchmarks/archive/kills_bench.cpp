@@ -158,7 +158,7 @@ class Ordeal {
     std::set<Id> waiting;
     for (const QueuedJob& pending : archive.jobs()) waiting.insert(pending.kernel.id);
     std::set<Id> judged;
-    archive.scan_kernels(rig_problem, 0, [&](const KernelOutline& kernel) {
+    archive.scan_kernels(rig_problem, 0, [&](const KernelSummary& kernel) {
       const bool known = told_.kernels.contains(kernel.id) || told_.verdicts.contains(kernel.id);
       if (kernel.in(context) == nullptr) {
         insist(waiting.contains(kernel.id), kernel.id + " is judged or queued");

@@ -1,4 +1,4 @@
-#include "daemon/scheduling/intake.hpp"
+#include "daemon/scheduling/problem_registrar.hpp"
 
 #include <utility>
 
@@ -21,43 +21,43 @@ bool is_current(const ProblemRecord& record, const Problem& problem, Evaluator& 
 
 }  // namespace
 
-struct Intake::Admission {
-  std::vector<Application> applications;
+struct ProblemRegistrar::Registration {
+  std::vector<ProblemToAdd> problems_to_add;
   std::vector<Validation> validations;
   Done done;
 };
 
-void Intake::add(std::vector<Application> applications, Done done) {
-  validate_next(std::make_shared<Admission>(
-      Admission{.applications = std::move(applications), .done = std::move(done)}));
+void ProblemRegistrar::add(std::vector<ProblemToAdd> problems_to_add, Done done) {
+  validate_next(std::make_shared<Registration>(
+      Registration{.problems_to_add = std::move(problems_to_add), .done = std::move(done)}));
 }
 
-void Intake::validate_next(const std::shared_ptr<Admission>& admission) {
-  const std::size_t next = admission->validations.size();
-  if (next < admission->applications.size()) {
-    validate(admission->applications[next].problem,
-             [this, admission](const Validation& validation, const auto& failure) {
-               if (failure) return admission->done(failure);
-               admission->validations.push_back(validation);
-               validate_next(admission);
+void ProblemRegistrar::validate_next(const std::shared_ptr<Registration>& registration) {
+  const std::size_t next = registration->validations.size();
+  if (next < registration->problems_to_add.size()) {
+    validate(registration->problems_to_add[next].problem,
+             [this, registration](const Validation& validation, const auto& failure) {
+               if (failure) return registration->done(failure);
+               registration->validations.push_back(validation);
+               validate_next(registration);
              });
     return;
   }
   try {
     for (std::size_t i = 0; i < next; ++i) {
-      admit(admission->applications[i], admission->validations[i]);
+      enter(registration->problems_to_add[i], registration->validations[i]);
     }
   } catch (const std::exception& error) {
-    return admission->done(error.what());
+    return registration->done(error.what());
   }
-  admission->done(std::nullopt);
+  registration->done(std::nullopt);
   signals_.wake();
 }
 
-void Intake::validate(const Problem& problem, Validated done) {
-  const auto found = journal_.problems().find(problem.name);
+void ProblemRegistrar::validate(const Problem& problem, Validated done) {
+  const auto found = store_.problems().find(problem.name);
   const ProblemRecord known =
-      found != journal_.problems().end() ? found->second.record : ProblemRecord{};
+      found != store_.problems().end() ? found->second.record : ProblemRecord{};
   if (known.version != problem.version) {
     signals_.announce({.kind = EventKind::validating,
                        .problem = problem.name,
@@ -76,10 +76,10 @@ void Intake::validate(const Problem& problem, Validated done) {
                     });
 }
 
-void Intake::admit(const Application& application, const Validation& validation) {
-  const Problem& problem = application.problem;
-  const auto found = journal_.problems().find(problem.name);
-  ProblemRecord record = found != journal_.problems().end()
+void ProblemRegistrar::enter(const ProblemToAdd& to_add, const Validation& validation) {
+  const Problem& problem = to_add.problem;
+  const auto found = store_.problems().find(problem.name);
+  ProblemRecord record = found != store_.problems().end()
                              ? found->second.record
                              : ProblemRecord{.name = problem.name, .added = wall_time()};
   record.version = problem.version;
@@ -87,31 +87,31 @@ void Intake::admit(const Application& application, const Validation& validation)
   record.validation = validation;
   record.judge_version = judge_version;
   record.removed = false;
-  record.built_in = application.built_in;
-  record.seeds = application.seeds.value_or(record.seeds);
-  journal_.enter(record, problem);
+  record.built_in = to_add.built_in;
+  record.seeds = to_add.seeds.value_or(record.seeds);
+  store_.enter(record, problem);
   readiness_[problem.name] = {.ready = true};
 }
 
-bool Intake::ready(const std::string& problem) {
+bool ProblemRegistrar::ready(const std::string& problem) {
   const auto [readiness, is_new] = readiness_.try_emplace(problem);
   Readiness& known = readiness->second;
   if (is_new || (!known.trouble.empty() && Clock::now() >= known.next_try)) {
     known.next_try = Clock::time_point::max();
-    revisit(journal_.added(problem));
+    revisit(store_.added(problem));
   }
   return known.ready;
 }
 
 /// The archive may have been written on another machine, or before a driver upgrade.
-void Intake::revisit(const AddedProblem& added) {
+void ProblemRegistrar::revisit(const AddedProblem& added) {
   validate(*added.problem, [this, added](const Validation& validation, auto failure) {
     const std::string& name = added.record.name;
-    if (readiness_[name].ready || journal_.added(name).record.removed)
+    if (readiness_[name].ready || store_.added(name).record.removed)
       return;  // an `add` got there first, maybe with a newer version
     try {
       if (!failure)
-        admit({.problem = *added.problem, .built_in = added.record.built_in}, validation);
+        enter({.problem = *added.problem, .built_in = added.record.built_in}, validation);
     } catch (const std::exception& error) {
       failure = error.what();
     }
@@ -125,16 +125,16 @@ void Intake::revisit(const AddedProblem& added) {
   });
 }
 
-std::string Intake::trouble(const std::string& problem) const {
+std::string ProblemRegistrar::trouble(const std::string& problem) const {
   const auto found = readiness_.find(problem);
   return found != readiness_.end() ? found->second.trouble : "";
 }
 
-void Intake::forget_trouble(const std::string& problem) {
+void ProblemRegistrar::forget_trouble(const std::string& problem) {
   if (!trouble(problem).empty()) readiness_.erase(problem);
 }
 
-void Intake::reconsider(const std::string& problem) {
+void ProblemRegistrar::reconsider(const std::string& problem) {
   readiness_.erase(problem);
 }
 

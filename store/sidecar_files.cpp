@@ -1,4 +1,4 @@
-#include "store/marks.hpp"
+#include "store/sidecar_files.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "util/files.hpp"
 #include "util/synced_files.hpp"
 
-namespace kevo::marks {
+namespace kevo::sidecar_files {
 namespace {
 
 namespace fs = std::filesystem;
@@ -58,4 +58,4 @@ void write_writes(const fs::path& folder, std::uint64_t count) {
   write_number(folder / "WRITES", count);
 }
 
-}  // namespace kevo::marks
+}  // namespace kevo::sidecar_files

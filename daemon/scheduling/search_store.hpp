@@ -25,11 +25,11 @@ struct AddedProblem {
   std::shared_ptr<const Problem> problem;  ///< Shared with the threads that judge it.
 };
 
-class Journal {
+class SearchStore {
  public:
   /// Carries on where the archive stopped.
-  Journal(Archive& archive, SearchSettings settings, Files templates);
-  ~Journal();
+  SearchStore(Archive& archive, SearchSettings settings, Files templates);
+  ~SearchStore();
 
   /// Throws Error if the settings or a template are bad.
   void reconfigure(SearchSettings settings, Files templates);
@@ -59,12 +59,12 @@ class Journal {
     return apply_repairs(archive_, repairs);
   }
   /// Long work on the archive watches this, so that kevod can end at once.
-  std::stop_token chores_stop() const { return chores_.get_token(); }
-  void stop_chores() { chores_.request_stop(); }
+  std::stop_token background_stop() const { return background_.get_token(); }
+  void stop_background_jobs() { background_.request_stop(); }
   /// Thread-safe.
   void compact(const std::stop_token& stop) { archive_.database().compact(stop); }
 
-  /// These two return whether there was anything to do. `owner` goes on the round's ticket.
+  /// These two return whether there was anything to do. `owner` goes on the round's provenance.
   bool propose(const ProblemNames& problems, const ModelChoices& models, const std::string& owner);
   bool tune(const ProblemNames& problems);
 
@@ -83,8 +83,8 @@ class Journal {
  private:
   /// Whom a step's kernels and prompts descend from.
   struct Cause {
-    Ticket of_kernels;
-    Ticket of_prompts;
+    Provenance of_kernels;
+    Provenance of_prompts;
   };
 
   void restart_search();
@@ -110,7 +110,7 @@ class Journal {
   /// For each problem that may have loaded kernels waiting, the place of the last one taken.
   std::map<std::string, std::string> loaded_places_;
   bool loaded_went_last_ = false;
-  std::stop_source chores_;
+  std::stop_source background_;
 };
 
 }  // namespace kevo

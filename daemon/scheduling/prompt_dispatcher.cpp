@@ -1,4 +1,4 @@
-#include "daemon/scheduling/model_desk.hpp"
+#include "daemon/scheduling/prompt_dispatcher.hpp"
 
 #include <fmt/format.h>
 
@@ -14,7 +14,7 @@ namespace {
 
 /// Lower goes first: the user's ideas, then work in progress, then new rounds.
 int urgency(const OpenPrompt& prompt) {
-  if (prompt.ticket.round.empty()) return 0;
+  if (prompt.provenance.round.empty()) return 0;
   return prompt.kind == PromptKind::ideas ? 2 : 1;
 }
 
@@ -26,23 +26,23 @@ ModelChoice choice_of(const ModelSettings& model) {
 
 }  // namespace
 
-ModelDesk::ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
-                     const std::filesystem::path& ledger_file, std::vector<ModelSettings> models,
-                     const BudgetSettings& budget)
+PromptDispatcher::PromptDispatcher(EventLoop& loop, Archive& archive, SearchStore& store,
+                                   const Signals& signals, const std::filesystem::path& ledger_file,
+                                   std::vector<ModelSettings> models, const BudgetSettings& budget)
     : loop_(loop),
       archive_(archive),
-      journal_(journal),
+      store_(store),
       signals_(signals),
       ledger_(archive, ledger_file) {
-  for (const auto& [sequence, prompt] : journal_.prompts()) {
+  for (const auto& [sequence, prompt] : store_.prompts()) {
     if (auto reply = archive_.reply(prompt.id)) replies_[prompt.id] = std::move(*reply);
   }
   connect(std::move(models), budget);
 }
 
-ModelDesk::~ModelDesk() = default;
+PromptDispatcher::~PromptDispatcher() = default;
 
-void ModelDesk::connect(std::vector<ModelSettings> models, const BudgetSettings& budget) {
+void PromptDispatcher::connect(std::vector<ModelSettings> models, const BudgetSettings& budget) {
   for (const ModelSettings& model : models) check_usable(model, budget);
   for (const ModelSettings& model : std::exchange(models_, {})) signals_.outage(model.name, "");
   try {
@@ -55,7 +55,7 @@ void ModelDesk::connect(std::vector<ModelSettings> models, const BudgetSettings&
   budget_ = budget;
 }
 
-void ModelDesk::open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget) {
+void PromptDispatcher::open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget) {
   pool_.reset();  // two pools would overwrite each other's ledger
   sent_.clear();
   pool_ = std::make_unique<ModelPool>(
@@ -67,7 +67,7 @@ void ModelDesk::open_pool(std::vector<ModelSettings> models, const BudgetSetting
 }
 
 /// On the pool's thread.
-void ModelDesk::receive(const Reply& reply) {
+void PromptDispatcher::receive(const Reply& reply) {
   try {
     archive_.put_reply(reply);
   } catch (const std::exception& error) {
@@ -81,7 +81,7 @@ void ModelDesk::receive(const Reply& reply) {
   });
 }
 
-void ModelDesk::announce_trouble() {
+void PromptDispatcher::announce_trouble() {
   for (const ModelStatus& model : status()) {
     const std::string before = std::exchange(announced_trouble_[model.name], model.trouble);
     if (!model.trouble.empty() && model.trouble != before) {
@@ -91,12 +91,12 @@ void ModelDesk::announce_trouble() {
   }
 }
 
-const ModelSettings* ModelDesk::settings_of(const std::string& model) const {
+const ModelSettings* PromptDispatcher::settings_of(const std::string& model) const {
   const auto found = std::ranges::find(models_, model, &ModelSettings::name);
   return found != models_.end() ? &*found : nullptr;
 }
 
-std::vector<ModelStatus> ModelDesk::status() const {
+std::vector<ModelStatus> PromptDispatcher::status() const {
   const std::vector<ModelStatus> called = pool_->status();
   std::vector<ModelStatus> all;
   for (const ModelSettings& model : models_) {
@@ -111,17 +111,17 @@ std::vector<ModelStatus> ModelDesk::status() const {
   return all;
 }
 
-bool ModelDesk::has_unjudged_replies(const std::string& model) const {
+bool PromptDispatcher::has_unjudged_replies(const std::string& model) const {
   const auto is_its = [&](const auto& entry) { return entry.second.model == model; };
   return std::ranges::any_of(awaited_, is_its) || std::ranges::any_of(replies_, is_its);
 }
 
-bool ModelDesk::available(const std::string& model) const {
+bool PromptDispatcher::available(const std::string& model) const {
   return std::ranges::any_of(
       status(), [&](const ModelStatus& other) { return other.name == model && other.available; });
 }
 
-ModelChoices ModelDesk::choices() const {
+ModelChoices PromptDispatcher::choices() const {
   std::set<PromptKind> covered;
   for (const ModelSettings& model : models_) {
     if (available(model.name)) covered.insert(model.roles.begin(), model.roles.end());
@@ -137,21 +137,21 @@ ModelChoices ModelDesk::choices() const {
   return choices;
 }
 
-bool ModelDesk::parked(const OpenPrompt& prompt) const {
+bool PromptDispatcher::parked(const OpenPrompt& prompt) const {
   const ModelSettings* model = settings_of(prompt.model);
   return (model == nullptr || model->api == Api::exchange) && !replies_.contains(prompt.id);
 }
 
-std::string ModelDesk::fault_in(const OpenPrompt& prompt, const std::string& text) const {
+std::string PromptDispatcher::fault_in(const OpenPrompt& prompt, const std::string& text) const {
   if (prompt.kind == PromptKind::ideas) {
     return parse_ideas(text).empty() ? "The reply has no numbered or bulleted list of ideas." : "";
   }
   const Id parent = archive_.prompt(prompt.id).value().kernel;
   const std::string source = archive_.kernel(parent).value_or(Kernel{}).candidate.source;
-  return parse_code(text, source, journal_.added(prompt.problem).problem->target).fault;
+  return parse_code(text, source, store_.added(prompt.problem).problem->target).fault;
 }
 
-Step ModelDesk::tell(const OpenPrompt& prompt, const std::string& text) {
+Step PromptDispatcher::tell(const OpenPrompt& prompt, const std::string& text) {
   const Reply reply{
       .prompt = prompt.id, .model = prompt.model, .text = text, .created = wall_time()};
   archive_.put_reply(reply);
@@ -159,25 +159,25 @@ Step ModelDesk::tell(const OpenPrompt& prompt, const std::string& text) {
   return process(prompt, reply);
 }
 
-void ModelDesk::process_replies() {
+void PromptDispatcher::process_replies() {
   std::vector<OpenPrompt> answered;
   std::vector<OpenPrompt> outdated;
-  for (const auto& [sequence, prompt] : journal_.prompts()) {
+  for (const auto& [sequence, prompt] : store_.prompts()) {
     if (replies_.contains(prompt.id)) {
       answered.push_back(prompt);
-    } else if (prompt.version != journal_.added(prompt.problem).record.version &&
+    } else if (prompt.version != store_.added(prompt.problem).record.version &&
                !sent_.contains(prompt.id) && !archive_.reply(prompt.id)) {
       outdated.push_back(prompt);
     }
   }
-  for (const OpenPrompt& prompt : outdated) journal_.close_unanswered(prompt);
+  for (const OpenPrompt& prompt : outdated) store_.close_unanswered(prompt);
   for (const OpenPrompt& prompt : answered) {
     const Reply reply = replies_.at(prompt.id);
     if (!archive_.reply(prompt.id)) archive_.put_reply(reply);
     const Step step = process(prompt, reply);
     if (prompt.kind == PromptKind::ideas || reply.ending == Ending::failed) continue;
-    if (!step.kernels.empty()) {
-      awaited_[step.kernels.front().id] = {.problem = prompt.problem, .model = reply.model};
+    if (!step.jobs.empty()) {
+      awaited_[step.jobs.front().kernel.id] = {.problem = prompt.problem, .model = reply.model};
       continue;
     }
     std::string reason = reply.ending == Ending::complete
@@ -191,15 +191,14 @@ void ModelDesk::process_replies() {
   announce_trouble();
 }
 
-void ModelDesk::record_verdicts() {
+void PromptDispatcher::record_verdicts() {
   std::erase_if(awaited_, [&](const auto& entry) {
     const auto& [id, awaited] = entry;
-    if (std::ranges::any_of(journal_.pending(), [&](const auto& pending) {
-          return pending.second.kernel.id == entry.first;
-        })) {
+    if (std::ranges::any_of(store_.jobs(),
+                            [&](const auto& job) { return job.second.kernel.id == entry.first; })) {
       return false;
     }
-    const auto judgement = archive_.judgement(journal_.added(awaited.problem).record.context, id);
+    const auto judgement = archive_.standing(store_.added(awaited.problem).record.context, id);
     if (!judgement || judgement->verdict == Verdict::evaluator_error) return true;
     const KernelResult result = judgement->verdict == Verdict::ok ? KernelResult::right
                                 : judgement->verdict == Verdict::compile_error
@@ -210,11 +209,11 @@ void ModelDesk::record_verdicts() {
   });
 }
 
-Step ModelDesk::process(const OpenPrompt& prompt, const Reply& reply) {
+Step PromptDispatcher::process(const OpenPrompt& prompt, const Reply& reply) {
   // The archive may have travelled without its kevo.toml.
   ModelChoices models = choices();
   if (models.empty()) models.push_back(choice_of({.name = prompt.model}));
-  Step step = journal_.on_reply(prompt, reply, models);
+  Step step = store_.on_reply(prompt, reply, models);
   replies_.erase(reply.prompt);
 
   if (reply.ending != Ending::complete) {
@@ -231,11 +230,11 @@ Step ModelDesk::process(const OpenPrompt& prompt, const Reply& reply) {
   return step;
 }
 
-void ModelDesk::send(const ProblemNames& problems) {
+void PromptDispatcher::send(const ProblemNames& problems) {
   pool_->restrict_to({problems.begin(), problems.end()});
   std::vector<const OpenPrompt*> waiting;
   std::map<std::string, int> calls;
-  for (const auto& [sequence, prompt] : journal_.prompts()) {
+  for (const auto& [sequence, prompt] : store_.prompts()) {
     if (std::ranges::count(problems, prompt.problem) == 0) continue;
     if (sent_.contains(prompt.id)) {
       ++calls[prompt.model];
@@ -257,18 +256,18 @@ void ModelDesk::send(const ProblemNames& problems) {
   }
 }
 
-bool ModelDesk::awaits_result(const std::string& problem) const {
+bool PromptDispatcher::awaits_result(const std::string& problem) const {
   // The pool archives a reply before it ends the call, so this order misses none.
   return pool_->in_flight(problem) ||
          std::ranges::any_of(awaited_,
                              [&](const auto& entry) { return entry.second.problem == problem; }) ||
-         std::ranges::any_of(journal_.prompts(), [&](const auto& entry) {
+         std::ranges::any_of(store_.prompts(), [&](const auto& entry) {
            return entry.second.problem == problem && archive_.reply(entry.second.id);
          });
 }
 
-bool ModelDesk::busy(const std::string& problem) const {
-  return std::ranges::any_of(journal_.prompts(), [&](const auto& entry) {
+bool PromptDispatcher::busy(const std::string& problem) const {
+  return std::ranges::any_of(store_.prompts(), [&](const auto& entry) {
     const OpenPrompt& prompt = entry.second;
     return prompt.problem == problem && !parked(prompt) &&
            (replies_.contains(prompt.id) || available(prompt.model));

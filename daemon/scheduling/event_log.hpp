@@ -11,12 +11,12 @@
 
 namespace kevo {
 
-class Chronicle {
+class EventLog {
  public:
-  Chronicle(Archive& archive, std::function<void(const Event&)> listener)
+  EventLog(Archive& archive, std::function<void(const Event&)> listener)
       : archive_(archive), listener_(std::move(listener)) {}
   /// Ends the interruptions that still last.
-  ~Chronicle();
+  ~EventLog();
 
   void announce(Event event);
 

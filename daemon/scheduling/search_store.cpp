@@ -1,4 +1,4 @@
-#include "daemon/scheduling/journal.hpp"
+#include "daemon/scheduling/search_store.hpp"
 
 #include <fmt/format.h>
 
@@ -18,7 +18,7 @@ Step enter_into(Search& search, const SearchSettings& settings, const ProblemRec
   return search.enter(problem, record.validation, wall_time(), record.seeds && settings.seeds);
 }
 
-Ticket ticket_for(const Prompt& prompt, Ticket cause) {
+Provenance provenance_for(const Prompt& prompt, Provenance cause) {
   if (prompt.kind == PromptKind::code) {
     cause.repairs = 0;
     cause.compiled = false;
@@ -30,7 +30,7 @@ Ticket ticket_for(const Prompt& prompt, Ticket cause) {
 
 }  // namespace
 
-Journal::Journal(Archive& archive, SearchSettings settings, Files templates)
+SearchStore::SearchStore(Archive& archive, SearchSettings settings, Files templates)
     : archive_(archive), settings_(settings), templates_(std::move(templates)) {
   for (const ProblemRecord& record : archive_.problems()) {
     auto problem = archive_.problem(record.name, record.version);
@@ -43,14 +43,14 @@ Journal::Journal(Archive& archive, SearchSettings settings, Files templates)
   restart_search();
 }
 
-Journal::~Journal() {
+SearchStore::~SearchStore() {
   try {
     if (!unsaved_.empty()) save_now();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they are still queued on disk
   }
 }
 
-void Journal::reconfigure(SearchSettings settings, Files templates) {
+void SearchStore::reconfigure(SearchSettings settings, Files templates) {
   if (!unsaved_.empty()) save_now();
   std::swap(settings_, settings);
   std::swap(templates_, templates);
@@ -64,27 +64,27 @@ void Journal::reconfigure(SearchSettings settings, Files templates) {
   }
 }
 
-void Journal::settle() {
+void SearchStore::settle() {
   if (archive_.database().failing() || (!unsaved_.empty() && save_is_due())) save_now();
 }
 
-void Journal::save_now() {
+void SearchStore::save_now() {
   Batch batch(archive_);
   record(batch, {});
 }
 
-bool Journal::save_is_due() const {
+bool SearchStore::save_is_due() const {
   return Clock::now() - last_save_ >= time_between_saves;
 }
 
 /// The search has taken steps that its saved state does not have, so it goes back to that.
-void Journal::forget_unsaved_steps() {
+void SearchStore::forget_unsaved_steps() {
   for (QueuedJob& job : unsaved_) jobs_[job.sequence] = std::move(job);
   unsaved_.clear();
   load_search();
 }
 
-void Journal::restart_search() {
+void SearchStore::restart_search() {
   for (const Step& step : load_search()) {
     Batch batch(archive_);
     record(batch, step);
@@ -92,7 +92,7 @@ void Journal::restart_search() {
 }
 
 /// Returns the new work that the settings bring, such as seeds that were left out before.
-std::vector<Step> Journal::load_search() {
+std::vector<Step> SearchStore::load_search() {
   auto search = std::make_unique<Search>(settings_, templates_, archive_, archive_.search_state());
   std::vector<Step> steps;
   for (const auto& [name, added] : problems_) {
@@ -103,7 +103,7 @@ std::vector<Step> Journal::load_search() {
   return steps;
 }
 
-void Journal::record(Batch& batch, const Step& step, const Cause& cause, Database::Sync sync) {
+void SearchStore::record(Batch& batch, const Step& step, const Cause& cause, Database::Sync sync) {
   const bool saves = sync == Database::Sync::now;
   std::vector<QueuedJob> queued;
   std::vector<OpenPrompt> opened;
@@ -114,7 +114,7 @@ void Journal::record(Batch& batch, const Step& step, const Cause& cause, Databas
     }
     for (const Prompt& prompt : step.prompts) {
       opened.push_back(batch.open_prompt(prompt, added(prompt.problem).record.version,
-                                         ticket_for(prompt, cause.of_prompts)));
+                                         provenance_for(prompt, cause.of_prompts)));
     }
     if (saves) {
       for (const QueuedJob& trial : unsaved_) batch.finish_job(trial, {});  // none is in the funnel
@@ -133,7 +133,7 @@ void Journal::record(Batch& batch, const Step& step, const Cause& cause, Databas
   for (const OpenPrompt& open : opened) prompts_[open.sequence] = open;
 }
 
-void Journal::enter(const ProblemRecord& entry, const Problem& problem) {
+void SearchStore::enter(const ProblemRecord& entry, const Problem& problem) {
   Batch batch(archive_);
   batch.put_problem(entry, problem);
   record(batch, enter_into(*search_, settings_, entry, problem));
@@ -141,7 +141,7 @@ void Journal::enter(const ProblemRecord& entry, const Problem& problem) {
   search_->follow_standings(entry.name);  // those of a new context can be read only now
 }
 
-void Journal::set(const std::string& problem, bool ProblemRecord::* flag, bool value) {
+void SearchStore::set(const std::string& problem, bool ProblemRecord::* flag, bool value) {
   AddedProblem changed = added(problem);
   if (std::exchange(changed.record.*flag, value) == value) return;
   Batch batch(archive_);
@@ -150,8 +150,8 @@ void Journal::set(const std::string& problem, bool ProblemRecord::* flag, bool v
   problems_[problem] = changed;
 }
 
-bool Journal::propose(const ProblemNames& problems, const ModelChoices& models,
-                      const std::string& owner) {
+bool SearchStore::propose(const ProblemNames& problems, const ModelChoices& models,
+                          const std::string& owner) {
   const Step step = search_->propose(problems, models, wall_time());
   if (step.empty()) return false;
   const Id round = step.prompts.empty() ? Id() : step.prompts.front().id;
@@ -160,7 +160,7 @@ bool Journal::propose(const ProblemNames& problems, const ModelChoices& models,
   return !step.prompts.empty();
 }
 
-bool Journal::advance(Merge& merge) {
+bool SearchStore::advance(Merge& merge) {
   if (merge.step(archive_)) return true;
   if (merge.tally().to_judge == 0) return false;
   loaded_places_[merge.problem()] = {};
@@ -170,7 +170,7 @@ bool Journal::advance(Merge& merge) {
 }
 
 /// Returns whether one was waiting. It may have been judged or queued meanwhile.
-bool Journal::queue_loaded(const std::string& problem, Purpose purpose) {
+bool SearchStore::queue_loaded(const std::string& problem, Purpose purpose) {
   const auto place = loaded_places_.find(problem);
   if (place == loaded_places_.end()) return false;
   const Page next = archive_.loaded_kernels(problem, 1, place->second);
@@ -192,7 +192,7 @@ bool Journal::queue_loaded(const std::string& problem, Purpose purpose) {
   return true;
 }
 
-bool Journal::tune(const ProblemNames& problems) {
+bool SearchStore::tune(const ProblemNames& problems) {
   const auto take_loaded = [&] {
     const std::size_t before = jobs_.size();
     for (const std::string& problem : problems) {
@@ -212,44 +212,45 @@ bool Journal::tune(const ProblemNames& problems) {
   return !step.jobs.empty();
 }
 
-Id Journal::submit(const std::string& problem, const std::string& source, const std::string& idea) {
+Id SearchStore::submit(const std::string& problem, const std::string& source,
+                       const std::string& idea) {
   const Step step = search_->submit(problem, source, idea, wall_time());
   Batch batch(archive_);
   record(batch, step);
   return step.jobs.at(0).kernel.id;
 }
 
-Id Journal::suggest(const std::string& problem, const std::string& text,
-                    const ModelChoices& models) {
+Id SearchStore::suggest(const std::string& problem, const std::string& text,
+                        const ModelChoices& models) {
   const Step step = search_->suggest(problem, text, models, wall_time());
   Batch batch(archive_);
   record(batch, step);
   return step.ideas.at(0).id;
 }
 
-Step Journal::on_reply(const OpenPrompt& open, const Reply& reply, const ModelChoices& models) {
+Step SearchStore::on_reply(const OpenPrompt& open, const Reply& reply, const ModelChoices& models) {
   const auto prompt = archive_.prompt(open.id);
   if (!prompt) throw Error("the archive is damaged: it has lost the prompt " + open.id);
   Batch batch(archive_);
   batch.close_prompt(open, reply.ending);
   Step step = search_->on_reply(*prompt, reply, models, wall_time());
-  record(batch, step, {.of_kernels = open.ticket, .of_prompts = open.ticket});
+  record(batch, step, {.of_kernels = open.provenance, .of_prompts = open.provenance});
   prompts_.erase(std::uint64_t{open.sequence});
   return step;
 }
 
-void Journal::close_unanswered(const OpenPrompt& open) {
+void SearchStore::close_unanswered(const OpenPrompt& open) {
   Batch batch(archive_);
   batch.close_prompt(open, Ending::failed);
   batch.commit();
   prompts_.erase(std::uint64_t{open.sequence});
 }
 
-void Journal::on_screened(const QueuedJob& job, const Judgement& judgement, bool is_new,
-                          const ModelChoices& models) {
+void SearchStore::on_screened(const QueuedJob& job, const Judgement& judgement, bool is_new,
+                              const ModelChoices& models) {
   const Kernel& kernel = job.kernel;
-  Ticket ticket = job.ticket;
-  ticket.compiled = ticket.compiled || compiled(judgement);
+  Provenance provenance = job.provenance;
+  provenance.compiled = provenance.compiled || compiled(judgement);
   // A new best time is announced, so it must be on disk.
   const double best_ms = search_->best_ms(kernel.problem);
   const bool leads =
@@ -267,13 +268,13 @@ void Journal::on_screened(const QueuedJob& job, const Judgement& judgement, bool
     unsaved_.push_back(job);
   } else {
     batch.finish_job(job, judgement);
-    record(batch, step, {.of_kernels = ticket, .of_prompts = ticket});
+    record(batch, step, {.of_kernels = provenance, .of_prompts = provenance});
   }
   if (job.purpose != Purpose::tune) search_->follow_standings(kernel.problem);
   jobs_.erase(std::uint64_t{job.sequence});
 }
 
-void Journal::on_evidence(const Kernel& kernel, Evidence evidence, const ModelChoices& models) {
+void SearchStore::on_evidence(const Kernel& kernel, Evidence evidence, const ModelChoices& models) {
   const ProblemRecord& problem = added(kernel.problem).record;
   if (evidence.when == 0) evidence.when = wall_time();
   Batch batch(archive_);
@@ -297,7 +298,8 @@ void Journal::on_evidence(const Kernel& kernel, Evidence evidence, const ModelCh
 
 /// A confirmation times the baselines better than the validation did. Small changes are ignored,
 /// since each changes the part of the prompts that providers cache.
-void Journal::follow_baseline_times(const std::string& problem, const Confirmation& confirmation) {
+void SearchStore::follow_baseline_times(const std::string& problem,
+                                        const Confirmation& confirmation) {
   AddedProblem changed = added(problem);
   Validation& validation = changed.record.validation;
   if (baseline_version({.baselines = confirmation.baselines}) != baseline_version(validation) ||

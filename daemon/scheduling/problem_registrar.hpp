@@ -8,27 +8,27 @@
 #include <vector>
 
 #include "daemon/scheduling/evaluators.hpp"
-#include "daemon/scheduling/journal.hpp"
+#include "daemon/scheduling/search_store.hpp"
 
 namespace kevo {
 
-struct Application {
+struct ProblemToAdd {
   Problem problem;
   bool built_in = false;
   std::optional<bool> seeds;  ///< Unless it is set, as the problem had it.
 };
 
-class Intake {
+class ProblemRegistrar {
  public:
   /// Gets the reason, if it failed.
   using Done = std::function<void(const std::optional<std::string>& failure)>;
 
-  Intake(Journal& journal, Evaluators& evaluators, const Signals& signals)
-      : journal_(journal), evaluators_(evaluators), signals_(signals) {}
+  ProblemRegistrar(SearchStore& store, Evaluators& evaluators, const Signals& signals)
+      : store_(store), evaluators_(evaluators), signals_(signals) {}
 
   /// Validates those that are new to this context, judge or baseline. If one is unfit, none is
   /// added.
-  void add(std::vector<Application> applications, Done done);
+  void add(std::vector<ProblemToAdd> problems_to_add, Done done);
 
   /// Whether the added problem can be judged now. The first call starts finding out.
   bool ready(const std::string& problem);
@@ -41,7 +41,7 @@ class Intake {
   void reconsider(const std::string& problem);
 
  private:
-  struct Admission;
+  struct Registration;
   struct Readiness {
     bool ready = false;
     std::string trouble;
@@ -50,11 +50,11 @@ class Intake {
   using Validated = std::function<void(const Validation&, const std::optional<std::string>&)>;
 
   void validate(const Problem& problem, Validated done);
-  void validate_next(const std::shared_ptr<Admission>& admission);
-  void admit(const Application& application, const Validation& validation);
+  void validate_next(const std::shared_ptr<Registration>& registration);
+  void enter(const ProblemToAdd& to_add, const Validation& validation);
   void revisit(const AddedProblem& added);
 
-  Journal& journal_;
+  SearchStore& store_;
   Evaluators& evaluators_;
   const Signals& signals_;
   std::map<std::string, Readiness> readiness_;

@@ -1,17 +1,17 @@
-#include "daemon/scheduling/chronicle.hpp"
+#include "daemon/scheduling/event_log.hpp"
 
 #include <fmt/format.h>
 
 namespace kevo {
 
-Chronicle::~Chronicle() {
+EventLog::~EventLog() {
   for (auto& [key, interruption] : lasting_) {
     interruption.ended = wall_time();
     archive_.note(interruption);
   }
 }
 
-void Chronicle::announce(Event event) {
+void EventLog::announce(Event event) {
   constexpr std::size_t kept = 100;
   event.when = wall_time();
   if (recent_.size() == kept) recent_.pop_front();
@@ -19,8 +19,8 @@ void Chronicle::announce(Event event) {
   listener_(event);
 }
 
-bool Chronicle::interrupt(const std::string& kind, const std::string& subject,
-                          const std::string& cause) {
+bool EventLog::interrupt(const std::string& kind, const std::string& subject,
+                         const std::string& cause) {
   const std::pair key(kind, subject);
   if (lasting_.contains(key) != cause.empty()) return false;
   if (cause.empty()) {
@@ -33,12 +33,12 @@ bool Chronicle::interrupt(const std::string& kind, const std::string& subject,
   return true;
 }
 
-void Chronicle::note_moment(const std::string& kind, const std::string& text) {
+void EventLog::note_moment(const std::string& kind, const std::string& text) {
   const Timestamp now = wall_time();
   archive_.note({.kind = kind, .text = text, .began = now, .ended = now});
 }
 
-void Chronicle::note_worker(const WorkerStatus& worker) {
+void EventLog::note_worker(const WorkerStatus& worker) {
   const bool yields = worker.state == WorkerState::yielding;
   // One that has never worked, as on a machine with no GPU, interrupts nothing; `status` shows it.
   const bool fails = worker.state == WorkerState::set_aside && !worker.device.empty();

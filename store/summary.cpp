@@ -1,4 +1,4 @@
-#include "store/outline.hpp"
+#include "store/summary.hpp"
 
 #include <fmt/format.h>
 
@@ -65,12 +65,12 @@ std::vector<Id> ids_in(std::string_view list) {
 
 }  // namespace
 
-const Standing* KernelOutline::in(const Id& context) const {
+const Standing* KernelSummary::in(const Id& context) const {
   const auto found = std::ranges::find(standings, context, &Standing::context);
   return found != standings.end() ? &*found : nullptr;
 }
 
-bool KernelFilter::passes(const KernelOutline& kernel) const {
+bool KernelFilter::passes(const KernelSummary& kernel) const {
   const Standing* standing = kernel.in(context);
   if ((judged_only || verdict) && standing == nullptr) return false;
   return (!verdict || standing->verdict == verdict) && (!island || kernel.island == island) &&
@@ -78,7 +78,7 @@ bool KernelFilter::passes(const KernelOutline& kernel) const {
          (model.empty() || kernel.model == model) && kernel.created >= since;
 }
 
-std::string row_of(const KernelOutline& kernel) {
+std::string row_of(const KernelSummary& kernel) {
   std::string row =
       fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{:d}\t", kernel.id, kernel.source,
                   name_of(kernel.origin), field(kernel.model), fmt::join(kernel.parents, ","),
@@ -97,9 +97,9 @@ std::string row_of(const ReplyCost& cost) {
                      cost.usd, cost.created);
 }
 
-KernelOutline outline_from(std::string_view row) {
+KernelSummary summary_from(std::string_view row) {
   Fields fields(row);
-  KernelOutline kernel{.id = fields.text(),
+  KernelSummary kernel{.id = fields.text(),
                        .source = fields.text(),
                        .origin = fields.name<Origin>(),
                        .model = fields.text(),

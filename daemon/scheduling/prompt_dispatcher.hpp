@@ -10,17 +10,17 @@
 
 #include "daemon/loop/event_loop.hpp"
 #include "daemon/models/model_pool.hpp"
-#include "daemon/scheduling/journal.hpp"
 #include "daemon/scheduling/ledger_store.hpp"
+#include "daemon/scheduling/search_store.hpp"
 
 namespace kevo {
 
-class ModelDesk {
+class PromptDispatcher {
  public:
-  ModelDesk(EventLoop& loop, Archive& archive, Journal& journal, const Signals& signals,
-            const std::filesystem::path& ledger_file, std::vector<ModelSettings> models,
-            const BudgetSettings& budget);
-  ~ModelDesk();
+  PromptDispatcher(EventLoop& loop, Archive& archive, SearchStore& store, const Signals& signals,
+                   const std::filesystem::path& ledger_file, std::vector<ModelSettings> models,
+                   const BudgetSettings& budget);
+  ~PromptDispatcher();
 
   /// Changes the models, abandoning the calls in flight. If one cannot be used as configured, it
   /// throws Error and changes nothing.
@@ -75,7 +75,7 @@ class ModelDesk {
 
   EventLoop& loop_;
   Archive& archive_;
-  Journal& journal_;
+  SearchStore& store_;
   const Signals& signals_;
   LedgerStore ledger_;
   std::vector<ModelSettings> models_;

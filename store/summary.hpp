@@ -24,7 +24,7 @@ struct Standing {
   bool banned = false;  ///< The verdict is another variant's or the user's, not its own.
 };
 
-struct KernelOutline {
+struct KernelSummary {
   Id id;
   Id source;  ///< Its hash, which knob variants share.
   Origin origin = Origin::user;
@@ -65,13 +65,13 @@ struct KernelFilter {
   std::string model;
   Timestamp since = 0;
 
-  bool passes(const KernelOutline& kernel) const;
+  bool passes(const KernelSummary& kernel) const;
 };
 
 // As stored: fields between tabs. Reading a damaged row throws Error.
-std::string row_of(const KernelOutline& kernel);
+std::string row_of(const KernelSummary& kernel);
 std::string row_of(const ReplyCost& cost);
-KernelOutline outline_from(std::string_view row);
+KernelSummary summary_from(std::string_view row);
 ReplyCost cost_from(std::string_view row);
 
 }  // namespace kevo

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 
-namespace kevo::marks {
+namespace kevo::sidecar_files {
 
 /// FORMAT is a plain file because opening a RocksDB database already changes it. Throws Error if it
 /// is missing, or newer than this build reads.
@@ -16,4 +16,4 @@ void write_format(const std::filesystem::path& folder, int format);
 std::uint64_t read_writes(const std::filesystem::path& folder);
 void write_writes(const std::filesystem::path& folder, std::uint64_t count);
 
-}  // namespace kevo::marks
+}  // namespace kevo::sidecar_files
