@@ -40,7 +40,9 @@ Response Judge::answer(const Request& request) {
     response.body = verdict_of([&] { return measure(*measuring, limits); });
   } else if (const auto* validating = std::get_if<Validate>(&request.body)) {
     const CompiledProblem& compiled = validating->compiled;
-    response.body = validate(device_, verifier_for(compiled, limits), compiled, limits, seed_);
+    response.body = validating->versions_only ? list_baselines(device_, compiled, limits)
+                                              : validate(device_, verifier_for(compiled, limits),
+                                                         compiled, limits, seed_);
   } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
     forget();
     response.body = confirm(device_, *confirming, limits, seed_);

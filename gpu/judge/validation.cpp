@@ -130,6 +130,15 @@ double median_time(Verifier& verifier, Program& program, const std::vector<Input
 
 }  // namespace
 
+Validation list_baselines(Device& device, const CompiledProblem& compiled,
+                          const WorkerLimits& limits) {
+  Validation validation{.environment = compiled.environment};
+  for (const Baseline& baseline : load_baselines(device, compiled, limits)) {
+    validation.baselines.push_back({.name = baseline.name, .version = baseline.version});
+  }
+  return validation;
+}
+
 Validation validate(Device& device, Verifier& verifier, const CompiledProblem& compiled,
                     const WorkerLimits& limits, std::uint64_t seed) {
   const Problem& problem = compiled.problem;

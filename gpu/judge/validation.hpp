@@ -9,4 +9,8 @@ namespace kevo::gpu {
 Validation validate(Device& device, Verifier& verifier, const CompiledProblem& compiled,
                     const WorkerLimits& limits, std::uint64_t seed);
 
+/// Only the baselines' names and versions, in the order of `validate`. It runs none of them.
+Validation list_baselines(Device& device, const CompiledProblem& compiled,
+                          const WorkerLimits& limits);
+
 }  // namespace kevo::gpu
