@@ -108,7 +108,7 @@ class Migration {
     const Json::json_pointer path("/campaigns/" + record.name);
     for (const Json& campaign : search.contains(path) ? search[path] : Json()) {
       if (campaign.at("context") != record.context) continue;
-      const Json& cases = campaign.at("contest").at("cases");
+      const Json cases = campaign.value("/contest/cases"_json_pointer, Json::array());
       for (std::size_t i = 0; i < cases.size(); ++i) {
         const Json& holder = cases[i].at("holder");
         if (holder.is_null()) continue;
@@ -128,8 +128,8 @@ class Migration {
     each("confirmation/" + record.context + '/', [&](const std::string& key, const Json& value) {
       const Id id = key.substr(key.rfind('/') + 1);
       const auto kernel = decode<Kernel>(database_.get(keys::kernel(id)));
-      if (!kernel) throw Error("the archive is damaged: it has lost the kernel " + id);
-      confirmations[id] = entry(record, *kernel, Purpose::confirm);
+      // If the kernel is lost, `kevo verify` says so.
+      confirmations[id] = entry(record, kernel.value_or(Kernel{.id = id}), Purpose::confirm);
       confirmations[id].confirmation = value.get<Confirmation>();
       batch_.writes_[key] = std::nullopt;
     });

@@ -5,13 +5,15 @@
 namespace kevo {
 namespace {
 
-/// A user who submits a kernel again gets it judged again, unless it has given a wrong output.
+/// A user who submits a kernel again gets it judged again, unless this version of the judge has
+/// seen it give a wrong output.
 std::optional<Judgement> known_judgement(const Archive& archive, const JobInputs& job) {
   const Id& context = job.added.record.context;
   std::optional<Judgement> known = archive.standing(context, job.kernel.id);
-  const bool again = known && job.purpose == Purpose::submit && known->verdict != Verdict::wrong &&
-                     archive.screenings(context, job.kernel.id).back().failed();
-  return again ? std::nullopt : known;
+  if (!known || job.purpose != Purpose::submit) return known;
+  const Evidence last = archive.screenings(context, job.kernel.id).back();
+  const bool is_final = known->verdict == Verdict::wrong && last.judge_version == judge_version;
+  return last.failed() && !is_final ? std::nullopt : known;
 }
 
 std::optional<Judgement> judgement_of_twin(const Archive& archive, const JobInputs& job,

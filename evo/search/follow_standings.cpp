@@ -36,12 +36,13 @@ void refill(const SearchState& state, const std::string& problem, ProblemSearch&
   std::set<Id> sources;
   for (const Id& id :
        state.archive.fastest_kernels(problem, search.context, max_refill_look_ups, {}).ids) {
-    const Kernel kernel = state.kernel(id);
-    if (!sources.insert(source_id(kernel)).second) continue;
-    const Measurement measurement = state.measurement(search, id).value();
-    const Member member = member_of(kernel, measurement, search.target);
+    // kevod must start on a damaged archive too, so that `kevo verify` can name the damage.
+    const std::optional<Kernel> kernel = state.archive.kernel(id);
+    const std::optional<Measurement> measurement = state.measurement(search, id);
+    if (!kernel || !measurement || !sources.insert(source_id(*kernel)).second) continue;
+    const Member member = member_of(*kernel, *measurement, search.target);
     for (Island* island : open) island->admit(member);
-    search.shortlist(member, measurement, standings);
+    search.shortlist(member, *measurement, standings);
     if (sources.size() == max_refilled_sources) break;
   }
 }

@@ -65,7 +65,7 @@ struct CompiledProblem {
   std::optional<Binary> inputs;
 };
 
-/// Answered with an Validation.
+/// Answered with a Validation.
 struct Validate {
   CompiledProblem compiled;
   bool versions_only = false;  ///< Only the baselines' names and versions are wanted.

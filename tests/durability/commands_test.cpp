@@ -18,11 +18,11 @@ using Catch::Contains;
 
 constexpr const char* champion = "04d6c8ba9eef8710";
 
-/// Has the oldest fixture, with its five kernels, as its archive.
+/// Has the oldest fixture, with its six kernels, as its archive.
 struct UsedHome : Home {
   UsedHome() {
     fs::create_directories(home);
-    fs::copy(source_dir() / "tests/store/fixtures/format-1", home / "archive");
+    fs::copy(source_dir() / "tests/store/fixtures/format-2", home / "archive");
   }
 
   std::string outside(const std::string& name) const { return scratch.path() / name; }
@@ -51,7 +51,7 @@ TEST_CASE_METHOD(UsedHome, "a backup of a running service brings a ruined archiv
   spoil_tables(home / "archive");
   CHECK_THAT(kevo({"status"}).err, Contains("kevo restore"));
   const Json restored = json({"restore", outside("backup")});
-  CHECK(restored["kernels"] == 6);
+  CHECK(restored["kernels"] == 7);
   CHECK(fs::exists(fs::path(restored["replaced"].get<std::string>()) / "FORMAT"));
   CHECK(kevo({"show", before}).status == 0);
   CHECK(kevo({"show", after}).status == 1);
@@ -81,7 +81,7 @@ TEST_CASE_METHOD(UsedHome, "verify finds a lost index entry, which gc mends") {
   CHECK(found.status == 1);
   CHECK_THAT(found.out, Contains("index/child") && Contains("kevo gc"));
   CHECK(json({"gc"})["mended"] == 1);
-  CHECK(json({"verify"})["kernels"] == 5);
+  CHECK(json({"verify"})["kernels"] == 6);
 }
 
 TEST_CASE_METHOD(UsedHome, "gc leaves a damaged archive alone") {
@@ -113,7 +113,9 @@ TEST_CASE_METHOD(Home, "a built-in starts from its shipped champion, unless told
   fs::create_directories(root / "share/kevo/problems");
   fs::create_directories(shipped.parent_path());
   fs::copy(problem, root / "share/kevo/problems/twice");
-  fs::create_symlink(source_dir() / "etc/prompts", root / "share/kevo/prompts");
+  for (const char* name : {"prompts", "models.toml"}) {
+    fs::create_symlink(source_dir() / "etc" / name, root / "share/kevo" / name);
+  }
   fs::create_directories(root / "bin");
   for (const char* name : {"kevo", "kevod"}) fs::copy(programs / name, root / "bin");
   for (const char* name : {"kevo-compiler", "kevo-worker-cpu", "kevo-runner"}) {

@@ -13,6 +13,11 @@ class GpuHome : public Home {
   /// Changes a file of the machine, all at once.
   void set(const std::string& name, const std::string& content) const;
   void unset(const std::string& name) const;
+  bool has(const std::string& name) const { return exists(machine_ / name); }
+  /// Empty if the machine has no such file.
+  std::string get(const std::string& name) const {
+    return has(name) ? read_file(machine_ / name) : "";
+  }
 
   /// Makes a CUDA problem, and returns its folder.
   std::string new_problem(const std::string& name) const;

@@ -5,12 +5,18 @@
 //   UUID.broken       if it is there, the GPU fails
 //   UUID.contexts/    a file named after each process that has opened it
 //   id_offset         added to the ids of those processes, as if seen from outside a container
-//   hold              while it is there, a kernel that says "holds" does not end
+//   hold              while it is there, no kernel that says "holds" ends, and no baseline builds
+//   building          made when the build of a baseline starts
+//   starve            while it is there, a kernel that says "starves" gets its compiler killed
+//   faults            words; a kernel that has one of them gives a wrong output
+//   caught            gets that word each time that happens
+//   baseline          the version of the baseline
 #pragma once
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -25,6 +31,11 @@ inline std::vector<int> numbers_in(const std::string& name) {
   std::ifstream text(file(name));
   for (int number = 0; text >> number;) numbers.push_back(number);
   return numbers;
+}
+
+inline std::vector<std::string> words_in(const std::string& name) {
+  std::ifstream text(file(name));
+  return {std::istream_iterator<std::string>(text), {}};
 }
 
 struct PretendedGpu {

@@ -1,9 +1,11 @@
 // kevo-worker-cuda and kevo-compiler for the machine of machine.hpp. A kernel's text says what it
-// does: "holds", "kills" its worker, or has a "child" on the GPU. It takes a microsecond for each
-// of the GPU's multiprocessors, or 99 ms if another process is there as it ends.
+// does: "holds", "kills" its worker, has a "child" on the GPU, or "takes N" microseconds. Else it
+// takes a microsecond for each of the GPU's multiprocessors, or 99 ms if another process is there
+// as it ends.
 #include <unistd.h>
 
 #include <csignal>
+#include <ranges>
 #include <thread>
 
 #include "gpu/protocol/serve.hpp"
@@ -35,6 +37,10 @@ PretendedGpu open_gpu() {
   throw Error("there is no GPU " + name);
 }
 
+void wait_while_held() {
+  while (exists(file("hold"))) std::this_thread::sleep_for(5ms);
+}
+
 Judgement run(const std::string& kernel) {
   const PretendedGpu gpu = open_gpu();
   if (contains(kernel, "kills")) raise(SIGKILL);
@@ -43,44 +49,89 @@ Judgement run(const std::string& kernel) {
     add_context(gpu, child.id());
     std::this_thread::sleep_for(700ms);
   }
-  while (contains(kernel, "holds") && exists(file("hold"))) std::this_thread::sleep_for(5ms);
+  if (contains(kernel, "holds")) wait_while_held();
+  for (const std::string& word : words_in("faults")) {
+    if (!contains(kernel, word)) continue;
+    std::ofstream(file("caught"), std::ios::app) << word << '\n';
+    return rejection(Verdict::wrong, "y[0] is wrong");
+  }
+
+  const std::size_t takes = kernel.find("takes ");
+  const int us = takes != kernel.npos ? std::stoi(kernel.substr(takes + 6)) : gpu.multiprocessors;
   const bool shared = numbers_in(gpu.uuid + ".computing") != numbers_in(gpu.uuid + ".drawing");
-  const double ms = shared ? 99 : gpu.multiprocessors / 1000.0;
+  const double ms = shared ? 99 : us / 1000.0;
   return {.verdict = Verdict::ok, .measurement = Measurement{.time_ms = ms, .case_times_ms = {ms}}};
 }
 
-Confirmation confirm(const gpu::Confirm& order) {
-  const Judgement judgement = run(order.challenger.image);
+BaselineTime baseline() {
+  const std::vector<std::string> version = words_in("baseline");
+  return {.name = plain_reference_name,
+          .time_ms = run("").measurement->time_ms,
+          .version = version.empty() ? "" : version[0]};
+}
+
+Interval exactly(double value) {
+  return {value, value, value};
+}
+
+Confirmation race(const Binary& challenger, const std::optional<Binary>& champion) {
+  const Judgement judgement = run(challenger.image);
+  if (!judgement.measurement) return {.judgement = judgement};
   const double ms = judgement.measurement->time_ms;
-  return {.judgement = judgement,
-          .checks = {{"memcheck", CheckOutcome::passed}},
-          .time_ms = {ms, ms, ms},
-          .baseline = plain_reference_name,
-          .baseline_ms = ms,
-          .speedup = {1, 1, 1},
-          .crowned = !order.champion,
-          .cases = {{.time_ms = {ms, ms, ms}, .baseline_ms = ms, .speedup = {1, 1, 1}}}};
+  const BaselineTime base = baseline();
+  const Interval speedup = exactly(base.time_ms / ms);
+  Confirmation result{.judgement = judgement,
+                      .checks = {{"memcheck", CheckOutcome::passed}},
+                      .time_ms = exactly(ms),
+                      .baseline = base.name,
+                      .baseline_ms = base.time_ms,
+                      .speedup = speedup,
+                      .crowned = true,
+                      .cases = {{exactly(ms), base.time_ms, speedup}},
+                      .baselines = {base}};
+  if (!champion) return result;
+
+  const Judgement rival = run(champion->image);
+  if (!rival.measurement) return {.champion_failure = rival};
+  result.gain = exactly(rival.measurement->time_ms / ms);
+  result.crowned = rival.measurement->time_ms > ms;
+  return result;
+}
+
+gpu::Compiled compile(const gpu::Compile& order) {
+  if (order.product == gpu::Product::baseline) {
+    std::ofstream(file("building")).flush();
+    wait_while_held();
+  }
+  std::string image = order.candidate.source;
+  for (const std::string& text : order.folder | std::views::values) image += text;
+  if (contains(image, "starves") && exists(file("starve"))) raise(SIGKILL);
+  return {.binary = {.image = image}, .code_hash = id_of({image})};
 }
 
 gpu::Response answer(const gpu::Request& request) {
-  if (std::holds_alternative<gpu::DescribeToolchain>(request.body)) {
+  const auto& body = request.body;
+  if (std::holds_alternative<gpu::DescribeToolchain>(body)) {
     return {Environment{.compiler = "stand-in"}};
   }
-  if (const auto* order = std::get_if<gpu::Compile>(&request.body)) {
-    const std::string& source = order->candidate.source;
-    return {gpu::Compiled{.binary = {.image = source}, .code_hash = id_of({source})}};
-  }
-  if (const auto* order = std::get_if<gpu::Validate>(&request.body)) {
-    const double ms = run("").measurement->time_ms;
+  if (const auto* order = std::get_if<gpu::Compile>(&body)) return {compile(*order)};
+  if (const auto* order = std::get_if<gpu::Validate>(&body)) {
+    const BaselineTime base = baseline();
     return {Validation{.environment = order->compiled.environment,
-                       .baseline = plain_reference_name,
-                       .baseline_ms = ms,
-                       .reference_ms = ms}};
+                       .baseline = base.name,
+                       .baseline_ms = base.time_ms,
+                       .baselines = {base},
+                       .reference_ms = base.time_ms}};
   }
-  if (const auto* order = std::get_if<gpu::Measure>(&request.body))
-    return {run(order->kernel.image)};
-  if (std::holds_alternative<gpu::Audit>(request.body)) return {Judgement{.verdict = Verdict::ok}};
-  if (const auto* order = std::get_if<gpu::Confirm>(&request.body)) return {confirm(*order)};
+  if (const auto* order = std::get_if<gpu::Measure>(&body)) return {run(order->kernel.image)};
+  if (const auto* order = std::get_if<gpu::Audit>(&body)) return {run(order->kernel.image)};
+  if (const auto* order = std::get_if<gpu::Confirm>(&body)) {
+    return {race(order->challenger, order->champion)};
+  }
+  if (const auto* order = std::get_if<gpu::Race>(&body)) {
+    return {race(order->challenger, order->champion)};
+  }
+  if (const auto* order = std::get_if<gpu::CheckExport>(&body)) return {race(order->library, {})};
   const PretendedGpu gpu = open_gpu();
   return {Environment{.device = gpu.name,
                       .architecture = "sm_90a",
