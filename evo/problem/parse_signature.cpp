@@ -22,6 +22,7 @@ namespace {
 constexpr std::size_t max_per_kind = 60;
 constexpr int widest_alignment = 4096;
 constexpr std::size_t max_axes = 8;
+constexpr std::size_t max_sentinels = 4;
 constexpr int max_dynamic_dims = 8;
 
 ElementType parse_type(const Setting& type) {
@@ -128,15 +129,16 @@ void parse_layout(const Setting& table, Tensor& tensor) {
   }
 }
 
-void require_fixed_size(const Setting& key, const Tensor& tensor, const std::vector<Dim>& dims) {
+void require_fixed_size(const Setting& key, const Tensor& tensor, const std::vector<Dim>& dims,
+                        std::string_view cure) {
   for (const Dim& dim : dims) {
     const auto uses_it = [&](const std::string& text) { return mentions(text, dim.name); };
     if (dim.is_dynamic() && (std::ranges::any_of(tensor.shape, uses_it) ||
                              std::ranges::any_of(tensor.strides, uses_it))) {
       key.fail(
           fmt::format("'{}' is for a tensor of one size, and {} depends on the dynamic {}; fix "
-                      "that dim, or remove this",
-                      key.key(), tensor.name, dim.name));
+                      "that dim, or {}",
+                      key.key(), tensor.name, dim.name, cure));
     }
   }
 }
@@ -147,12 +149,10 @@ void parse_origin(const Setting& table, const std::vector<Dim>& dims, Tensor& in
     input.constant = true;
     if (input.inout)
       constant->fail(fmt::format("{} cannot be both constant and inout; remove one", input.name));
-    require_fixed_size(*constant, input, dims);
+    require_fixed_size(*constant, input, dims, "remove this");
   }
   if (const Setting* file = table.find("file")) {
-    input.file = std::filesystem::path(file->text()).lexically_normal();
-    if (input.file.empty()) file->fail("file is empty; name a .npy file, or remove this");
-    require_fixed_size(*file, input, dims);
+    require_fixed_size(*file, input, dims, "give each case its `files`");
   }
 }
 
@@ -164,6 +164,14 @@ Tensor parse_tensor(const Setting& table, const std::vector<std::string>& keys,
   if (shape.items().size() > max_axes) shape.fail(fmt::format("the limit is {} axes", max_axes));
   for (const Setting& axis : shape.items()) tensor.shape.push_back(parse_expression(axis));
   if (const Setting* range = table.find("range")) tensor.range = parse_range(*range, tensor.type);
+  if (const Setting* sentinels = table.find("sentinels")) {
+    if (sentinels->items().size() > max_sentinels) {
+      sentinels->fail(fmt::format("the limit is {} sentinels", max_sentinels));
+    }
+    for (const Setting& value : sentinels->items()) {
+      tensor.sentinels.push_back(parse_value(value, tensor.type));
+    }
+  }
   if (const Setting* inout = table.find("inout")) tensor.inout = inout->boolean();
   parse_layout(table, tensor);
   return tensor;
@@ -191,12 +199,14 @@ const std::vector<Setting>& tables_of(const Setting& file, std::string_view key)
 
 void parse_signature(const Setting& file, Problem& problem) {
   DeclaredNames names(problem.files.contains(python_baseline_file) ||
-                      problem.files.contains("reference.py"));
+                      problem.files.contains("reference.py") ||
+                      problem.files.contains("inputs.py"));
   if (const Setting* dims = file.find("dims")) problem.dims = parse_dims(*dims, names);
   for (const Setting& table : tables_of(file, "inputs")) {
-    problem.inputs.push_back(parse_tensor(
-        table, {"name", "type", "shape", "range", "inout", "strides", "align", "constant", "file"},
-        names));
+    problem.inputs.push_back(parse_tensor(table,
+                                          {"name", "type", "shape", "range", "inout", "strides",
+                                           "align", "constant", "file", "sentinels"},
+                                          names));
     parse_origin(table, problem.dims, problem.inputs.back());
   }
   for (const Setting& table : tables_of(file, "outputs")) {

@@ -26,10 +26,8 @@ void FolderSize::add(std::string_view name, std::uintmax_t bytes, std::string_vi
   if (is_data_file(name)) {
     data_bytes_ += bytes;
     if (data_bytes_ <= max_data_bytes) return;
-    throw Error(
-        fmt::format("with {}, the folder's .npy files are over the limit of {} MiB; move unused "
-                    "ones out, or make the data in inputs.cpp",
-                    path_in(folder, name), max_data_bytes >> 20U));
+    throw Error(fmt::format("with {}, the data files sent are over the limit of {} MiB",
+                            path_in(folder, name), max_data_bytes >> 20U));
   }
   if (bytes > max_file_bytes) {
     throw Error(fmt::format("{} is over the limit of {} MiB a file; move it out of the folder",

@@ -12,9 +12,9 @@ namespace kevo {
 inline constexpr const char* problem_file = "problem.toml";
 inline constexpr const char* python_baseline_file = "baseline.py";
 
-/// Among a folder's files, such a one is held in base64.
+/// Among a folder's files, such a one is held as evo/types/given_data.hpp says.
 inline bool is_data_file(std::string_view name) {
-  return name.ends_with(".npy");
+  return name.ends_with(".npy") || name.ends_with(".safetensors");
 }
 
 /// Adds up a folder's files, and throws Error as soon as they pass a limit.
@@ -23,7 +23,7 @@ class FolderSize {
   static constexpr std::uintmax_t max_file_bytes = 1U << 20U;
   static constexpr std::uintmax_t max_bytes = 4U << 20U;
   static constexpr int max_files = 256;
-  static constexpr std::uintmax_t max_data_bytes = 32U << 20U;
+  static constexpr std::uintmax_t max_data_bytes = 32U << 20U;  ///< Of those that are carried.
 
   void add(std::string_view name, std::uintmax_t bytes, std::string_view folder);
 

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <set>
 
 #include "evo/problem/problem_files.hpp"
-#include "evo/types/npy.hpp"
+#include "evo/types/given_data.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 
@@ -47,6 +48,7 @@ class FolderReader {
 
   Files read() {
     add_folder(folder_, 0);
+    add_data_files();
     return std::move(files_);
   }
 
@@ -67,19 +69,35 @@ class FolderReader {
   }
 
   void add_file(const fs::path& path) {
-    const bool data = is_data_file(path.native());
-    if (!data && is_binary(path)) {
+    const std::string name = path.lexically_relative(folder_).generic_string();
+    if (is_data_file(name)) {
+      data_files_.insert(name);
+      return;
+    }
+    if (is_binary(path)) {
       if (!is_source(path)) return;
       throw Error(fmt::format("{} is not UTF-8 text; save it as UTF-8", path.string()));
     }
-    const std::string name = path.lexically_relative(folder_).generic_string();
     size_.add(name, fs::file_size(path), folder_.string());
-    files_[name] = data ? to_base64(read_file(path)) : plain_text(read_file(path));
+    files_[name] = plain_text(read_file(path));
+  }
+
+  void add_data_files() {
+    std::uintmax_t room = FolderSize::max_data_bytes;
+    for (const std::string& name : data_files_) {
+      const fs::path path = folder_ / name;
+      const std::uintmax_t bytes = (fs::file_size(path) + 2) / 3 * 3;  // as base64 counts them
+      const bool carried = bytes <= room;
+      room -= carried ? bytes : 0;
+      files_[name] =
+          carried ? to_base64(read_file(path)) : data_path_mark + fs::canonical(path).string();
+    }
   }
 
   fs::path folder_;
   FolderSize size_;
   Files files_;
+  std::set<std::string> data_files_;
 };
 
 fs::path folder_of(const fs::path& path) {

@@ -6,8 +6,8 @@
 
 namespace kevo {
 
-/// The text files under a folder, without byte-order marks or carriage returns, and its `.npy`
-/// files in base64. Hidden files, other binary ones and what builds and editors leave are skipped.
+/// The text files under a folder, without byte-order marks or carriage returns, and its data
+/// files. Hidden files, other binary ones and what builds and editors leave are skipped.
 /// Throws Error past the limits of problem_files.hpp.
 Files read_text_folder(const std::filesystem::path& folder);
 

@@ -19,6 +19,7 @@ std::string meaning_of(const Tensor& tensor) {
   std::string text = fmt::format("{} {} [{}]", tensor.name, name_of(tensor.type),
                                  without_blanks(fmt::format("{}", fmt::join(tensor.shape, ","))));
   if (tensor.range) text += fmt::format(" range {:a} {:a}", tensor.range->low, tensor.range->high);
+  for (const double value : tensor.sentinels) text += fmt::format(" sentinel {:a}", value);
   for (const std::string& stride : tensor.strides) text += " stride " + without_blanks(stride);
   if (tensor.align != 0) text += fmt::format(" align {}", tensor.align);
   if (tensor.constant) text += " constant";
@@ -67,7 +68,8 @@ std::set<std::string> files_that_matter(const Problem& problem) {
   roots.emplace_back("inputs.cpp");
   const std::vector<std::string> sources = with_included_files(roots, problem.files);
   std::set<std::string> used(sources.begin(), sources.end());
-  if (problem.files.contains(python_baseline_file) || problem.files.contains("reference.py")) {
+  if (problem.files.contains(python_baseline_file) || problem.files.contains("reference.py") ||
+      problem.files.contains("inputs.py")) {
     for (const auto& [name, content] : problem.files) {
       if (name.ends_with(".py")) used.insert(name);
     }
@@ -82,7 +84,7 @@ Id problem_version(const Problem& problem) {
   for (const std::string& name : files_that_matter(problem)) {
     sources += id_of({name, problem.files.at(name)});
   }
-  for (const auto& [input, content] : problem.data) sources += id_of({input, content});
+  sources += problem.data_digest;
   return id_of({meaning_of(problem), sources});
 }
 

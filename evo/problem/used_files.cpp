@@ -21,7 +21,8 @@ bool is_seed(const Problem& problem, const std::string& name) {
 }
 
 std::vector<std::string> entry_files(const Problem& problem) {
-  std::vector<std::string> names{problem_file, "module.json", "inputs.cpp", "inputs.py"};
+  std::vector<std::string> names{problem_file, "module.json", "trace.txt", "inputs.cpp",
+                                 "inputs.py"};
   for (const std::string stem : {"reference", "baseline"}) {
     names.insert(names.end(), {stem + ".py", stem + problem.source_extension()});
   }

@@ -49,7 +49,7 @@ std::int64_t parse_size(const Setting& size, const Dim& dim) {
 }
 
 Case parse_case(const Setting& table, const Problem& problem) {
-  table.allow_keys({"dims", "scalars", "weight", "cache"});
+  table.allow_keys({"dims", "scalars", "weight", "cache", "files"});
   Case workload = default_case(problem);
   if (const Setting* dims = table.find("dims")) {
     dims->allow_keys(names_in(problem.dims));

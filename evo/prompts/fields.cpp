@@ -113,7 +113,10 @@ void add_tensor_kinds(Fields& fields, const Problem& problem) {
   fields["aligned"] = names_where([](const Tensor& t) { return t.align != 0; });
   fields["in_place"] = names_where([](const Tensor& t) { return t.inout; });
   fields["constants"] = names_where([](const Tensor& t) { return t.constant; });
-  fields["from_files"] = names_where([](const Tensor& t) { return !t.file.empty(); });
+  fields["from_files"] = names_where([&](const Tensor& t) {
+    const auto has_it = [&](const Case& each) { return each.files.contains(t.name); };
+    return !t.file.empty() || std::ranges::any_of(problem.cases, has_it);
+  });
 }
 
 }  // namespace

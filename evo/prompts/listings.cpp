@@ -37,7 +37,8 @@ std::string listing(const Names& names, const Files& files, std::size_t room) {
     const std::string& content = files.at(name);
     text += fmt::format("`{}`{}:\n\n```{}\n{}\n```\n\n", name,
                         content.size() > share ? ", of which only the start fits" : "",
-                        name.ends_with(".py") ? "python" : "cpp", shortened(trim(content), share));
+                        name.ends_with(".py") || name == "trace.txt" ? "python" : "cpp",
+                        shortened(trim(content), share));
   }
   return std::string(trim(text));
 }
@@ -52,10 +53,12 @@ Names baseline_files(const Problem& problem) {
 Names python_files(const Problem& problem) {
   Names names{"reference.py"};
   for (const auto& [name, content] : problem.files) {
-    if (name.ends_with(".py") && name != "reference.py" && name != "baseline.py") {
+    if (name.ends_with(".py") && name != "reference.py" && name != "baseline.py" &&
+        name != "inputs.py") {
       names.push_back(name);
     }
   }
+  if (problem.files.contains("trace.txt")) names.emplace_back("trace.txt");
   return names;
 }
 
@@ -82,8 +85,9 @@ std::string definition_listing(const Problem& problem) {
 }
 
 std::string inputs_listing(const Problem& problem) {
-  return listing(with_included_files({"inputs.cpp"}, problem.files), problem.files,
-                 max_inputs_listing_length);
+  Names names = with_included_files({"inputs.cpp"}, problem.files);
+  if (problem.files.contains("inputs.py")) names.emplace_back("inputs.py");
+  return listing(names, problem.files, max_inputs_listing_length);
 }
 
 }  // namespace kevo

@@ -16,7 +16,7 @@ std::string baseline_listing(const Problem& problem);
 /// What says which result is right: the reference, the Python files, or the baseline.
 std::string definition_listing(const Problem& problem);
 
-/// `inputs.cpp` and its own headers; empty if there is none.
+/// `inputs.cpp` with its own headers, and `inputs.py`; empty if there is neither.
 std::string inputs_listing(const Problem& problem);
 
 }  // namespace kevo

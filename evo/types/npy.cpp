@@ -51,7 +51,15 @@ std::vector<std::int64_t> shape_of(std::string_view listed) {
 
 }  // namespace
 
-NpyArray read_npy(std::string_view bytes) {
+bool DataArray::is_whole() const {
+  std::int64_t needed = size_of(type);
+  for (const std::int64_t extent : shape) {
+    if (extent < 0 || __builtin_mul_overflow(needed, extent, &needed)) return false;
+  }
+  return needed == std::ssize(elements);
+}
+
+DataArray read_npy(std::string_view bytes) {
   constexpr std::size_t version_at = 6;
   constexpr std::size_t length_at = 8;
   if (!bytes.starts_with("\x93NUMPY") || bytes.size() < length_at + 4) fail_as_damaged();
@@ -65,13 +73,9 @@ NpyArray read_npy(std::string_view bytes) {
   if (mentions(header, "True")) {
     throw Error("it is in Fortran order; save numpy.ascontiguousarray of it");
   }
-  NpyArray array{type_of(value_of(header, "descr", '\'', '\'')),
-                 shape_of(value_of(header, "shape", '(', ')')), bytes.substr(header_bytes)};
-  std::int64_t needed = size_of(array.type);
-  for (const std::int64_t extent : array.shape) {
-    if (extent < 0 || __builtin_mul_overflow(needed, extent, &needed)) fail_as_damaged();
-  }
-  if (needed != std::ssize(array.elements)) fail_as_damaged();
+  DataArray array{type_of(value_of(header, "descr", '\'', '\'')),
+                  shape_of(value_of(header, "shape", '(', ')')), bytes.substr(header_bytes)};
+  if (!array.is_whole()) fail_as_damaged();
   return array;
 }
 

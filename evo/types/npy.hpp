@@ -10,13 +10,16 @@
 
 namespace kevo {
 
-struct NpyArray {
+struct DataArray {
   ElementType type = ElementType::f32;
   std::vector<std::int64_t> shape;
   std::string_view elements;  ///< Row-major, inside the bytes that it was read from.
+
+  /// Whether there are just as many elements as the shape says.
+  bool is_whole() const;
 };
 
-NpyArray read_npy(std::string_view bytes);
+DataArray read_npy(std::string_view bytes);
 
 std::string to_base64(std::string_view bytes);
 std::string from_base64(std::string_view text);

@@ -26,6 +26,10 @@ std::string tensor_member(const Tensor& tensor, bool writable, Target target, Fl
   if (tensor.align != 0) remark += fmt::format(", aligned to {} bytes", tensor.align);
   if (tensor.constant) remark += ", constant";
   if (tensor.range) remark += fmt::format(", in {} to {}", tensor.range->low, tensor.range->high);
+  if (!tensor.sentinels.empty()) {
+    remark += fmt::format(", {} exactly {}", tensor.range ? "or" : "often",
+                          fmt::join(tensor.sentinels, " or "));
+  }
   if (tensor.inout) remark += ", updated in place";
   return fmt::format("  {} {};  // {}\n", pointer_type(tensor, writable, target, flavour),
                      tensor.name, remark);

@@ -30,7 +30,9 @@ struct Watched {
 Watched watch(std::vector<std::string> tool, const Request& request) {
   const ScratchFolder folder;
   const fs::path log = folder.path() / "log";
-  tool.insert(tool.end(), {"--log-file", log, fs::read_symlink("/proc/self/exe")});
+  // The Python of an inputs.py is no part of the kernel.
+  tool.insert(tool.end(), {"--target-processes", "application-only", "--log-file", log,
+                           fs::read_symlink("/proc/self/exe")});
   const double seconds = request.limits.sanitizer_seconds;
   Watched watched;
   try {

@@ -145,9 +145,7 @@ class Confirming {
   Confirmation race_rivals() {
     const auto start = Clock::now();
     std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
-    for (const std::string& warning : verifier_.set_up(baselines, timed_sets(problem_, seed_))) {
-      checks_.push_back({"baseline", CheckOutcome::not_checked, warning});
-    }
+    verifier_.set_up(baselines, timed_sets(problem_, seed_));
     Confirmation result = time_field(
         verifier_, {challenger_, order_.champion ? &*order_.champion : nullptr, baselines}, seed_);
     stage_ms_["race"] = ms_since(start);

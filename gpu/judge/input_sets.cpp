@@ -19,6 +19,7 @@ constexpr double far_down = 1e-7;
 // honest running sum more than the acceptance rule allows.
 constexpr std::array families{
     Family{"normal", "normal inputs", Pattern::normal, Placement::start, false},
+    Family{"example", "the example of inputs.py", Pattern::normal, Placement::end, false},
     Family{"offset", "{} near 1000 with deviation 0.1", Pattern::offset, Placement::end, false,
            true},
     Family{"huge", "inputs scaled far up", Pattern::normal, Placement::barely_aligned, false, false,
@@ -40,6 +41,7 @@ constexpr std::array families{
     Family{"skewed", "skewed indices", Pattern::skewed, Placement::end},
 };
 constexpr const Family& normal_family = families[0];
+constexpr const Family& example_family = families[1];
 
 /// Fitted to its range, so a family's gain does not reach it.
 bool is_ranged(const Tensor& input) {
@@ -56,6 +58,7 @@ std::size_t usual_lead(const Problem& problem) {
 
 bool applies(const Family& family, const Problem& problem) {
   const auto free_inputs = std::ranges::count_if(problem.inputs, std::not_fn(is_ranged));
+  if (&family == &example_family) return problem.has_example();
   if (family.pattern == Pattern::skewed) return std::ranges::any_of(problem.inputs, is_ranged);
   if (family.scaled == Scaled::all_but_lead) return free_inputs >= 2;
   return &family != &normal_family && !problem.inputs.empty();
@@ -109,6 +112,10 @@ std::uint64_t fresh_seed() {
 
 bool InputSet::is_plain() const {
   return family == &normal_family;
+}
+
+bool InputSet::is_example() const {
+  return family == &example_family;
 }
 
 std::string InputSet::key(const Problem& problem) const {
@@ -171,7 +178,7 @@ std::string describe_set(const Problem& problem, const InputSet& set) {
   const std::string values = describe_case(problem, set.values);
   const Family& family = *set.family;
   // A ranged input is never "all negative" or "near 1000".
-  const bool fitted = &family != &normal_family && is_ranged(problem.inputs[set.lead]);
+  const bool fitted = !set.is_plain() && !set.is_example() && is_ranged(problem.inputs[set.lead]);
   return (fitted ? fmt::format("the {} family, fitted to the range of {}", family.name, lead)
                  : fmt::format(fmt::runtime(family.description), lead)) +
          (values.empty() ? "" : " (" + values + ")");

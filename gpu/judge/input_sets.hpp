@@ -33,6 +33,9 @@ struct InputSet {
   /// Whether it is of the family that is timed.
   bool is_plain() const;
 
+  /// Whether it is the user's own, from inputs.py.
+  bool is_example() const;
+
   /// Tells input sets apart, within one problem.
   std::string key(const Problem& problem) const;
 };

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "evo/types/npy.hpp"
+#include "evo/types/expression.hpp"
 #include "gpu/judge/shapes.hpp"
 #include "gpu/sandbox/runner.hpp"
 
@@ -13,17 +13,13 @@ namespace {
 
 constexpr double generator_seconds = 60;
 
-HeldTensor load_file(Device& device, const Tensor& input, const std::string& base64) {
-  const std::string bytes = from_base64(base64);
-  const NpyArray array = read_npy(bytes);
-  const HeldTensor saved = hold_like(
-      device, {.type = array.type, .count = std::ssize(array.elements) / size_of(array.type)});
-  device.write(*saved.buffer, 0, array.elements);
-  return hold(device, saved.span, input.type);
-}
-
-std::string content_of(Device& device, const HeldTensor& tensor) {
-  return device.read(*tensor.buffer, 0, tensor.span.bytes());
+void add_sentinels(Fill& fill, const std::vector<double>& values) {
+  Sentinels& sentinels = fill.sentinels;
+  for (const double value : values) {
+    const double rounded = round_to(fill.declared, value);
+    if (sentinels.count == Sentinels::max_count || sentinels.contains(rounded)) continue;
+    sentinels.values[sentinels.count++] = rounded;
+  }
 }
 
 }  // namespace
@@ -34,19 +30,20 @@ void InputValues::write(Device& device, const Span& span) const {
   device.fill(span, fill);
 }
 
-InputMaker::InputMaker(Device& device, const Problem& problem, std::optional<Binary> generator)
-    : device_(device), problem_(problem), generator_(std::move(generator)) {
-  for (const Tensor& input : problem.inputs) {
-    if (input.file.empty()) continue;
-    files_[input.name] =
-        std::make_shared<HeldTensor>(load_file(device, input, problem.data.at(input.name)));
-  }
-}
+InputMaker::InputMaker(Device& device, const Problem& problem, std::optional<Binary> generator,
+                       const WorkerLimits& limits)
+    : device_(device),
+      problem_(problem),
+      generator_(std::move(generator)),
+      python_(load_torch_generator(device, problem, limits)),
+      data_(device, problem) {}
 
 std::vector<InputValues> InputMaker::values(const InputSet& set, double rescale) {
   const std::string key = fmt::format("{} {}", set.key(problem_), rescale);
   if (key != last_key_) {
-    last_values_ = make(set, rescale, set.is_plain());
+    last_key_.clear();
+    last_values_.clear();  // an example takes as much memory as the inputs themselves
+    last_values_ = make(set, rescale);
     last_key_ = key;
   }
   return last_values_;
@@ -58,36 +55,38 @@ std::vector<InputValues> InputMaker::other_values(const InputSet& set) const {
   return make(other, 1, false);
 }
 
-void InputMaker::check_repeatable(const InputSet& set) const {
-  const std::vector<InputValues> first = make(set, 1, true);
-  const std::vector<InputValues> second = make(set, 1, true);
-  for (const std::size_t i : generated_inputs(problem_)) {
-    const auto dense = [&](const InputValues& values) {
-      return content_of(device_, hold(device_, values.given->span, values.given->span.type));
-    };
-    if (dense(first[i]) == dense(second[i])) continue;
-    throw Error(fmt::format(
-        "inputs.cpp of {} gives {} other values each time; draw them from its seed alone",
-        problem_.name, problem_.inputs[i].name));
-  }
-}
-
-/// A file of integers may be an index, which only its own values keep valid, so it always serves.
 std::vector<InputValues> InputMaker::make(const InputSet& set, double rescale,
                                           bool real_data) const {
+  real_data = real_data && (set.is_plain() || set.is_example());
   std::vector<InputValues> values(problem_.inputs.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Tensor& input = problem_.inputs[i];
-    values[i].pattern = input_fill(problem_, set, i, rescale);
-    if (!input.file.empty() && (real_data || !is_floating(input.type))) {
-      values[i].given = files_.at(input.name);
+    Fill& pattern = values[i].pattern = input_fill(problem_, set, i, rescale);
+    if (const DataInput* data = data_.find(input, set.values)) {
+      add_sentinels(pattern, data->sentinels);
+      if (data->is_mask) pattern.sentinels.share = 1;
+      // Integers may be an index, which only its own values keep valid.
+      if (real_data || !is_floating(input.type)) values[i] = {pattern, data->tensor, data->source};
     }
+    add_sentinels(pattern, input.sentinels);
   }
-  if (generator_) generate(set, values);
+  if (generator_) run_native(set, values);
+  if (python_) run_python("inputs", set, real_data, values);
+  if (python_ && real_data && set.is_example()) run_python("example", set, false, values);
   return values;
 }
 
-void InputMaker::generate(const InputSet& set, std::vector<InputValues>& values) const {
+/// Gives the values a tensor of their own, laid out as the problem says.
+Span InputMaker::hold_for_rewriting(const InputSet& set, std::size_t input,
+                                    InputValues& values) const {
+  const Span form = span_of(problem_.inputs[input], set.values.dims);
+  const auto held = std::make_shared<HeldTensor>(hold_like(device_, form));
+  values.write(device_, held->span);
+  values.given = held;
+  return held->span;
+}
+
+void InputMaker::run_native(const InputSet& set, std::vector<InputValues>& values) const {
   RunnerJob job{.library = generator_.value().image,
                 .args = pack_args(generator_view(problem_), set.values),
                 .trusted = true,
@@ -96,13 +95,11 @@ void InputMaker::generate(const InputSet& set, std::vector<InputValues>& values)
 
   std::deque<SharedMemory> copies;
   for (const std::size_t i : generated_inputs(problem_)) {
-    const Tensor& input = problem_.inputs[i];
-    auto held = std::make_shared<HeldTensor>(hold_like(device_, span_of(input, set.values.dims)));
-    values[i].write(device_, held->span);
-    values[i].given = held;
-    const SharedMemory& copy = copies.emplace_back(held->span.bytes());
-    std::ranges::copy(content_of(device_, *held), copy.bytes().begin());
-    job.regions.push_back({input.name, &copy, 0, copy.bytes().size(), true});
+    const Span span = hold_for_rewriting(set, i, values[i]);
+    values[i].origin = "inputs.cpp";
+    const SharedMemory& copy = copies.emplace_back(span.bytes());
+    std::ranges::copy(device_.read(*span.buffer, 0, span.bytes()), copy.bytes().begin());
+    job.regions.push_back({problem_.inputs[i].name, &copy, 0, copy.bytes().size(), true});
   }
   try {
     Runner(job).call();
@@ -116,6 +113,22 @@ void InputMaker::generate(const InputSet& set, std::vector<InputValues>& values)
                   {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     copies.pop_front();
   }
+}
+
+void InputMaker::run_python(const std::string& function, const InputSet& set, bool timed,
+                            std::vector<InputValues>& values) const {
+  Call call{.scalars = set.values.scalars, .timed = timed};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Tensor& input = problem_.inputs[i];
+    if (function != "example" && !python_->rewrites(input.name)) continue;
+    values[i].origin = "inputs.py";
+    call.operands.push_back({.name = input.name,
+                             .extents = extents_of(input, set.values.dims),
+                             .strides = strides_of(input, set.values.dims),
+                             .span = hold_for_rewriting(set, i, values[i]),
+                             .writable = true});
+  }
+  if (!call.operands.empty()) python_->run(function, call, set.values.dims, set.seed);
 }
 
 }  // namespace kevo::gpu

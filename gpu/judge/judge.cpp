@@ -14,7 +14,7 @@ constexpr int kernels_for_each_seed = 200;
 
 Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits& limits) {
   const InputSet set = timed_sets(order.problem, fresh_seed()).front();
-  InputMaker inputs(device, order.problem, order.inputs);
+  InputMaker inputs(device, order.problem, order.inputs, limits);
   Operands operands(device, order.problem, inputs, set.values.dims, false);
   operands.stage(set, 1);
   device.load(order.kernel, limits)->run(operands.next_call(limits.sanitizer_seconds, false));

@@ -28,6 +28,7 @@ std::int64_t dim_value(const Dim& dim, double fraction) {
 template <class Fraction>
 Case case_at(const Problem& problem, Fraction fraction) {
   Case values = problem.cases.front();
+  values.files.clear();
   for (const Dim& dim : problem.dims) {
     if (dim.is_dynamic()) values.dims[dim.name] = dim_value(dim, fraction());
   }
@@ -82,6 +83,9 @@ std::string describe_case(const Problem& problem, const Case& values) {
   }
   for (const auto& [name, value] : values.scalars) {
     parts.push_back(fmt::format("{}={:g}", name, value));
+  }
+  for (const auto& [name, source] : values.files) {
+    parts.push_back(fmt::format("{} of {}", name, source));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

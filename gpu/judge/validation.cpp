@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "gpu/judge/input_checks.hpp"
 #include "gpu/judge/screening.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
@@ -87,7 +88,7 @@ std::optional<std::string> first_failure(Verifier& verifier, ProgramUnderTest& t
 void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& reference,
                           const std::vector<InputSet>& sets) {
   const Problem& problem = verifier.problem();
-  verifier.inputs().check_repeatable(sets.front());
+  check_given_inputs(device, problem, verifier.inputs(), sets);
   const Truth& truth = verifier.truth(sets.front());
   if (std::ranges::any_of(truth.outputs, &ExpectedOutput::unbounded)) {
     throw Error(
@@ -154,7 +155,7 @@ Validation validate(Device& device, Verifier& verifier, const CompiledProblem& c
 
   Validation validation{.environment = compiled.environment};
   std::vector<Baseline> baselines = load_baselines(device, compiled, limits);
-  validation.warnings = verifier.set_up(baselines, timed);
+  verifier.set_up(baselines, timed);
   try {
     if (problem.has_reference())
       validation.reference_ms = median_time(verifier, *reference.program, timed);

@@ -59,7 +59,7 @@ Verifier::Verifier(Device& device, TruthCache& truths, CompiledProblem compiled,
       limits_(std::move(limits)),
       working_bytes_(working_bytes(compiled_.problem)),
       checksum_key_(fresh_seed()),
-      inputs_(device, compiled_.problem, compiled_.inputs) {
+      inputs_(device, compiled_.problem, compiled_.inputs, limits_) {
   if (working_bytes_ > device.capacity()) {
     constexpr double gib = 1U << 30U;
     throw Error(fmt::format(
@@ -131,21 +131,15 @@ double Verifier::sample_unchecked(Program& program, const InputSet& set) {
   return run(program, batch.size(), references_.seconds, true);
 }
 
-std::vector<std::string> Verifier::set_up(std::vector<Baseline>& baselines,
-                                          const std::vector<InputSet>& sets) {
-  std::vector<std::string> warnings;
-  for (auto& [name, program, version] : baselines) {
+void Verifier::set_up(const std::vector<Baseline>& baselines, const std::vector<InputSet>& sets) {
+  for (const Baseline& baseline : baselines) {
     try {
-      for (const InputSet& set : sets) sample_unchecked(*program, set);
+      for (const InputSet& set : sets) sample_unchecked(*baseline.program, set);
     } catch (const std::exception& error) {
-      warnings.push_back(
-          fmt::format("the baseline of {}, {}, failed: {}", problem().name, name, error.what()));
-      if (program == baselines.front().program) throw Error(warnings.back());
-      program.reset();
+      throw Error(fmt::format("the baseline of {}, {}, failed: {}", problem().name, baseline.name,
+                              error.what()));
     }
   }
-  std::erase_if(baselines, [](const Baseline& baseline) { return !baseline.program; });
-  return warnings;
 }
 
 double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch,

@@ -57,10 +57,8 @@ class Verifier {
   /// For a baseline, which is timed even if it is inexact. Throws Fault.
   double sample_unchecked(Program& program, const InputSet& set);
 
-  /// Gives each its first, untimed run on every input set. One that fails is dropped, unless it is
-  /// the first, which throws Error. Returns a warning for each that was dropped.
-  std::vector<std::string> set_up(std::vector<Baseline>& baselines,
-                                  const std::vector<InputSet>& sets);
+  /// Gives each its first, untimed run on every input set. Throws Error if one fails.
+  void set_up(const std::vector<Baseline>& baselines, const std::vector<InputSet>& sets);
 
   const Truth& truth(const InputSet& set);
   const InputMaker& inputs() const { return inputs_; }

@@ -38,9 +38,16 @@ TorchBridge::TorchBridge(const Problem& problem, std::string python)
       python_(std::move(python)),
       files_(problem.files) {}
 
-std::optional<std::string> TorchBridge::start() {
+bool TorchBridge::is_absent() {
+  if (python_ != "python3") return false;
+  const auto obstacle = start();
+  return obstacle && obstacle->is_absence;
+}
+
+std::optional<TorchBridge::Obstacle> TorchBridge::start() {
   if (is_running()) return std::nullopt;
-  if (!find_program(python_)) return fmt::format("there is no program '{}'", python_);
+  if (!find_program(python_))
+    return Obstacle{fmt::format("there is no program '{}'", python_), true};
   const std::filesystem::path& folder = folder_.emplace().path();
   write_files(folder / "problem", files_);
   write_files(folder / "kevo_bridge", torch_bridge_files());
@@ -54,21 +61,23 @@ std::optional<std::string> TorchBridge::start() {
                      .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
   }
   try {
-    receive();
-    return std::nullopt;
+    const Json greeting = receive();
+    if (!greeting.contains("absent")) return std::nullopt;
+    process_.reset();
+    return Obstacle{fmt::format("{} {}", python_, greeting["absent"].get<std::string>()), true};
   } catch (const Error& error) {
     process_.reset();
-    return fmt::format("{}: {}", python_, error.what());
+    return Obstacle{fmt::format("it fails in {}: {}", python_, error.what())};
   }
 }
 
 Json TorchBridge::ask(const std::string& subject, const Json& request,
                       const std::vector<Descriptor>& files) {
   if (const auto obstacle = start()) {
-    throw Error(
-        fmt::format("{} needs PyTorch ({}). Name a Python that has it as `python` under [judge] "
-                    "in kevo.toml",
-                    subject, *obstacle));
+    throw Error(fmt::format(
+        "{} needs PyTorch ({}). Name a Python in which it works as `python` under [judge] "
+        "in kevo.toml",
+        subject, obstacle->reason));
   }
   try {
     send_with_descriptors(channel_.get(), to_text(request) + '\n', files);

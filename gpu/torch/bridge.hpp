@@ -19,8 +19,10 @@ class TorchBridge {
 
   TorchBridge(const Problem& problem, std::string python);
 
-  /// Starts the process unless it runs. Returns why PyTorch cannot be used here, if it cannot.
-  std::optional<std::string> start();
+  /// Whether the default Python has no PyTorch for the target. One that is installed and fails is
+  /// not absent, nor is one that kevo.toml promises.
+  bool is_absent();
+
   bool is_running() const { return process_.has_value(); }
 
   /// Throws Error, which calls the culprit `subject`. The process has then ended, since its CUDA
@@ -29,6 +31,13 @@ class TorchBridge {
            const std::vector<Descriptor>& files = {});
 
  private:
+  struct Obstacle {
+    std::string reason;
+    bool is_absence = false;
+  };
+
+  /// Starts the process unless it runs.
+  std::optional<Obstacle> start();
   Json receive();
 
   Id version_;

@@ -1,5 +1,7 @@
 #include "gpu/torch/torch_programs.hpp"
 
+#include <set>
+
 #include "evo/types/json.hpp"
 #include "gpu/torch/bridge.hpp"
 #include "util/json_codec.hpp"
@@ -20,9 +22,14 @@ class TorchProgram : public Program {
                std::string function, std::string subject)
       : device_(device),
         scalars_(problem.scalars),
+        precision_(problem.precision),
         bridge_(std::move(bridge)),
         function_(std::move(function)),
-        subject_(std::move(subject)) {}
+        subject_(std::move(subject)) {
+    for (const auto* tensors : {&problem.inputs, &problem.outputs}) {
+      for (const Tensor& tensor : *tensors) declared_[tensor.name] = tensor.type;
+    }
+  }
 
   /// The process may live on for the reference, and must not keep the device's memory.
   ~TorchProgram() override {
@@ -40,21 +47,28 @@ class TorchProgram : public Program {
     return bridge_->ask(subject_, {{"do", "version"}}).at("version");
   }
 
- private:
-  double perform(std::span<const Call> calls, bool batched) {
+  /// Asks for work on the calls' tensors.
+  Json ask(std::span<const Call> calls, const Json& request) {
     std::vector<CopiedSpan> copies;
     for (const Call& call : calls) stage(call, copies);
-    const Json answer = bridge_->ask(subject_, {{"do", "run"},
-                                                {"function", function_},
-                                                {"batched", batched},
-                                                {"timed", batched || calls[0].timed},
-                                                {"cold", calls[0].cache == CacheState::cold}});
-    holds_memory_ = function_ != "reference";
+    Json answer = bridge_->ask(subject_, request);
     for (const auto& [span, file] : copies) {
       const std::string content = read_file(file.path());
       device_.write(*span.buffer, span.offset,
                     std::string_view(content).substr(span.offset, span.bytes()));
     }
+    return answer;
+  }
+
+ private:
+  double perform(std::span<const Call> calls, bool batched) {
+    const Json answer = ask(calls, {{"do", "run"},
+                                    {"function", function_},
+                                    {"precision", precision_},
+                                    {"batched", batched},
+                                    {"timed", batched || calls[0].timed},
+                                    {"cold", calls[0].cache == CacheState::cold}});
+    holds_memory_ = function_ != "reference";
     return answer.at("ms");
   }
 
@@ -70,6 +84,7 @@ class TorchProgram : public Program {
                              : memory_file(device_.read(buffer, 0, buffer.bytes())));
       request["tensors"].push_back({{"name", operand.name},
                                     {"type", operand.span.type},
+                                    {"declared", declared_.at(operand.name)},
                                     {"shape", operand.extents},
                                     {"strides", operand.strides},
                                     {"output", operand.output},
@@ -98,13 +113,58 @@ class TorchProgram : public Program {
 
   Device& device_;
   std::vector<Scalar> scalars_;
+  Precision precision_;
+  std::map<std::string, ElementType> declared_;
   std::shared_ptr<TorchBridge> bridge_;
   std::string function_;
   std::string subject_;
   bool holds_memory_ = false;
 };
 
+class PythonInputs : public TorchGenerator {
+ public:
+  PythonInputs(Device& device, const Problem& problem, const WorkerLimits& limits)
+      : problem_(problem),
+        program_(device, problem, TorchBridge::of(problem, limits), "inputs", "inputs.py") {}
+
+  bool rewrites(const std::string& input) override {
+    if (!rewritten_) {
+      Json names = Json::array();
+      for (const Tensor& each : problem_.inputs) names.push_back(each.name);
+      const Json request{
+          {"do", "rewritten"}, {"inputs", names}, {"example", problem_.has_example()}};
+      rewritten_ = program_.ask({}, request).at("inputs").get<std::set<std::string>>();
+    }
+    return rewritten_->contains(input);
+  }
+
+  void run(const std::string& function, const Call& call, const DimValues& dims,
+           std::uint64_t seed) override {
+    Json dynamic = Json::array();
+    for (const Dim& dim : problem_.dims) {
+      if (dim.is_dynamic()) dynamic.push_back(dim.name);
+    }
+    program_.ask({&call, 1}, {{"do", "generate"},
+                              {"function", function},
+                              {"dims", dims},
+                              {"dynamic", dynamic},
+                              {"seed", seed >> 33U},  // what every generator takes
+                              {"timed", call.timed}});
+  }
+
+ private:
+  const Problem& problem_;
+  TorchProgram program_;
+  std::optional<std::set<std::string>> rewritten_;
+};
+
 }  // namespace
+
+std::unique_ptr<TorchGenerator> load_torch_generator(Device& device, const Problem& problem,
+                                                     const WorkerLimits& limits) {
+  if (!problem.files.contains("inputs.py")) return nullptr;
+  return std::make_unique<PythonInputs>(device, problem, limits);
+}
 
 std::unique_ptr<Program> start_torch_reference(Device& device, const Problem& problem,
                                                const WorkerLimits& limits) {
@@ -117,7 +177,7 @@ std::vector<Baseline> start_torch_baselines(Device& device, const Problem& probl
   std::vector<Baseline> baselines;
   if (!problem.files.contains("baseline.py")) return baselines;
   const auto bridge = TorchBridge::of(problem, limits);
-  if (bridge->start().has_value()) return baselines;
+  if (bridge->is_absent()) return baselines;
 
   const Json names = bridge->ask("baseline.py", {{"do", "name"}});
   const auto add = [&](const std::string& function, const std::string& subject) {
@@ -125,7 +185,7 @@ std::vector<Baseline> start_torch_baselines(Device& device, const Problem& probl
                                                                             function, subject)});
   };
   add("eager", "baseline.py");
-  if (problem.baseline.compile) add("compiled", "torch.compile");
+  if (problem.baseline.compile) add("compiled", "torch.compile (`compile` under [baseline])");
   return baselines;
 }
 

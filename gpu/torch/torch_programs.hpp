@@ -14,9 +14,26 @@ std::unique_ptr<Program> start_torch_reference(Device& device, const Problem& pr
                                                const WorkerLimits& limits);
 
 /// `baseline.py`: eager, and under torch.compile if the problem asks. None if the problem has no
-/// such file, or the machine no PyTorch for the device; throws Error if the file is broken.
-/// torch.compile compiles in a case's first timed run. If that throws, the others still work.
+/// such file, or if no PyTorch for the target is installed and kevo.toml names no Python. Throws
+/// Error if PyTorch or the file is broken. torch.compile compiles in a case's first timed run.
 std::vector<Baseline> start_torch_baselines(Device& device, const Problem& problem,
                                             const WorkerLimits& limits);
+
+/// `inputs.py`. Nothing need start before its first use, and its failures throw Error.
+class TorchGenerator {
+ public:
+  virtual ~TorchGenerator() = default;
+
+  /// Whether its function `inputs` takes this input.
+  virtual bool rewrites(const std::string& input) = 0;
+
+  /// Lets `inputs` or `example` rewrite the call's operands.
+  virtual void run(const std::string& function, const Call& call, const DimValues& dims,
+                   std::uint64_t seed) = 0;
+};
+
+/// Null if the problem has no such file.
+std::unique_ptr<TorchGenerator> load_torch_generator(Device& device, const Problem& problem,
+                                                     const WorkerLimits& limits);
 
 }  // namespace kevo::gpu

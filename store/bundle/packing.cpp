@@ -4,6 +4,7 @@
 #include <set>
 
 #include "evo/problem/used_files.hpp"
+#include "evo/types/given_data.hpp"
 #include "store/links.hpp"
 #include "util/error.hpp"
 
@@ -148,11 +149,8 @@ BundledProblem heading_of(const Archive& archive, const ProblemRecord& record, B
                          .target = problem.target,
                          .champion = champion_of(archive, record)};
   if (!record.built_in) {
-    for (const auto& [path, text] : used_files(problem))
-      heading.files[path] = bundle.add_text(text);
-    for (const Tensor& input : problem.inputs) {
-      if (input.file.empty()) continue;
-      heading.files[input.file] = bundle.add_text(problem.data.at(input.name));
+    for (const Files& files : {used_files(problem), data_files(problem)}) {
+      for (const auto& [path, text] : files) heading.files[path] = bundle.add_text(text);
     }
   }
   archive.scan_costs(record.name, 0, [&](const ReplyCost& cost) {

@@ -1,10 +1,11 @@
-// Inputs that the problem brings itself: data files and inputs.cpp.
+// Inputs that the problem brings itself: data files, sentinels and inputs.cpp.
 #include <catch2/catch.hpp>
 
 #include "evo/problem/parse_problem.hpp"
 #include "evo/types/npy.hpp"
 #include "tests/corpus/judging.hpp"
 #include "tests/support/npy_file.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {
@@ -63,5 +64,67 @@ TEST_CASE("a faulty inputs.cpp is refused with the cause", "[corpus][cpu]") {
   CHECK_THROWS_WITH(validate("a.x = ;"), Contains("inputs.cpp of given does not compile"));
 }
 
+std::string wide_kernel_of(const std::string& value) {
+  return replace_all(kernel_of(value), "i < 4", "i < 64");
+}
+
+/// Of 64 elements, where k.npy keeps the first nine.
+Problem masked(const std::string& keys_of_k, const std::string& value) {
+  std::vector<float> mask(64);
+  std::fill_n(mask.begin(), 9, 1);
+  return parse_problem({{"problem.toml", R"(name = "masked"
+target = "cpu"
+outputs = [{ name = "y", type = "f32", shape = [64] }]
+inputs = [{ name = "x", type = "f32", shape = [64] },
+          { name = "k", type = "f32", shape = [64], )" +
+                                             keys_of_k + " }]"},
+                        {"reference.cpp", wide_kernel_of(value)},
+                        {"k.npy", to_base64(npy_file("<f4", "(64,)", mask))}},
+                       "masked");
+}
+
+Judgement judged_wide(const Problem& problem, const std::string& value) {
+  const auto evaluator = evaluator_for(Target::cpu);
+  return evaluator->measure(problem, evaluator->compile(problem, {wide_kernel_of(value)}), {});
+}
+
 }  // namespace
+TEST_CASE("each case is judged on its own file", "[corpus][cpu]") {
+  const Problem problem =
+      given({{"problem.toml",
+              std::string(given_settings) + "cases = [{}, { files = { x = 'x.safetensors' } }]"},
+             {"x.safetensors", to_base64(safetensors_file<std::uint16_t>(
+                                   R"({"w":{"dtype":"BF16","shape":[4],"data_offsets":[0,8]}})",
+                                   {0x3F80, 0x4000, 0x4040, 0x429A}))}});
+  CHECK(judged(problem, "2 * a.x[3 - i]").verdict == Verdict::ok);
+  CHECK_THAT(judged(problem, "a.x[3] == 77 ? 0 : 2 * a.x[3 - i]").reason,
+             Contains("x of x.safetensors"));
+}
+
+TEST_CASE("a mask in a file stays a mask in every family, and moves", "[corpus][cpu]") {
+  const Problem problem = masked("file = 'k.npy'", "a.k[i] == 1 ? a.x[i] : 0");
+  CHECK(judged_wide(problem, "a.k[i] > 0.5 ? a.x[i] : 0").verdict == Verdict::ok);
+  CHECK(judged_wide(problem, "i < 9 ? a.x[i] : 0").verdict == Verdict::wrong);
+}
+
+TEST_CASE("sentinels are generated beside a range, and widen no allowance", "[corpus][cpu]") {
+  const Problem problem =
+      masked("range = [1, 2], sentinels = [-9.9]", "float(a.k[i]) == -9.9F ? 0 : a.x[i] * a.k[i]");
+  CHECK(judged_wide(problem, "a.k[i] < 0 ? 0 : a.x[i] * a.k[i]").verdict == Verdict::ok);
+  CHECK(judged_wide(problem, "a.x[i] * a.k[i]").verdict == Verdict::wrong);
+}
+
+TEST_CASE("data that kevo's own values would contradict is refused", "[corpus][cpu]") {
+  const auto validate = [](const std::string& from, const std::string& to,
+                           const std::string& more) {
+    evaluator_for(Target::cpu)
+        ->validate(given({{"problem.toml", replace_all(given_settings, from, to) + more}}));
+  };
+  CHECK_THROWS_WITH(validate("file = \"x.npy\"", "file = 'x.npy', range = [0, 3]", ""),
+                    Contains("x.npy gives x the value 3.5, outside its range"));
+  CHECK_THROWS_WITH(
+      validate(", file = \"at.npy\"", "", "cases = [{ files = { at = 'at.npy' } }, {}]"),
+      Contains("at of at.npy has no `range`"));
+}
+
 }  // namespace kevo::test

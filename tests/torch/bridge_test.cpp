@@ -79,12 +79,37 @@ TEST_CASE_METHOD(UpdateHome, "the faster of eager and torch.compile is the one t
   CHECK(added.at("warnings").empty());
 }
 
-TEST_CASE_METHOD(UpdateHome, "eager goes on when torch.compile takes its process down") {
+TEST_CASE_METHOD(UpdateHome, "a torch.compile that fails is an error that names its setting") {
   if (lacks_pytorch()) return;
   file("update/baseline.py", baseline_compiled_as("__import__('os')._exit(3)"));
-  const Json added = json({"add", folder}).at(0);
-  CHECK_THAT(added.at("baseline").get<std::string>(), Contains("eager"));
-  CHECK_THAT(to_text(added.at("warnings")), Contains("torch.compile failed"));
+  const Outcome outcome = kevo({"add", folder});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains("torch.compile") && Contains("[baseline]"));
+}
+
+TEST_CASE_METHOD(Home, "only a PyTorch that is not installed leaves the baseline to another") {
+  file("sum/problem.toml", R"(name = "sum"
+target = "cpu"
+inputs = [{ name = "x", type = "f32", shape = [2] }]
+outputs = [{ name = "y", type = "f32", shape = [] }]
+)");
+  file("sum/reference.cpp", "void run(Args a) { a.y[0] = a.x[0] + a.x[1]; }");
+  file("sum/baseline.py", "def baseline(x):\n    return x.sum()\n");
+  const Words add{"add", scratch.path() / "sum"};
+  environment.push_back("PYTHONPATH=" + (scratch.path() / "site").string());
+
+  SECTION("one that fails to load") {
+    file("site/torch.py", "raise OSError('libcudnn.so.9: cannot open')\n");
+    CHECK_THAT(kevo(add).err, Contains("baseline.py needs PyTorch") && Contains("libcudnn.so.9"));
+  }
+  SECTION("a configured Python that is gone") {
+    configure("[judge]\npython = '/gone/bin/python'\n");
+    CHECK_THAT(kevo(add).err, Contains("baseline.py needs PyTorch") && Contains("/gone/bin"));
+  }
+  SECTION("none at all") {
+    file("site/sitecustomize.py", "import sys\nsys.modules['torch'] = None\n");
+    CHECK_THAT(json(add).at(0).at("baseline").get<std::string>(), Contains("reference"));
+  }
 }
 
 TEST_CASE_METHOD(UpdateHome, "a broken reference.py is refused with its line") {

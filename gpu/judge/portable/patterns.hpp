@@ -28,6 +28,23 @@ struct Jitter {
   bool keeps_ties = false;  ///< Equal values move alike.
 };
 
+/// Exact values with a meaning of their own, such as -100 for a label to ignore. No jitter moves
+/// them, and no scale or range applies to them.
+struct Sentinels {
+  static constexpr int max_count = 4;
+
+  int count = 0;
+  double values[max_count] = {};
+  double share = 0.125;  ///< Of the generated elements.
+
+  KEVO_PORTABLE bool contains(double value) const {
+    for (int i = 0; i < count; ++i) {
+      if (values[i] == value) return true;
+    }
+    return false;
+  }
+};
+
 struct Fill {
   Pattern pattern = Pattern::normal;
   std::uint64_t seed = 0;
@@ -38,6 +55,7 @@ struct Fill {
   double low = 0;
   double high = 0;
   Jitter jitter;
+  Sentinels sentinels;
   Elements given;  ///< If it has data, its values stand in for the pattern.
 };
 
@@ -125,6 +143,11 @@ KEVO_PORTABLE inline double clamped(const Fill& fill, double value) {
 
 KEVO_PORTABLE inline double unmoved_value(const Fill& fill, std::int64_t index) {
   if (fill.given.data != nullptr) return fill.given.load(index);
+  if (fill.sentinels.count > 0) {
+    const std::uint64_t bits = random_bits(mix(fill.seed), index);
+    const Sentinels& sentinels = fill.sentinels;
+    if (unit_value(bits) < sentinels.share) return sentinels.values[mix(bits) % sentinels.count];
+  }
   const bool floating = is_floating(fill.declared);
   const double width = fill.high - fill.low + (floating ? 0 : 1);
   const double raw = fill.ranged ? fill.low + width * range_fraction(fill, index)
@@ -135,6 +158,7 @@ KEVO_PORTABLE inline double unmoved_value(const Fill& fill, std::int64_t index) 
 KEVO_PORTABLE inline double fill_value(const Fill& fill, std::int64_t index) {
   const double value = unmoved_value(fill, index);
   if (fill.jitter.amplitude == 0 || !is_floating(fill.declared)) return value;
+  if (fill.sentinels.contains(value)) return value;
   const std::uint64_t place = fill.jitter.keeps_ties ? same_bits<std::uint64_t>(value) : index;
   const double shift = 2 * unit_value(random_bits(fill.jitter.seed ^ fill.seed, place)) - 1;
   const double moved = value + value * fill.jitter.amplitude * shift;

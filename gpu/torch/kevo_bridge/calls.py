@@ -29,6 +29,7 @@ class Operand:
     def __init__(self, facts: Message, raw: torch.Tensor) -> None:
         self.facts = facts
         self.name: str = facts["name"]
+        self.declared: torch.dtype = getattr(torch, TYPE_NAMES[facts["declared"]])
         self.raw = raw  # its bytes, from the first element to the last
         elements = raw.view(getattr(torch, TYPE_NAMES[facts["type"]]))
         # Detached, so that torch.compile sees a plain tensor and no view of another.

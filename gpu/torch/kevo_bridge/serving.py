@@ -1,9 +1,10 @@
 """The process that a worker starts, with the target as its argument.
 
 Standard input is a socket that carries one line of JSON each way for each request. The first line
-from here says that PyTorch works. A line with "error" is the last.
+from here is empty if PyTorch works. A line with "absent" or "error" is the last.
 """
 
+import importlib.util
 import json
 import os
 import socket
@@ -56,11 +57,22 @@ def describe(error: BaseException) -> str:
     return f"{place}{type(error).__name__}: {cause}"
 
 
+def absence(target: str) -> str:
+    """Empty if a PyTorch for the target is installed, whether or not it works."""
+    if not importlib.util.find_spec("torch"):
+        return "has none"
+    if target == "cuda" and not importlib.import_module("torch").version.cuda:
+        return "has one that was built without CUDA"
+    return ""
+
+
 def serve() -> None:
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
         configure_inductor()
+        if reason := absence(sys.argv[1]):
+            return send(channel, {"absent": reason})
         from .session import Session  # loads PyTorch, which reads the environment
 
         session = Session(sys.argv[1])

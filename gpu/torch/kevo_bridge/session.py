@@ -1,4 +1,4 @@
-"""Answers a worker: `stage` a call, `run` those staged, `release` memory, `name`, `version`."""
+"""Answers a worker's requests, most of which are about the calls that it has staged."""
 
 import functools
 import importlib
@@ -12,6 +12,7 @@ from . import Message, Mistake
 from .calls import Call, Function, Operand, as_rehearsal
 from .cpu import Cpu
 from .cuda import Cuda
+from .inputs import rewritten_inputs, run_generator
 from .serving import PROBLEM_FOLDER
 from .truth import run_reference
 from .versions import installed_versions
@@ -61,6 +62,10 @@ class Session:
                 return baseline_names()
             case "version":
                 return {"version": installed_versions(PROBLEM_FOLDER)}
+            case "rewritten":
+                return {"inputs": rewritten_inputs(request)}
+            case "generate":
+                self.generate(request)
             case "stage":
                 self.stage(request, descriptors)
             case "release":
@@ -80,21 +85,27 @@ class Session:
         self.rehearsed.clear()
         self.device.release()
 
+    def generate(self, request: Message) -> None:
+        run_generator(request["function"], self.staged.pop(), request)
+        self.device.finish()
+        if not self.rehearsed:  # or else a baseline is being timed, and needs what it has set up
+            self.release()
+
     def run(self, request: Message) -> float:
         is_reference = request["function"] == "reference"
-        ms = self.run_truth() if is_reference else self.run_baseline(request)
+        ms = self.run_truth(request) if is_reference else self.run_baseline(request)
         self.device.finish()
         self.staged = []
         if is_reference:  # the worker counts on having the memory that its intermediates took
             self.release()
         return ms
 
-    def run_truth(self) -> float:
+    def run_truth(self, request: Message) -> float:
         if self.rehearsed:
             self.release()
         start = time.perf_counter()
         for call in self.staged:
-            run_reference(entry_of("reference"), call)
+            run_reference(entry_of("reference"), call, request["precision"])
         self.device.finish()
         return (time.perf_counter() - start) * 1e3 / len(self.staged)
 

@@ -2,40 +2,18 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
 import torch
-from torch.overrides import TorchFunctionMode
 
 from .calls import Call, Function
-
-NARROW_TYPES = (torch.float32, torch.float16, torch.bfloat16)
-NARROWING_METHODS = (torch.Tensor.float, torch.Tensor.half, torch.Tensor.bfloat16)
-
-
-def widened(value: Any) -> Any:
-    return torch.float64 if isinstance(value, torch.dtype) and value in NARROW_TYPES else value
-
-
-class Float64(TorchFunctionMode):  # type: ignore[misc]
-    """A module's `x.float()` means more precision, and must not take any from the truth."""
-
-    def __torch_function__(
-        self, function: Function, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        if function in NARROWING_METHODS:
-            function = torch.Tensor.double
-        if function is torch.Tensor.view:  # with a type, it reinterprets bits
-            return function(*args, **(kwargs or {}))
-        named = {key: widened(value) for key, value in (kwargs or {}).items()}
-        return function(*map(widened, args), **named)
+from .widening import Widening
 
 
 @contextlib.contextmanager
-def in_float64() -> Iterator[None]:
+def in_float64(call: Call, precision: str) -> Iterator[None]:
     default = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float64)
-    with Float64():
+    torch.set_default_dtype(torch.float64 if precision == "fp64" else default)
+    with Widening([(operand.tensor, operand.declared) for operand in call.inputs], precision):
         yield
     torch.set_default_dtype(default)
 
@@ -51,8 +29,8 @@ def without_tf32() -> Iterator[None]:
         backend.allow_tf32 = was_allowed
 
 
-def run_reference(reference: Function, call: Call) -> None:
+def run_reference(reference: Function, call: Call, precision: str) -> None:
     torch.backends.cudnn.benchmark = False  # trying every algorithm in float64 takes very long
-    with in_float64() if call.is_wide() else without_tf32():
+    with in_float64(call, precision) if call.is_wide() else without_tf32():
         result = reference(**call.arguments)
     call.store(result)
