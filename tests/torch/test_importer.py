@@ -1,58 +1,8 @@
-"""The importer's cases, in one process since loading PyTorch is slow. import_test.cpp runs it."""
+"""What a module's file becomes, and what is done with its folder."""
 
-import json
 import struct
-import sys
-import tempfile
-import tomllib
-import unittest
-from pathlib import Path
 
-from kevo_import import Refusal, importing
-
-MODULE = """import torch
-from torch import nn
-{top}
-
-class Model(nn.Module):
-    def __init__(self):
-        super().__init__()
-        {parts}
-
-    def forward(self, {parameters}):
-        return {result}
-
-def get_inputs():
-    return [{inputs}]
-
-def get_init_inputs():
-    return []
-"""
-
-
-def module(result, parameters="x", inputs="torch.rand(8, 16)", parts="pass", top=""):
-    return MODULE.format(**locals())
-
-
-class ImporterTest(unittest.TestCase):
-    def setUp(self):
-        self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.file = self.root / "7_My Op.py"
-        self.folder = self.root / "out"
-
-    def run_import(self, text, **options):
-        self.file.write_text(text, "utf-8")
-        self.summary = importing.run(str(self.file), options, "", str(self.folder))
-        self.problem = tomllib.loads((self.folder / "problem.toml").read_text())
-        self.binding = json.loads((self.folder / "module.json").read_text())
-        self.inputs = {table["name"]: table for table in self.problem["inputs"]}
-
-    def assert_refused(self, words, text, **options):
-        with self.assertRaisesRegex(Refusal, words):
-            self.run_import(text, **options)
-
-    def ranges(self):
-        return {name: table["range"] for name, table in self.inputs.items() if "range" in table}
+from imported import ImporterTest, module
 
 
 class Signatures(ImporterTest):
@@ -75,11 +25,6 @@ class Signatures(ImporterTest):
         self.assertEqual(self.binding["bool"], ["keep", "out1"])
         self.assertEqual(self.binding["returns"], "tuple")
 
-    def test_only_an_input_with_a_domain_gets_a_range(self):
-        self.run_import(module("p.log() * x.relu()", "p, x", "torch.rand(64), torch.rand(64)"))
-        self.assertEqual(list(self.ranges()), ["p"])
-        self.assertGreater(self.ranges()["p"][0], 0)
-
     def test_a_computed_buffer_keeps_its_values(self):
         parts = "self.register_buffer('mask', torch.eye(8, 16)); self.shift = torch.zeros(16)"
         self.run_import(module("x.masked_fill(self.mask == 0, 0) + self.shift", parts=parts))
@@ -98,6 +43,8 @@ class Signatures(ImporterTest):
             (convolution, "cpu", "fp32"),
             (module("x @ x.T"), "cuda", "fp32"),
             (module("x.float().exp()", inputs="torch.rand(8).bfloat16()"), "cuda", "bf16"),
+            (module("x - x.half()"), "cuda", "fp32"),
+            (module("x.half().exp()"), "cuda", "fp16"),
             (module("x.exp()", inputs="torch.rand(8).double()"), "cuda", "fp64"),
         ]:
             self.run_import(text, target=target)
@@ -105,12 +52,20 @@ class Signatures(ImporterTest):
 
     def test_files_that_use_a_gpu_or_values_or_a_neighbour(self):
         (self.root / "neighbour.py").write_text("WIDTH = 24\n")
-        self.addCleanup(sys.modules.pop, "neighbour")
         inputs = "torch.rand(WIDTH, device='cuda').cuda()"
         text = module("x * x.max().item()", inputs=inputs, top="from neighbour import WIDTH")
         self.run_import("\ufeff" + text.replace("\n", "\r\n"))
         self.assertEqual(self.inputs["x"]["shape"], [24])
         self.assertTrue((self.folder / "neighbour.py").exists())
+        self.run_import(text, target="cpu")
+        self.assertEqual(self.load("inputs").example()["x"].shape, (24,))
+
+    def test_a_librarys_computation_is_listed(self):
+        parts = "self.f = nn.Sequential(nn.Linear(16, 4, bias=False), nn.SiLU())"
+        self.run_import(module("self.f(x) * GAIN", parts=parts, top="GAIN = torch.ones(4) / 4"))
+        listing = (self.folder / "trace.txt").read_text()
+        self.assertRegex(listing, r"t\(f_0_weight\).*\n.*mm\(x, t1\).*\n.*silu\(t2\).*\[8, 4\]")
+        self.assertIn("[0.25, 0.25, 0.25, 0.25]", listing)
 
 
 class Sizes(ImporterTest):
@@ -142,7 +97,7 @@ class Refusals(ImporterTest):
         for words, text in [
             ("same whatever", module("x - x")),
             ("random numbers", module("x + torch.rand_like(x)")),
-            ("NaN", module("(-1 - x * x).log()")),
+            ("NaN on its own", module("(-1 - x * x).log()")),
             ("depends on the inputs' values", module("x[x > 0.5]")),
             ("must return a tensor", module("{'y': x}")),
             ("complex64", module("torch.fft.fft(x)")),
@@ -176,11 +131,14 @@ class Edits(ImporterTest):
         self.assertEqual(settings.read_text(), edited)
         self.assertEqual((self.folder / "model.py").read_text(), changed)
 
+    def test_a_folder_of_an_earlier_format_is_written_anew(self):
+        self.run_import(self.SIZED)
+        record = self.folder / "module.json"
+        record.write_text(record.read_text().replace('"format": 2,', ""))
+        self.run_import(self.SIZED)
+        self.assertTrue(self.summary["written"])
+
     def test_another_files_folder_is_left_alone(self):
         self.run_import(self.SIZED)
         self.file = self.root / "other.py"
         self.assert_refused("not imported from this file", module("x.sin()"))
-
-
-if __name__ == "__main__":
-    unittest.main()

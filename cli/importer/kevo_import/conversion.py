@@ -1,18 +1,18 @@
 """From a module's file to a problem's files."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from . import Refusal, rendering
 from .destination import Options
-from .domains import find_ranges
+from .examination import examine
 from .instance import load, placed_on
+from .listing import list_operations
 from .signature import Signature, precision_of, signature_of
 from .sizes import fit
 from .source import Source
-from .tables import find_tables
+from .tables import as_npy
 from .trace import trace
 
 
@@ -25,33 +25,21 @@ class Conversion:
 
 
 def description_of(source: Source) -> str:
-    with placed_on("meta"):
-        arguments = ", ".join(map(repr, load(source)["get_init_inputs"]()))
+    model = load(source)
+    with placed_on("cpu"):
+        arguments = ", ".join(map(repr, model.get_init_inputs()))
     call = f"Model({arguments if len(arguments) < 200 and 'tensor' not in arguments else '...'})"
     return f"{call} of {Path(source.path).name}, in evaluation mode."
 
 
-def sibling_modules(folder: Path) -> dict[str, str]:
-    """The files beside the module's that it has imported."""
-    found = {}
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        stem = folder.joinpath(*name.split("."))
-        if isinstance(file, str) and Path(file) in (stem.with_suffix(".py"), stem / "__init__.py"):
-            found[str(Path(file).relative_to(folder))] = Path(file).read_text("utf-8-sig")
-    if clashes := sorted(found.keys() & {"model.py", "reference.py", "baseline.py"}):
+def sibling_texts(source: Source) -> dict[str, str]:
+    found = {
+        str(file.relative_to(Path(source.path).parent)): file.read_text("utf-8-sig")
+        for file in source.siblings().values()
+    }
+    if clashes := sorted(found.keys() & {"model.py", "reference.py", "baseline.py", "inputs.py"}):
         raise Refusal(f"it imports {clashes[0]}, a name that the problem needs; rename that file")
     return found
-
-
-def attach_tables(signature: Signature, tables: dict[str, bytes]) -> dict[str, bytes]:
-    """Gives the inputs their files, and returns those by name."""
-    files = {}
-    for tensor in signature.inputs:
-        if content := tables.get(signature.state.get(tensor["name"], "")):
-            tensor["file"] = f"{tensor['name']}.npy"
-            files[tensor["file"]] = content
-    return files
 
 
 def binding_of(signature: Signature, result: object) -> dict[str, Any]:
@@ -59,6 +47,7 @@ def binding_of(signature: Signature, result: object) -> dict[str, Any]:
     return {
         "arguments": signature.arguments,
         "state": signature.state,
+        "held": signature.held,
         "outputs": [table["name"] for table in signature.outputs],
         "returns": kinds[0] if kinds else "tensor",
         "bool": signature.booleans,
@@ -72,8 +61,12 @@ def convert_or_raise(original: Source, name: str, options: Options) -> Conversio
     source = original.with_values(sizes)
     traced = trace(source)
     signature_of(traced, {})  # its refusals are plainer than a failed run's
-    signature = signature_of(traced, find_ranges(source, traced))
-    tables = attach_tables(signature, find_tables(source, traced))
+    rules, tables = examine(source, traced)
+    signature = signature_of(traced, rules)
+    data = {f"{signature.names[key]}.npy": as_npy(table) for key, table in tables.items()}
+    for tensor in signature.inputs:
+        if f"{tensor['name']}.npy" in data:
+            tensor["file"] = f"{tensor['name']}.npy"
     heading: dict[str, Any] = {
         "name": name,
         "description": description_of(source),
@@ -82,11 +75,13 @@ def convert_or_raise(original: Source, name: str, options: Options) -> Conversio
     }
     if traced.seen.flops:
         heading["flops"] = traced.seen.flops
-    siblings = sibling_modules(Path(source.path).parent)
+    siblings = sibling_texts(source)
     texts = siblings | {
         "problem.toml": rendering.problem_toml(heading, signature),
         "model.py": source.text,
-        "reference.py": rendering.reference_py(signature, traced.instance.device),
+        "reference.py": rendering.reference_py(signature, traced, options.target),
+        "inputs.py": rendering.inputs_py(signature, traced, rules, options.target),
+        "trace.txt": list_operations(source, traced, signature.names),
         "baseline.py": rendering.BASELINE,
     }
     summary = {
@@ -94,7 +89,7 @@ def convert_or_raise(original: Source, name: str, options: Options) -> Conversio
         "sizes": {key: repr(value) for key, value in sizes.items()},
         "memory_bytes": traced.judging_bytes(),
     }
-    files = {file: text.encode() for file, text in texts.items()} | tables
+    files = {file: text.encode() for file, text in texts.items()} | data
     return Conversion(files, list(siblings), binding_of(signature, traced.result), summary)
 
 

@@ -13,6 +13,7 @@ from . import Refusal
 from .source import Source
 
 RECORD = "module.json"
+FORMAT = 2  # a folder of another format is written anew
 
 
 @dataclass
@@ -71,6 +72,7 @@ class Destination:
         beside = Path(self.source.path).parent
         return (
             self.is_source_unchanged()
+            and self.origin.get("format") == FORMAT
             and (self.origin["name"], self.origin["options"]) == (name, asdict(options))
             and all((self.folder / file).is_file() for file in self.origin["written"])
             and all(
@@ -104,6 +106,7 @@ class Destination:
     ) -> None:
         due = {file: files[file] for file in files if self.needs_writing(file, files[file])}
         self.origin = facts | {
+            "format": FORMAT,
             "file": self.source_path,
             "digest": digest(self.source.text.encode()),
             "written": {file: digest(content) for file, content in files.items()},

@@ -1,39 +1,46 @@
 """A module in evaluation mode, with the arguments of its forward."""
 
 import contextlib
+import operator
+import random
+import types
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.overrides import TorchFunctionMode
 
 from . import Refusal
+from .holdings import holdings, summary_of
+from .snippets import OnDevice
 from .source import Source
 
+# An argument's position, the dotted path of some state, or HELD and the place of another tensor.
+Key = int | str
+HELD = "@"
 
-class Placement(TorchFunctionMode):  # type: ignore[misc]
-    """Keeps on one device what a file puts on the GPU, and notes the bounds of each randint."""
+
+def is_held(key: Key) -> bool:
+    return str(key).startswith(HELD)
+
+
+class Placement(OnDevice):
+    """Also notes the bounds of each randint."""
 
     def __init__(self, device: str) -> None:
-        super().__init__()
-        self.device = torch.device(device)
+        super().__init__(device)
         self.draws: list[tuple[torch.Tensor, tuple[int, int]]] = []
-
-    def moved(self, value: Any) -> Any:
-        is_gpu = isinstance(value, str | torch.device) and str(value).startswith("cuda")
-        return self.device if is_gpu else value
+        self.uses_generator = False
 
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        if function is torch.Tensor.cuda:
-            return args[0]
-        named = {key: self.moved(value) for key, value in (kwargs or {}).items()}
-        result = function(*map(self.moved, args), **named)
-        if function is torch.randint:
-            ends = [0, *(value for value in args if isinstance(value, int))]
-            ends += [named[key] for key in ("low", "high") if key in named]
+        result = super().__torch_function__(function, types, args, kwargs)
+        named = kwargs or {}
+        self.uses_generator |= named.get("generator") is not None
+        ends = [0, *(value for value in args if isinstance(value, int))]
+        ends += [named[key] for key in ("low", "high") if key in named]
+        if function is torch.randint and len(ends) > 1:
             self.draws.append((result, (ends[-2], ends[-1] - 1)))
         return result
 
@@ -57,50 +64,74 @@ def state_of(module: torch.nn.Module) -> dict[str, torch.Tensor]:
 
 @dataclass
 class Instance:
+    source: Source
+    model: types.ModuleType
     module: torch.nn.Module
     arguments: list[Any]
-    bounds: dict[int, tuple[int, int]]  # of the arguments that came from randint, by position
+    placement: Placement  # under which they were made
     device: str
 
-    def tensors(self) -> dict[int | str, torch.Tensor]:
-        """The arguments' by position, and then the state's by path."""
-        found: dict[int | str, Any] = dict(enumerate(self.arguments))
+    def tensors(self) -> dict[Key, torch.Tensor]:
+        found: dict[Key, Any] = dict(enumerate(self.arguments))
         found.update(state_of(self.module).items())
+        known = {id(value) for key, value in found.items() if isinstance(key, str)}
+        for place, value in holdings(self.source, self.model, self.module).items():
+            if id(value) not in known and not any(value is given for given in self.arguments):
+                known.add(id(value))
+                found[HELD + place] = value
         return {key: value for key, value in found.items() if isinstance(value, torch.Tensor)}
+
+    def tensor(self, key: Key) -> Any:
+        """Whatever is in the key's place now."""
+        if isinstance(key, int):
+            return self.arguments[key]
+        if is_held(key):
+            return eval(key.removeprefix(HELD), {"module": self.module, "model": self.model})
+        return operator.attrgetter(key)(self.module)
+
+    def summaries(self) -> dict[str, object]:
+        found = holdings(self.source, self.model, self.module)
+        return {place: summary_of(value) for place, value in found.items()}
+
+    def randint_bounds(self) -> dict[Key, tuple[int, int]]:
+        """Of the arguments that are just as torch.randint returned them."""
+        return {
+            position: ends
+            for position, argument in enumerate(self.arguments)
+            for drawn, ends in self.placement.draws
+            if drawn is argument and drawn._version == 0
+        }
 
     def forward(self) -> Any:
         with torch.no_grad(), Placement(self.device):
             return self.module(*self.arguments)
 
 
-def load(source: Source) -> dict[str, Any]:
+def load(source: Source) -> types.ModuleType:
     with Placement("cpu"):
         return source.load()
 
 
-def build_module(namespace: dict[str, Any], device: str) -> torch.nn.Module:
-    with placed_on(device):
-        module = namespace["Model"](*namespace["get_init_inputs"]())
+def build_module(source: Source, device: str, seed: int) -> Instance:
+    """With no arguments yet."""
+    torch.manual_seed(seed)
+    random.seed(seed)
+    model = load(source)
+    with placed_on(device) as placement:
+        module = model.Model(*model.get_init_inputs())
     if not isinstance(module, torch.nn.Module):
         raise Refusal("Model is not a torch.nn.Module")
-    return module.eval()
+    return Instance(source, model, module.eval(), [], placement, device)
 
 
-def build(source: Source, device: str) -> Instance:
-    namespace = load(source)
-    torch.manual_seed(0)
-    module = build_module(namespace, device)
-    with placed_on(device) as placement:
-        arguments = namespace["get_inputs"]()
+def build(source: Source, device: str, seed: int = 0) -> Instance:
+    instance = build_module(source, device, seed)
+    with torch.device(device), instance.placement:
+        arguments = instance.model.get_inputs()
     if not isinstance(arguments, list | tuple):
         raise Refusal("get_inputs() must return a list of forward's arguments")
-    bounds = {
-        position: ends
-        for position, argument in enumerate(arguments)
-        for drawn, ends in placement.draws
-        if drawn is argument
-    }
-    return Instance(module, list(arguments), bounds, device)
+    instance.arguments = list(arguments)
+    return instance
 
 
 def as_tensors(result: Any) -> list[torch.Tensor]:

@@ -1,29 +1,72 @@
 """The text of an imported problem's files."""
 
+import inspect
 import json
+from typing import Any
 
+from . import snippets
+from .instance import HELD, Key, is_held
 from .signature import Signature, Table
+from .structure import Rule
+from .trace import Trace
+
+# Beyond this, drawing the example on the CPU would slow every verdict.
+MAX_BYTES_DRAWN_ON_CPU = 16 << 20
 
 BASELINE = '''"""The time to beat: the module, eager or under torch.compile."""
 
-from reference import reference
+import functools
 
-baseline = reference
+from reference import call, new_module
+
+baseline = functools.partial(call, new_module())
 '''
 
-REFERENCE = '''"""The truth: model.py's Model in evaluation mode. kevo calls it in float64."""
+REFERENCE = '''"""The truth: model.py's Model in evaluation mode. kevo computes it in float64."""
+
+{imports}import model
+import torch
+{snippets}
+
+def new_module():
+    with torch.device("{device}"):  # its parameters and buffers are passed in below
+        module = model.Model(*model.get_init_inputs()).eval()
+{moves}    return module
+
+
+def call(module, {parameters}):
+    state = {{{state}}}
+{body}
+
+{shared}
+def reference({parameters}):
+    return call({instance}, {parameters})
+'''
+
+INPUTS = '''"""The module's own inputs, and the rules that generated inputs keep."""
+
+from __future__ import annotations
+
+import importlib.util
+from operator import attrgetter
 
 import torch
-from model import Model, get_init_inputs
+{snippets}
 
-with torch.device("{device}"):  # every tensor that it reads is passed in below
-    module = Model(*get_init_inputs()).eval()
-
-
-def reference({parameters}):
-    state = {{{state}}}
-    return torch.func.functional_call(module, state, ({arguments},))
+def example():
+    spec = importlib.util.find_spec("model")
+    model = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(model)  # anew, so that any generator at its top level starts again
+    with {placement}:
+        module = model.Model(*model.get_init_inputs()).eval()
+        arguments = model.get_inputs()
+    return {{{values}}}
 '''
+
+DRAWING = """    _seed = torch.initial_seed()
+    _own = example()
+    torch.manual_seed(_seed + 1)  # the module's file may have set a seed of its own
+"""
 
 
 def toml_value(value: object) -> str:
@@ -47,18 +90,91 @@ def problem_toml(heading: Table, signature: Signature) -> str:
     return "\n".join([toml_table(heading), *sections, "[baseline]\ncompile = true\n"])
 
 
-def reference_py(signature: Signature, device: str) -> str:
-    def passed(text: str) -> str:
-        return f"{text}.view(torch.bool)" if text in signature.booleans else text
+def dict_entries(entries: dict[str, str]) -> str:
+    lines = [f"\n        {toml_value(key)}: {value}," for key, value in entries.items()]
+    return "".join(lines) + ("\n    " if lines else "")
 
-    state = "".join(
-        f'\n        "{path}": {passed(name)},' for name, path in signature.state.items()
-    )
-    arguments = [passed(text) for argument in signature.arguments for text in argument.values()]
-    text = REFERENCE.format(
-        device=device,
+
+def sources_of(definitions: list[Any]) -> str:
+    return "".join(f"\n\n{inspect.getsource(one)}" for one in dict.fromkeys(definitions))
+
+
+def place_of(key: Key) -> str:
+    if isinstance(key, int):
+        return f"arguments[{key}]"
+    return key.removeprefix(HELD) if is_held(key) else f"attrgetter({toml_value(key)})(module)"
+
+
+def passed(signature: Signature, text: str) -> str:
+    return f"{text}.view(torch.bool)" if text in signature.booleans else text
+
+
+def call_body(signature: Signature, traced: Trace, values: dict[Key, str]) -> str:
+    names = signature.names
+    arguments = [
+        values.get(position) or passed(signature, next(iter(argument.values())))
+        for position, argument in enumerate(signature.arguments)
+    ]
+    listed = ", ".join(arguments) + ("," if len(arguments) == 1 else "")
+    lines = [f"_result = torch.func.functional_call(module, state, ({listed}))"]
+    for key in [key for key in names if key in traced.rebound and isinstance(key, str)]:
+        new = place_of(key) if is_held(key) else f"state[{toml_value(key)}]"
+        lines.append(f"{names[key]}.copy_({new})  # forward has assigned it anew")
+    if held := [f"holding({place_of(key)}, {values[key]})" for key in names if is_held(key)]:
+        lines = [f"with {', '.join(held)}:", *(f"    {line}" for line in lines)]
+    return "\n".join(f"    {line}" for line in [*lines, "return _result"])
+
+
+def reference_py(signature: Signature, traced: Trace, target: str) -> str:
+    values = {key: passed(signature, name) for key, name in signature.names.items()}
+    for key in traced.rebound:  # its new value is copied over the old, which may still be in use
+        values[key] += ".clone()" if traced.aliased else ".detach()"
+    holds = any(map(is_held, values))
+    moves = [
+        f"        {place}.data = {place}.cuda()\n" for place in map(place_of, traced.constants)
+    ]
+    is_real = holds or traced.constants or traced.reads_unknown
+    return REFERENCE.format(
+        imports="from __future__ import annotations\n\nimport contextlib\n\n" if holds else "",
+        snippets=sources_of([snippets.holding] if holds else []),
+        device="cpu" if is_real else traced.instance.device,
+        moves="".join(["    if torch.cuda.is_available():\n", *moves])
+        if moves and target == "cuda"
+        else "",
         parameters=", ".join(table["name"] for table in signature.inputs + signature.scalars),
-        state=state and state + "\n    ",
-        arguments=", ".join(arguments),
+        state=dict_entries({path: values[path] for path in signature.state.values()}),
+        body=call_body(signature, traced, values),
+        # What forward remembers was computed from another call's inputs.
+        shared="" if traced.remembered else "\n_module = new_module()\n\n",
+        instance="new_module()" if traced.remembered else "_module",
     )
-    return text.replace("(,))", "())")
+
+
+def inputs_function(names: dict[Key, str], rules: dict[Key, Rule]) -> str:
+    def value_of(name: str, rule: Rule) -> str:
+        start = f"_own[{toml_value(name)}]" if rule.from_example else name
+        changed = f"{rule.change.__name__}({start})" if rule.change else start
+        return f"{start} if timed else {changed}" if rule.from_example and rule.change else changed
+
+    values = {names[key]: value_of(names[key], rule) for key, rule in rules.items()}
+    drawing = DRAWING if any(rule.from_example for rule in rules.values()) else ""
+    return (
+        f"\n\ndef inputs({', '.join(values)}, timed):\n"
+        f"{drawing}    return {{{dict_entries(values)}}}\n"
+    )
+
+
+def inputs_py(signature: Signature, traced: Trace, rules: dict[Key, Rule], target: str) -> str:
+    rules = {key: rule for key, rule in rules.items() if rule.from_example or rule.change}
+    needed: list[Any] = [rule.change for rule in rules.values() if rule.change]
+    placement = traced.instance.placement
+    placed = 'torch.device("cpu")'
+    if target == "cpu" and placement.was_needed:
+        needed.append(snippets.OnDevice)
+        placed = 'OnDevice("cpu")'
+    elif target == "cuda" and traced.input_bytes() > MAX_BYTES_DRAWN_ON_CPU:
+        is_portable = traced.instance.device == "meta" and not placement.uses_generator
+        placed = 'torch.device("cuda")' if is_portable else placed
+    values = {name: place_of(key) for key, name in signature.names.items()}
+    text = INPUTS.format(snippets=sources_of(needed), placement=placed, values=dict_entries(values))
+    return text + (inputs_function(signature.names, rules) if rules else "")

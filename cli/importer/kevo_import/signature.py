@@ -8,8 +8,10 @@ from typing import Any
 import torch
 
 from . import Refusal
-from .domains import Ranges
+from .holdings import plain_name
+from .instance import HELD, Key, is_held
 from .names import Names
+from .structure import Rule
 from .trace import Trace
 
 TYPES = {
@@ -25,8 +27,8 @@ TYPES = {
     torch.int32: "i32",
     torch.int64: "i64",
 }
-MOST_TENSORS = 60
-MOST_AXES = 8
+MAX_TENSORS = 60
+MAX_AXES = 8
 
 Table = dict[str, Any]
 
@@ -41,6 +43,8 @@ class Signature:
     scalar_values: dict[str, float] = field(default_factory=dict)
     arguments: list[dict[str, str]] = field(default_factory=list)
     state: dict[str, str] = field(default_factory=dict)
+    held: dict[str, str] = field(default_factory=dict)
+    names: dict[Key, str] = field(default_factory=dict)  # of the inputs
     booleans: list[str] = field(default_factory=list)
 
 
@@ -53,10 +57,10 @@ def argument_names(module: torch.nn.Module, count: int) -> list[str]:
 def tensor_table(name: str, tensor: torch.Tensor) -> Table:
     if tensor.dtype not in TYPES:
         raise Refusal(f"{name} is {tensor.dtype}, which kernels cannot take; use another type")
-    if tensor.numel() == 0 or tensor.dim() > MOST_AXES:
+    if tensor.numel() == 0 or tensor.dim() > MAX_AXES:
         raise Refusal(
             f"{name} has the shape {list(tensor.shape)}; a tensor needs an element, and at most "
-            f"{MOST_AXES} axes"
+            f"{MAX_AXES} axes"
         )
     return {"name": name, "type": TYPES[tensor.dtype], "shape": list(tensor.shape)}
 
@@ -78,7 +82,7 @@ def literal(name: str, value: object) -> str:
     return repr(value)
 
 
-def signature_of(traced: Trace, ranges: Ranges) -> Signature:
+def signature_of(traced: Trace, rules: dict[Key, Rule]) -> Signature:
     signature, names = Signature(), Names()
 
     def add_tensor(tables: list[Table], wish: str, tensor: torch.Tensor) -> str:
@@ -88,10 +92,13 @@ def signature_of(traced: Trace, ranges: Ranges) -> Signature:
             signature.booleans.append(name)
         return name
 
-    def add_input(wish: str, key: int | str) -> str:
-        name = add_tensor(signature.inputs, wish, traced.inputs[key])
-        if key in ranges:
-            signature.inputs[-1]["range"] = list(ranges[key])
+    def add_input(wish: str, key: Key) -> str:
+        name = signature.names[key] = add_tensor(signature.inputs, wish, traced.inputs[key])
+        rule = rules.get(key, Rule())
+        if rule.range:
+            signature.inputs[-1]["range"] = list(rule.range)
+        if rule.sentinels:
+            signature.inputs[-1]["sentinels"] = list(rule.sentinels)
         if key in traced.changed:
             signature.inputs[-1]["inout"] = True
         return name
@@ -110,27 +117,31 @@ def signature_of(traced: Trace, ranges: Ranges) -> Signature:
         else:  # an integer is most often an axis or a count, on which shapes depend
             signature.arguments.append({"literal": literal(wish, value)})
     for key in traced.inputs:
-        if isinstance(key, str):
+        if is_held(key):
+            place = str(key).removeprefix(HELD)
+            signature.held[add_input(plain_name(place).removeprefix("self.").lower(), key)] = place
+        elif isinstance(key, str):
             signature.state[add_input(key, key)] = key
     outputs = traced.outputs()
     for position, tensor in enumerate(outputs):
         add_tensor(signature.outputs, f"out{position if len(outputs) > 1 else ''}", tensor)
 
-    if not 0 < len(signature.inputs) <= MOST_TENSORS or len(outputs) > MOST_TENSORS:
+    if not 0 < len(signature.inputs) <= MAX_TENSORS or len(outputs) > MAX_TENSORS:
         raise Refusal(
             f"it reads {len(signature.inputs)} tensors and returns {len(outputs)}, and a problem "
-            f"has from 1 to {MOST_TENSORS} of each. Import one block of the network at a time"
+            f"has from 1 to {MAX_TENSORS} of each. Import one block of the network at a time"
         )
     return signature
 
 
 def precision_of(traced: Trace, target: str) -> str:
     """The least precise arithmetic that PyTorch itself would use."""
-    types = traced.seen.types | {tensor.dtype for tensor in traced.outputs()}
+    types = traced.seen.computed_types | {t.dtype for t in traced.inputs.values() if t.dim() > 0}
     if torch.bfloat16 in types:
         return "bf16"
     if torch.float16 in types:
         return "fp16"
+    types |= {tensor.dtype for tensor in traced.outputs()}
     if torch.float64 in types and torch.float32 not in types:
         return "fp64"
     recurs = any(isinstance(part, torch.nn.RNNBase) for part in traced.instance.module.modules())

@@ -41,7 +41,7 @@ class Sizing:
 
     @staticmethod
     def of(source: Source, fixed: Iterable[str] = ()) -> "Sizing":
-        values = load(source)
+        values = vars(load(source))
         free = [name for name in source.base_names() if name not in fixed]
         sizes = {name: values[name] for name in free if is_size(values.get(name))}
         return Sizing(source, sizes, {}, trace(source).judging_bytes())

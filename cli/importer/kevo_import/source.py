@@ -2,10 +2,13 @@
 
 import ast
 import difflib
+import os
+import sys
 import traceback
+import types
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 from . import Refusal
 
@@ -32,16 +35,32 @@ class Source:
     def statements(self) -> list[ast.stmt]:
         return ast.parse(self.text, self.path).body
 
-    def load(self) -> dict[str, Any]:
-        namespace: dict[str, Any] = {"__name__": "model", "__file__": self.path}
-        exec(compile(self.text, self.path, "exec"), namespace)
-        if missing := [entry for entry in ENTRIES if entry not in namespace]:
+    def load(self) -> types.ModuleType:
+        model = types.ModuleType("model")
+        model.__file__ = self.path
+        exec(compile(self.text, self.path, "exec"), vars(model))
+        if missing := [entry for entry in ENTRIES if entry not in vars(model)]:
             raise Refusal(
                 f"it does not define {' or '.join(missing)}. It needs a torch.nn.Module called "
                 "Model, get_init_inputs() for its constructor's arguments, and get_inputs() for "
                 "those of forward"
             )
-        return namespace
+        return model
+
+    def siblings(self) -> dict[str, Path]:
+        """The files beside this one that it has imported, by their modules' names."""
+        folder, found = os.path.dirname(self.path), {}
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            stem = f"{folder}/{name.replace('.', '/')}"
+            if isinstance(file, str) and file in (f"{stem}.py", f"{stem}/__init__.py"):
+                found[name] = Path(file)
+        return found
+
+    def forget_siblings(self) -> None:
+        """The next load then runs them anew."""
+        for name in self.siblings():
+            del sys.modules[name]
 
     def base_names(self) -> list[str]:
         """The top-level names whose values do not follow from others."""

@@ -4,15 +4,14 @@ Random values would not do for them: none is ever 0, so a kernel could ignore th
 """
 
 import ctypes
+from unittest import mock
 
 import torch
 
-from . import Refusal
-from .instance import build_module, load, state_of
+from .instance import Key, build_module, is_held
 from .source import Source
 from .trace import Trace
 
-MOST_BYTES = 32 << 20
 DESCRIPTIONS = {
     torch.float64: "<f8",
     torch.float32: "<f4",
@@ -34,30 +33,24 @@ def as_npy(tensor: torch.Tensor) -> bytes:
     return b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode() + elements
 
 
-def is_buffer(key: int | str, tensor: torch.Tensor) -> bool:
-    is_statistic = str(key).endswith(("running_mean", "running_var"))
-    return isinstance(key, str) and not isinstance(tensor, torch.nn.Parameter) and not is_statistic
-
-
-def find_tables(source: Source, traced: Trace) -> dict[str, bytes]:
-    """By path, as .npy files. A buffer that is random, or all one value, is only a placeholder."""
-    paths = [str(key) for key, tensor in traced.inputs.items() if is_buffer(key, tensor)]
-    if not paths:
+def fixed_state(source: Source, traced: Trace) -> dict[Key, torch.Tensor]:
+    """The inputs, other than arguments and weights, that are the same whatever the seed."""
+    parameters = dict(traced.instance.module.named_parameters())
+    keys = [
+        key
+        for key in traced.inputs
+        if isinstance(key, str) and key not in parameters
+        if is_held(key) or not key.endswith(("running_mean", "running_var"))
+    ]
+    if not keys:
         return {}
     first, second = (state_from_seed(source, seed) for seed in (0, 1))
-    tables = {
-        path: as_npy(first[path])
-        for path in paths
-        if torch.equal(first[path], second[path]) and first[path].double().unique().numel() > 1
-    }
-    if sum(map(len, tables.values())) > MOST_BYTES:
-        raise Refusal(
-            f"its buffers {', '.join(tables)} hold over {MOST_BYTES >> 20} MiB of fixed values. "
-            "Compute them in forward, or make them smaller with --set"
-        )
-    return tables
+    return {key: first[key].detach() for key in keys if torch.equal(first[key], second[key])}
 
 
-def state_from_seed(source: Source, seed: int) -> dict[str, torch.Tensor]:
+def state_from_seed(source: Source, seed: int) -> dict[Key, torch.Tensor]:
+    source.forget_siblings()
     torch.manual_seed(seed)
-    return state_of(build_module(load(source), "cpu"))
+    # What a file draws after a seed of its own is no easier for a kernel to compute.
+    with mock.patch.object(torch, "manual_seed"):
+        return build_module(source, "cpu", seed).tensors()

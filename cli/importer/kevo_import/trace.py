@@ -1,4 +1,4 @@
-"""What one call of a module reads, computes and returns. Meta tensors make that free."""
+"""What one call of a module reads, computes, changes and returns. Meta tensors make that free."""
 
 import weakref
 from dataclasses import dataclass
@@ -9,8 +9,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import flop_registry
 
-from .instance import Instance, as_tensors, build
+from .holdings import changed_places
+from .instance import Instance, Key, as_tensors, build
 from .source import Source
+
+# Besides views, these only move values, and so say nothing of the arithmetic's precision.
+MOVES = {"_to_copy", "copy_", "clone", "cat", "stack", "index", "index_select", "gather"}
 
 
 def storage_id(tensor: torch.Tensor) -> int:
@@ -21,12 +25,23 @@ def tensors_in(*values: Any) -> list[torch.Tensor]:
     return [leaf for leaf in tree_leaves(values) if isinstance(leaf, torch.Tensor)]
 
 
+def written_by(function: Any, args: Any, kwargs: dict[str, Any]) -> list[torch.Tensor]:
+    return tensors_in(
+        [
+            args[position] if position < len(args) else kwargs.get(parameter.name)
+            for position, parameter in enumerate(function._schema.arguments)
+            if parameter.alias_info and parameter.alias_info.is_write
+        ]
+    )
+
+
 class Observer(TorchDispatchMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        self.read: set[int] = set()
+        self.read: set[int] = set()  # storages that the call did not make
+        self.written: set[int] = set()
         self.operations: set[str] = set()
-        self.types: set[torch.dtype] = set()
+        self.computed_types: set[torch.dtype] = set()
         self.flops = 0
         self.live: dict[int, int] = {}
         self.peak_elements = 0
@@ -34,14 +49,18 @@ class Observer(TorchDispatchMode):  # type: ignore[misc]
     def __torch_dispatch__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        result = function(*args, **(kwargs or {}))
-        operands = tensors_in(args, kwargs)
+        kwargs = kwargs or {}
+        result = function(*args, **kwargs)
+        name = function.overloadpacket.__name__
+        operands = [] if name == "lift_fresh" else tensors_in(args, kwargs)
         storages = {storage_id(tensor) for tensor in operands}
-        self.read |= storages
-        self.types |= {tensor.dtype for tensor in operands if tensor.dim() > 0}
-        self.operations.add(function.overloadpacket.__name__)
+        self.read |= storages - self.live.keys()
+        self.written |= set(map(storage_id, written_by(function, args, kwargs))) - self.live.keys()
+        self.operations.add(name)
+        if operands and not function.is_view and name not in MOVES:
+            self.computed_types |= {t.dtype for t in tensors_in(result) if t.dim() > 0}
         if count := flop_registry.get(function.overloadpacket):
-            self.flops += count(*args, **(kwargs or {}), out_val=result)
+            self.flops += count(*args, **kwargs, out_val=result)
         for tensor in tensors_in(result):
             if (made := storage_id(tensor)) not in storages:
                 self.live[made] = tensor.numel()
@@ -53,42 +72,83 @@ class Observer(TorchDispatchMode):  # type: ignore[misc]
 @dataclass
 class Trace:
     instance: Instance
-    inputs: dict[int | str, torch.Tensor]  # as Instance.tensors, less the unused state
-    changed: set[int | str]  # the inputs that forward updates in place
+    inputs: dict[Key, torch.Tensor]  # as they were before the call, less the unused state
+    bounds: dict[Key, tuple[int, int]]  # of the arguments that are plain randints
+    changed: set[Key]  # the inputs that forward updates, in place or by assignment
+    rebound: set[Key]  # by assignment
+    aliased: bool  # whether a result or new state shares the old memory of a rebound input
+    remembered: list[str]  # the other places that forward assigns to
+    constants: list[Key]  # held tensors that stay in the module, since they are always the same
+    reads_unknown: bool  # whether it reads a tensor that was not found
     result: Any
     seen: Observer
 
     def outputs(self) -> list[torch.Tensor]:
         return as_tensors(self.result)
 
+    def input_bytes(self) -> int:
+        return sum(tensor.numel() * tensor.element_size() for tensor in self.inputs.values())
+
     def judging_bytes(self) -> int:
         """An estimate: everything in float64 for the truth, beside the copies the judge keeps."""
         inputs = sum(tensor.numel() for tensor in self.inputs.values())
         outputs = sum(tensor.numel() for tensor in self.outputs())
-        return int(12 * inputs + 24 * outputs + 8 * self.seen.peak_elements)
+        return int(16 * inputs + 24 * outputs + 8 * self.seen.peak_elements)
+
+
+def is_alike(one: Any, other: torch.Tensor) -> bool:
+    return isinstance(one, torch.Tensor) and (one.shape, one.dtype) == (other.shape, other.dtype)
+
+
+def current_tensors(instance: Instance, keys: list[Key]) -> dict[Key, Any]:
+    def current(key: Key) -> Any:
+        try:
+            return instance.tensor(key)
+        except (AttributeError, LookupError):  # forward has removed it
+            return None
+
+    return {key: current(key) for key in keys}
 
 
 def trace_on(source: Source, device: str) -> Trace:
     instance = build(source, device)
+    bounds, summaries = instance.randint_bounds(), instance.summaries()
     tensors = instance.tensors()
-    versions = {key: tensor._version for key, tensor in tensors.items()}
+    before = {key: tensor.detach() for key, tensor in tensors.items()}  # `.data =` spares these
     with Observer() as seen:
         result = instance.forward()
-    used = seen.read | {storage_id(tensor) for tensor in as_tensors(result)}
-    inputs = {
-        key: tensor
-        for key, tensor in tensors.items()
-        if isinstance(key, int) or storage_id(tensor) in used
+    after = current_tensors(instance, list(tensors))
+    rebound = {
+        key
+        for key, old in before.items()
+        if is_alike(after[key], old) and storage_id(after[key]) != storage_id(old)
     }
-    changed = {key for key, tensor in inputs.items() if tensor._version != versions[key]}
-    return Trace(instance, inputs, changed, result, seen)
+    kept = {storage_id(tensor) for tensor in as_tensors(result) + [after[key] for key in rebound]}
+    inputs = {
+        key: old
+        for key, old in before.items()
+        if isinstance(key, int) or key in rebound or storage_id(old) in seen.read | kept
+    }
+    return Trace(
+        instance=instance,
+        inputs=inputs,
+        bounds=bounds,
+        changed=rebound | {key for key, old in inputs.items() if storage_id(old) in seen.written},
+        rebound=rebound,
+        aliased=any(storage_id(before[key]) in kept for key in rebound),
+        remembered=changed_places(summaries, instance.summaries()),
+        constants=[],
+        reads_unknown=bool(seen.read - set(map(storage_id, inputs.values()))),
+        result=result,
+        seen=seen,
+    )
 
 
 def trace(source: Source) -> Trace:
     """Runs for real only a module that looks at its tensors' values."""
     try:
         return trace_on(source, "meta")
-    except (RuntimeError, TypeError) as error:
+    except (RuntimeError, TypeError, ValueError) as error:
         if not isinstance(error, NotImplementedError) and "meta" not in str(error).lower():
             raise
     return trace_on(source, "cpu")
