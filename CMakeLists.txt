@@ -20,9 +20,11 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 option(KEVO_CUDA "Build the CUDA worker when the toolkit is installed" ON)
 option(KEVO_TESTS "Build the tests" ON)
 option(KEVO_LINT "Configure for clang-tidy only: no generated sources or precompiled headers" OFF)
+string(COMPARE NOTEQUAL "${CMAKE_BUILD_TYPE}" Release developing)
+option(KEVO_WERROR "Treat warnings as errors" ${developing})
 
 # Designated initialisers that leave members at their defaults are house style.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra $<$<BOOL:${KEVO_WERROR}>:-Werror> -Wno-missing-field-initializers)
 # Both are false alarms: one for files compiled together, the other g++ 12's about std::string.
 add_compile_options("$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Wno-subobject-linkage;-Wno-restrict>")
 # libstdc++ 12 calls what it has deprecated itself, which only clang reports.
@@ -33,6 +35,9 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  include_directories(SYSTEM cmake/compat/fmt-11)
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -18,7 +18,7 @@ END
 
 packages=(
   g++ cmake ninja-build make pkg-config catch2 jq
-  libboost-dev libboost-program-options-dev libcurl4-openssl-dev libdtl-dev libfmt-dev
+  libboost-dev libboost-program-options-dev libcurl4-openssl-dev libfmt-dev
   libopenblas-dev librocksdb-dev libseccomp-dev libspdlog-dev libssl-dev libsystemd-dev
   libtomlplusplus-dev nlohmann-json3-dev
 )
@@ -26,7 +26,8 @@ packages=(
 # build ON|OFF: with the tests or without.
 build() {
   .ci/install-packages "${packages[@]}"
-  cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DKEVO_TESTS="$1"
+  cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DKEVO_TESTS="$1" \
+    ${KEVO_WERROR:+"-DKEVO_WERROR=$KEVO_WERROR"}
   cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 

@@ -17,7 +17,6 @@ kevo_targets(targets ${PROJECT_SOURCE_DIR})
 kevo_precompiled(kevo_pch_optimised -O2)
 kevo_precompiled(kevo_pch_unoptimised -O0)
 if(KEVO_TESTS)
-  find_package(Catch2 REQUIRED)
   kevo_precompiled(kevo_pch_tests -O0 <catch2/catch.hpp>)
   target_link_libraries(kevo_pch_tests PRIVATE Catch2::Catch2)
   # An assertion that throws then ends its test, as a failure, and needs no try block of its own.

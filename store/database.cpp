@@ -84,10 +84,15 @@ bool lacks_room(const rocksdb::Status& status) {
 
 std::unique_ptr<rocksdb::DB> open_database(const fs::path& folder, const rocksdb::Options& options,
                                            bool writable = true) {
+#if ROCKSDB_MAJOR >= 10
+  std::unique_ptr<rocksdb::DB> db;
+#else
   rocksdb::DB* db = nullptr;
+#endif
   const rocksdb::Status status = writable ? rocksdb::DB::Open(options, folder, &db)
                                           : rocksdb::DB::OpenForReadOnly(options, folder, &db);
-  if (status.ok()) return std::unique_ptr<rocksdb::DB>(db);
+  if (status.ok())
+    return std::unique_ptr<rocksdb::DB>(std::move(db));  // NOLINT(performance-move-const-arg)
   if (lacks_room(status)) fail_for_room(folder);
   const bool damaged = status.IsCorruption() || status.IsInvalidArgument();
   throw Error(fmt::format(

@@ -1,4 +1,7 @@
-find_package(Catch2 2.13 REQUIRED)
+find_package(Catch2 REQUIRED GLOBAL)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_include_directories(Catch2::Catch2 INTERFACE ${PROJECT_SOURCE_DIR}/cmake/compat/catch2-3)
+endif()
 include(Catch)
 
 kevo_library(kevo_test_support FOLDERS support LINKS Catch2::Catch2 kevo_types)

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "util/error.hpp"
 
@@ -33,6 +34,15 @@ Pipe make_pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error("cannot make a pipe");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::vector<int> open_descriptors(int first) {
+  std::vector<int> numbers;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int number = std::stoi(entry.path().filename());
+    if (number >= first) numbers.push_back(number);
+  }
+  return numbers;
 }
 
 Descriptor dev_null() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace kevo {
 
@@ -42,6 +43,9 @@ struct Pipe {
 Pipe make_pipe();
 
 Descriptor dev_null();
+
+/// This process's descriptors from the number `first` on. Some may have been closed since.
+std::vector<int> open_descriptors(int first);
 
 /// An anonymous file, positioned at its end.
 Descriptor memory_file(std::string_view content);

@@ -1,11 +1,13 @@
 #include "util/process.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -13,6 +15,39 @@
 #include "util/text.hpp"
 
 namespace kevo {
+namespace {
+
+void close_in_child(posix_spawn_file_actions_t& actions, int first) {
+  // Since glibc 2.34. It also closes what another thread opens meanwhile.
+  static const auto close_from = reinterpret_cast<int (*)(posix_spawn_file_actions_t*, int)>(
+      dlsym(RTLD_DEFAULT, "posix_spawn_file_actions_addclosefrom_np"));
+  if (close_from != nullptr) {
+    close_from(&actions, first);
+    return;
+  }
+  for (const int number : open_descriptors(first))
+    posix_spawn_file_actions_addclose(&actions, number);
+}
+
+/// glibc names signals only since 2.32.
+constexpr auto signal_names = std::to_array<std::pair<int, const char*>>({{SIGHUP, "HUP"},
+                                                                          {SIGINT, "INT"},
+                                                                          {SIGQUIT, "QUIT"},
+                                                                          {SIGILL, "ILL"},
+                                                                          {SIGTRAP, "TRAP"},
+                                                                          {SIGABRT, "ABRT"},
+                                                                          {SIGBUS, "BUS"},
+                                                                          {SIGFPE, "FPE"},
+                                                                          {SIGKILL, "KILL"},
+                                                                          {SIGSEGV, "SEGV"},
+                                                                          {SIGPIPE, "PIPE"},
+                                                                          {SIGALRM, "ALRM"},
+                                                                          {SIGTERM, "TERM"},
+                                                                          {SIGXCPU, "XCPU"},
+                                                                          {SIGXFSZ, "XFSZ"},
+                                                                          {SIGSYS, "SYS"}});
+
+}  // namespace
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {
   const char* variable = std::getenv("PATH");
@@ -51,7 +86,7 @@ pid_t spawn(const SpawnOptions& options) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int i = 0; i < count; ++i) posix_spawn_file_actions_adddup2(&actions, copies[i].get(), i);
-  posix_spawn_file_actions_addclosefrom_np(&actions, count);
+  close_in_child(actions, count);
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -111,9 +146,10 @@ std::optional<int> Process::wait_until(Deadline deadline) const {
 
 std::string describe_status(int wait_status) {
   if (WIFEXITED(wait_status)) return fmt::format("exit status {}", WEXITSTATUS(wait_status));
-  const char* name = sigabbrev_np(WTERMSIG(wait_status));
-  return name != nullptr ? fmt::format("signal SIG{}", name)
-                         : fmt::format("signal {}", WTERMSIG(wait_status));
+  for (const auto& [number, name] : signal_names) {
+    if (number == WTERMSIG(wait_status)) return fmt::format("signal SIG{}", name);
+  }
+  return fmt::format("signal {}", WTERMSIG(wait_status));
 }
 
 }  // namespace kevo

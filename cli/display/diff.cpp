@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <dtl/dtl.hpp>
 #include <span>
 #include <vector>
 
@@ -29,15 +28,58 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-std::vector<Edit> edits_between(std::string_view before, std::string_view after) {
-  dtl::Diff<std::string_view> diff(lines_of(before), lines_of(after), /*deletesFirst=*/true);
-  diff.compose();
+/// The shortest run of marks that turns `before` into `after`, by Myers's algorithm. Its memory
+/// grows with the square of the changes, so past a limit every line is shown as replaced.
+std::string marks_between(const std::vector<std::string_view>& before,
+                          const std::vector<std::string_view>& after) {
+  constexpr int max_changes = 4000;
+  const auto old_count = static_cast<int>(before.size());
+  const auto new_count = static_cast<int>(after.size());
+  // reach[changes][removals]: how many old lines the best path with those counts gets past.
+  std::vector<std::vector<int>> reach;
+  const auto ends_by_adding = [&](int changes, int removals) {
+    if (removals == 0 || removals == changes) return removals == 0;
+    return reach[changes - 1][removals - 1] < reach[changes - 1][removals];
+  };
+  const auto after_last_change = [&](int changes, int removals) {
+    if (changes == 0) return 0;
+    return ends_by_adding(changes, removals) ? reach[changes - 1][removals]
+                                             : reach[changes - 1][removals - 1] + 1;
+  };
+  const auto trace_back = [&](int changes, int removals) {
+    std::string marks;
+    for (; changes >= 0; --changes) {
+      marks.append(reach[changes][removals] - after_last_change(changes, removals), ' ');
+      if (changes > 0) marks += ends_by_adding(changes, removals) ? '+' : '-';
+      if (marks.ends_with('-')) --removals;
+    }
+    return std::string(marks.rbegin(), marks.rend());
+  };
+  for (int changes = 0; changes <= max_changes; ++changes) {
+    reach.emplace_back();
+    for (int removals = 0; removals <= changes; ++removals) {
+      const int growth = changes - 2 * removals;
+      int line = after_last_change(changes, removals);
+      while (line < old_count && line + growth < new_count &&
+             before[line] == after[line + growth]) {
+        ++line;
+      }
+      reach.back().push_back(line);
+      if (line == old_count && line + growth == new_count) return trace_back(changes, removals);
+    }
+  }
+  return std::string(before.size(), '-') + std::string(after.size(), '+');
+}
+
+std::vector<Edit> edits_between(std::string_view old_text, std::string_view new_text) {
+  const std::vector<std::string_view> before = lines_of(old_text);
+  const std::vector<std::string_view> after = lines_of(new_text);
   std::vector<Edit> edits;
   std::size_t old_lines = 0;
   std::size_t new_lines = 0;
-  for (const auto& [line, info] : diff.getSes().getSequence()) {
-    const char mark = info.type == dtl::SES_ADD ? '+' : info.type == dtl::SES_DELETE ? '-' : ' ';
-    edits.push_back({mark, line, old_lines, new_lines});
+  for (const char mark : marks_between(before, after)) {
+    edits.push_back(
+        {mark, mark == '+' ? after[new_lines] : before[old_lines], old_lines, new_lines});
     if (mark != '+') ++old_lines;
     if (mark != '-') ++new_lines;
   }

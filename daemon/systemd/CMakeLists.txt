@@ -1,2 +1,1 @@
-pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
-kevo_library(kevo_systemd FOLDERS . LINKS kevo_loop PkgConfig::SYSTEMD)
+kevo_library(kevo_systemd FOLDERS . LINKS kevo_loop ${CMAKE_DL_LIBS})

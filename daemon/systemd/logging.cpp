@@ -5,14 +5,16 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <syslog.h>
 #include <unistd.h>
 
-#define SD_JOURNAL_SUPPRESS_LOCATION
-#include <systemd/sd-journal.h>
+#include "daemon/systemd/library.hpp"
 
 namespace kevo::systemd {
 namespace {
+
+constexpr Function<const iovec*, int> sd_journal_sendv{"sd_journal_sendv"};
 
 /// spdlog carries only text, so the entry that is being logged goes beside it.
 thread_local const LogEntry* current_entry = nullptr;
@@ -47,7 +49,8 @@ class JournalSink : public spdlog::sinks::base_sink<std::mutex> {
 bool errors_go_to_journal() {
   const char* stream = std::getenv("JOURNAL_STREAM");
   struct stat errors{};
-  return stream != nullptr && fstat(STDERR_FILENO, &errors) == 0 &&
+  return stream != nullptr && library_function(sd_journal_sendv.name) != nullptr &&
+         fstat(STDERR_FILENO, &errors) == 0 &&
          fmt::format("{}:{}", errors.st_dev, errors.st_ino) == stream;
 }
 

@@ -2,11 +2,10 @@
 
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
-#include <systemd/sd-bus.h>
-#include <systemd/sd-daemon.h>
 
 #include <cstring>
 
+#include "daemon/systemd/library.hpp"
 #include "util/error.hpp"
 
 namespace kevo::systemd {
@@ -14,15 +13,38 @@ namespace {
 
 constexpr std::uint64_t timeout_microseconds = 10'000'000;
 
+struct BusError {
+  const char* name;
+  const char* message;
+  int owns_text;
+};
+
+using Text = const char*;
+constexpr Function<> sd_booted{"sd_booted"};
+constexpr Function<void**> sd_bus_open_system{"sd_bus_open_system"};
+constexpr Function<void*, void**, Text, Text, Text, Text> sd_bus_message_new_method_call{
+    "sd_bus_message_new_method_call"};
+constexpr Function<void*, char, const void*> sd_bus_message_append_basic{
+    "sd_bus_message_append_basic"};
+constexpr Function<void*, void*, std::uint64_t, BusError*, void**> sd_bus_call{"sd_bus_call"};
+constexpr Function<void*, char, void*> sd_bus_message_read_basic{"sd_bus_message_read_basic"};
+constexpr Function<BusError*> sd_bus_error_free{"sd_bus_error_free"};
+constexpr Function<void*> sd_bus_message_unref{"sd_bus_message_unref"};
+constexpr Function<void*> sd_bus_close{"sd_bus_close"};
+constexpr Function<void*> sd_bus_unref{"sd_bus_unref"};
+
 struct Call {
-  sd_bus* bus = nullptr;
-  sd_bus_message* reply = nullptr;
-  sd_bus_error error{};
+  void* bus = nullptr;
+  void* request = nullptr;
+  void* reply = nullptr;
+  BusError error{};
 
   ~Call() {
     sd_bus_error_free(&error);
+    sd_bus_message_unref(request);
     sd_bus_message_unref(reply);
-    sd_bus_close_unref(bus);
+    sd_bus_close(bus);
+    sd_bus_unref(bus);
   }
 
   void check(int result) const {
@@ -33,13 +55,15 @@ struct Call {
 Descriptor ask_logind() {
   Call call;
   call.check(sd_bus_open_system(&call.bus));
-  call.check(sd_bus_set_method_call_timeout(call.bus, timeout_microseconds));
-  call.check(sd_bus_call_method(call.bus, "org.freedesktop.login1", "/org/freedesktop/login1",
-                                "org.freedesktop.login1.Manager", "Inhibit", &call.error,
-                                &call.reply, "ssss", "sleep", "kevo",
-                                "Searching for faster kernels", "block"));
+  call.check(sd_bus_message_new_method_call(call.bus, &call.request, "org.freedesktop.login1",
+                                            "/org/freedesktop/login1",
+                                            "org.freedesktop.login1.Manager", "Inhibit"));
+  for (const Text argument : {"sleep", "kevo", "Searching for faster kernels", "block"}) {
+    call.check(sd_bus_message_append_basic(call.request, 's', argument));
+  }
+  call.check(sd_bus_call(call.bus, call.request, timeout_microseconds, &call.error, &call.reply));
   int lock = -1;
-  call.check(sd_bus_message_read(call.reply, "h", &lock));
+  call.check(sd_bus_message_read_basic(call.reply, 'h', &lock));
   return Descriptor(fcntl(lock, F_DUPFD_CLOEXEC, 0));  // the reply owns the original
 }
 

@@ -40,7 +40,7 @@ void enter(const Job& job, bool confined, int log) {
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
-  closefrom(STDERR_FILENO + 1);
+  for (const int number : open_descriptors(STDERR_FILENO + 1)) close(number);
   if (chdir(job.folder.c_str()) != 0) throw_system_error("cannot enter the folder");
   const auto seconds = static_cast<rlim_t>(std::ceil(job.limits.compile_seconds));
   const rlimit cpu_time{seconds, seconds + 10};  // SIGXCPU at the first, SIGKILL at the second

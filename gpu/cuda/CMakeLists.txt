@@ -1,8 +1,8 @@
 # Machine code for Ampere, Ada and Hopper, and PTX for whatever is later.
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/judge_kernels.fatbin)
-add_custom_command(OUTPUT ${fatbin} DEPENDS judge_kernels.cu DEPFILE ${fatbin}.d VERBATIM
+add_custom_command(OUTPUT ${fatbin} DEPENDS judge_kernels.cu DEPFILE ${fatbin}.d VERBATIM COMMAND_EXPAND_LISTS
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++20 --expt-relaxed-constexpr
-          -Werror all-warnings -I${PROJECT_SOURCE_DIR} -MD -MF ${fatbin}.d
+          $<$<BOOL:${KEVO_WERROR}>:-Werror=all-warnings> -I${PROJECT_SOURCE_DIR} -MD -MF ${fatbin}.d
           -gencode=arch=compute_80,code=[sm_80,compute_80] -gencode=arch=compute_90a,code=sm_90a
           ${CMAKE_CURRENT_SOURCE_DIR}/judge_kernels.cu -o ${fatbin})
 

@@ -1,11 +1,9 @@
 #include "gpu/sandbox/confinement.hpp"
 
 #include <fcntl.h>
-#include <linux/landlock.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -20,8 +18,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// From <linux/landlock.h>, which older distributions lack.
+namespace landlock {
+
+constexpr long create_ruleset = 444;
+constexpr long add_rule = 445;
+constexpr long restrict_self = 446;
+constexpr unsigned ask_for_version = 1;
+constexpr int path_beneath = 1;
+
+constexpr std::uint64_t execute = 1U << 0U;
+constexpr std::uint64_t write_file = 1U << 1U;
+constexpr std::uint64_t read_file = 1U << 2U;
+constexpr std::uint64_t read_folder = 1U << 3U;
+constexpr std::uint64_t truncate = 1U << 14U;
+
+struct [[gnu::packed]] PathRule {
+  std::uint64_t rights;
+  std::int32_t place;
+};
+
+}  // namespace landlock
+
 long landlock_version() {
-  return syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  return syscall(landlock::create_ruleset, nullptr, 0, landlock::ask_for_version);
 }
 
 /// Every right over files that this kernel's Landlock knows: 13 in version 1, one more in 2 and 3.
@@ -30,16 +50,13 @@ std::uint64_t all_file_rights() {
 }
 
 void allow_beneath(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights) {
-  constexpr std::uint64_t truncate = 1U << 14U;
-  constexpr std::uint64_t rights_of_a_file = LANDLOCK_ACCESS_FS_EXECUTE | truncate |
-                                             LANDLOCK_ACCESS_FS_READ_FILE |
-                                             LANDLOCK_ACCESS_FS_WRITE_FILE;
+  constexpr std::uint64_t rights_of_a_file =
+      landlock::execute | landlock::read_file | landlock::write_file | landlock::truncate;
   const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
   if (place.get() < 0) return;
-  const landlock_path_beneath_attr rule{
-      .allowed_access = fs::is_directory(path) ? rights : rights & rights_of_a_file,
-      .parent_fd = place.get()};
-  if (syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0) != 0) {
+  const landlock::PathRule rule{
+      .rights = fs::is_directory(path) ? rights : rights & rights_of_a_file, .place = place.get()};
+  if (syscall(landlock::add_rule, ruleset.get(), landlock::path_beneath, &rule, 0) != 0) {
     throw_system_error("cannot give the sandbox " + path.string());
   }
 }
@@ -94,16 +111,15 @@ bool should_confine(bool allow_unconfined) {
 }
 
 void restrict_files(const std::vector<fs::path>& readable, const std::vector<fs::path>& writable) {
-  constexpr std::uint64_t reading =
-      LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
-  const landlock_ruleset_attr handled{.handled_access_fs = all_file_rights()};
+  constexpr std::uint64_t reading = landlock::execute | landlock::read_file | landlock::read_folder;
+  const std::uint64_t handled = all_file_rights();
   const Descriptor ruleset(
-      static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));
+      static_cast<int>(syscall(landlock::create_ruleset, &handled, sizeof handled, 0)));
   if (ruleset.get() < 0) throw_system_error("cannot set up Landlock");
   for (const fs::path& path : readable) allow_beneath(ruleset, path, reading);
   for (const fs::path& path : writable) allow_beneath(ruleset, path, all_file_rights());
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      syscall(SYS_landlock_restrict_self, ruleset.get(), 0) != 0) {
+      syscall(landlock::restrict_self, ruleset.get(), 0) != 0) {
     throw_system_error("cannot enter the Landlock sandbox");
   }
 }

@@ -6,21 +6,16 @@
 namespace kevo::test {
 namespace {
 
-/// Catch's own macros cannot make test cases from a folder's contents.
-class FolderTest : public Catch::ITestInvoker {
- public:
-  explicit FolderTest(std::string name) : name_(std::move(name)) {}
-  void invoke() const override { judge_kernels_of(name_); }
+constexpr std::string_view title_prefix = "corpus ";
 
- private:
-  std::string name_;
-};
+void judge_named_folder() {
+  judge_kernels_of(Catch::getResultCapture().getCurrentTestName().substr(title_prefix.size()));
+}
 
 [[maybe_unused]] const bool registered = [] {
   for (const std::string& name : corpus_problem_names()) {
     const char* tags = name.starts_with("cuda_") ? "[corpus][gpu]" : "[corpus][cpu]";
-    const Catch::AutoReg test(new FolderTest(name), CATCH_INTERNAL_LINEINFO, {},
-                              {"corpus " + name, tags});
+    REGISTER_TEST_CASE(judge_named_folder, std::string(title_prefix) + name, tags);
   }
   return true;
 }();

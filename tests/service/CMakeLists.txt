@@ -7,10 +7,13 @@ set_target_properties(stand_in_worker stand_in_nvml PROPERTIES COMPILE_OPTIONS -
   RUNTIME_OUTPUT_DIRECTORY ${stand_ins} LIBRARY_OUTPUT_DIRECTORY ${stand_ins})
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
-pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
-kevo_test(service_tests LINKS kevo_test_driver kevo_config kevo_worker_protocol PkgConfig::SYSTEMD
+kevo_test(service_tests LINKS kevo_test_driver kevo_config kevo_worker_protocol
   NEEDS stand_in_worker stand_in_nvml kevo-bench-soak)
 target_sources(service_tests PRIVATE ../judge/descendants.cpp)
+pkg_check_modules(SYSTEMD IMPORTED_TARGET libsystemd)
+if(SYSTEMD_FOUND)  # for the stand-in for logind
+  target_link_libraries(service_tests PRIVATE PkgConfig::SYSTEMD)
+endif()
 target_compile_definitions(service_tests PRIVATE KEVO_STAND_INS="${stand_ins}")
 
 add_test(NAME "workers run under a real Slurm"

@@ -4,7 +4,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#if __has_include(<systemd/sd-bus.h>)
 #include <systemd/sd-bus.h>
+#endif
 
 #include <catch2/catch.hpp>
 #include <csignal>
@@ -160,6 +162,7 @@ TEST_CASE_METHOD(GpuHome, "under the journal, events are logged with their field
   CHECK(service.err().empty());
 }
 
+#if __has_include(<systemd/sd-bus.h>)
 /// logind's Inhibit, on a bus of the test's own.
 class Logind {
  public:
@@ -215,6 +218,7 @@ TEST_CASE_METHOD(GpuHome, "the machine is kept awake during a search, and no lon
   wait_until("the lock is given back", [&] { return logind.inhibited().empty(); });
   CHECK_THAT(service->err(), !Contains("suspending"));
 }
+#endif
 
 TEST_CASE("systemd finds nothing wrong with the units") {
   if (lacks("systemd-analyze")) return;

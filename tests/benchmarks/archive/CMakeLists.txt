@@ -3,6 +3,7 @@ target_link_libraries(kevo-stand-in PRIVATE kevo_worker_protocol)
 
 add_library(kevo-faulty-disk MODULE faulty_disk.cpp)
 target_link_libraries(kevo-faulty-disk PRIVATE ${ROCKSDB_LIBRARY})
+target_include_directories(kevo-faulty-disk SYSTEM PRIVATE ${ROCKSDB_INCLUDE_DIR})
 set_target_properties(kevo-faulty-disk PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 

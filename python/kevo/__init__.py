@@ -1,0 +1,1 @@
+"""kevo searches for faster CUDA and CPU kernels, and verifies them."""
