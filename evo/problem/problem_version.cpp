@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "evo/problem/compiler_inputs.hpp"
 #include "evo/problem/included_files.hpp"
 #include "evo/problem/problem_files.hpp"
 
@@ -80,10 +81,9 @@ std::set<std::string> files_that_matter(const Problem& problem) {
 }  // namespace
 
 Id problem_version(const Problem& problem) {
-  std::string sources;
-  for (const std::string& name : files_that_matter(problem)) {
-    sources += id_of({name, problem.files.at(name)});
-  }
+  const std::set<std::string> counted = files_that_matter(problem);
+  std::string sources = hash_further_inputs(problem, counted);
+  for (const std::string& name : counted) sources += id_of({name, problem.files.at(name)});
   sources += problem.data_digest;
   return id_of({meaning_of(problem), sources});
 }

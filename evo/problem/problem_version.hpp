@@ -5,6 +5,7 @@
 namespace kevo {
 
 /// Hashes what the problem means, its reference, and its baseline with the files that they include.
+/// Those outside the folder are read from this machine, as they are now.
 /// Archives key their measurements on this, so an unchanged problem must keep its version: a new
 /// setting enters the hash only when it is not at its default.
 Id problem_version(const Problem& problem);

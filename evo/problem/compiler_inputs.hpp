@@ -1,0 +1,16 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "evo/types/problem.hpp"
+
+namespace kevo {
+
+/// The hashes of the sources and headers that building the baseline and `inputs.cpp` reads, on this
+/// machine, besides the folder's files in `counted`: those outside the folder, and those that a
+/// flag, a macro or an outside header names. It follows an `#include` whatever `#if` surrounds it,
+/// and leaves out libraries and the compiler's own headers. Throws Error past 64 MiB.
+std::string hash_further_inputs(const Problem& problem, const std::set<std::string>& counted);
+
+}  // namespace kevo
