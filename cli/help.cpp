@@ -20,9 +20,9 @@ std::string prose(const std::string& text) {
 
 std::string suggestion_for(const std::string& typed) {
   static const std::map<std::string, std::string> habits{
-      {"ls", "list"},   {"log", "lineage"}, {"top", "watch"},
-      {"start", "run"}, {"grep", "search"}, {"find", "search"},
-      {"cat", "show"},  {"init", "new"},    {"version", "--version"}};
+      {"ls", "list"},          {"history", "log"}, {"rm", "remove"}, {"delete", "remove"},
+      {"unpin", "pin --undo"}, {"top", "watch"},   {"start", "run"}, {"grep", "search"},
+      {"find", "search"},      {"cat", "show"},    {"init", "new"},  {"version", "--version"}};
   if (habits.contains(typed)) return habits.at(typed);
   std::vector<std::string> names{"help", "--help", "--version"};
   for (const Command& command : all_commands()) names.push_back(command.name());

@@ -2,6 +2,7 @@
 // Only the scans take longer as the archive grows. Failures are Errors.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "evo/search/archive_reader.hpp"
+#include "evo/types/event.hpp"
 #include "store/database.hpp"
 #include "store/records.hpp"
 #include "store/summary.hpp"
@@ -88,6 +90,13 @@ class Archive : public ArchiveReader {
   /// Never throws: what a full disk refuses is kept, and written with the next one.
   void note(const Interruption& interruption);
 
+  /// Never throws: an event that a full disk refuses is lost.
+  void log(const Event& event);
+  /// Visits those of these problems and of none, the latest first, until `visit` returns false or
+  /// a page's work is done. Returns the next page's `after`, which is empty at the end.
+  std::string events(const std::vector<std::string>& problems, const std::string& after,
+                     const std::function<bool(Event)>& visit) const;
+
   /// Those from bundles that wait for a place in the judge's queue, best first.
   Page loaded_kernels(const std::string& problem, std::size_t limit,
                       const std::string& after = {}) const;
@@ -127,6 +136,7 @@ class Archive : public ArchiveReader {
   mutable std::map<Id, CachedStandings> standings_;  ///< By context.
   std::mutex noting_;
   Database::Writes unwritten_notes_;
+  std::atomic<std::uint64_t> events_logged_ = 0;  ///< Orders those of one millisecond.
 };
 
 }  // namespace kevo

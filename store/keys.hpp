@@ -70,6 +70,9 @@ inline Key history(const Name& name, const Key& place = {}) {
 inline Key interruption(const Key& place = {}) {
   return "interruption/" + place;
 }
+inline Key event(const Key& place = {}) {
+  return "event/" + place;
+}
 inline Key loaded(const Id& id) {
   return "loaded/" + id;
 }

@@ -1,4 +1,6 @@
-// The Archive's filtered pages, its scans and its log of interruptions.
+// The Archive's filtered pages, its scans and its logs of events and interruptions.
+#include <algorithm>
+
 #include "store/archive.hpp"
 #include "store/decode.hpp"
 #include "store/indexes.hpp"
@@ -88,6 +90,26 @@ void Archive::scan_costs(const std::string& problem, Timestamp since,
     visit(cost_from(row));
     return true;
   });
+}
+
+void Archive::log(const Event& event) try {
+  const std::string place = keys::falling(event.when) + keys::falling(events_logged_++);
+  database_.write({{keys::event(place + '/' + event.problem), to_text(event)}},
+                  Database::Sync::later);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the scheduler reports a full disk
+}
+
+std::string Archive::events(const std::vector<std::string>& problems, const std::string& after,
+                            const std::function<bool(Event)>& visit) const {
+  std::string next;
+  std::size_t seen = 0;
+  database_.scan(keys::event(), after, [&](std::string_view key, std::string_view value) {
+    const std::string_view problem = key.substr(key.find('/') + 1);
+    const bool wanted = problem.empty() || std::ranges::count(problems, problem) > 0;
+    if ((wanted && !visit(parse_record<Event>(value))) || ++seen == max_rows) next = key;
+    return next.empty();
+  });
+  return next;
 }
 
 std::vector<Interruption> Archive::interruptions(Timestamp since, std::size_t limit) const {

@@ -15,6 +15,7 @@ const std::vector<CommandGroup>& command_groups() {
   static const std::vector<CommandGroup> groups{
       {"Search", concatenated({run_commands(), status_commands(), problem_commands()})},
       {"Bring your own", contribute_commands()},
+      {"Overrule", overrule_commands()},
       {"Inspect", concatenated({show_commands(), list_commands(), lineage_commands()})},
       {"Ship", concatenated({export_commands(), reporting_commands()})},
       {"Maintain", concatenated({archive_commands(), machine_commands()})}};
@@ -34,6 +35,10 @@ int finish(const Invocation& invocation, const Json& result, const std::string& 
            bool succeeded) {
   print(invocation.json() ? json_text(result) + '\n' : text);
   return succeeded ? exit_done : exit_failed;
+}
+
+void tell_event(const Json& event) {
+  if (!event.is_null()) complain(event_text(event) + '\n');
 }
 
 std::optional<bool> seeds_option(const Invocation& invocation) {

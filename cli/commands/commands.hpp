@@ -27,6 +27,7 @@ Commands run_commands();
 Commands status_commands();
 Commands problem_commands();
 Commands contribute_commands();
+Commands overrule_commands();
 Commands show_commands();
 Commands list_commands();
 Commands lineage_commands();
@@ -38,6 +39,9 @@ Commands machine_commands();
 /// Prints `result` for --json, and otherwise `text`. Returns the exit status for `succeeded`.
 int finish(const Invocation& invocation, const Json& result, const std::string& text,
            bool succeeded = true);
+
+/// For a request that may first have to confirm a kernel: says so on standard error.
+void tell_event(const Json& event);
 
 // Options that several commands take.
 std::optional<bool> seeds_option(const Invocation& invocation);

@@ -25,6 +25,7 @@ int check(const Invocation& invocation) {
 int submit(const Invocation& invocation) {
   Client client;
   const api::Submitted result = client.call(api::submit, submission_of(client, invocation));
+  std::ranges::for_each(result.notes, warn);
   const std::string hint = fmt::format("; `kevo run {}` will judge it", result.problem);
   return finish(invocation, result,
                 fmt::format("Queued {}{}\n", result.id, result.state == "searching" ? "" : hint));
@@ -34,6 +35,7 @@ int suggest(const Invocation& invocation) {
   Client client;
   const api::Submitted result = client.call(
       api::suggest, {.problem = client.problem(invocation.words[0]), .idea = invocation.words[1]});
+  std::ranges::for_each(result.notes, warn);
   return finish(invocation, result,
                 fmt::format("The idea {} is first in line{}\n", result.id,
                             result.has_model ? "" : ", and waits for a model to be configured"));

@@ -9,8 +9,8 @@ namespace fs = std::filesystem;
 
 using Exports = std::map<std::string, api::Export>;  ///< By problem.
 
-/// Notes each one's folder in its `best`.
-void write_exports(const fs::path& top, Exports& exports) {
+/// Notes each one's folder in its `best`, and has kevod record it.
+void write_exports(Client& client, const fs::path& top, Exports& exports) {
   std::map<fs::path, Files> folders;
   std::string project =
       "cmake_minimum_required(VERSION 3.18)\nproject(kevo_kernels LANGUAGES CXX)\n\n";
@@ -21,6 +21,9 @@ void write_exports(const fs::path& top, Exports& exports) {
   }
   if (exports.size() > 1) folders[top] = {{"CMakeLists.txt", project}};
   write_export_folders(folders);
+  for (const auto& [name, exported] : exports) {
+    client.call(api::exported, {exported.kernels, fs::canonical(*exported.best.folder)});
+  }
 }
 
 std::string check_text(const api::ExportCheck& check) {
@@ -54,6 +57,11 @@ std::string export_report(const api::Export& exported) {
   if (best.check) add_row(rows, "check", check_text(*best.check));
   if (best.folder) add_usage(rows, exported);
   add_caveats(rows, best.conditions);
+  std::vector<Withdrawal> withdrawn = best.withdrawals;
+  std::erase_if(withdrawn, [&](const Withdrawal& one) {
+    return std::ranges::count(exported.kernels, one.kernel) == 0;
+  });
+  add_withdrawals(rows, withdrawn);
   return (best.folder ? fmt::format("Exported {} to {}\n", best.problem, *best.folder)
                       : fmt::format("Did not export {}\n", best.problem)) +
          table(rows, "  ");
@@ -69,11 +77,15 @@ int export_kernels(const Invocation& invocation) {
   Client client;
   for (const api::ProblemRef& problem : client.problems(invocation.words)) {
     request.problem = problem;
-    const api::Export exported = client.call(api::export_kernel, request);
+    const api::Export exported = client.call(api::export_kernel, request, tell_event);
     passed = passed && (!exported.best.check || exported.best.check->verdict == Verdict::ok);
-    exports[exported.best.problem] = exported;
+    if (exports.try_emplace(exported.best.problem, exported).first->second.best.id !=
+        exported.best.id) {
+      throw UsageError("two of those kernels are for " + exported.best.problem +
+                       ". Export each to a folder of its own");
+    }
   }
-  if (passed) write_exports(top, exports);
+  if (passed) write_exports(client, top, exports);
 
   std::string text;
   std::vector<api::ExportedKernel> kernels;
@@ -93,16 +105,17 @@ int export_kernels(const Invocation& invocation) {
 
 Commands export_commands() {
   return {
-      {.usage = "export PROBLEM... -o DIR",
+      {.usage = "export PROBLEM|ID... -o DIR",
        .summary = "Write champions as a CMake project or a PyTorch operator",
-       .details =
-           "One problem goes into DIR, several into DIR/NAME. A file that kevo did not write, "
-           "or that was edited since, is never overwritten.",
+       .details = "An ID exports that kernel alone, and confirms it first if need be. One problem "
+                  "goes into DIR, several into DIR/NAME. A file that kevo did not write, "
+                  "or that was edited since, is never overwritten.",
        .example = "kevo export softmax -o third_party/softmax --check",
        .options = {{"output,o", "DIR", "the folder to write"},
                    {"format", "cmake|torch", "torch adds a pip package; cmake unless given"},
                    {"fallback", "reference|ID", "run this kernel where nothing was judged"},
-                   {"check", "", "first build, verify and time it in the sandbox"}},
+                   {"check", "",
+                    "first build, verify and time it; a wrong result withdraws the kernel"}},
        .run = export_kernels},
   };
 }

@@ -1,4 +1,4 @@
-// The commands that tell how one kernel came from another.
+// The commands that compare kernels, and tell how one came from another.
 #include "cli/commands/commands.hpp"
 #include "cli/display/diff.hpp"
 #include "util/text.hpp"
@@ -77,6 +77,34 @@ int diff(const Invocation& invocation) {
                     {"knobs", knobs},
                     {"diff", patch}};
   return finish(invocation, result, comparison_report(from, to, patch));
+}
+
+std::string race_report(const api::Raced& raced) {
+  if (raced.failed) {
+    return paragraph(fmt::format("{} failed in the race, and no longer stands. {}: {}",
+                                 short_id(*raced.failed), name_of(raced.verdict), raced.reason));
+  }
+  const char* outcome = raced.low > 1    ? "faster than"
+                        : raced.high < 1 ? "slower than"
+                                         : "not surely faster or slower than";
+  Rows rows{{"gain", interval_text(raced)},
+            {"time", fmt::format("{}, over {}", time_text(raced.time_ms),
+                                 counted(raced.pairs, "paired round"))}};
+  for (std::size_t i = 0; raced.cases.size() > 1 && i < raced.cases.size(); ++i) {
+    add_row(rows, fmt::format("case {}", i + 1),
+            interval_text(raced.cases[i]) + " at " + workload_text(raced.cases[i].workload));
+  }
+  add_row(rows, "device", raced.device);
+  return fmt::format("{} is {} {}\n{}", short_id(raced.id), outcome, short_id(raced.rival),
+                     table(rows, "  "));
+}
+
+int race(const Invocation& invocation) {
+  Client client;
+  api::RaceRequest request{client.problem(invocation.words.back())};
+  if (invocation.words.size() > 1) request.rival = client.problem(invocation.words[0]);
+  const api::Raced raced = client.call(api::race, request);
+  return finish(invocation, raced, race_report(raced), !raced.failed);
 }
 
 std::string step_text(const Steps& steps, std::size_t i) {
@@ -172,6 +200,14 @@ Commands lineage_commands() {
        .details = about_ids,
        .example = "kevo diff 3f9a61 softmax",
        .run = diff},
+      {.usage = "race [FROM] ID",
+       .summary = "Time two kernels in turn, or one against the champion",
+       .details = std::string("The gain is the time of FROM divided by the time of ID, with a 95% "
+                              "interval. Outputs are checked, and a kernel that fails no longer "
+                              "stands. A race promotes neither kernel. ") +
+                  about_ids,
+       .example = "kevo race 3f9a61 c07d2e",
+       .run = race},
       {.usage = "lineage ID",
        .summary = "List the ideas that led to a kernel, and what each gained",
        .details = about_ids,

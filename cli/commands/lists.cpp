@@ -29,6 +29,10 @@ api::Lines cells_of(const Idea& idea) {
           first_sentence(idea.text, text_bytes)};
 }
 
+api::Lines cells_of(const Event& event) {
+  return {date_text(event.when), std::string(name_of(event.kind)), event_text(event)};
+}
+
 /// Keeps the match in sight, however little of its line fits.
 api::Lines cells_of(const api::Match& match) {
   const std::size_t lead_bytes = output_size().columns < 100 ? 12 : 40;
@@ -124,6 +128,16 @@ int ideas(const Invocation& invocation) {
   return rows.end("No ideas yet.");
 }
 
+int log(const Invocation& invocation) {
+  RowStream rows(invocation, {{"WHEN"},
+                              {.heading = "KIND", .dispensable = 1, .min_width = 9},
+                              {.heading = "EVENT", .min_width = 56}});
+  Client client;
+  rows.read(client, api::log,
+            {client.problems(invocation.words), filter_options(invocation).since});
+  return rows.end("Nothing has happened.");
+}
+
 int search(const Invocation& invocation) {
   if (invocation.words[0].empty()) throw UsageError("search needs some text to find");
   const std::string place = invocation.choice("in", {"ideas", "sources"});
@@ -167,6 +181,13 @@ Commands list_commands() {
        .example = "kevo ideas softmax",
        .options = {limit},
        .run = ideas},
+      {.usage = "log [PROBLEM...]",
+       .summary = "List what has happened, newest first",
+       .details = "It has new champions, withdrawals, exports, your own commands and trouble, and "
+                  "lasts across restarts.",
+       .example = "kevo log softmax --since 12h",
+       .options = {{"since", "TIME", "only the last 90m, 12h or 2d"}, limit},
+       .run = log},
       {.usage = "search TEXT [PROBLEM...]",
        .summary = "Find text in ideas and sources, like grep",
        .details = "TEXT is plain text, and its case does not matter. Knob variants are left out, "

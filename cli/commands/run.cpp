@@ -56,15 +56,15 @@ class Watcher {
 
  private:
   void on_event(const Json& json) {
-    const auto event = json.get<api::Event>();
-    if (event.kind == "started") {
+    const std::string kind = json.is_null() ? "" : json.value("kind", "");
+    if (kind == "started") {
       progress_.log(opening(json));
       catch_interrupt();
       finishing_ = false;
-    } else if (event.kind == "progress") {
+    } else if (kind == "progress") {
       on_progress(json);
-    } else if (!event.kind.empty()) {
-      log(event_text(event));
+    } else if (!kind.empty()) {
+      log(event_text(json));
     }
     if (interrupted() && !std::exchange(finishing_, true)) {
       log("ending once the best kernel is confirmed; Ctrl-C again to leave at once");

@@ -13,7 +13,9 @@ int best(const Invocation& invocation) {
   add_row(rows, "device", champion.conditions.device);
   add_measurement(rows, confirmed.measurement, /*in_full=*/false);
   add_checks(rows, confirmed.errors, confirmed.checks, /*max_families=*/3);
+  add_row(rows, "has passed", passed_text(champion.passed) + ", each on new inputs");
   add_caveats(rows, champion.conditions);
+  add_withdrawals(rows, champion.withdrawals);
   add_advice(rows, champion);
   return finish(invocation, champion, table(rows));
 }
@@ -29,6 +31,19 @@ std::string reply_summary(const Reply& reply) {
                      count_text(reply.output_tokens), usd_text(reply.usd));
 }
 
+std::string evidence_text(const api::EvidenceRow& row) {
+  std::string text = fmt::format("{}  {}", date_text(row.when), name_of(row.purpose));
+  if (row.rival) text += " against " + short_id(*row.rival);
+  if (row.verdict)
+    text += ": " +
+            styled(row.verdict == Verdict::ok ? Style::plain : Style::bad, name_of(*row.verdict));
+  if (row.time_ms) text += ", " + time_text(*row.time_ms);
+  if (row.case_index) text += fmt::format(", case {}", *row.case_index + 1);
+  if (row.seed && row.verdict != Verdict::ok) text += ", random seed " + *row.seed;
+  if (!row.note.empty()) text += ": " + first_error(row.note, 200);
+  return row.present ? text : styled(Style::faint, text + " (in another context)");
+}
+
 std::string kernel_report(const api::KernelDetails& kernel, const std::string& bundle) {
   Rows rows{{"kernel", styled(Style::strong, kernel.id)},
             {"problem", kernel.problem + " on " + kernel.conditions.device},
@@ -40,7 +55,9 @@ std::string kernel_report(const api::KernelDetails& kernel, const std::string& b
   if (kernel.prompt_text) add_row(rows, "prompt", *kernel.prompt + "; --prompt prints it");
   if (kernel.reply) add_row(rows, "reply", reply_summary(*kernel.reply) + "; --reply prints it");
   add_row(rows, "knobs", describe(kernel.knobs));
-  add_row(rows, "verdict", standing_text(kernel));
+  add_row(rows, "verdict",
+          standing_text(kernel) +
+              (kernel.withdrawn ? fmt::format(", {}", name_of(*kernel.verdict)) : ""));
   add_row(rows, "same code as", kernel.duplicate_of.value_or(""));
   add_row(rows, "reason", kernel.reason);
 
@@ -60,6 +77,10 @@ std::string kernel_report(const api::KernelDetails& kernel, const std::string& b
                         other.time_ms ? time_text(*other.time_ms) : name_of(other.verdict),
                         other.device, short_id(other.version)));
   }
+  if (kernel.confirmed) add_row(rows, "has passed", passed_text(kernel.passed));
+  api::Lines evidence;
+  std::ranges::transform(kernel.evidence, std::back_inserter(evidence), evidence_text);
+  add_row(rows, "evidence", joined(evidence, "\n"));
   return table(rows) + '\n' + with_final_newline(kernel.source);
 }
 

@@ -85,7 +85,7 @@ class Monitor {
   std::string frame(const api::Status& status) const {
     std::string text = screen(status, "pace", pace_.text());
     const auto used = static_cast<std::size_t>(std::ranges::count(text, '\n')) + 2;
-    const std::vector<api::Event>& events = status.events;
+    const std::vector<Event>& events = status.events;
     const std::size_t lines = output_size().lines;
     const std::size_t shown = std::min(events.size(), lines - std::min(lines, used));
     for (std::size_t i = events.size() - shown; i < events.size(); ++i) {
@@ -94,7 +94,7 @@ class Monitor {
     return text;
   }
 
-  void log_new_events(const std::vector<api::Event>& events) const {
+  void log_new_events(const std::vector<Event>& events) const {
     const bool some_logged = last_ && !last_->events.empty();
     auto next = some_logged ? std::find(events.rbegin(), events.rend(), last_->events.back()).base()
                             : events.begin();
@@ -131,8 +131,13 @@ int watch(const Invocation& invocation) {
   const auto start = Clock::now();
   Monitor monitor(invocation.json());
   std::optional<Client> client(std::in_place);
-  const api::StatusRequest request{.problems = client->problems(invocation.words), .live = true};
-  monitor.show(client->call(api::status, request));
+  api::StatusRequest request{.problems = client->problems(invocation.words), .live = true};
+  const api::Status first = client->call(api::status, request);
+  monitor.show(first);
+  if (!request.problems.empty()) {  // by name from now on, since a folder may be added again
+    request.problems.clear();
+    for (const api::ProblemStatus& one : first.problems) request.problems.push_back({one.problem});
+  }
   catch_interrupt();
 
   // After the first, it never starts a kevod: that would undo `kevo stop`.

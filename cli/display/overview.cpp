@@ -15,7 +15,8 @@ std::string day_cell(std::optional<double> gain) {
   if (!gain) return styled(Style::good, "new");
   if (gain == 1) return "-";
   return gain >= 2 ? gain_cell(gain)
-                   : styled(Style::good, fmt::format("{:+.1f}%", 100 * (*gain - 1)));
+                   : styled(gain > 1 ? Style::good : Style::bad,
+                            fmt::format("{:+.1f}%", 100 * (*gain - 1)));
 }
 
 api::Lines champion_cells(const api::ProblemStatus& problem) {
@@ -31,7 +32,9 @@ api::Lines champion_cells(const api::ProblemStatus& problem) {
               styled(Style::faint, figure_text(speedup.low) + '-' + figure_text(speedup.high)),
           share > 0 ? fmt::format("{:.0f}%", 100 * share) : "-",
           day_cell(problem.gain_24h),
-          advice_word(problem.best->advice),
+          advice_word(problem.best->advice) + (problem.best->outdated ? ", outdated"
+                                               : problem.best->pinned ? ", pinned"
+                                                                      : ""),
           styled(Style::accent, sparkline(problem.trend))};
 }
 
@@ -101,6 +104,16 @@ void add_all_advice(Rows& rows, const Problems& problems) {
   }
 }
 
+/// It is no longer news, and no folder here may still hold the kernel.
+bool is_settled(const Withdrawal& withdrawal) {
+  constexpr Timestamp week_ms = 7 * Timestamp{86'400'000};
+  std::error_code unreadable;
+  return wall_time() - withdrawal.when > week_ms &&
+         std::ranges::none_of(withdrawal.folders, [&](const std::string& folder) {
+           return std::filesystem::exists(folder, unreadable);
+         });
+}
+
 void add_trouble(Rows& rows, const std::string& text) {
   add_row(rows, styled(Style::bad, "trouble"), text);
 }
@@ -165,6 +178,7 @@ std::string problem_report(const api::ProblemStatus& problem) {
   }
   add_waiting_prompts(rows, problem.parked_prompts);
   for (const std::string& trouble : problem.trouble) add_trouble(rows, trouble);
+  add_withdrawals(rows, problem.withdrawals);
   if (problem.best) add_advice(rows, *problem.best);
   return paragraph(fmt::format("{} on {}, {}", styled(Style::strong, problem.problem),
                                problem.device, state_text(problem.state))) +
@@ -178,6 +192,9 @@ std::string attention_report(const api::Summary& summary) {
     for (const std::string& trouble : problem.trouble) {
       add_trouble(rows, problem.problem + ": " + headline(trouble, 400));
     }
+    std::vector<Withdrawal> withdrawals = problem.withdrawals;
+    std::erase_if(withdrawals, is_settled);
+    add_withdrawals(rows, withdrawals, problem.problem + ": ");
   }
   add_all_advice(rows, summary.problems);
   add_waiting_prompts(rows, total_of(summary.problems, &api::ProblemStatus::parked_prompts));

@@ -13,22 +13,13 @@ void add_warning(Rows& rows, const std::string& label, const std::string& text) 
   add_row(rows, styled(Style::doubtful, label), text);
 }
 
-std::string speedup_text(const Interval& speedup) {
-  return fmt::format("{} ({} to {})", gain_cell(speedup.value), figure_text(speedup.low),
-                     figure_text(speedup.high));
-}
-
 std::string case_text(const api::CaseTiming& timed) {
-  std::string text;
-  for (const auto& [name, size] : timed.workload.dims) text += fmt::format("{}={} ", name, size);
-  for (const auto& [name, value] : timed.workload.scalars)
-    text += fmt::format("{}={:.12g} ", name, value);
-  text += fmt::format("{} cache, weight {:g}\n{}, {} against {}", name_of(timed.workload.cache),
-                      timed.workload.weight, time_text(timed.time.value),
-                      speedup_text(timed.speedup), time_text(timed.baseline_ms));
+  std::string text = fmt::format("{}\n{}, {} against {}", workload_text(timed.workload),
+                                 time_text(timed.time.value), interval_text(timed.speedup),
+                                 time_text(timed.baseline_ms));
   if (!timed.champion) return text;
   return fmt::format("{}\nits own champion, {}: {}, {}", text, short_id(timed.champion->id),
-                     time_text(timed.champion->time.value), speedup_text(timed.champion->speedup));
+                     time_text(timed.champion->time.value), interval_text(timed.champion->speedup));
 }
 
 void add_other_baselines(Rows& rows, const std::vector<api::Baseline>& all,
@@ -36,7 +27,7 @@ void add_other_baselines(Rows& rows, const std::vector<api::Baseline>& all,
   for (const auto& [name, time_ms, speedup] : all) {
     if (name == fastest) continue;
     add_row(rows, "also timed",
-            (speedup.value > 0 ? speedup_text(speedup) + " against " : "") + name + " at " +
+            (speedup.value > 0 ? interval_text(speedup) + " against " : "") + name + " at " +
                 time_text(time_ms));
   }
 }
@@ -94,7 +85,7 @@ void add_figures(Rows& rows, const api::Confirmed& confirmed) {
           fmt::format("{} ({} to {})", time_text(time.value), time_text(time.low),
                       time_text(time.high)));
   add_row(rows, "speed-up",
-          fmt::format("{} against {} at {}{}", speedup_text(confirmed.speedup), confirmed.baseline,
+          fmt::format("{} against {} at {}{}", interval_text(confirmed.speedup), confirmed.baseline,
                       time_text(confirmed.baseline_ms),
                       confirmed.speedup.value < 1 ? ": slower than the baseline" : ""));
   add_other_baselines(rows, confirmed.baselines, confirmed.baseline);
@@ -158,12 +149,29 @@ void add_validation(Rows& rows, const api::ProblemStatus& problem) {
 }
 
 void add_champion(Rows& rows, const api::Champion& champion) {
-  add_row(rows, "best",
-          styled(Style::strong, champion.id) + ", confirmed " + ago(champion.promoted));
+  add_row(rows, champion.champion ? "best" : "kernel",
+          styled(Style::strong, champion.id) + (champion.pinned ? ", pinned" : "") +
+              ", confirmed " + ago(champion.promoted));
+  if (champion.outdated) {
+    add_warning(rows, "outdated",
+                "the judge or a baseline has changed since then; `kevo run " + champion.problem +
+                    "` confirms it again");
+  }
   add_row(rows, "origin", origin_text(champion));
   add_figures(rows, champion.confirmation);
   add_row(rows, "knobs", describe(champion.knobs));
   add_row(rows, "idea", idea_summary(champion));
+}
+
+void add_withdrawals(Rows& rows, const std::vector<Withdrawal>& withdrawals,
+                     const std::string& lead) {
+  constexpr std::size_t latest = 3;
+  for (std::size_t i = 0; i < withdrawals.size(); ++i) {
+    if (withdrawals[i].folders.empty() && i + latest < withdrawals.size()) continue;
+    add_row(
+        rows, styled(Style::bad, "withdrawn"),
+        fmt::format("{}{} ({})", lead, withdrawal_text(withdrawals[i]), ago(withdrawals[i].when)));
+  }
 }
 
 void add_advice(Rows& rows, const api::Champion& champion) {

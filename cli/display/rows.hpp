@@ -23,6 +23,9 @@ void add_reference(Rows& rows, const api::ProblemStatus& problem);
 void add_validation(Rows& rows, const api::ProblemStatus& problem);
 /// From its id to its idea.
 void add_champion(Rows& rows, const api::Champion& champion);
+/// The latest few, and all that were exported. Each text begins with `lead`.
+void add_withdrawals(Rows& rows, const std::vector<Withdrawal>& withdrawals,
+                     const std::string& lead = "");
 void add_advice(Rows& rows, const api::Champion& champion);
 /// The models, with their trouble, or that there is none.
 void add_models(Rows& rows, const std::vector<api::Model>& models);

@@ -1,5 +1,6 @@
 #include "cli/display/values.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "util/json_codec.hpp"
@@ -14,6 +15,10 @@ std::string ago(Timestamp when) {
   return age_text(static_cast<double>(wall_time() - when) / 1000);
 }
 
+std::string date_text(Timestamp when) {
+  return fmt::format("{:%F %T}", fmt::localtime(when / 1000));
+}
+
 std::string gain_cell(std::optional<double> gain) {
   constexpr double noise = 0.005;  // a smaller change gets no colour
   if (!gain) return "-";
@@ -21,10 +26,26 @@ std::string gain_cell(std::optional<double> gain) {
   return styled(std::abs(*gain - 1) < noise ? Style::plain : style, figure_text(*gain) + 'x');
 }
 
+std::string interval_text(const Interval& gain) {
+  return fmt::format("{} ({} to {})", gain_cell(gain.value), figure_text(gain.low),
+                     figure_text(gain.high));
+}
+
+std::string workload_text(const Case& workload) {
+  std::string text;
+  for (const auto& [name, size] : workload.dims) text += fmt::format("{}={} ", name, size);
+  for (const auto& [name, value] : workload.scalars)
+    text += fmt::format("{}={:.12g} ", name, value);
+  return fmt::format("{}{} cache, weight {:g}", text, name_of(workload.cache), workload.weight);
+}
+
 std::string standing_text(const api::KernelRow& kernel) {
   if (!kernel.verdict) return styled(Style::faint, "not judged");
+  if (kernel.withdrawn) return styled(Style::bad, "withdrawn");
   if (kernel.verdict != Verdict::ok) return styled(Style::bad, name_of(*kernel.verdict));
-  if (kernel.champion) return styled(Style::good, "ok, champion");
+  if (kernel.outdated)
+    return styled(Style::doubtful, kernel.champion ? "ok, champion, outdated" : "ok, outdated");
+  if (kernel.champion) return styled(Style::good, kernel.pinned ? "ok, pinned" : "ok, champion");
   if (kernel.confirmed) return "ok, confirmed";
   return kernel.duplicate_of ? styled(Style::faint, "ok, duplicate") : "ok";
 }
@@ -59,11 +80,12 @@ std::string spending_text(double spent_usd, std::optional<double> budget_usd) {
   return usd_text(spent_usd) + (budget_usd ? " of " + usd_text(*budget_usd) : "");
 }
 
-std::string event_text(const api::Event& event) {
-  static const std::map<std::string, Style> styles{{"champion", Style::good},
-                                                   {"fastest", Style::strong},
-                                                   {"judged", Style::faint},
-                                                   {"trouble", Style::doubtful}};
+std::string event_text(const Event& event) {
+  static const std::map<EventKind, Style> styles{{EventKind::champion, Style::good},
+                                                 {EventKind::withdrawn, Style::bad},
+                                                 {EventKind::fastest, Style::strong},
+                                                 {EventKind::judged, Style::faint},
+                                                 {EventKind::trouble, Style::doubtful}};
   return styled(styles.contains(event.kind) ? styles.at(event.kind) : Style::plain,
                 event.problem + (event.problem.empty() ? "" : ": ") + event.text);
 }

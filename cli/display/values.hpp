@@ -14,8 +14,17 @@ std::string json_text(const Json& json, int indent = 2);
 /// "3h ago"
 std::string ago(Timestamp when);
 
+/// "2026-03-14 07:30:05", in the local zone.
+std::string date_text(Timestamp when);
+
 /// "1.148x" in the colour of a gain or a loss, or "-".
 std::string gain_cell(std::optional<double> gain);
+
+/// "1.148x (1.140 to 1.156)"
+std::string interval_text(const Interval& gain);
+
+/// "N=64 cold cache, weight 1"
+std::string workload_text(const Case& workload);
 
 /// "ok", "ok, champion", "wrong" and so on.
 std::string standing_text(const api::KernelRow& kernel);
@@ -36,6 +45,6 @@ std::string advice_word(api::Advice advice);
 std::string spending_text(double spent_usd, std::optional<double> budget_usd);
 
 /// "softmax: 3f9a61 is the champion", in the colour of its kind.
-std::string event_text(const api::Event& event);
+std::string event_text(const Event& event);
 
 }  // namespace kevo::cli

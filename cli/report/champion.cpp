@@ -50,15 +50,18 @@ Html slower_baselines(const Confirmation& confirmed) {
   return lines;
 }
 
-Html checks(const api::Promotion& champion) {
+Html checks(const ProblemReport& problem) {
+  const api::Promotion& champion = *problem.champion;
   Html marks;
   for (const Check& check : champion.confirmation.checks) {
     const bool passed = check.outcome == CheckOutcome::passed;
     marks += Html(R"( <span class="{}">{} {}</span>)", passed ? "good" : "doubt",
                   passed ? "✓" : "not checked:", check.name);
   }
-  return Html(R"(<p class="checks"><span class="quiet"><code>{}</code> confirmed {}</span>{}</p>)",
-              short_id(champion.kernel), date(champion.when), marks);
+  return Html(R"(<p class="checks"><span class="quiet"><code>{}</code> {}confirmed {}; )"
+              "it has passed {}</span>{}</p>",
+              short_id(champion.kernel), problem.pinned ? "pinned, " : "", date(champion.when),
+              passed_text(problem.passed), marks);
 }
 
 std::string case_text(const Case& workload) {
@@ -103,6 +106,10 @@ Html reservation(const ProblemReport& problem) {
 /// What qualifies the figures.
 std::vector<std::string> conditions(const ProblemReport& problem) {
   std::vector<std::string> lines;
+  if (problem.outdated) {
+    lines.emplace_back(
+        "These figures are outdated: the judge or a baseline has changed since the confirmation.");
+  }
   if (problem.baseline_is_truth) {
     lines.emplace_back(
         "This problem has no reference, so the truth is only the baseline’s own output. A kernel "
@@ -128,7 +135,7 @@ Html champion_part(const ProblemReport& problem) {
   Html part;
   if (problem.champion) {
     part = Html("{}{}{}{}{}", reservation(problem), tiles(problem),
-                slower_baselines(problem.champion->confirmation), checks(*problem.champion),
+                slower_baselines(problem.champion->confirmation), checks(problem),
                 case_table(problem));
   } else {
     part = Html(

@@ -99,6 +99,18 @@ std::vector<std::string> present_trouble(const Report& report) {
   return lines;
 }
 
+std::vector<std::string> withdrawals(const Report& report) {
+  std::vector<std::string> lines;
+  for (const ProblemReport& problem : report.problems) {
+    for (const Withdrawal& each : problem.withdrawals) {
+      lines.insert(
+          each.folders.empty() ? lines.end() : lines.begin(),
+          fmt::format("{}: {} ({})", problem.name, withdrawal_text(each), date(each.when)));
+    }
+  }
+  return lines;
+}
+
 Html interruptions_link(const Report& report) {
   if (report.interruptions == 0) return {};
   return Html(R"( · <a href="#interruptions">{}</a>)",
@@ -129,7 +141,8 @@ Html overview(const Report& report) {
     body += doubts(report);
     body += command_box("After a look", export_command(report, Advice::look_first));
   }
-  return Html("<header>{}{}</header>", body, notice("Needs you", present_trouble(report)));
+  return Html("<header>{}{}{}</header>", body, notice("Withdrawn", withdrawals(report)),
+              notice("Needs you", present_trouble(report)));
 }
 
 }  // namespace kevo::page

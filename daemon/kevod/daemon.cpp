@@ -161,7 +161,7 @@ void Daemon::hand_over() {
 
 void Daemon::announce(const Event& event) {
   systemd::log(
-      {.is_warning = event.kind == EventKind::trouble,
+      {.is_warning = event.kind == EventKind::trouble || event.kind == EventKind::withdrawn,
        .message = event.problem + (event.problem.empty() ? "" : ": ") + printable(event.text),
        .event = std::string(name_of(event.kind)),
        .problem = event.problem,
@@ -170,9 +170,15 @@ void Daemon::announce(const Event& event) {
     hook_.fire("champion",
                requests::champion_of(backend_, scheduler_.store().added(event.problem)));
   }
+  if (event.kind == EventKind::withdrawn) {
+    const auto status = requests::problem_status(backend_, scheduler_.store().added(event.problem));
+    Json facts = *std::ranges::find(status.withdrawals, event.kernel, &Withdrawal::kernel);
+    facts.update({{"problem", event.problem}, {"best", status.best}});
+    hook_.fire("withdrawn", facts);
+  }
   for (const auto& [client, problems] : followers_) {
     if (!event.problem.empty() && std::ranges::count(problems, event.problem) == 0) continue;
-    notify(client, requests::event_view(event));
+    notify(client, event);
   }
 }
 

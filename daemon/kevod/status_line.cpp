@@ -11,14 +11,14 @@ namespace kevo {
 std::string status_line(Scheduler& scheduler) {
   if (!scheduler.failure().empty()) return "halted: " + scheduler.failure();
   const SearchStore& store = scheduler.store();
-  if (store.problems().empty()) return "no problem has been added";
-
   std::map<std::string, int> problems;
   std::int64_t kernels = 0;
   for (const auto& [name, added] : store.problems()) {
+    if (added.record.removed) continue;
     ++problems[scheduler.state(name)];
     kernels += store.archive().counters(added.record).kernels;
   }
+  if (problems.empty()) return "no problem has been added";
   std::vector<std::string> states;
   states.reserve(problems.size());
   for (const auto& [state, count] : problems) states.push_back(fmt::format("{} {}", count, state));

@@ -2,6 +2,23 @@
 
 #include "util/text.hpp"
 
+namespace kevo {
+
+KEVO_JSON_FIELDS(PassedTests, confirmations, audits, races, export_checks, last)
+
+void to_json(Json& json, const Withdrawal& value) {
+  json = {{"id", value.kernel},           {"when", value.when},
+          {"purpose", value.purpose},     {"verdict", value.cause.verdict},
+          {"reason", value.cause.reason}, {"folders", value.folders}};
+}
+
+void from_json(const Json& json, Withdrawal& value) {
+  value = {json.at("id"), json.at("when"), json.at("purpose"),
+           rejection(json.at("verdict"), json.at("reason")), json.at("folders")};
+}
+
+}  // namespace kevo
+
 namespace kevo::api {
 
 std::string take_name(std::string_view& names) {

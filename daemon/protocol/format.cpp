@@ -87,4 +87,28 @@ std::string short_id(const Id& id) {
   return id.substr(0, 10);
 }
 
+std::string withdrawal_text(const Withdrawal& withdrawal) {
+  static const std::map<Purpose, const char*> tests{{Purpose::confirm, "a confirmation"},
+                                                    {Purpose::audit, "an audit"},
+                                                    {Purpose::race, "a race"},
+                                                    {Purpose::export_check, "an export's check"}};
+  const auto& [kernel, when, purpose, cause, folders] = withdrawal;
+  std::string text = short_id(kernel) + " is withdrawn, ";
+  if (purpose != Purpose::reject) {
+    text += fmt::format("{} in {}: ", name_of(cause.verdict),
+                        tests.contains(purpose) ? tests.at(purpose) : "a screening");
+  }
+  text += headline(cause.reason, 160);
+  if (folders.empty()) return text;
+  return fmt::format("{}. It was exported to {}", text, fmt::join(folders, ", "));
+}
+
+std::string passed_text(const PassedTests& passed) {
+  std::string text =
+      counted(passed.confirmations, "confirmation") + ", " + counted(passed.audits, "audit");
+  if (passed.races > 0) text += ", " + counted(passed.races, "race");
+  if (passed.export_checks > 0) text += ", " + counted(passed.export_checks, "export check");
+  return text;
+}
+
 }  // namespace kevo

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "util/id.hpp"
+#include "evo/evidence/standings.hpp"
 
 namespace kevo {
 
@@ -43,5 +43,11 @@ std::string count_text(std::int64_t count);
 std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
 
 std::string short_id(const Id& id);
+
+/// "3f9a61c07d is withdrawn, since an audit found it wrong: REASON. It was exported to /a, /b"
+std::string withdrawal_text(const Withdrawal& withdrawal);
+
+/// "1 confirmation, 40 audits, 2 races"
+std::string passed_text(const PassedTests& passed);
 
 }  // namespace kevo

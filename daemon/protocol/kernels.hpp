@@ -6,7 +6,13 @@
 #include <vector>
 
 #include "daemon/protocol/members.hpp"
+#include "evo/evidence/standings.hpp"
 #include "evo/types/json.hpp"
+
+namespace kevo {
+KEVO_DECLARE_JSON(Withdrawal);
+KEVO_DECLARE_JSON(PassedTests);
+}  // namespace kevo
 
 namespace kevo::api {
 
@@ -23,6 +29,9 @@ struct KernelRow {
   std::optional<double> time_ms;  ///< The screening time, unless it is `confirmed`.
   bool confirmed = false;
   bool champion = false;
+  bool pinned = false;
+  bool outdated = false;   ///< Confirmed by an earlier judge, or against earlier baselines.
+  bool withdrawn = false;  ///< It was a champion or was exported, and no longer stands.
   Origin origin = Origin::user;
   std::optional<std::string> model;
   KnobValues knobs;
@@ -33,8 +42,9 @@ struct KernelRow {
   int generation = 0;
   int repairs = 0;
   Timestamp created = 0;
-  KEVO_MEMBERS(id, problem, verdict, reason, duplicate_of, time_ms, confirmed, champion, origin,
-               model, knobs, idea, idea_id, parents, island, generation, repairs, created)
+  KEVO_MEMBERS(id, problem, verdict, reason, duplicate_of, time_ms, confirmed, champion, pinned,
+               outdated, withdrawn, origin, model, knobs, idea, idea_id, parents, island,
+               generation, repairs, created)
 };
 
 /// The time of `before` over that of `after`, if they have times that can be compared.
@@ -112,14 +122,17 @@ constexpr auto names_of(Advice) {
   return std::array{"ship", "look_first", "keep_baseline", "no_champion"};
 }
 
+/// A confirmed kernel. It is `outdated` if one of its cases' own champions is.
 struct Champion : KernelRow {
   Confirmed confirmation;
   Conditions conditions;
   Timestamp promoted = 0;
   Advice advice = Advice::no_champion;
   std::string why;  ///< Empty for `ship`.
+  PassedTests passed;
+  std::vector<Withdrawal> withdrawals;  ///< The problem's, oldest first.
   KEVO_MEMBERS(flat<KernelRow>(*this), flat(confirmation), flat(conditions),
-               renamed("crowned", promoted), advice, why)
+               renamed("crowned", promoted), advice, why, passed, withdrawals)
 };
 
 /// How a kernel fared on another device, driver or version of its problem.
@@ -129,6 +142,24 @@ struct OtherContext {
   Verdict verdict = Verdict::ok;
   std::optional<double> time_ms;
   KEVO_MEMBERS(device, version, verdict, time_ms)
+};
+
+/// One test of a kernel, or one thing that the user did with it.
+struct EvidenceRow {
+  Timestamp when = 0;
+  Purpose purpose = Purpose::screen;
+  Id version;
+  Id context;
+  bool present = true;  ///< It is of the problem's present context.
+  int judge_version = 0;
+  std::optional<Id> rival;
+  std::string note;  ///< A failure's reason, the user's reason, or an export's folder.
+  std::optional<Verdict> verdict;  ///< This and the rest are empty unless the kernel was run.
+  std::optional<int> case_index;
+  std::optional<std::string> seed;  ///< Text, since JSON's numbers do not hold 64 bits.
+  std::optional<double> time_ms;
+  KEVO_MEMBERS(when, purpose, version, context, present, judge_version, rival, note, verdict,
+               renamed("case", case_index), seed, time_ms)
 };
 
 struct KernelDetails : KernelRow {
@@ -142,8 +173,10 @@ struct KernelDetails : KernelRow {
   std::optional<Measurement> measurement;
   std::map<std::string, double> stage_ms;
   std::optional<Confirmed> confirmation;
+  std::vector<EvidenceRow> evidence;  ///< Oldest first; of passed audits only the latest few.
+  PassedTests passed;
   KEVO_MEMBERS(flat<KernelRow>(*this), flat(conditions), source, prompt, prompt_text, reply,
-               elsewhere, errors, measurement, stage_ms, confirmation)
+               elsewhere, errors, measurement, stage_ms, confirmation, evidence, passed)
 };
 
 /// A run of knob variants is one step, and so is a kernel with its failed tries.

@@ -29,6 +29,11 @@ constexpr Method<Submission, Submitted> suggest{"suggest"};
 constexpr Method<SomeProblems, std::vector<PromptDetails>> ask{"ask"};
 constexpr Method<TellRequest, Told> tell{"tell"};
 
+constexpr Method<OverruleRequest, Overruled> reject{"reject"};
+constexpr Method<OverruleRequest, Overruled> pin{"pin"};
+constexpr Method<RemoveRequest, ProblemsChanged> remove{"remove"};
+constexpr Method<RaceRequest, Raced> race{"race"};
+
 constexpr Method<StatusRequest, Status> status{"status"};
 constexpr Method<OneProblem, Champion> best{"best"};
 constexpr Method<OneRecord, Record> show{"show"};
@@ -37,8 +42,10 @@ constexpr Method<OneProblem, std::vector<Island>> islands{"islands"};
 constexpr Method<ListRequest, PageOf<KernelRow>> list{"list"};
 constexpr Method<PageRequest, PageOf<Idea>> ideas{"ideas"};
 constexpr Method<SearchRequest, PageOf<Match>> search{"search"};
+constexpr Method<LogRequest, PageOf<Event>> log{"log"};
 
 constexpr Method<ExportRequest, Export> export_kernel{"export"};
+constexpr Method<ExportedRequest, NoMembers> exported{"exported"};
 constexpr Method<ReportRequest, Report> report{"report"};
 using DatasetPicks = std::map<std::string, std::vector<DatasetPick>>;  ///< By problem.
 constexpr Method<DatasetRequest, DatasetPicks> dataset_picks{"dataset_picks"};

@@ -24,7 +24,40 @@ struct Submitted {
   std::string problem;
   std::string state;
   bool has_model = false;
-  KEVO_MEMBERS(id, problem, state, has_model)
+  Lines notes;
+  KEVO_MEMBERS(id, problem, state, has_model, notes)
+};
+
+/// A kernel after `reject` or `pin`, and how its problem stands then.
+struct Overruled : KernelRow {
+  std::optional<Champion> best;
+  std::vector<Withdrawal> withdrawals;
+  KEVO_MEMBERS(flat<KernelRow>(*this), best, withdrawals)
+};
+
+/// The rival's time over the kernel's, with its interval.
+struct Gain : Interval {
+  KEVO_MEMBERS(renamed("gain", value), renamed("gain_low", low), renamed("gain_high", high))
+};
+
+struct RaceCase : Gain {
+  Case workload;
+  KEVO_MEMBERS(flat<Gain>(*this), flat(workload))
+};
+
+/// It has figures only if neither kernel failed.
+struct Raced : Gain {
+  Id id;
+  Id rival;
+  std::string device;
+  std::optional<Id> failed;
+  Verdict verdict = Verdict::ok;
+  std::string reason;
+  double time_ms = 0;
+  int pairs = 0;
+  std::vector<RaceCase> cases;
+  KEVO_MEMBERS(flat<Gain>(*this, !failed), id, rival, device, failed, verdict, reason, time_ms,
+               pairs, cases)
 };
 
 struct Checked : Confirmed {
@@ -126,7 +159,8 @@ struct ExportedKernel : Champion {
 struct Export {
   ExportedKernel best;
   Files files;
-  KEVO_MEMBERS(best, files)
+  std::vector<Id> kernels;  ///< All that it holds, for the request `exported`.
+  KEVO_MEMBERS(best, files, kernels)
 };
 
 struct StagingFolder {

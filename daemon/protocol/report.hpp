@@ -128,9 +128,14 @@ struct ProblemReport {
   std::vector<CaseChampion> case_champions;  ///< In the order of the cases.
   Advice advice = Advice::no_champion;
   std::string why;
+  bool pinned = false;  ///< This and the next two are the champion's.
+  bool outdated = false;
+  PassedTests passed;
+  std::vector<Withdrawal> withdrawals;  ///< Those of the period, and those that were exported.
   KEVO_MEMBERS(name, description, baseline_is_truth, cases, renamed("assessment", validation),
                trouble, champion, earlier_champion, kernels, renamed("course", progress), lineage,
-               grids, ideas, rejections, case_champions, advice, why)
+               grids, ideas, rejections, case_champions, advice, why, pinned, outdated, passed,
+               withdrawals)
 };
 
 struct ModelAccount {

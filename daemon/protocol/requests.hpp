@@ -64,6 +64,26 @@ struct Submission {
   KEVO_MEMBERS(problem, source, idea)
 };
 
+/// For `reject` and `pin`.
+struct OverruleRequest {
+  ProblemRef id;
+  bool undo = false;
+  std::string reason;
+  KEVO_MEMBERS(id, undo, reason)
+};
+
+struct RemoveRequest {
+  ProblemRefs problems;
+  bool undo = false;
+  KEVO_MEMBERS(problems, undo)
+};
+
+struct RaceRequest {
+  ProblemRef id;
+  std::optional<ProblemRef> rival;  ///< The champion, unless it is set.
+  KEVO_MEMBERS(id, rival)
+};
+
 struct TellRequest {
   Id id;
   std::string reply;
@@ -77,6 +97,14 @@ struct PageRequest {
   std::size_t limit = max_page_size;
   std::string after;  ///< The `next` of the page before.
   KEVO_MEMBERS(problem, limit, after)
+};
+
+struct LogRequest {
+  ProblemRefs problems;
+  Timestamp since = 0;
+  std::size_t limit = max_page_size;
+  std::string after;
+  KEVO_MEMBERS(problems, since, limit, after)
 };
 
 /// A kernel passes if it meets every member that is set.
@@ -104,11 +132,18 @@ struct SearchRequest : PageRequest {
 };
 
 struct ExportRequest {
-  ProblemRef problem;
+  ProblemRef problem;  ///< Or the start of a kernel's id.
   std::string format = "cmake";
   std::optional<std::string> fallback;  ///< "reference", or the start of an id.
   bool check = false;
   KEVO_MEMBERS(problem, format, fallback, check)
+};
+
+/// Says that a client has written an export.
+struct ExportedRequest {
+  std::vector<Id> kernels;
+  std::string folder;  ///< Absolute.
+  KEVO_MEMBERS(kernels, folder)
 };
 
 struct ReportRequest {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/protocol/kernels.hpp"
+#include "evo/types/event.hpp"
 
 namespace kevo::api {
 
@@ -31,8 +32,9 @@ struct ProblemStatus : Conditions {
   double reference_ms = 0;
   bool seeds = true;
   std::optional<Champion> best;
-  std::optional<double> gain_24h;  ///< Over the champion of a day ago, if there was one.
-  std::vector<double> trend;       ///< The champion's speed-up over that day; only if `live`.
+  std::vector<Withdrawal> withdrawals;  ///< Oldest first.
+  std::optional<double> gain_24h;       ///< Over the champion of a day ago, if there was one.
+  std::vector<double> trend;            ///< The champion's speed-up over that day; only if `live`.
   std::int64_t kernels = 0;
   std::int64_t duplicates = 0;
   VerdictCounts verdicts;
@@ -42,8 +44,9 @@ struct ProblemStatus : Conditions {
   std::int64_t parked_prompts = 0;  ///< The open ones that wait for `tell`.
   Lines trouble;
   KEVO_MEMBERS(flat<Conditions>(*this), version, state, environment, memory_bytes, baseline,
-               baseline_ms, baselines, reference_ms, seeds, best, gain_24h, trend, kernels,
-               duplicates, verdicts, funnel, queued_kernels, open_prompts, parked_prompts, trouble)
+               baseline_ms, baselines, reference_ms, seeds, best, withdrawals, gain_24h, trend,
+               kernels, duplicates, verdicts, funnel, queued_kernels, open_prompts, parked_prompts,
+               trouble)
 };
 
 struct Model {
@@ -63,16 +66,6 @@ struct Worker {
   std::string detail;
   std::int64_t evaluations = 0;
   KEVO_MEMBERS(name, target, device, state, detail, evaluations)
-};
-
-struct Event {
-  std::string kind;
-  std::string problem;  ///< Empty if it concerns them all.
-  Id kernel;
-  std::string text;
-  Timestamp when = 0;
-  bool operator==(const Event&) const = default;
-  KEVO_MEMBERS(kind, problem, kernel, text, when)
 };
 
 /// The reply to `run`, and the members of its event `started`.

@@ -63,8 +63,7 @@ class RowWriter {
     const JudgedKernel parent = parent_of(pick.context, child);
     const Kernel& kernel = child.kernel.value();
     const Judgement& judgement = child.judgement.value();
-    const auto confirmation =
-        archive_.standings(kernel.problem, pick.context)->confirmation(kernel.id);
+    const auto standings = archive_.standings(kernel.problem, pick.context);
     Json row = task(pick.context);
     add_kernel(row, "parent", parent);
     add_kernel(row, "child", child);
@@ -72,7 +71,7 @@ class RowWriter {
     row.update({{"verdict", judgement.verdict},
                 {"feedback", judgement.feedback},
                 {"gain", gain_of(child, parent)},
-                {"confirmed", confirmation && judgement.verdict == Verdict::ok},
+                {"confirmed", standings->confirmed(kernel.id) != nullptr},
                 {"duplicate", !judgement.duplicate_of.empty()},
                 {"origin", kernel.origin},
                 {"generation", kernel.generation},

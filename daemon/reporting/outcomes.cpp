@@ -6,6 +6,7 @@
 #include "daemon/protocol/format.hpp"
 #include "daemon/reporting/report_builder.hpp"
 #include "evo/search/history.hpp"
+#include "evo/search/search.hpp"
 #include "util/text.hpp"
 
 namespace kevo::reporting {
@@ -42,11 +43,17 @@ std::string without_digits(std::string text) {
 
 }  // namespace
 
-api::IdeaOutcomes idea_outcomes(const Archive& archive, const std::string& problem,
+api::IdeaOutcomes idea_outcomes(const Archive& archive, const ProblemRecord& record,
                                 Timestamp since) {
+  // Until something overrules a screening, the stored gains hold, and save two look-ups each.
+  const bool gains_hold =
+      archive.contexts(record.name).size() == 1 && archive.standings(record)->revision() == 0;
   api::IdeaOutcomes outcomes;
-  archive.scan_ideas(problem, [&](const Idea& idea) {
+  archive.scan_ideas(record.name, [&](Idea idea) {
     if (idea.created < since || idea.attempts == 0) return;
+    if (!gains_hold || idea.parent_kernel.empty()) {
+      idea = in_context(idea, archive, record.context, record.validation.baseline_ms);
+    }
     if (has_worked(idea)) {
       offer(outcomes.helped, idea, max_helped, [](const Idea& one) { return *one.gain; });
     } else if (idea.gain.value_or(1) < clear_loss) {

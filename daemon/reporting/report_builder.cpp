@@ -32,7 +32,7 @@ class ReportBuilder {
     archive_.scan_costs(record_.name, since_, [&](const ReplyCost& reply) { take(reply); });
     take_champions();
     problem_.progress = progress_of(std::move(moments_), earlier_best_ms_);
-    problem_.ideas = idea_outcomes(archive_, record_.name, since_);
+    problem_.ideas = idea_outcomes(archive_, record_, since_);
     explain_rejections();
   }
 
@@ -83,6 +83,9 @@ class ReportBuilder {
     const auto standings = archive_.standings(record_);
     if (const Evidence* champion = standings->confirmed(standings->champion())) {
       problem_.champion = {champion->kernel, champion->when, *champion->confirmation};
+    }
+    for (const Withdrawal& each : standings->withdrawals()) {
+      if (each.when >= since_ || !each.folders.empty()) problem_.withdrawals.push_back(each);
     }
     const std::vector<Promotion>& promotions = standings->promotions();
     for (auto each = promotions.rbegin(); each != promotions.rend(); ++each) {

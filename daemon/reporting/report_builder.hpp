@@ -34,7 +34,7 @@ struct Moment {
 api::ProgressCurve progress_of(std::vector<Moment> moments, double earlier_best_ms);
 
 // outcomes.cpp
-api::IdeaOutcomes idea_outcomes(const Archive& archive, const std::string& problem,
+api::IdeaOutcomes idea_outcomes(const Archive& archive, const ProblemRecord& record,
                                 Timestamp since);
 /// The commonest causes of these kernels' rejections, the commonest first.
 std::vector<api::Cause> causes_of(const Archive& archive, const Id& context,

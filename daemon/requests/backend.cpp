@@ -8,6 +8,7 @@
 #include "daemon/protocol/format.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
+#include "evo/problem/problem_version.hpp"
 #include "util/nearest_name.hpp"
 
 namespace kevo::requests {
@@ -28,6 +29,12 @@ Error unknown_problem(const std::string& name, const std::set<std::string>& know
                            nearest ? "Did you mean " + *nearest + '?'
                                    : fmt::format("Give a folder with a problem.toml, or one of: {}",
                                                  fmt::join(known, ", ")))};
+}
+
+const AddedProblem& archived(const SearchStore& store, const Problem& problem,
+                             const std::string& typed) {
+  if (store.problems().contains(problem.name)) return store.added(problem.name);
+  throw Error(fmt::format("{} has not been added. Start with `kevo run {}`", problem.name, typed));
 }
 
 }  // namespace
@@ -53,25 +60,44 @@ ProblemToAdd Backend::resolve(const api::ProblemRef& problem) const {
   if (problem.files) return {.problem = parse_problem(*problem.files, problem.name)};
   const auto found = store().problems().find(problem.name);
   const bool is_added = found != store().problems().end();
+  const bool is_own = is_added && !found->second.record.built_in && !found->second.record.removed;
   std::set<std::string> known = problem_folders_in(folders.built_in_problems());
 
   // A built-in is read afresh, as an upgrade may have changed it; the user's own hides it.
-  if (known.contains(problem.name) && (!is_added || found->second.record.built_in)) {
+  if (known.contains(problem.name) && !is_own) {
     const auto folder = folders.built_in_problems() / problem.name;
     return {.problem = parse_problem(read_problem_folder(folder), folder.string()),
             .built_in = true};
   }
-  if (is_added) return {.problem = *found->second.problem};
-  for (const auto& [name, other] : store().problems()) known.insert(name);
+  if (is_added) {
+    Problem stored = *found->second.problem;
+    if (reads_outside_files(stored)) stored.version = problem_version(stored);
+    return {.problem = std::move(stored)};
+  }
+  for (const AddedProblem& other : added(api::ProblemRefs{})) known.insert(other.record.name);
   throw unknown_problem(problem.name, known);
 }
 
-const AddedProblem& Backend::added(const api::ProblemRef& problem) const {
+const AddedProblem& Backend::named(const api::ProblemRef& problem) const {
   const auto& problems = store().problems();
   if (!problem.files && problems.contains(problem.name)) return problems.at(problem.name);
-  const std::string name = resolve(problem).problem.name;
-  if (problems.contains(name)) return problems.at(name);
-  throw Error(fmt::format("{} has not been added. Start with `kevo run {}`", name, problem.name));
+  return archived(store(), resolve(problem).problem, problem.name);
+}
+
+const AddedProblem& Backend::added(const api::ProblemRef& problem) const {
+  const auto folder = problem.files ? std::optional(resolve(problem).problem) : std::nullopt;
+  const AddedProblem& found = folder ? archived(store(), *folder, problem.name) : named(problem);
+  if (found.record.removed) {
+    throw Error(
+        fmt::format("{0} was removed. `kevo remove {0} --undo` brings it back", found.record.name));
+  }
+  if (folder && folder->version != found.record.version) {
+    throw Error(
+        fmt::format("the folder {0} has changed since it was added, so the results of {1} are for "
+                    "another version. `kevo run {0}` judges its kernels again",
+                    problem.name, found.record.name));
+  }
+  return found;
 }
 
 std::vector<AddedProblem> Backend::added(const api::ProblemRefs& problems) const {
@@ -79,7 +105,7 @@ std::vector<AddedProblem> Backend::added(const api::ProblemRefs& problems) const
   for (const api::ProblemRef& problem : problems) names.insert(added(problem).record.name);
   std::vector<AddedProblem> found;
   for (const auto& [name, problem] : store().problems()) {
-    if (names.empty() || names.contains(name)) found.push_back(problem);
+    if (names.empty() ? !problem.record.removed : names.contains(name)) found.push_back(problem);
   }
   return found;
 }
@@ -108,27 +134,40 @@ Id Backend::find_id(const std::string& start, const std::vector<RecordKind>& kin
                           headline(typed, 40), hint));
 }
 
-Id Backend::find_record(const api::ProblemRef& typed) const {
+bool Backend::names_problem(const api::ProblemRef& typed) const {
   // A word that cannot be an id is taken for a problem, so that a slip gets the nearest name.
-  if (typed.files || store().problems().contains(typed.name) ||
-      folded_name(typed.name).find_first_not_of("0123456789abcdef") != std::string::npos) {
-    const ProblemRecord& record = added(typed).record;
-    Id champion = archive().standings(record)->champion();
-    if (champion.empty()) throw no_champion(record.name);
-    return champion;
+  return typed.files || store().problems().contains(typed.name) ||
+         folded_name(typed.name).find_first_not_of("0123456789abcdef") != std::string::npos;
+}
+
+Id Backend::find_record(const api::ProblemRef& typed) const {
+  if (!names_problem(typed)) {
+    return find_id(typed.name, {RecordKind::kernel, RecordKind::idea, RecordKind::prompt},
+                   "`kevo list PROBLEM` and `kevo ideas PROBLEM` give ids");
   }
-  return find_id(typed.name, {RecordKind::kernel, RecordKind::idea, RecordKind::prompt},
-                 "`kevo list PROBLEM` and `kevo ideas PROBLEM` give ids");
+  const std::string& name = added(typed).record.name;
+  const auto standings = store().standings(name);
+  if (!standings->champion().empty()) return standings->champion();
+  std::string text =
+      fmt::format("{0} has no confirmed kernel yet. Search with `kevo run {0}`", name);
+  for (const Withdrawal& each : standings->withdrawals()) text += '\n' + withdrawal_text(each);
+  throw Error(text);
 }
 
 Kernel Backend::find_kernel(const api::ProblemRef& typed) const {
   const Id id = find_record(typed);
-  if (auto kernel = archive().kernel(id)) return std::move(*kernel);
-  throw Error(fmt::format("{0} is not a kernel. `kevo show {0}` tells what it is", id));
+  std::optional<Kernel> kernel = archive().kernel(id);
+  if (!kernel)
+    throw Error(fmt::format("{0} is not a kernel. `kevo show {0}` tells what it is", id));
+  added(api::ProblemRef{kernel->problem});  // refuses a removed problem
+  return std::move(*kernel);
 }
 
-Error no_champion(const std::string& problem) {
-  return Error{fmt::format("{0} has no confirmed kernel yet. Search with `kevo run {0}`", problem)};
+std::string Backend::why_taken(Target target) const {
+  const auto worker = scheduler.evaluators().obstacle(target);
+  if (!worker || worker->state != WorkerState::yielding) return "";
+  return worker->name + " is taken: " + worker->detail +
+         ". Try again once that has ended, or set yield = false under [judge] in kevo.toml";
 }
 
 }  // namespace kevo::requests

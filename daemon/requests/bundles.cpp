@@ -50,7 +50,10 @@ class Merging : public std::enable_shared_from_this<Merging> {
 
   void next_problem() {
     if (results_.size() == bundle_.problems.size()) return caller_.answer(results_);
-    if (backend_.store().problems().contains(problem().name)) return start_merge();
+    if (backend_.store().problems().contains(problem().name)) {
+      const bool removed = backend_.store().added(problem().name).record.removed;
+      return removed ? leave_out("it was removed; see `kevo remove --undo`") : start_merge();
+    }
     try {
       backend_.scheduler.registrar().add({to_add()}, [self = shared_from_this()](auto failure) {
         failure ? self->leave_out(*failure) : self->start_merge();

@@ -27,20 +27,12 @@ api::Checked judge_in_full(Evaluator& evaluator, const Problem& problem, const C
   return {confirmed_view(problem, outcome), conditions_of(problem, validation)};
 }
 
-/// A user who waits at the terminal is told, where the search would wait. Empty if one is free.
-std::string why_taken(Backend& backend, Target target) {
-  const auto worker = backend.scheduler.evaluators().obstacle(target);
-  if (!worker || worker->state != WorkerState::yielding) return "";
-  return worker->name + " is taken: " + worker->detail +
-         ". Try again once that has ended, or set yield = false under [judge] in kevo.toml";
-}
-
 /// Takes the targets in turn; `found` has those that are done.
 void probe(Backend& backend, const std::vector<Target>& targets, std::vector<api::Device> found,
            const CallerOf<std::vector<api::Device>>& caller) {
   if (found.size() == targets.size()) return caller.answer(found);
   const Target target = targets[found.size()];
-  found.push_back({.environment = {.target = target}, .reason = why_taken(backend, target)});
+  found.push_back({.environment = {.target = target}, .reason = backend.why_taken(target)});
   if (!found.back().reason.empty()) return probe(backend, targets, found, caller);
   backend.scheduler.evaluators().start(
       target, [&backend, targets, found, caller](Evaluator& judge) mutable -> Task {
@@ -56,7 +48,7 @@ void probe(Backend& backend, const std::vector<Target>& targets, std::vector<api
 bool needs_gpu(Backend& backend) {
   return std::ranges::count(backend.config.judge.workers, Target::cuda, &WorkerGroup::target) > 0 ||
          std::ranges::any_of(backend.store().problems(), [](const auto& entry) {
-           return entry.second.problem->target == Target::cuda;
+           return entry.second.problem->target == Target::cuda && !entry.second.record.removed;
          });
 }
 
@@ -80,7 +72,7 @@ void check(Backend& backend, const api::Submission& request, const CallerOf<api:
   const bool is_added = backend.store().problems().contains(problem.name);
   const ProblemRecord known =
       is_added ? backend.store().added(problem.name).record : ProblemRecord{};
-  if (const std::string busy = why_taken(backend, problem.target); !busy.empty()) throw Error(busy);
+  if (const std::string busy = backend.why_taken(problem.target); !busy.empty()) throw Error(busy);
 
   backend.scheduler.evaluators().start(
       problem, known.validation.environment, Priority::request,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/protocol/format.hpp"
 #include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
 #include "gpu/contract/export/model_new.hpp"
@@ -30,12 +31,12 @@ std::vector<Idea> ideas_behind(const Archive& archive, const Kernel& kernel) {
 /// Empty unless the kernel is confirmed in the problem's present context.
 std::optional<Champion> confirmed(const Archive& archive, const ProblemRecord& record,
                                   const Id& id) {
-  if (id.empty()) return std::nullopt;
-  const auto confirmation = archive.standings(record)->confirmation(id);
-  if (!confirmation || confirmation->judgement.verdict != Verdict::ok) return std::nullopt;
+  const auto standings = archive.standings(record);
+  const Evidence* evidence = standings->confirmed(id);
+  if (evidence == nullptr) return std::nullopt;
   const Kernel kernel = archive.kernel(id).value();
   return Champion{.kernel = kernel,
-                  .confirmation = *confirmation,
+                  .confirmation = *evidence->confirmation,
                   .environment = record.validation.environment,
                   .ideas = ideas_behind(archive, kernel)};
 }
@@ -71,9 +72,6 @@ Kernel fallback_kernel(Backend& backend, const AddedProblem& added, const std::s
 
 ExportExtras extras_for(Backend& backend, const AddedProblem& added, const api::Champion& champion,
                         const api::ExportRequest& request) {
-  if (request.format != "cmake" && request.format != "torch") {
-    throw Error(fmt::format("an export's format is cmake or torch, not '{}'", request.format));
-  }
   ExportExtras extras{.torch = request.format == "torch"};
   for (const api::CaseTiming& timed : champion.confirmation.cases) {
     extras.case_champions.push_back(
@@ -83,30 +81,97 @@ ExportExtras extras_for(Backend& backend, const AddedProblem& added, const api::
   return extras;
 }
 
-}  // namespace
+/// A failure counts against the kernel that took the call. A folder that does not build, or a
+/// judge that fails, says nothing of any kernel.
+void record_check(Backend& backend, const Champion& champion, const ExportExtras& extras,
+                  const Confirmation& outcome) {
+  const Judgement& judgement = outcome.judgement;
+  std::map<Id, Kernel> tested{{champion.kernel.id, champion.kernel}};
+  for (std::size_t i = 0; i < extras.case_champions.size(); ++i) {
+    const std::optional<Champion>& own = extras.case_champions[i];
+    if (!own) continue;
+    if (judgement.verdict == Verdict::ok) tested[own->kernel.id] = own->kernel;
+    if (judgement.case_index == static_cast<int>(i)) tested = {{own->kernel.id, own->kernel}};
+  }
+  if (judgement.verdict != Verdict::ok && judgement.verdict != Verdict::wrong &&
+      judgement.verdict != Verdict::crash)
+    return;
+  for (const auto& [id, kernel] : tested) {
+    backend.scheduler.queue().record(kernel,
+                                     {.purpose = Purpose::export_check, .confirmation = outcome});
+  }
+}
 
-void export_kernel(Backend& backend, const api::ExportRequest& request,
-                   const CallerOf<api::Export>& caller) {
-  const AddedProblem& added = backend.added(request.problem);
+void export_confirmed(Backend& backend, const api::ExportRequest& request,
+                      const api::Champion& best, const CallerOf<api::Export>& caller) {
+  const AddedProblem added = backend.store().added(best.problem);
   const Problem& problem = *added.problem;
-  api::Export exported{{best(backend, {request.problem})}};
-  const Champion champion = confirmed(backend.archive(), added.record, exported.best.id).value();
-  const ExportExtras extras = extras_for(backend, added, exported.best, request);
-  exported.files = export_files(problem, champion, extras);
+  const Champion champion = confirmed(backend.archive(), added.record, best.id).value();
+  const ExportExtras extras = extras_for(backend, added, best, request);
+  api::Export exported{{best}, export_files(problem, champion, extras), {best.id}};
+  for (const auto& own : extras.case_champions) {
+    if (own) exported.kernels.push_back(own->kernel.id);
+  }
+  if (extras.fallback && backend.archive().kernel(extras.fallback->id)) {
+    exported.kernels.push_back(extras.fallback->id);
+  }
   if (extras.torch && is_imported_module(problem)) {
     const std::string warning = training_mode_warning(problem);
     if (!warning.empty()) exported.best.conditions.warnings.push_back(warning);
   }
   if (!request.check) return caller.answer(exported);
 
+  const auto conclude = [=, &backend](const Confirmation& outcome) mutable {
+    if (backend.store().added(best.problem).record.context != added.record.context) {
+      throw Error(best.problem + " was changed meanwhile. Try again");
+    }
+    record_check(backend, champion, extras, outcome);
+    exported.best.withdrawals = backend.store().standings(best.problem)->withdrawals();
+    for (const Withdrawal& each : exported.best.withdrawals) {
+      if (outcome.judgement.verdict == Verdict::ok &&
+          std::ranges::count(exported.kernels, each.kernel) > 0) {
+        throw Error("meanwhile, " + withdrawal_text(each));
+      }
+    }
+    exported.best.check = {confirmed_view(*added.problem, outcome),
+                           expected_export_ms(*added.problem, champion, extras)};
+    caller.answer(exported);
+  };
   backend.scheduler.evaluators().start(
       problem, added.record.validation.environment, Priority::request,
-      [problem = added.problem, exported, caller,
-       archive_ms = expected_export_ms(problem, champion, extras)](Evaluator& evaluator) mutable {
-        const Confirmation outcome = evaluator.check_export(*problem, exported.files);
-        exported.best.check = {confirmed_view(*problem, outcome), archive_ms};
-        return caller.answering(exported);
+      [added, files = exported.files, caller, conclude](Evaluator& evaluator) {
+        return caller.attempt_off_loop([&]() -> Task {
+          return std::bind_front(conclude, evaluator.check_export(*added.problem, files));
+        });
       });
+}
+
+}  // namespace
+
+void export_kernel(Backend& backend, const api::ExportRequest& request,
+                   const CallerOf<api::Export>& caller) {
+  if (request.format != "cmake" && request.format != "torch") {
+    throw Error(fmt::format("an export's format is cmake or torch, not '{}'", request.format));
+  }
+  if (backend.names_problem(request.problem)) {
+    return export_confirmed(backend, request, best(backend, {request.problem}), caller);
+  }
+  const Kernel kernel = backend.find_kernel(request.problem);
+  once_confirmed(backend, kernel, caller, [&backend, request, caller, kernel] {
+    const AddedProblem& added = backend.store().added(kernel.problem);
+    export_confirmed(backend, request, champion_view(backend.archive(), added, kernel.id, {}),
+                     caller);
+  });
+}
+
+api::NoMembers exported(Backend& backend, const api::ExportedRequest& request) {
+  if (!request.folder.starts_with('/')) throw Error("the folder's path must be absolute");
+  std::map<Id, Kernel> kernels;
+  for (const Id& id : request.kernels) kernels[id] = backend.find_kernel({id});
+  const Evidence evidence{
+      .purpose = Purpose::exported, .note = request.folder, .when = wall_time()};
+  for (const auto& [id, kernel] : kernels) backend.scheduler.queue().record(kernel, evidence);
+  return {};
 }
 
 }  // namespace kevo::requests

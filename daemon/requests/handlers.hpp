@@ -13,10 +13,19 @@ bool dispatch(Backend& backend, const Json& request, const Caller& caller);
 void add(Backend&, const api::AddRequest&, const CallerOf<std::vector<api::ProblemStatus>>&);
 api::ProblemsChanged pause(Backend&, const api::SomeProblems&);
 api::ProblemsChanged resume(Backend&, const api::SomeProblems&);
+api::ProblemsChanged remove(Backend&, const api::RemoveRequest&);
 void submit(Backend&, const api::Submission&, const CallerOf<api::Submitted>&);
 void suggest(Backend&, const api::Submission&, const CallerOf<api::Submitted>&);
 std::vector<api::PromptDetails> ask(Backend&, const api::SomeProblems&);
 api::Told tell(Backend&, const api::TellRequest&);
+
+// overruling.cpp
+api::Overruled reject(Backend&, const api::OverruleRequest&);
+void pin(Backend&, const api::OverruleRequest&, const CallerOf<api::Overruled>&);
+void race(Backend&, const api::RaceRequest&, const CallerOf<api::Raced>&);
+/// Calls `then` once the kernel has passed a full confirmation, which it gets now if it has had
+/// none. Refuses the request if the kernel does not stand.
+void once_confirmed(Backend&, const Kernel&, const Caller&, const Task& then);
 
 // run.cpp
 void run(Backend&, const api::RunRequest&, const CallerOf<api::Summary>&);
@@ -38,9 +47,11 @@ std::vector<api::Island> islands(Backend&, const api::OneProblem&);
 api::PageOf<api::KernelRow> list(Backend&, const api::ListRequest&);
 api::PageOf<Idea> ideas(Backend&, const api::PageRequest&);
 api::PageOf<api::Match> search(Backend&, const api::SearchRequest&);
+api::PageOf<Event> log(Backend&, const api::LogRequest&);
 
 // export.cpp
 void export_kernel(Backend&, const api::ExportRequest&, const CallerOf<api::Export>&);
+api::NoMembers exported(Backend&, const api::ExportedRequest&);
 
 // reporting.cpp
 void report(Backend&, const api::ReportRequest&, const CallerOf<api::Report>&);

@@ -1,4 +1,4 @@
-// The user's command for a new champion and the end of a run. One runs at a time, in order.
+// The user's command for a new champion, a withdrawal and the end of a run. One runs at a time.
 #pragma once
 
 #include <atomic>

@@ -53,9 +53,9 @@ api::Lineage lineage_of(const Archive& archive, const ProblemRecord& record, con
 std::optional<double> day_gain(const Archive& archive, const ProblemRecord& record) {
   const auto standings = archive.standings(record);
   const auto then = fastest_at(*standings, wall_time() - day_ms);
-  if (!then) return std::nullopt;
-  const Confirmation now = standings->confirmation(standings->champion()).value();
-  return then->time_ms.value / now.time_ms.value;
+  const Evidence* now = standings->confirmed(standings->champion());
+  if (then == nullptr || now == nullptr) return std::nullopt;
+  return then->time_ms.value / now->confirmation->time_ms.value;
 }
 
 std::vector<double> day_trend(const Archive& archive, const ProblemRecord& record) {

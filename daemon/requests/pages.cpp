@@ -97,11 +97,29 @@ api::PageOf<api::KernelRow> list(Backend& backend, const api::ListRequest& reque
 }
 
 api::PageOf<Idea> ideas(Backend& backend, const api::PageRequest& request) {
-  const std::string& name = backend.added(request.problem).record.name;
-  const Page page = backend.archive().best_ideas(name, page_size(request), request.after);
+  const Archive& archive = backend.archive();
+  const ProblemRecord& record = backend.added(request.problem).record;
+  const Page page = archive.best_ideas(record.name, page_size(request), request.after);
   api::PageOf<Idea> found{.next = page.next};
-  for (const Id& id : page.ids) found.items.push_back(backend.archive().idea(id).value());
+  for (const Id& id : page.ids)
+    found.items.push_back(idea_view(archive, record, archive.idea(id).value()));
+  // The archive ranks them by the gains that they first had.
+  std::ranges::stable_sort(found.items, std::greater{}, &Idea::gain);
   return found;
+}
+
+api::PageOf<Event> log(Backend& backend, const api::LogRequest& request) {
+  ProblemNames names;
+  for (const auto& added : backend.added(request.problems)) names.push_back(added.record.name);
+  api::PageOf<Event> page;
+  bool too_old = false;
+  page.next = backend.archive().events(names, request.after, [&](Event event) {
+    too_old = event.when < request.since;
+    if (!too_old) page.items.push_back(std::move(event));
+    return !too_old && page.items.size() < std::min(request.limit, api::max_page_size);
+  });
+  if (too_old) page.next.clear();
+  return page;
 }
 
 api::PageOf<api::Match> search(Backend& backend, const api::SearchRequest& request) {

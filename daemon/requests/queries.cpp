@@ -9,9 +9,53 @@
 namespace kevo::requests {
 namespace {
 
+api::EvidenceRow evidence_row(const Evidence& evidence, const ProblemRecord& record) {
+  api::EvidenceRow row{evidence.when,
+                       evidence.purpose,
+                       evidence.version,
+                       evidence.context,
+                       evidence.context == record.context,
+                       evidence.judge_version,
+                       if_set(evidence.rival),
+                       evidence.note};
+  const Judgement* outcome = evidence.outcome();
+  if (outcome == nullptr) return row;
+  row.note = outcome->reason;
+  row.verdict = outcome->verdict;
+  row.case_index = outcome->case_index;
+  if (outcome->seed != 0) row.seed = std::to_string(outcome->seed);
+  if (outcome->measurement) {
+    row.time_ms = evidence.confirmation ? evidence.confirmation->time_ms.value
+                                        : outcome->measurement->time_ms;
+  }
+  return row;
+}
+
+std::vector<api::EvidenceRow> evidence_of(const Archive& archive, const ProblemRecord& record,
+                                          const Id& kernel) {
+  constexpr int max_passed_audits = 5;
+  std::vector<Evidence> all = archive.history(record.name, kernel);
+  std::erase_if(all, [](const Evidence& one) { return is_screening(one.purpose); });
+  for (const ProblemRecord& each : archive.contexts(record.name)) {
+    const std::vector<Evidence> screenings = archive.screenings(each.context, kernel);
+    all.insert(all.begin(), screenings.begin(), screenings.end());
+  }
+  std::ranges::stable_sort(all, {}, &Evidence::when);
+  const auto is_passed_audit = [](const Evidence& one) {
+    return one.purpose == Purpose::audit && !one.failed();
+  };
+  auto audits_left = std::ranges::count_if(all, is_passed_audit);
+  std::vector<api::EvidenceRow> rows;
+  for (const Evidence& one : all) {
+    if (!is_passed_audit(one) || audits_left-- <= max_passed_audits)
+      rows.push_back(evidence_row(one, record));
+  }
+  return rows;
+}
+
 api::KernelDetails kernel_details(Backend& backend, const Kernel& kernel) {
   const Archive& archive = backend.archive();
-  const auto& [record, problem] = backend.store().added(kernel.problem);
+  const auto& [record, problem] = backend.added(api::ProblemRef{kernel.problem});
   api::KernelDetails details{kernel_row(archive, record, kernel),
                              conditions_of(*problem, record.validation), kernel.candidate.source,
                              if_set(kernel.prompt)};
@@ -27,9 +71,11 @@ api::KernelDetails kernel_details(Backend& backend, const Kernel& kernel) {
   if (const auto confirmation = archive.standings(record)->confirmation(kernel.id)) {
     details.confirmation = confirmed_view(*problem, *confirmation);
   }
+  details.evidence = evidence_of(archive, record, kernel.id);
+  details.passed = archive.standings(record)->passed(kernel.id);
   for (const ProblemRecord& other : archive.contexts(record.name)) {
+    if (other.context == record.context || !archive.standing(other.context, kernel.id)) continue;
     const api::KernelRow there = kernel_row(archive, other, kernel);
-    if (other.context == record.context || !there.verdict) continue;
     details.elsewhere.push_back(
         {other.validation.environment.device, other.version, *there.verdict, there.time_ms});
   }
@@ -54,10 +100,10 @@ api::Status status(Backend& backend, const api::StatusRequest& request) {
                               worker.evaluations});
   }
   if (!request.live) return status;
-  for (const Event& event : backend.scheduler.recent_events()) {
-    if (request.problems.empty() || event.problem.empty() ||
+  for (const Event& event : backend.scheduler.events().recent()) {
+    if (event.problem.empty() ||
         std::ranges::count(status.problems, event.problem, &api::ProblemStatus::problem) > 0) {
-      status.events.push_back(event_view(event));
+      status.events.push_back(event);
     }
   }
   return status;
@@ -65,8 +111,8 @@ api::Status status(Backend& backend, const api::StatusRequest& request) {
 
 api::Champion best(Backend& backend, const api::OneProblem& request) {
   const AddedProblem& added = backend.added(request.problem);
-  if (auto champion = champion_of(backend, added)) return std::move(*champion);
-  throw no_champion(added.record.name);
+  backend.find_record({added.record.name});  // says why, if there is no champion
+  return champion_of(backend, added).value();
 }
 
 api::Record show(Backend& backend, const api::OneRecord& request) {
@@ -76,8 +122,10 @@ api::Record show(Backend& backend, const api::OneRecord& request) {
   if (const auto kernel = archive.kernel(id)) {
     return {.kind = "kernel", .kernel = kernel_details(backend, *kernel), .loaded_from = bundle};
   }
-  if (const auto idea = archive.idea(id))
-    return {.kind = "idea", .idea = *idea, .loaded_from = bundle};
+  if (const auto idea = archive.idea(id)) {
+    const ProblemRecord& record = backend.added(api::ProblemRef{idea->problem}).record;
+    return {.kind = "idea", .idea = idea_view(archive, record, *idea), .loaded_from = bundle};
+  }
   const Prompt prompt = archive.prompt(id).value();
   return {.kind = "prompt",
           .prompt = {id, "prompt", prompt.problem, prompt.model, prompt.text(), archive.reply(id)},

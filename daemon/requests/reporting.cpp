@@ -33,6 +33,9 @@ api::ProblemReport present_state(Backend& backend, const AddedProblem& added,
   if (!best) return report;
   report.advice = best->advice;
   report.why = best->why;
+  report.pinned = best->pinned;
+  report.outdated = best->outdated;
+  report.passed = best->passed;
   for (const api::CaseTiming& timed : best->confirmation.cases) {
     const api::CaseBest own = timed.champion.value_or(api::CaseBest{});
     report.case_champions.push_back({own.id, own.speedup});

@@ -47,6 +47,7 @@ void connect_models(Backend& backend, const api::RunRequest& request) {
 api::Summary run_summary(Backend& backend, const ProblemNames& names) {
   std::vector<AddedProblem> problems;
   for (const std::string& name : names) problems.push_back(backend.store().added(name));
+  std::erase_if(problems, [](const AddedProblem& added) { return added.record.removed; });
   return summary_of(backend, problems);
 }
 

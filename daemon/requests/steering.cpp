@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
-#include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/format.hpp"
 #include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
@@ -12,11 +12,21 @@
 namespace kevo::requests {
 namespace {
 
-api::ProblemsChanged problems_named(Backend& backend, const api::SomeProblems& request) {
-  api::ProblemsChanged named{.mode = std::string(name_of(backend.scheduler.mode()))};
-  for (const auto& added : backend.added(request.problems))
-    named.problems.push_back(added.record.name);
-  return named;
+/// Does `change` to the named problems, or to all, whatever has become of their folders.
+api::ProblemsChanged change_problems(Backend& backend, const api::ProblemRefs& problems,
+                                     const std::string& news,
+                                     const std::function<void(const std::string&)>& change) {
+  std::set<std::string> names;
+  for (const api::ProblemRef& problem : problems) names.insert(backend.named(problem).record.name);
+  if (problems.empty()) {
+    for (const AddedProblem& added : backend.added(problems)) names.insert(added.record.name);
+  }
+  for (const std::string& name : names) {
+    change(name);
+    backend.scheduler.events().announce({.kind = EventKind::user, .problem = name, .text = news});
+  }
+  backend.scheduler.wake();
+  return {{names.begin(), names.end()}, std::string(name_of(backend.scheduler.mode()))};
 }
 
 void require_text(const std::string& text, const char* what) {
@@ -28,77 +38,111 @@ api::PromptDetails prompt_details(const Prompt& prompt) {
           prompt.text()};
 }
 
-/// Returns the notes, which a `run` hears as events.
-api::Lines start_from_bundle(Backend& backend, const Caller& caller, const std::string& name) {
-  api::Lines notes = load_shipped_champion(backend, name);
-  for (const std::string& note : notes) {
-    caller.notify(api::Event{.kind = "note", .problem = name, .text = note, .when = wall_time()});
-  }
-  return notes;
+/// Empty unless a new context has taken the champion's place away.
+std::string champion_news(Backend& backend, const ProblemRecord& earlier) {
+  const Id before = backend.archive().standings(earlier)->champion();
+  const ProblemRecord& now = backend.store().added(earlier.name).record;
+  if (now.context == earlier.context || before.empty()) return "";
+  const Id champion = backend.archive().standings(now)->champion();
+  if (champion == before) return "";
+  return fmt::format(
+      "{} has changed, so the champion {} no longer applies. {}",
+      now.version != earlier.version ? "the problem" : "the device, driver or compiler",
+      short_id(before),
+      champion.empty() ? "The search judges the kernels again, the best first"
+                       : "The earlier champion " + short_id(champion) + " is back");
 }
 
-/// Adds the problem if it is new; one that is there needs no device. `enter` returns the new id.
+using Notes = std::map<std::string, api::Lines>;  ///< By problem.
+
+/// `then` gets what the user should know, which a `run` hears as events.
+void add_problems(Backend& backend, std::vector<ProblemToAdd> problems, const Caller& caller,
+                  const std::function<void(Notes&)>& then) {
+  std::vector<ProblemRecord> earlier;
+  for (const ProblemToAdd& each : problems) {
+    const std::string& name = each.problem.name;
+    earlier.push_back(backend.store().problems().contains(name) ? backend.store().added(name).record
+                                                                : ProblemRecord{name});
+  }
+  const auto conclude = [&backend, earlier, then] {
+    Notes notes;
+    for (const ProblemRecord& record : earlier) {
+      api::Lines& lines = notes[record.name] = load_shipped_champion(backend, record.name);
+      lines.push_back(champion_news(backend, record));
+      std::erase(lines, "");
+      for (const std::string& line : lines) {
+        backend.scheduler.events().announce(
+            {.kind = EventKind::note, .problem = record.name, .text = line});
+      }
+    }
+    then(notes);
+  };
+  backend.scheduler.registrar().add(std::move(problems), [caller, conclude](const auto& failure) {
+    failure ? caller.refuse(*failure) : caller.attempt(conclude);
+  });
+}
+
+/// Adds a problem that is new or whose folder has changed; any other needs no device. `enter`
+/// returns the new id.
 void contribute(Backend& backend, const api::ProblemRef& problem,
                 const CallerOf<api::Submitted>& caller,
                 const std::function<Id(const std::string& name)>& enter) {
   const ProblemToAdd to_add = backend.resolve(problem);
   const std::string name = to_add.problem.name;
-  const auto answer = [&scheduler = backend.scheduler, caller, enter, name] {
-    caller.answer(
-        {enter(name), name, scheduler.state(name), !scheduler.models().choices().empty()});
+  const auto answer = [&scheduler = backend.scheduler, caller, enter, name](Notes notes) {
+    caller.answer({enter(name), name, scheduler.state(name), !scheduler.models().choices().empty(),
+                   notes[name]});
     scheduler.wake();
   };
-  if (backend.store().problems().contains(name)) return answer();
-  backend.scheduler.registrar().add({to_add}, [&backend, caller, answer, name](auto failure) {
-    if (failure) return caller.refuse(*failure);
-    caller.attempt([&] {
-      start_from_bundle(backend, caller, name);
-      answer();
-    });
-  });
+  if (backend.store().problems().contains(name)) {
+    const ProblemRecord& record = backend.added(api::ProblemRef{name}).record;
+    if (!problem.files || record.version == to_add.problem.version) return answer({});
+  }
+  add_problems(backend, {to_add}, caller, answer);
 }
 
 }  // namespace
 
 void add(Backend& backend, const api::AddRequest& request,
          const CallerOf<std::vector<api::ProblemStatus>>& caller) {
-  std::vector<ProblemToAdd> problems_to_add;
+  std::vector<ProblemToAdd> problems;
   ProblemNames names;
   for (const api::ProblemRef& problem : request.problems) {
-    problems_to_add.push_back(backend.resolve(problem));
-    problems_to_add.back().seeds = request.seeds;
-    const std::string& name = problems_to_add.back().problem.name;
+    problems.push_back(backend.resolve(problem));
+    problems.back().seeds = request.seeds;
+    const std::string& name = problems.back().problem.name;
     if (std::ranges::count(names, name) > 0) throw Error(name + " is named twice. Name it once");
     names.push_back(name);
   }
   if (names.empty()) throw Error("the request names no problem");
   caller.follow(names);
-  const auto answer = [&backend, caller, names] {
+  add_problems(backend, std::move(problems), caller, [&backend, caller, names](Notes& notes) {
     std::vector<api::ProblemStatus> added;
     for (const std::string& name : names) {
-      const api::Lines notes = start_from_bundle(backend, caller, name);
       added.push_back(problem_status(backend, backend.store().added(name)));
-      std::ranges::copy(notes, std::back_inserter(added.back().warnings));
+      std::ranges::copy(notes[name], std::back_inserter(added.back().warnings));
     }
     caller.answer(added);
-  };
-  backend.scheduler.registrar().add(std::move(problems_to_add),
-                                    [caller, answer](const auto& failure) {
-                                      failure ? caller.refuse(*failure) : caller.attempt(answer);
-                                    });
+  });
 }
 
 api::ProblemsChanged pause(Backend& backend, const api::SomeProblems& request) {
-  api::ProblemsChanged named = problems_named(backend, request);
-  for (const std::string& name : named.problems)
+  return change_problems(backend, request.problems, "paused", [&](const std::string& name) {
     backend.store().set(name, &ProblemRecord::paused, true);
-  return named;
+  });
 }
 
 api::ProblemsChanged resume(Backend& backend, const api::SomeProblems& request) {
-  api::ProblemsChanged named = problems_named(backend, request);
-  for (const std::string& name : named.problems) backend.scheduler.resume(name);
-  return named;
+  return change_problems(backend, request.problems, "resumed",
+                         [&](const std::string& name) { backend.scheduler.resume(name); });
+}
+
+api::ProblemsChanged remove(Backend& backend, const api::RemoveRequest& request) {
+  if (request.problems.empty()) throw Error("the request names no problem");
+  return change_problems(backend, request.problems, request.undo ? "brought back" : "removed",
+                         [&](const std::string& name) {
+                           backend.store().set(name, &ProblemRecord::removed, !request.undo);
+                         });
 }
 
 void submit(Backend& backend, const api::Submission& request,
@@ -118,7 +162,8 @@ void suggest(Backend& backend, const api::Submission& request,
 }
 
 std::vector<api::PromptDetails> ask(Backend& backend, const api::SomeProblems& request) {
-  const ProblemNames names = problems_named(backend, request).problems;
+  ProblemNames names;
+  for (const auto& added : backend.added(request.problems)) names.push_back(added.record.name);
   backend.scheduler.models().process_replies();
   std::vector<api::PromptDetails> prompts;
   for (const auto& [sequence, open] : backend.store().prompts()) {

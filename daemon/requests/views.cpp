@@ -34,6 +34,14 @@ api::Conditions conditions_of(const Problem& problem, const Validation& validati
           validation.warnings};
 }
 
+Case case_view(const Problem& problem, std::size_t index) {
+  Case view = problem.cases.at(index);
+  for (const Dim& dim : problem.dims) {
+    if (!dim.is_dynamic()) view.dims.erase(dim.name);
+  }
+  return view;
+}
+
 api::Confirmed confirmed_view(const Problem& problem, const Confirmation& confirmation) {
   const Judgement& judgement = confirmation.judgement;
   api::Confirmed view{
@@ -46,19 +54,19 @@ api::Confirmed confirmed_view(const Problem& problem, const Confirmation& confir
       confirmation.checks};
   if (confirmation.cases.size() != problem.cases.size()) return view;
   for (std::size_t i = 0; i < problem.cases.size(); ++i) {
-    view.cases.push_back({timing_of(confirmation.cases[i]), problem.cases[i]});
-    for (const Dim& dim : problem.dims) {
-      if (!dim.is_dynamic()) view.cases[i].workload.dims.erase(dim.name);
-    }
+    view.cases.push_back({timing_of(confirmation.cases[i]), case_view(problem, i)});
   }
   return view;
 }
 
 api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
                           const Kernel& kernel) {
+  const auto standings = archive.standings(record);
   api::KernelRow row{.id = kernel.id,
                      .problem = kernel.problem,
-                     .champion = archive.standings(record)->champion() == kernel.id,
+                     .champion = standings->champion() == kernel.id,
+                     .pinned = standings->pinned() == kernel.id,
+                     .outdated = standings->outdated(kernel.id, record.validation),
                      .origin = kernel.origin,
                      .model = if_set(kernel.model),
                      .knobs = kernel.candidate.knobs,
@@ -70,38 +78,55 @@ api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
                      .created = kernel.created};
   if (const auto idea = row.idea_id ? archive.idea(kernel.idea) : std::nullopt)
     row.idea = idea->text;
-  if (const auto judgement = archive.standing(record.context, kernel.id)) {
+  auto judgement = archive.standing(record.context, kernel.id);
+  if (!judgement) judgement = standings->objection(kernel.id, source_id(kernel));
+  if (judgement) {
+    row.withdrawn = judgement->verdict != Verdict::ok && standings->has_served(kernel.id);
     row.verdict = judgement->verdict;
     row.reason = judgement->reason;
     row.duplicate_of = if_set(judgement->duplicate_of);
     if (judgement->measurement) row.time_ms = judgement->measurement->time_ms;
   }
-  const auto confirmation = archive.standings(record)->confirmation(kernel.id);
-  row.confirmed = confirmation && confirmation->judgement.verdict == Verdict::ok;
-  if (row.confirmed) row.time_ms = confirmation->time_ms.value;
+  if (const Evidence* confirmed = standings->confirmed(kernel.id)) {
+    row.verdict = Verdict::ok;  // the user may have had it confirmed before its screening
+    row.confirmed = true;
+    row.withdrawn = false;
+    row.time_ms = confirmed->confirmation->time_ms.value;
+  }
   return row;
 }
 
-std::optional<api::Champion> champion_of(Backend& backend, const AddedProblem& added) {
-  const Archive& archive = backend.archive();
+api::Champion champion_view(const Archive& archive, const AddedProblem& added, const Id& id,
+                            const std::vector<Id>& case_champions) {
   const ProblemRecord& record = added.record;
-  const Id id = archive.standings(record)->champion();
-  if (id.empty()) return std::nullopt;
-  api::Champion champion{
-      kernel_row(archive, record, archive.kernel(id).value()),
-      confirmed_view(*added.problem, archive.standings(record)->confirmation(id).value()),
-      conditions_of(*added.problem, record.validation),
-      archive.standings(record)->confirmed(id)->when};
+  const auto standings = archive.standings(record);
+  const Evidence& confirmed = *standings->confirmed(id);
+  api::Champion champion{kernel_row(archive, record, archive.kernel(id).value()),
+                         confirmed_view(*added.problem, *confirmed.confirmation),
+                         conditions_of(*added.problem, record.validation), confirmed.when};
+  champion.passed = standings->passed(id);
+  champion.withdrawals = standings->withdrawals();
 
   std::vector<api::CaseTiming>& cases = champion.confirmation.cases;
-  const std::vector<Id> best = backend.archive().standings(added.record)->case_champions();
-  for (std::size_t i = 0; i < std::min(cases.size(), best.size()); ++i) {
-    if (best[i].empty()) continue;
-    cases[i].champion = {
-        timing_of(archive.standings(record)->confirmation(best[i]).value().cases.at(i)), best[i]};
+  for (std::size_t i = 0; i < std::min(cases.size(), case_champions.size()); ++i) {
+    const Evidence* own = standings->confirmed(case_champions[i]);
+    if (own == nullptr) continue;
+    cases[i].champion = {timing_of(own->confirmation->cases.at(i)), own->kernel};
+    if (standings->outdated(own->kernel, record.validation)) champion.outdated = true;
   }
   std::tie(champion.advice, champion.why) = reporting::ship_advice(champion);
   return champion;
+}
+
+std::optional<api::Champion> champion_of(Backend& backend, const AddedProblem& added) {
+  const auto standings = backend.archive().standings(added.record);
+  if (standings->champion().empty()) return std::nullopt;
+  return champion_view(backend.archive(), added, standings->champion(),
+                       standings->case_champions());
+}
+
+Idea idea_view(const Archive& archive, const ProblemRecord& record, const Idea& idea) {
+  return in_context(idea, archive, record.context, record.validation.baseline_ms);
 }
 
 api::Funnel funnel_of(const Counters& counters) {
@@ -129,6 +154,7 @@ api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
   status.reference_ms = record.validation.reference_ms;
   status.seeds = record.seeds && backend.config.search.seeds;
   status.best = champion_of(backend, added);
+  status.withdrawals = backend.archive().standings(record)->withdrawals();
   status.gain_24h = day_gain(backend.archive(), record);
   status.kernels = counters.kernels;
   status.duplicates = counters.duplicates;
@@ -160,10 +186,6 @@ api::Summary summary_of(Backend& backend, const std::vector<AddedProblem>& probl
   }
   if (!backend.scheduler.failure().empty()) summary.trouble = {backend.scheduler.failure()};
   return summary;
-}
-
-api::Event event_view(const Event& event) {
-  return {std::string(name_of(event.kind)), event.problem, event.kernel, event.text, event.when};
 }
 
 }  // namespace kevo::requests

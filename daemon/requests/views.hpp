@@ -9,17 +9,23 @@ namespace kevo::requests {
 std::optional<std::string> if_set(const std::string& text);
 
 api::Conditions conditions_of(const Problem& problem, const Validation& validation);
+/// Without the fixed dims.
+Case case_view(const Problem& problem, std::size_t index);
 api::Confirmed confirmed_view(const Problem& problem, const Confirmation& confirmation);
 api::KernelRow kernel_row(const Archive& archive, const ProblemRecord& record,
                           const Kernel& kernel);
 
 /// Empty if no kernel is confirmed in the problem's present context.
 std::optional<api::Champion> champion_of(Backend& backend, const AddedProblem& added);
+/// A confirmed kernel as if it were the champion, with these kernels for the cases.
+api::Champion champion_view(const Archive& archive, const AddedProblem& added, const Id& id,
+                            const std::vector<Id>& case_champions);
+/// With the gain that it has in the problem's present context.
+Idea idea_view(const Archive& archive, const ProblemRecord& record, const Idea& idea);
 
 api::Funnel funnel_of(const Counters& counters);
 api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added);
 api::Summary summary_of(Backend& backend, const std::vector<AddedProblem>& problems);
-api::Event event_view(const Event& event);
 
 // lineage.cpp
 api::Lineage lineage_of(const Archive& archive, const ProblemRecord& record, const Id& kernel);

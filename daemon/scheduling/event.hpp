@@ -5,43 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "util/clock.hpp"
-#include "util/id.hpp"
-#include "util/names.hpp"
+#include "evo/types/event.hpp"
 
 namespace kevo {
 
 using ProblemNames = std::vector<std::string>;
-
-enum class EventKind {
-  validating,
-  ideas,
-  judged,
-  fastest,
-  confirming,
-  confirmed,
-  champion,
-  withdrawn,
-  trouble,
-  recovered,
-  yield,
-  hours,
-  restart
-};
-constexpr auto names_of(EventKind) {
-  return std::array{"assessing", "ideas",    "judged",    "fastest", "confirming",
-                    "confirmed", "champion", "withdrawn", "trouble", "recovered",
-                    "yield",     "hours",    "restart"};
-}
-
-/// Something worth a line in the log and in `kevo run`.
-struct Event {
-  EventKind kind = EventKind::trouble;
-  std::string problem;  ///< Empty if it concerns them all.
-  Id kernel;
-  std::string text;
-  Timestamp when = 0;  ///< Set as it is announced.
-};
 
 /// How the scheduler's parts report to it, on the loop's thread.
 struct Signals {

@@ -16,6 +16,8 @@ void EventLog::announce(Event event) {
   event.when = wall_time();
   if (recent_.size() == kept) recent_.pop_front();
   recent_.push_back(event);
+  // The archive has each verdict already, and a confirmation's outcome follows its start.
+  if (event.kind != EventKind::judged && event.kind != EventKind::confirming) archive_.log(event);
   listener_(event);
 }
 

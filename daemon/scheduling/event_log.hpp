@@ -1,4 +1,4 @@
-// What has happened: the latest events in memory, and the interruptions in the archive.
+// What has happened: events and interruptions in the archive, and the latest events in memory too.
 #pragma once
 
 #include <deque>

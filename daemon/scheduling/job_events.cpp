@@ -1,6 +1,6 @@
 #include "daemon/scheduling/job_events.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -11,6 +11,29 @@ namespace {
 
 std::string failure_text(const Judgement& judgement) {
   return fmt::format("{}: {}", name_of(judgement.verdict), headline(judgement.reason, 120));
+}
+
+/// Empty unless the evidence comes of a command.
+std::string action_text(const Evidence& evidence) {
+  switch (evidence.purpose) {
+    case Purpose::exported:
+      return "is exported to " + evidence.note;
+    case Purpose::reject:
+      return "is rejected" + (evidence.note.empty() ? "" : ": " + evidence.note);
+    case Purpose::unreject:
+      return "is no longer rejected";
+    case Purpose::pin:
+      return "is pinned";
+    case Purpose::unpin:
+      return "is no longer pinned";
+    case Purpose::race:
+      if (evidence.failed()) return "failed in a race, " + failure_text(*evidence.outcome());
+      return fmt::format("is {}x as fast as {} in a race",
+                         figure_text(evidence.confirmation->gain.value().value),
+                         short_id(evidence.rival));
+    default:
+      return "";
+  }
 }
 
 }  // namespace
@@ -36,6 +59,9 @@ std::vector<Event> evidence_events(const Kernel& kernel, const Evidence& evidenc
   const Id champion = after.champion();
   const bool is_new_champion = !champion.empty() && champion != before.champion();
 
+  if (const std::string action = action_text(evidence); !action.empty()) {
+    add(evidence.failed() ? EventKind::note : EventKind::user, kernel.id, action);
+  }
   if (evidence.purpose == Purpose::confirm && !(is_new_champion && champion == kernel.id)) {
     add(EventKind::confirmed, kernel.id,
         evidence.failed()              ? "failed confirmation, " + failure_text(*evidence.outcome())
@@ -46,11 +72,7 @@ std::vector<Event> evidence_events(const Kernel& kernel, const Evidence& evidenc
   const std::vector<Withdrawal> known = before.withdrawals();
   for (const Withdrawal& each : after.withdrawals()) {
     if (std::ranges::count(known, each.kernel, &Withdrawal::kernel) > 0) continue;
-    std::string text = "is withdrawn, " + failure_text(each.cause);
-    if (!each.folders.empty()) {
-      text += fmt::format(". It was exported to {}", fmt::join(each.folders, ", "));
-    }
-    add(EventKind::withdrawn, each.kernel, text);
+    events.push_back({EventKind::withdrawn, kernel.problem, each.kernel, withdrawal_text(each)});
   }
   if (is_new_champion) {
     const Confirmation figures = after.confirmation(champion).value();

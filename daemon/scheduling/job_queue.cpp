@@ -124,9 +124,11 @@ void JobQueue::audit(const std::string& problem) {
 }
 
 JobInputs JobQueue::confirmation_of(const Kernel& kernel) const {
-  const Id fastest = store_.standings(kernel.problem)->fastest();
+  const auto standings = store_.standings(kernel.problem);
+  // A kernel that loses its race is spared the sanitizers, which a pinned one must have.
+  const bool races = kernel.id != standings->fastest() && kernel.id != standings->pinned();
   return {store_.added(kernel.problem), kernel, Purpose::confirm,
-          fastest == kernel.id ? std::nullopt : store_.archive().kernel(fastest)};
+          races ? store_.archive().kernel(standings->fastest()) : std::nullopt};
 }
 
 void JobQueue::start_screening(const QueuedJob& job) {
@@ -197,9 +199,8 @@ void JobQueue::start(const JobInputs& job, std::function<void(const JobResult&)>
 }
 
 void JobQueue::run_now(const Kernel& kernel, const std::optional<Kernel>& rival, Done done) {
-  const JobInputs job = rival
-                            ? JobInputs{store_.added(kernel.problem), kernel, Purpose::race, rival}
-                            : confirmation_of(kernel);
+  const JobInputs job{store_.added(kernel.problem), kernel,
+                      rival ? Purpose::race : Purpose::confirm, rival};
   const auto conclude = [this, job, done = std::move(done)](Evidence evidence) {
     try {
       if (job.added.record.context != store_.added(job.kernel.problem).record.context) {

@@ -28,7 +28,8 @@ class JobQueue {
   /// confirmation.
   bool conclude(const std::string& problem);
 
-  /// For a user who waits: a confirmation, or with a `rival` a race. Goes ahead of all other jobs.
+  /// For a user who waits: a confirmation against the baseline alone, or with a `rival` a race.
+  /// Goes ahead of all other jobs.
   void run_now(const Kernel& kernel, const std::optional<Kernel>& rival, Done done);
   /// Archives evidence that is no screening, and announces what it changes.
   void record(const Kernel& kernel, const Evidence& evidence);

@@ -49,8 +49,6 @@ class Scheduler {
   EventLog& events() { return events_; }
   const std::map<RunId, Run>& runs() const { return runs_; }
   std::vector<WorkerStatus> workers() const { return evaluators_.workers(); }
-  /// Oldest first.
-  const std::deque<Event>& recent_events() const { return events_.recent(); }
 
   /// Takes up the prompts on disk, and what `next` changes; the caller then stores that in its
   /// config. Throws Error, having changed nothing, if either cannot be used.

@@ -59,6 +59,8 @@ class Standings {
   std::optional<Confirmation> confirmation(const Id& kernel) const;
   /// What overrules its screening: a later failure of its own or of its source, or the user.
   std::optional<Judgement> objection(const Id& kernel, const Id& source) const;
+  /// Whether the user has rejected it.
+  bool rejected(const Id& source) const { return rejections_.contains(source); }
   /// Whether it was confirmed by another version of the judge, or against other baselines.
   bool outdated(const Id& kernel, const Validation& validation) const;
   /// The champions that are outdated, and a pinned kernel that is not confirmed.

@@ -80,6 +80,12 @@ std::set<std::string> files_that_matter(const Problem& problem) {
 
 }  // namespace
 
+bool reads_outside_files(const Problem& problem) {
+  std::set<std::string> inside;
+  for (const auto& [name, content] : problem.files) inside.insert(name);
+  return !hash_further_inputs(problem, inside).empty();
+}
+
 Id problem_version(const Problem& problem) {
   const std::set<std::string> counted = files_that_matter(problem);
   std::string sources = hash_further_inputs(problem, counted);

@@ -10,4 +10,7 @@ namespace kevo {
 /// setting enters the hash only when it is not at its default.
 Id problem_version(const Problem& problem);
 
+/// Whether its version can change while its folder does not.
+bool reads_outside_files(const Problem& problem);
+
 }  // namespace kevo

@@ -1,5 +1,6 @@
 #include "evo/types/json.hpp"
 
+#include "evo/types/event.hpp"
 #include "util/json_codec.hpp"
 
 namespace kevo {
@@ -16,6 +17,7 @@ static void read_member(const Json& json, const char* name,
 }
 
 KEVO_JSON_FIELDS(Dim, name, min, max, multiple_of)
+KEVO_JSON_FIELDS(Event, kind, problem, kernel, text, when)
 KEVO_JSON_FIELDS(Range, low, high)
 KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, constant, file, sentinels)
 KEVO_JSON_FIELDS(Scalar, name, type, range)

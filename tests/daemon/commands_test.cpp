@@ -69,6 +69,15 @@ TEST_CASE_METHOD(Home, "a problem is validated again only when it changes, and t
   CHECK(json({"run", "twice", "--until-idle"}).at("problems").at(0).at("best").is_object());
 }
 
+TEST_CASE_METHOD(Home, "the real judge races two chosen kernels, and the slower can be pinned") {
+  const std::string plain =
+      json({"submit", problem, file("k.cpp", twice_kernel(right_body))}).at("id");
+  json({"run", problem, "--until-idle"});
+  const std::string reference = json({"list", "twice", "--origin", "reference"}).at(0).at("id");
+  CHECK(json({"race", reference, plain}).at("gain_low") > 2);
+  CHECK(json({"pin", reference}).at("best").at("id") == reference);
+}
+
 TEST_CASE_METHOD(Home, "a user's text reaches the terminal without escape sequences") {
   const std::string source = "// \x1b[2Jcleared\n" + twice_kernel(right_body);
   const std::string id =
