@@ -34,7 +34,7 @@ Files read_receipt(const fs::path& folder) {
   if (!fs::is_regular_file(fs::symlink_status(path))) refuse(path);
   const Json json = Json::parse(read_file(path), nullptr, false);
   Files receipt;
-  if (!json.is_object()) return receipt;
+  if (!json.is_object()) refuse(path);
   for (const auto& [name, hash] : json.items()) {
     const fs::path relative = fs::path(name).lexically_normal();
     const bool inside = !relative.empty() && relative.is_relative() && *relative.begin() != "..";
@@ -57,19 +57,32 @@ void refuse_foreign_files(const fs::path& folder, const Files& files) {
   }
 }
 
+/// A full disk then leaves no part of a file, which the next export would take for the user's.
+void write_whole(const fs::path& folder, const std::string& name, const std::string& content) {
+  const fs::path path = folder / name;
+  const std::string partial = fmt::format("{}.{}.partial", name, id_of({content}));
+  try {
+    write_files(folder, {{partial, content}});
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::remove(folder / partial, ignored);
+    throw;
+  }
+  fs::rename(folder / partial, path);
+}
+
 void write_with_receipt(const fs::path& folder, const Files& files) {
   for (const auto& [name, hash] : read_receipt(folder)) {
     if (!files.contains(name) && has_hash(folder / name, hash)) fs::remove(folder / name);
   }
   Json receipt;
-  Files changed;  // the rest keep their times, so that the user's build does not redo them
   for (const auto& [name, content] : files) {
     const Id hash = id_of({content});
     receipt[name] = hash;
-    if (!has_hash(folder / name, hash)) changed[name] = content;
+    // An unchanged file keeps its time, so that the user's build does not redo it.
+    if (!has_hash(folder / name, hash)) write_whole(folder, name, content);
   }
-  write_files(folder, changed);
-  write_file(folder / receipt_name, to_text(receipt, 2) + '\n');
+  write_whole(folder, receipt_name, to_text(receipt, 2) + '\n');
 }
 
 }  // namespace

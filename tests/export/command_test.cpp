@@ -12,6 +12,7 @@ using Catch::Contains;
 
 TEST_CASE_METHOD(Home, "export takes a format, a fallback and a check") {
   configure("[judge]\ncompile_seconds = 600\n");
+  const auto service = start_service();
   json({"run", problem, "--until-idle"});
   const fs::path out = scratch.path() / "out";
   const auto refusal = [&](const std::string& option, const std::string& value) {
@@ -38,6 +39,19 @@ TEST_CASE_METHOD(Home, "export takes a format, a fallback and a check") {
   CHECK_THAT(kevo({"export", "twice", "-o", out}).out, Contains("kevo::twice"));
   CHECK_FALSE(fs::exists(out / "twice.fallback.cpp"));
   CHECK(read_file(out / "pyproject.toml") == "edited");
+
+  // A limit on the size of files stands in for a full disk.
+  const fs::path cramped = scratch.path() / "cramped";
+  const Outcome cut_short =
+      Process({"KEVO_HOME=" + home.string(), "sh", "-c", R"(trap '' XFSZ; ulimit -f 4; exec "$@")",
+               "sh", programs / "kevo", "export", "twice", "-o", cramped})
+          .wait();
+  CHECK_THAT(cut_short.err, Contains("cannot write " + cramped.string()));
+  CHECK(kevo({"export", "twice", "-o", cramped}).status == 0);
+
+  const std::string no_receipt = file("other/.kevo-export.json", "mine");
+  CHECK_THAT(kevo({"export", "twice", "-o", scratch.path() / "other"}).err, Contains(no_receipt));
+  CHECK(read_file(no_receipt) == "mine");
 
   const std::string in_the_way = file("blocked/kevo", "mine");
   CHECK_THAT(kevo({"export", "twice", "-o", scratch.path() / "blocked"}).err, Contains(in_the_way));
