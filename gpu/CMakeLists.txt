@@ -12,7 +12,7 @@ kevo_library(kevo_sandbox FOLDERS sandbox LINKS kevo_worker_protocol PkgConfig::
 
 # It starts once for each sample, so it links no more than it needs. Its own limits on memory and
 # system calls would kill a sanitizer.
-add_executable(kevo-runner runner/main.cpp sandbox/confinement.cpp ../util/clock.cpp
+add_executable(kevo-runner runner/main.cpp runner/repeating.cpp sandbox/confinement.cpp ../util/clock.cpp
   ../util/descriptor.cpp ../util/process.cpp ../util/text.cpp)
 target_link_libraries(kevo-runner PRIVATE fmt::fmt PkgConfig::seccomp ${CMAKE_DL_LIBS})
 set_target_properties(kevo-runner PROPERTIES KEVO_UNSANITIZED ON)

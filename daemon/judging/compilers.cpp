@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "util/text.hpp"
+
 namespace kevo {
 namespace {
 
@@ -16,6 +18,17 @@ Binary binary_of(gpu::Compiled built, std::string_view what, const Problem& prob
   if (!built.rejection) return std::move(built.binary);
   throw Error(
       fmt::format("{} of {} does not compile:\n{}", what, problem.name, built.rejection->reason));
+}
+
+/// The line of a failed build's log which says that a header or a library is not installed; empty
+/// if the build failed for another cause.
+std::string missing_dependency(std::string_view log) {
+  for (const std::string_view line : split(log, '\n')) {
+    const bool no_header = contains(line, "fatal error: ") && !contains(line, "cc1") &&
+                           line.ends_with("No such file or directory");
+    if (no_header || contains(line, "cannot find -l")) return std::string(line);
+  }
+  return {};
 }
 
 }  // namespace
@@ -69,9 +82,9 @@ BuiltProblem Compilers::build(const Problem& problem, const Environment& where) 
   if (!baseline.valid()) return built;
   gpu::Compiled library = baseline.get();
   if (library.rejection && problem.baseline.optional && !problem.baseline_is_truth()) {
-    const std::string& reason = library.rejection->reason;
-    built.baseline_failure = reason.substr(0, reason.find('\n'));
-  } else {
+    built.baseline_failure = missing_dependency(library.rejection->reason);
+  }
+  if (built.baseline_failure.empty()) {
     built.compiled.baseline = binary_of(std::move(library), "baseline" + extension, problem);
   }
   return built;
@@ -97,14 +110,27 @@ OrderOrRejection<gpu::Confirm> Compilers::confirmation(const Problem& problem,
                                                        const Candidate& challenger,
                                                        const std::optional<Candidate>& champion,
                                                        const Environment& where, Id& code_hash) {
+  // A CPU's export depends on the compiled kernel. nvcc is slow, so it starts at once.
   std::vector<std::future<gpu::Compiled>> exporting;
-  exporting.push_back(start(problem, Product::export_probe, where, challenger));
   if (problem.target == Target::cuda) {
-    exporting.push_back(start(problem, Product::export_cubin, where, challenger));
+    for (const Product part :
+         {Product::export_probe, Product::export_cubin, Product::export_library}) {
+      exporting.push_back(start(problem, part, where, challenger));
+    }
   }
   const gpu::Compiled built = kernel(problem, challenger, where);
   if (built.rejection) return Confirmation{.judgement = *built.rejection};
   code_hash = built.code_hash;
+  if (problem.target == Target::cpu) {
+    exporting.push_back(std::async(std::launch::async, &Compilers::compile, this,
+                                   gpu::Compile{.problem = problem,
+                                                .product = Product::export_probe,
+                                                .candidate = challenger,
+                                                .architecture = where.architecture,
+                                                .machine_flags = where.machine_flags,
+                                                .reentrant = built.binary.resources.reentrant}));
+  }
+
   gpu::Confirm order{.compiled = this->problem(problem, where).compiled,
                      .challenger = built.binary};
   if (champion) {
@@ -119,15 +145,18 @@ OrderOrRejection<gpu::Confirm> Compilers::confirmation(const Problem& problem,
     exported.push_back(std::move(compiled.binary));
   }
   order.export_probe = exported.front();
-  if (problem.target == Target::cuda) order.export_cubin = exported.back();
+  if (problem.target == Target::cuda) {
+    order.export_cubin = exported[1];
+    order.export_library = exported[2];
+  }
   return order;
 }
 
 OrderOrRejection<gpu::CheckExport> Compilers::export_check(const Problem& problem,
                                                            const Files& folder,
                                                            const Environment& where) {
-  gpu::Compiled library =
-      compile({problem, Product::export_library, {}, where.architecture, folder});
+  gpu::Compiled library = compile(
+      {problem, Product::export_library, {}, where.architecture, folder, where.machine_flags});
   if (library.rejection) return export_rejected(*library.rejection);
   return gpu::CheckExport{this->problem(problem, where).compiled, std::move(library.binary)};
 }

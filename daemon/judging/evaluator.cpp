@@ -91,6 +91,7 @@ Environment Evaluator::environment() {
   const std::scoped_lock toolchain_lock(state_->toolchain_mutex);
   if (!state_->toolchain) state_->toolchain = compilers().describe(state_->target);
   device.compiler = state_->toolchain->compiler;
+  device.machine_flags = state_->toolchain->machine_flags;
   if (device.architecture.empty()) device.architecture = state_->toolchain->architecture;
   return place_->chosen.emplace(device);
 }

@@ -22,7 +22,8 @@ struct Environment {
   std::string architecture;  ///< "sm_90a"; on a CPU the compiler's name for it, such as "znver3".
   std::string driver;
   std::string compiler;
-  std::string features;  ///< A CPU's vector extensions, such as "avx2 fma".
+  std::string features;       ///< A CPU's vector extensions, such as "avx2 fma".
+  std::string machine_flags;  ///< What `-march=native` means on that CPU, separated by spaces.
   int multiprocessors = 0;
   std::int64_t memory_bytes = 0;
   std::int64_t l2_bytes = 0;

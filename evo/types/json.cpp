@@ -36,10 +36,11 @@ KEVO_JSON_FIELDS(Reply, prompt, model, text, ending, detail, input_tokens, outpu
                  created)
 KEVO_JSON_FIELDS(Ceilings, bytes, fp32_flops, fp64_flops, matrix_flops)
 KEVO_JSON_FIELDS(Environment, target, device, architecture, driver, compiler, features,
-                 multiprocessors, memory_bytes, l2_bytes, shared_bytes_per_block, ceilings,
-                 timer_overhead_ms)
+                 machine_flags, multiprocessors, memory_bytes, l2_bytes, shared_bytes_per_block,
+                 ceilings, timer_overhead_ms)
 KEVO_JSON_FIELDS(Resources, registers, spill_bytes, shared_bytes, workspace_bytes, launches,
-                 cluster_blocks, blocks, block_threads, occupancy, instructions)
+                 cluster_blocks, blocks, block_threads, occupancy, instructions, compiler_notes,
+                 reentrant)
 KEVO_JSON_FIELDS(Measurement, time_ms, case_times_ms, samples, spread, bytes, flops, floor_ms,
                  below_floor, resources, counters, digest)
 KEVO_JSON_FIELDS(Judgement, verdict, reason, feedback, family, errors, measurement, code_hash,

@@ -26,6 +26,8 @@ struct Resources {
   int block_threads = 0;
   double occupancy = 0;  ///< Resident threads over the most that a multiprocessor holds.
   InstructionMix instructions;
+  std::string compiler_notes;  ///< What the compiler said of the code's speed, a note to a line.
+  bool reentrant = false;  ///< CPU code that is known to have no variable shared between threads.
 };
 
 struct Measurement {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <span>
 
 #include "gpu/contract/units.hpp"
 #include "util/text.hpp"
@@ -86,6 +87,63 @@ std::string_view declared_name(std::string_view line) {
   return line.substr(line.find_last_of(" \t") + 1);
 }
 
+/// A directive that starts writable data other than a thread's own. What is left out here belongs
+/// to the loader, the unwinder or <iostream>.
+bool starts_shared_data(std::string_view directive, std::string_view line) {
+  for (const auto* harmless : {".data.rel.ro", ".init_array", ".fini_array",
+                               ".data.rel.local.DW.ref.", "_ZStL8__ioinit"}) {
+    if (contains(line, harmless)) return false;
+  }
+  if (directive == ".section" || directive == ".pushsection") {
+    const std::vector<std::string_view> parts = split(line, '"');
+    if (parts.size() < 3) return contains(line, ".bss") || contains(line, ".data");
+    return contains(parts[1], "w") && !contains(parts[1], "T");
+  }
+  constexpr std::array others{".data", ".bss", ".comm", ".lcomm", ".largecomm"};
+  return std::ranges::count(others, directive) != 0;
+}
+
+/// The registers and symbols of a PTX operand.
+std::vector<std::string_view> names_in(std::string_view operand) {
+  std::vector<std::string_view> names;
+  while (!operand.empty()) {
+    const std::size_t end = std::min(operand.find_first_of(" \t,+[]{}"), operand.size());
+    if (end > 0) names.push_back(operand.substr(0, end));
+    operand.remove_prefix(std::min(end + 1, operand.size()));
+  }
+  return names;
+}
+
+/// For each name that holds the address of a global variable, that variable.
+using Addresses = std::map<std::string_view, std::string_view>;
+
+std::string_view variable_behind(const Addresses& addresses,
+                                 std::span<const std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (const auto found = addresses.find(name); found != addresses.end()) return found->second;
+  }
+  return {};
+}
+
+/// Follows addresses through one statement. Returns the variable that it writes to, if any.
+std::string_view follow_addresses(std::string_view statement, Addresses& addresses) {
+  const std::string_view opcode = ptx_opcode(statement);
+  if (opcode.empty() || opcode.starts_with('.')) return {};
+  const std::string_view operands =
+      statement.substr(opcode.data() + opcode.size() - statement.data());
+  const std::string_view verb = opcode.substr(0, opcode.find('.'));
+  if (mentions("st atom red cp", verb) && !contains(opcode, "prefetch")) {
+    const std::size_t open = operands.find('[');  // the first address is the one that is written
+    if (open == std::string_view::npos) return {};
+    return variable_behind(addresses, names_in(operands.substr(open, operands.find(']') - open)));
+  }
+  const std::vector<std::string_view> names = names_in(operands);
+  if (names.empty() || !mentions("mov cvta add sub mad selp and or", verb)) return {};
+  const std::string_view variable = variable_behind(addresses, std::span(names).subspan(1));
+  if (!variable.empty()) addresses.emplace(names.front(), variable);
+  return {};
+}
+
 }  // namespace
 
 InstructionMix ptx_instruction_mix(std::string_view ptx) {
@@ -112,6 +170,22 @@ std::vector<std::string> ptx_imports(std::string_view ptx) {
   return names;
 }
 
+std::string ptx_written_global(std::string_view ptx) {
+  Addresses globals;
+  Addresses addresses;
+  for (const std::string_view line : split(ptx, '\n')) {
+    if (line.starts_with('.') && contains(line, ".global ") && !contains(line, ".param")) {
+      globals.emplace(declared_name(line), declared_name(line));
+    }
+    if (contains(line, ".entry ") || contains(line, ".func ")) addresses = globals;
+    for (const std::string_view statement : split(line, ';')) {
+      const std::string_view written = follow_addresses(statement, addresses);
+      if (!written.empty()) return std::string(written);
+    }
+  }
+  return {};
+}
+
 std::string ptx_essence(std::string_view ptx) {
   std::string essence;
   for (const std::string_view line : split(ptx, '\n')) {
@@ -125,10 +199,11 @@ std::string ptx_essence(std::string_view ptx) {
 }
 
 Resources cpu_resources(std::string_view assembly) {
-  Resources resources;
+  Resources resources{.reentrant = true};
   for (std::string_view line : split(assembly, '\n')) {
     line = trim(line);
     const std::string_view opcode = first_word(line);
+    if (opcode.starts_with('.') && starts_shared_data(opcode, line)) resources.reentrant = false;
     if (opcode == ".comm") resources.shared_bytes += number_after(line, ',');
     if (opcode == "subq" && line.ends_with("%rsp")) {
       resources.shared_bytes += number_after(line, '$');

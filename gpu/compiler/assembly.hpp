@@ -14,6 +14,9 @@ InstructionMix ptx_instruction_mix(std::string_view ptx);
 /// The functions that the PTX expects from the driver, such as malloc.
 std::vector<std::string> ptx_imports(std::string_view ptx);
 
+/// A `__device__` variable that the PTX visibly writes to, by its mangled name; empty if none.
+std::string ptx_written_global(std::string_view ptx);
+
 /// Without the variables that nothing uses: NVRTC emits even an unused knob as one.
 std::string ptx_essence(std::string_view ptx);
 

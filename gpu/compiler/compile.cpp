@@ -25,6 +25,10 @@ std::unique_ptr<Toolchain> toolchain_for(Target target) {
   return target == Target::cuda ? cuda_toolchain() : cpu_toolchain();
 }
 
+bool has_folder(const Compile& order) {
+  return !order.folder.empty();
+}
+
 std::string unit_text(const Compile& order) {
   const Problem& problem = order.problem;
   try {
@@ -38,7 +42,7 @@ std::string unit_text(const Compile& order) {
       case Product::inputs:
         return inputs_unit(problem);
       case Product::export_library:
-        return export_caller_unit(problem);
+        return has_folder(order) ? export_caller_unit(problem) : export_whole_unit(problem);
       case Product::export_cubin:
         return export_cubin_unit(problem);
       case Product::export_probe:
@@ -50,8 +54,12 @@ std::string unit_text(const Compile& order) {
   }
 }
 
-std::vector<std::string> baseline_arguments(const BaselineSettings& settings) {
-  std::vector<std::string> arguments = settings.sources;
+std::vector<std::string> baseline_arguments(const BaselineSettings& settings,
+                                            Toolchain& toolchain) {
+  std::vector<std::string> arguments;
+  for (const std::string& source : settings.sources) {
+    std::ranges::copy(toolchain.source_arguments(source), std::back_inserter(arguments));
+  }
   arguments.insert(arguments.end(), settings.flags.begin(), settings.flags.end());
   for (const std::string& folder : settings.includes) arguments.push_back("-I" + folder);
   for (const std::string& library : settings.libraries) arguments.push_back("-l" + library);
@@ -70,15 +78,18 @@ bool prepares(const Compile& order) {
 }
 
 /// Writes what the unit needs beside it, and returns the compiler's further arguments.
-std::vector<std::string> set_out_sources(const Compile& order, Job& job) {
+std::vector<std::string> write_sources(const Compile& order, Toolchain& toolchain, Job& job) {
   if (order.product == Product::baseline || order.product == Product::inputs) {
     job.trusted = true;
     write_files(job.folder, order.problem.files);
     if (order.product == Product::inputs) return {};
-    return baseline_arguments(order.problem.baseline);
+    return baseline_arguments(order.problem.baseline, toolchain);
   }
-  if (order.product != Product::export_library) {
-    write_files(job.folder, export_code(order.problem, order.candidate, order.architecture));
+  if (!has_folder(order)) {
+    ExportedKernels exported{.environment = {.architecture = order.architecture},
+                             .champion = order.candidate};
+    if (order.reentrant) exported.reentrant = {order.candidate};
+    write_files(job.folder, export_code(order.problem, exported));
     return {};
   }
   write_files(job.folder, order.folder);
@@ -92,7 +103,7 @@ std::vector<std::string> set_out_sources(const Compile& order, Job& job) {
 
 /// An export runs unconfined once its user has read it, so it must hold nothing that a reader
 /// misses.
-void require_legible(std::string_view source) {
+void require_printable(std::string_view source) {
   if (const auto line = first_unprintable_line(source)) {
     throw Fault(Verdict::forbidden,
                 fmt::format("line {} has a control character or a direction override, which can "
@@ -102,17 +113,20 @@ void require_legible(std::string_view source) {
 }
 
 Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
-  require_legible(order.candidate.source);
+  require_printable(order.candidate.source);
   const std::string unit = target_of(order) == Target::cuda ? "kevo-unit.cu" : "kevo-unit.cpp";
   write_file(job.folder / unit, unit_text(order));
-  if (order.product != Product::export_library) write_files(job.folder / "kevo", prelude_files());
+  if (!has_folder(order)) write_files(job.folder / "kevo", prelude_files());
   if (order.product == Product::kernel || order.product == Product::truth) {
+    job.may_write_globals = order.product == Product::truth ||
+                            flavour_of(order.problem, order.candidate) == Flavour::reference;
     return toolchain.build_kernel(job, unit, order.architecture);
   }
-  std::vector<std::string> command = toolchain.library_command(order.architecture);
+  std::vector<std::string> command =
+      toolchain.library_command(order.architecture, order.machine_flags);
   if (order.product == Product::export_cubin) std::ranges::replace(command, "-shared"s, "-cubin"s);
   command.insert(command.end(), {unit, "-o", "kevo-output"});
-  std::ranges::copy(set_out_sources(order, job), std::back_inserter(command));
+  std::ranges::copy(write_sources(order, toolchain, job), std::back_inserter(command));
   run_program(job, command);
   return {.binary = {.image = read_file(job.folder / "kevo-output")}};
 }

@@ -52,6 +52,7 @@ void enter(const Job& job, bool confined, int log) {
     clearenv();
     setenv("PATH", "/usr/bin:/bin", 1);
   }
+  setenv("LC_ALL", "C", 1);  // what a compiler says is read, so it must not be translated
   setenv("TMPDIR", job.folder.c_str(), 1);
   if (!confined) return;
   std::vector<std::filesystem::path> readable = system_libraries();

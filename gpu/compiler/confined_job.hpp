@@ -14,6 +14,7 @@ struct Job {
   std::vector<std::filesystem::path> toolchain;  ///< Readable, besides the system's compilers.
   WorkerLimits limits;
   bool trusted = false;  ///< The user's own code, which may read the user's headers and libraries.
+  bool may_write_globals = false;  ///< For the problem's reference, which the judge runs alone.
 };
 
 /// Runs `work` in a confined child with a bare environment, and returns what it printed. Throws

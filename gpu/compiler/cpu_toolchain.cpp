@@ -1,5 +1,6 @@
 #include "gpu/compiler/assembly.hpp"
 #include "gpu/compiler/toolchain.hpp"
+#include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "util/files.hpp"
 #include "util/text.hpp"
@@ -21,23 +22,50 @@ void write_basics(const Job& job, std::vector<std::string> compiler) {
   precompiled = read_file(file);
 }
 
+using TargetOptions = std::map<std::string, std::string>;
+
+/// The value of each `-m` option under `-march=ARCHITECTURE`.
+TargetOptions target_options(const Job& job, const std::string& architecture) {
+  TargetOptions options;
+  const std::string help =
+      run_program(job, {"g++", "-march=" + architecture, "-Q", "--help=target"});
+  for (std::string_view line : split(help, '\n')) {
+    line = trim(line);
+    const std::size_t gap = line.find_first_of(" \t");
+    if (!line.starts_with("-m") || gap == std::string_view::npos) continue;
+    options.emplace(line.substr(0, gap), trim(line.substr(gap)));
+  }
+  return options;
+}
+
+/// The name alone is not enough: g++ 12 calls a Zen 4 znver3, and then adds AVX-512.
+std::string flags_for(const TargetOptions& native, const TargetOptions& named) {
+  std::string flags = "-march=" + native.at("-march=");
+  for (const auto& [option, value] : native) {
+    const auto implied = named.find(option);
+    if (implied == named.end() || implied->second == value || option.starts_with("-mno-")) continue;
+    if (value == "[enabled]") flags += " " + option;
+    if (value == "[disabled]") flags += " -mno-" + option.substr(2);
+    if (option == "-mtune=") flags += " " + option + value;
+  }
+  return flags;
+}
+
 class CpuToolchain : public Toolchain {
  public:
   Environment describe(const Job& job) override {
     Environment environment{.target = Target::cpu};
     environment.compiler =
         "g++ " + std::string(trim(run_program(job, {"g++", "-dumpfullversion"})));
-    const std::string options = run_program(job, {"g++", "-march=native", "-Q", "--help=target"});
-    for (std::string_view line : split(options, '\n')) {
-      line = trim(line);
-      if (line.starts_with("-march=")) environment.architecture = trim(line.substr(7));
-    }
+    const TargetOptions native = target_options(job, "native");
+    environment.architecture = native.at("-march=");
+    environment.machine_flags = flags_for(native, target_options(job, environment.architecture));
     return environment;
   }
 
   Compiled build_kernel(const Job& job, const std::string& unit,
                         const std::string& architecture) override {
-    std::vector<std::string> command = library_command(architecture);
+    std::vector<std::string> command = library_command(architecture, {});
     write_basics(job, command);
     command.insert(command.end(), {"-include", basics, "-S", unit, "-o", "kernel.s"});
     run_program(job, command);
@@ -48,11 +76,18 @@ class CpuToolchain : public Toolchain {
     return {.binary = std::move(binary), .code_hash = hash};
   }
 
-  std::vector<std::string> library_command(const std::string& /*architecture*/) override {
+  std::vector<std::string> library_command(const std::string& /*architecture*/,
+                                           const std::string& machine_flags) override {
     std::vector<std::string> command = kernel_flags(Target::cpu);
+    append_words(command, machine_flags.empty() ? "-march=native" : machine_flags);
     command.insert(command.begin(), {"g++", "-shared", "-fPIC", "-fvisibility=hidden",
                                      "-Wl,-z,defs", "-fmax-errors=8"});
     return command;
+  }
+
+  std::vector<std::string> source_arguments(const std::string& file) override {
+    if (file.ends_with(".c")) return {"-xc", file, "-xnone"};  // g++ would take it for C++
+    return {file};
   }
 
   std::vector<std::filesystem::path> folders() override { return {}; }

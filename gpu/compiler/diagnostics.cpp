@@ -40,6 +40,8 @@ constexpr std::array advice{
     Advice{{"calling a __device__ function", "calling a __host__ function"},
            "A helper that a kernel calls must be __device__, and one that plan calls must be "
            "constexpr or __host__ __device__."},
+    Advice{{"undefined reference to"},
+           "A function that a .c file defines must be declared inside `extern \"C\" { }`."},
     Advice{{"declared implicitly", "math_functions.hpp)"},
            "CUDA already has that function: use it, or give yours another name."},
 };
@@ -60,16 +62,32 @@ std::string first_errors(std::string_view log) {
 
 std::string explain_compile_log(std::string_view log, std::string_view source) {
   std::string text = first_errors(log);
-  for (const auto& [signs, mend] : advice) {
+  for (const auto& [signs, fix] : advice) {
     const bool applies = std::ranges::any_of(signs, [&](std::string_view sign) {
       return !sign.empty() && log.find(sign) != std::string_view::npos;
     });
-    if (applies) text += std::string(mend) + '\n';
+    if (applies) text += std::string(fix) + '\n';
   }
   if (source.find("<<<") != std::string_view::npos) {
     text += "Launch with LAUNCH in plan, not with <<<>>>.\n";
   }
   return std::string(trim(text));
+}
+
+std::string performance_notes(std::string_view log) {
+  constexpr std::size_t max_notes = 3;
+  constexpr std::size_t max_note_length = 250;
+  std::vector<std::string_view> codes;  // such as "(C7510)": ptxas repeats a note for each place
+  std::string notes;
+  for (const std::string_view line : split(log, '\n')) {
+    if (!line.starts_with("ptxas") || codes.size() == max_notes) continue;
+    const std::string_view note = trim(line.substr(line.find(':') + 1));
+    const std::string_view code = note.substr(0, note.find(' '));
+    if (std::ranges::count(codes, code) != 0) continue;
+    codes.push_back(code);
+    notes += shortened(note, max_note_length) + '\n';
+  }
+  return std::string(trim(notes));
 }
 
 }  // namespace kevo::gpu

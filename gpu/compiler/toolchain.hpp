@@ -17,8 +17,13 @@ class Toolchain {
   virtual Compiled build_kernel(const Job& job, const std::string& unit,
                                 const std::string& architecture) = 0;
 
-  /// The start of a command that builds a shared library of ordinary source.
-  virtual std::vector<std::string> library_command(const std::string& architecture) = 0;
+  /// The start of a command that builds a shared library of ordinary source. Without
+  /// `machine_flags`, a CPU's library is built for this machine.
+  virtual std::vector<std::string> library_command(const std::string& architecture,
+                                                   const std::string& machine_flags) = 0;
+
+  /// What adds a C or C++ file to that command.
+  virtual std::vector<std::string> source_arguments(const std::string& file) { return {file}; }
 
   /// What the compilers read, besides the system's folders.
   virtual std::vector<std::filesystem::path> folders() = 0;

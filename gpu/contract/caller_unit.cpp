@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "gpu/contract/export_code.hpp"
+#include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/contract/units.hpp"
 
@@ -47,8 +48,8 @@ const char* kevo_failure(int status) {{
 }}
 KEVO_ENTRY const char* kevo_entry(const void* args, cudaStream_t stream) {{
   KEVO_ARGS;
-  static void* workspace = nullptr;
-  static size_t held = 0;
+  thread_local void* workspace = nullptr;
+  thread_local size_t held = 0;
   if (const size_t needed = kevo_{name}_workspace_bytes({values}); needed > held) {{
     cudaFree(workspace);
     if (cudaMalloc(&workspace, held = needed) != cudaSuccess) return kevo_failure(KEVO_FAILED);

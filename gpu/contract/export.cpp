@@ -14,23 +14,31 @@
 namespace kevo {
 namespace {
 
-Lineup lineup_of(const Champion& champion, const ExportExtras& extras) {
-  Lineup lineup{.environment = champion.environment, .champion = champion.kernel.candidate};
-  for (const std::optional<Champion>& leader : extras.case_champions) {
-    lineup.case_champions.push_back(leader ? std::optional(leader->kernel.candidate)
-                                           : std::nullopt);
+ExportedKernels kernels_of_export(const Champion& champion, const ExportExtras& extras) {
+  ExportedKernels exported{.environment = champion.environment,
+                           .champion = champion.kernel.candidate};
+  const auto note_reentrant = [&](const Champion& each) {
+    const auto& measurement = each.confirmation.judgement.measurement;
+    if (measurement && measurement->resources.reentrant)
+      exported.reentrant.push_back(each.kernel.candidate);
+  };
+  note_reentrant(champion);
+  for (const std::optional<Champion>& own : extras.case_champions) {
+    exported.case_champions.push_back(own ? std::optional(own->kernel.candidate) : std::nullopt);
+    if (own) note_reentrant(*own);
   }
-  if (extras.fallback) lineup.fallback = extras.fallback->candidate;
-  return lineup;
+  if (extras.fallback) exported.fallback = extras.fallback->candidate;
+  return exported;
 }
 
 /// For each case, the kernel to which the dispatcher sends it.
-std::vector<const Champion*> serving(const Problem& problem, const Champion& champion,
-                                     const ExportExtras& extras) {
-  const Lineup lineup = lineup_of(champion, extras);
+std::vector<const Champion*> kernel_for_each_case(const Problem& problem, const Champion& champion,
+                                                  const ExportExtras& extras) {
+  const ExportedKernels exported = kernels_of_export(champion, extras);
   std::vector<const Champion*> kernels(problem.cases.size(), &champion);
   for (std::size_t c = 0; c < kernels.size(); ++c) {
-    if (role_of_case(problem, lineup, c) != "champion") kernels[c] = &*extras.case_champions[c];
+    if (kernel_name_for_case(problem, exported, c) != "champion")
+      kernels[c] = &*extras.case_champions[c];
   }
   return kernels;
 }
@@ -56,7 +64,7 @@ Json identity(const Kernel& kernel) {
           {"model", kernel.model}};
 }
 
-Json story(const Champion& champion) {
+Json provenance(const Champion& champion) {
   Json json = identity(champion.kernel);
   json["ideas"] = Json::array();
   for (const Idea& idea : champion.ideas) {
@@ -68,10 +76,11 @@ Json story(const Champion& champion) {
 }
 
 Json cases_of(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
-  const std::vector<const Champion*> kernels = serving(problem, champion, extras);
+  const std::vector<const Champion*> kernels = kernel_for_each_case(problem, champion, extras);
   Json cases = Json::array();
   for (std::size_t c = 0; c < kernels.size(); ++c) {
-    Json json = kernels[c] == &champion ? Json{{"kernel", champion.kernel.id}} : story(*kernels[c]);
+    Json json =
+        kernels[c] == &champion ? Json{{"kernel", champion.kernel.id}} : provenance(*kernels[c]);
     json.update(problem.cases[c]);
     if (const auto& figures = kernels[c]->confirmation.cases; c < figures.size()) {
       json.update({{"time_ms", figures[c].time_ms}, {"speedup", figures[c].speedup}});
@@ -83,7 +92,7 @@ Json cases_of(const Problem& problem, const Champion& champion, const ExportExtr
 
 std::string notice(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
   bool by_model = !champion.kernel.model.empty();
-  for (const Champion* each : serving(problem, champion, extras)) {
+  for (const Champion* each : kernel_for_each_case(problem, champion, extras)) {
     by_model = by_model || !each->kernel.model.empty();
   }
   if (extras.fallback && !extras.fallback->model.empty()) by_model = true;
@@ -105,10 +114,11 @@ std::string truth_of(const Problem& problem) {
                      problem.truth == TruthKind::fp64 ? "in fp64" : "at the declared types");
 }
 
-Json fallback_of(const Problem& problem, const Lineup& lineup, const ExportExtras& extras) {
+Json fallback_of(const Problem& problem, const ExportedKernels& exported,
+                 const ExportExtras& extras) {
   if (!extras.fallback) return nullptr;
   Json json = identity(*extras.fallback);
-  json["notice"] = falls_back_on_reference(problem, lineup)
+  json["notice"] = falls_back_on_reference(problem, exported)
                        ? "The plain reference takes the calls whose architecture, dims, scalars or "
                          "alignment were never judged. It is slow, and was not judged there either."
                        : "This kernel takes the calls on other architectures. It was confirmed "
@@ -119,7 +129,7 @@ Json fallback_of(const Problem& problem, const Lineup& lineup, const ExportExtra
 std::string manifest(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
   const Confirmation& confirmation = champion.confirmation;
   const Environment& environment = champion.environment;
-  Json json = story(champion);
+  Json json = provenance(champion);
   json.update({{"problem", problem.name},
                {"problem_version", problem.version},
                {"precision", problem.precision},
@@ -136,28 +146,28 @@ std::string manifest(const Problem& problem, const Champion& champion, const Exp
                {"speedup", confirmation.speedup},
                {"slower_than_baseline", confirmation.speedup.value < 1},
                {"cases", cases_of(problem, champion, extras)},
-               {"fallback", fallback_of(problem, lineup_of(champion, extras), extras)}});
+               {"fallback", fallback_of(problem, kernels_of_export(champion, extras), extras)}});
   return to_text(json, 2) + "\n";
 }
 
 }  // namespace
 
 Files export_files(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
-  const Lineup lineup = lineup_of(champion, extras);
-  Files files = export_code(problem, lineup);
+  const ExportedKernels exported = kernels_of_export(champion, extras);
+  Files files = export_code(problem, exported);
   if (extras.torch) {
-    files.merge(torch_package_files(problem, lineup));
+    files.merge(torch_package_files(problem, exported));
     if (is_imported_module(problem))
       files.emplace("model_new.py", model_new_source(problem, files));
   }
-  files["CMakeLists.txt"] = cmake_lists(problem, export_sources(problem, lineup));
+  files["CMakeLists.txt"] = cmake_lists(problem, export_sources(problem, exported));
   files["manifest.json"] = manifest(problem, champion, extras);
   return files;
 }
 
 double expected_export_ms(const Problem& problem, const Champion& champion,
                           const ExportExtras& extras) {
-  const std::vector<const Champion*> kernels = serving(problem, champion, extras);
+  const std::vector<const Champion*> kernels = kernel_for_each_case(problem, champion, extras);
   const std::vector<CaseFigures>& own = champion.confirmation.cases;
   double saved = 0;
   double weights = 0;

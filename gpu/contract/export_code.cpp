@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include "gpu/contract/export/interface.hpp"
+#include "gpu/contract/export/regions.hpp"
 #include "gpu/contract/export/templates.hpp"
+#include "gpu/contract/includes.hpp"
 #include "gpu/contract/overloads.hpp"
 #include "gpu/contract/source_parts.hpp"
+#include "gpu/contract/units.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -27,13 +30,14 @@ std::string without_c_linkage(std::string source) {
   return source;
 }
 
-std::string source_name(const Problem& problem, const std::string& role) {
-  return export_name(problem) + (role == "champion" ? "" : "." + role) + problem.source_extension();
+std::string source_name(const Problem& problem, const std::string& part) {
+  return export_name(problem) + (part == "champion" ? "" : "." + part) + problem.source_extension();
 }
 
 /// Its source, and the prelude headers that this includes.
-Files kernel_files(const Problem& problem, const Role& role) {
-  const Candidate& candidate = role.candidate;
+Files kernel_files(const Problem& problem, const ExportedKernels& exported,
+                   const ExportedKernel& kernel) {
+  const Candidate& candidate = kernel.candidate;
   const std::string preamble = declarations(problem, candidate, flavour_of(problem, candidate));
   const std::string code = preamble + candidate.source;
 
@@ -42,36 +46,43 @@ Files kernel_files(const Problem& problem, const Role& role) {
   std::vector<std::string> headers = prelude_headers(problem.target, code);
   if (problem.target == Target::cuda) {
     headers.insert(headers.end(), {"plan_record.h", "tensor_maps.h", "launcher.h"});
+  } else {
+    files["kevo/processor_check.h"] = prelude_files().at("processor_check.h");
   }
   values["prelude"] = "";
   for (const std::string& header : headers) {
     files["kevo/" + header] = prelude_files().at(header);
     values["prelude"] += fmt::format("#include \"kevo/{}\"\n", header);
   }
-  values["role"] = role.name;
-  values["purpose"] = role.purpose;
+  values["kernel_name"] = kernel.name;
+  values["purpose"] = kernel.purpose;
   values["namespace"] = fmt::format("kevo_{}_detail{}", export_name(problem),
-                                    role.name == "champion" ? "" : "_" + role.name);
+                                    kernel.name == "champion" ? "" : "_" + kernel.name);
+  values["locks"] = template_flag(needs_lock(problem, exported, candidate));
   values["prepares"] = template_flag(has_prepare(problem, candidate.source));
-  values["includes"] = implied_includes(problem.target, code) + hoisted_includes(candidate.source);
+  values["includes"] = leading_includes(problem.target, preamble, candidate.source,
+                                        kernel_constants(problem, candidate));
   values["declarations"] = overloaded_built_ins(problem.target, candidate.source) + preamble;
   values["source"] = without_c_linkage(guard_launches(candidate.source));
-  files[source_name(problem, role.name)] = fill_export_template("kernel.in", values);
+  files[source_name(problem, kernel.name)] = fill_export_template("kernel.in", values);
   return files;
 }
 
 /// The dispatcher and the fallback must also run where the champion cannot.
-std::vector<std::string> flags_of(const Problem& problem, const Lineup& lineup,
-                                  const std::string& role) {
+std::vector<std::string> flags_of(const Problem& problem, const ExportedKernels& exported,
+                                  const std::string& part) {
   std::vector<std::string> flags = kernel_flags(problem.target);
   if (problem.target == Target::cpu) {
-    if (role == "dispatch" || role == "fallback") std::erase(flags, "-march=native");
+    if (part == "dispatch" || part == "fallback") return flags;
+    const Environment& judged = exported.environment;
+    if (judged.machine_flags.empty()) flags.push_back("-march=" + judged.architecture);
+    append_words(flags, judged.machine_flags);
     return flags;
   }
-  flags.push_back(gencode_flag(lineup.environment.architecture));
-  if (role == "fallback") {
+  flags.push_back(gencode_flag(exported.environment.architecture));
+  if (part == "fallback") {
     flags.push_back(fmt::format("-gencode=arch=compute_{0},code=compute_{0}",
-                                fallback_capability(problem, lineup)));
+                                fallback_capability(problem, exported)));
   }
   return flags;
 }
@@ -82,28 +93,31 @@ std::string export_name(const Problem& problem) {
   return replace_all(problem.name, "-", "_");
 }
 
-Files export_code(const Problem& problem, const Lineup& lineup) {
+Files export_code(const Problem& problem, const ExportedKernels& exported) {
   Files values = interface_values(problem);
-  values.merge(dispatch_values(problem, lineup));
-  Files files{{export_name(problem) + ".h", fill_export_template("header.in", values)},
+  values.merge(dispatch_values(problem, exported));
+  values.merge(region_values(problem));
+  Files files{{"kevo/overlap.h", prelude_files().at("overlap.h")},
+              {export_name(problem) + ".h", fill_export_template("header.in", values)},
               {source_name(problem, "dispatch"), fill_export_template("dispatch.in", values)},
               {"kevo/call.h", fill_export_template("call.in", values)}};
-  for (const Role& role : roles_of(problem, lineup)) files.merge(kernel_files(problem, role));
+  for (const ExportedKernel& kernel : list_kernels(problem, exported))
+    files.merge(kernel_files(problem, exported, kernel));
   return files;
 }
 
-Files export_code(const Problem& problem, const Candidate& candidate,
-                  const std::string& architecture) {
-  return export_code(problem,
-                     {.environment = {.architecture = architecture}, .champion = candidate});
-}
-
-SourceFlags export_sources(const Problem& problem, const Lineup& lineup) {
-  SourceFlags sources{{source_name(problem, "dispatch"), flags_of(problem, lineup, "dispatch")}};
-  for (const Role& role : roles_of(problem, lineup)) {
-    sources[source_name(problem, role.name)] = flags_of(problem, lineup, role.name);
+SourceFlags export_sources(const Problem& problem, const ExportedKernels& exported) {
+  SourceFlags sources{{source_name(problem, "dispatch"), flags_of(problem, exported, "dispatch")}};
+  for (const ExportedKernel& kernel : list_kernels(problem, exported)) {
+    sources[source_name(problem, kernel.name)] = flags_of(problem, exported, kernel.name);
   }
   return sources;
+}
+
+std::string export_whole_unit(const Problem& problem) {
+  // The kernel is last, since its macros could reach what follows it.
+  return fmt::format("#include \"{}\"\n{}#include \"{}\"\n", source_name(problem, "dispatch"),
+                     export_caller_unit(problem), source_name(problem, "champion"));
 }
 
 std::string export_cubin_unit(const Problem& problem) {

@@ -10,30 +10,6 @@
 namespace kevo {
 namespace {
 
-struct ImpliedHeader {
-  std::string_view header;
-  std::vector<std::string_view> signs;
-};
-
-std::vector<ImpliedHeader> implied_headers(Target target) {
-  std::vector<ImpliedHeader> headers{
-      {"algorithm", {"std::min", "std::max", "std::clamp", "std::fill", "std::copy"}},
-      {"bit", {"std::bit_cast"}},
-      {"limits", {"std::numeric_limits"}},
-      {"type_traits",
-       {"std::is_", "std::conditional", "std::enable_if", "std::integral_constant"}}};
-  if (target == Target::cuda) {
-    headers.push_back({"cuda_fp16.h", {"__half", "half2", "2half", " half*", "(half*"}});
-    headers.push_back({"cuda_bf16.h", {"bfloat16"}});
-    headers.push_back({"cuda_fp8.h", {"__nv_fp8"}});
-    headers.push_back({"math_constants.h", {"CUDART_"}});
-  } else {
-    headers.push_back({"vector", {"std::vector"}});
-    headers.push_back({"immintrin.h", {"_mm_", "_mm256_", "_mm512_"}});
-  }
-  return headers;
-}
-
 /// `#if` would read a constexpr as 0, without a word.
 bool preprocessor_tests(std::string_view source, std::string_view name) {
   return std::ranges::any_of(split(source, '\n'), [&](std::string_view line) {
@@ -79,10 +55,14 @@ bool has_prepare(const Problem& problem, std::string_view source) {
 
 std::vector<std::string> kernel_flags(Target target) {
   if (target == Target::cuda) return {"-std=c++20", "-O3", "--expt-relaxed-constexpr", "-w"};
-  return {"-std=gnu++20",       "-O3",
-          "-march=native",      "-fopenmp-simd",
-          "-ffp-contract=fast", "-fno-math-errno",
+  return {"-std=gnu++20",       "-O3", "-fopenmp-simd", "-ffp-contract=fast", "-fno-math-errno",
           "-fno-trapping-math", "-w"};
+}
+
+void append_words(std::vector<std::string>& command, std::string_view flags) {
+  for (const std::string_view flag : split(flags, ' ')) {
+    if (!flag.empty()) command.emplace_back(flag);
+  }
 }
 
 std::string gencode_flag(const std::string& architecture) {
@@ -95,32 +75,6 @@ Flavour flavour_of(const Problem& problem, const Candidate& candidate) {
                                                                             : Flavour::kernel;
 }
 
-std::string implied_includes(Target target, std::string_view code) {
-  std::string lines;
-  for (const auto* header : {"cfloat", "climits", "cmath", "cstddef", "cstdint", "cstring"}) {
-    lines += fmt::format("#include <{}>\n", header);
-  }
-  for (const auto& [header, signs] : implied_headers(target)) {
-    if (std::ranges::any_of(signs, [&](std::string_view sign) { return contains(code, sign); })) {
-      lines += fmt::format("#include <{}>\n", header);
-    }
-  }
-  return lines;
-}
-
-std::string hoisted_includes(std::string_view source) {
-  std::string lines;
-  for (std::string_view line : split(source, '\n')) {
-    line = trim(line);
-    if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("include")) continue;
-    const std::size_t open = line.find_first_of("<\"");
-    if (open == std::string_view::npos) continue;
-    lines += fmt::format("#if __has_include({0})\n#include {0}\n#endif\n",
-                         line.substr(open, line.find_first_of(">\"", open + 1) - open + 1));
-  }
-  return lines;
-}
-
 std::vector<std::string> prelude_headers(Target target, std::string_view code) {
   std::vector<std::string> headers;
   if (target == Target::cuda) headers.emplace_back("plan.h");
@@ -129,17 +83,23 @@ std::vector<std::string> prelude_headers(Target target, std::string_view code) {
   return headers;
 }
 
-std::string declarations(const Problem& problem, const Candidate& candidate, Flavour flavour) {
-  std::string text = signature(problem, flavour);
+DimValues kernel_constants(const Problem& problem, const Candidate& candidate) {
   DimValues constants = choose_knobs(parse_knobs(candidate.source), candidate.knobs);
-  for (const auto& [name, value] : constants) text += constant_declaration(name, value);
   for (const Dim& dim : problem.dims) {
     if (constants.contains(dim.name)) {
       throw Error(fmt::format("knob {} has the name of a dim; rename the knob", dim.name));
     }
     if (!dim.is_dynamic()) constants[dim.name] = dim.min;
   }
-  for (const auto& [name, value] : constants) {
+  return constants;
+}
+
+std::string declarations(const Problem& problem, const Candidate& candidate, Flavour flavour) {
+  std::string text = signature(problem, flavour);
+  for (const auto& [name, value] : choose_knobs(parse_knobs(candidate.source), candidate.knobs)) {
+    text += constant_declaration(name, value);
+  }
+  for (const auto& [name, value] : kernel_constants(problem, candidate)) {
     if (preprocessor_tests(candidate.source, name)) {
       text += fmt::format("#define {} {}\n", name, value);
     }

@@ -28,22 +28,20 @@ bool has_prepare(const Problem& problem, std::string_view source);
 /// What nvcc or g++ is given for a kernel, besides the architecture.
 std::vector<std::string> kernel_flags(Target target);
 
+/// Appends flags that are separated by spaces.
+void append_words(std::vector<std::string>& command, std::string_view flags);
+
 /// "-gencode=arch=compute_90a,code=sm_90a"
 std::string gencode_flag(const std::string& architecture);
 
 /// `reference` for the problem's own reference, which is also generation 0.
 Flavour flavour_of(const Problem& problem, const Candidate& candidate);
 
-/// `#include` lines for what `code` uses without including it. Each costs compile time, so they are
-/// not all given to every kernel.
-std::string implied_includes(Target target, std::string_view code);
-
-/// The source's own includes, to stand before the dims' and knobs' macros, and outside an export's
-/// namespace. Their guards then make the originals do nothing.
-std::string hoisted_includes(std::string_view source);
-
 /// The prelude's headers that `code` needs, which include nothing themselves.
 std::vector<std::string> prelude_headers(Target target, std::string_view code);
+
+/// The fixed dims and the knobs, by name. Throws Error on a malformed knob.
+DimValues kernel_constants(const Problem& problem, const Candidate& candidate);
 
 /// The fixed dims, `Args` and the knobs' values. Throws Error on a malformed knob.
 std::string declarations(const Problem& problem, const Candidate& candidate, Flavour flavour);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
 
 namespace kevo {
@@ -70,13 +71,15 @@ std::string kernel_ending(Target target, bool prepares) {
 
 std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flavour flavour) {
   const bool cuda = problem.target == Target::cuda;
-  const std::string code =
-      fmt::format("{}#line 1 \"{}{}\"\n{}\n", declarations(problem, candidate, flavour),
-                  flavour == Flavour::kernel ? "kernel" : "reference", problem.source_extension(),
-                  guard_launches(candidate.source));
-  return (cuda ? include_lines({"nvrtc_basics.h"}) : "") + implied_includes(problem.target, code) +
-         hoisted_includes(candidate.source) + include_lines(prelude_headers(problem.target, code)) +
-         code + kernel_ending(problem.target, has_prepare(problem, candidate.source));
+  const std::string preamble = declarations(problem, candidate, flavour);
+  const std::string code = fmt::format(
+      "{}#line 1 \"{}{}\"\n{}\n", preamble, flavour == Flavour::kernel ? "kernel" : "reference",
+      problem.source_extension(), guard_launches(candidate.source));
+  return (cuda ? include_lines({"nvrtc_basics.h"}) : "") +
+         leading_includes(problem.target, preamble, candidate.source,
+                          kernel_constants(problem, candidate)) +
+         include_lines(prelude_headers(problem.target, code)) + code +
+         kernel_ending(problem.target, has_prepare(problem, candidate.source));
 }
 
 Files nvrtc_headers() {
@@ -118,7 +121,7 @@ Files nvrtc_headers() {
 std::string inputs_unit(const Problem& problem) {
   const std::string& source = problem.files.at("inputs.cpp");
   const std::string code = signature(generator_view(problem));
-  return implied_includes(Target::cpu, code + source) + hoisted_includes(source) +
+  return leading_includes(Target::cpu, code, source) +
          include_lines(prelude_headers(Target::cpu, code + source)) + code +
          "#include \"inputs.cpp\"\n" + std::string(inputs_ending);
 }

@@ -41,7 +41,8 @@ std::string baseline_unit(const Problem& problem);
 std::string inputs_unit(const Problem& problem);
 
 /// Calls an export through its public header. It exports what a CPU kernel does; for CUDA, the
-/// entries have the form of a baseline's, and the size is an entry that returns it.
+/// entries have the form of a baseline's, the size is an entry that returns it, and each thread has
+/// a workspace of its own.
 std::string export_caller_unit(const Problem& problem);
 
 }  // namespace kevo

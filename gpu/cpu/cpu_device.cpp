@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/cpu/cpu_program.hpp"
+#include "gpu/cpu/export_threads.hpp"
 #include "gpu/cpu/host_buffer.hpp"
 #include "gpu/cpu/processor.hpp"
 #include "gpu/judge/prepared_program.hpp"
@@ -101,6 +102,11 @@ class CpuDevice : public Device {
 
   std::unique_ptr<Program> load_export(const Binary& library, const WorkerLimits& limits) override {
     return load(library, limits);
+  }
+
+  ExportThreads start_export_threads(const Binary& library, const RepeatLimits& repeats,
+                                     const WorkerLimits& limits) override {
+    return start_cpu_export_threads(*this, library, repeats, limits);
   }
 
   void check_exported_plan(Program&, const Binary&, const WorkerLimits&) override {}  // has no plan

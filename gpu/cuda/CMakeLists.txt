@@ -15,6 +15,6 @@ add_executable(kevo-worker-cuda main.cpp)
 target_link_libraries(kevo-worker-cuda PRIVATE kevo_cuda CUDA::cuda_driver)
 add_dependencies(kevo_workers kevo-worker-cuda)
 
-add_executable(kevo-export-host export_host/main.cpp)
+add_executable(kevo-export-host export_host/main.cpp export_host/two_streams.cpp)
 target_link_libraries(kevo-export-host PRIVATE kevo_cuda CUDA::cuda_driver)
 add_dependencies(kevo_workers kevo-export-host)

@@ -121,6 +121,11 @@ class CudaDevice : public Device {
     return start_sandboxed_export(*this, library, limits);
   }
 
+  ExportThreads start_export_threads(const Binary& library, const RepeatLimits& /*repeats*/,
+                                     const WorkerLimits& limits) override {
+    return start_cuda_export_threads(*this, library, limits);
+  }
+
   void check_exported_plan(Program& judged, const Binary& probe,
                            const WorkerLimits& limits) override {
     std::vector<Program*> steps{&judged};

@@ -1,5 +1,5 @@
 // What the CUDA worker and its kevo-export-host say to each other, as plain bytes: they are built
-// together. An order is followed by its calls, each in a message with its buffers' descriptors.
+// together. A request is followed by its calls, each in a message with its buffers' descriptors.
 #pragma once
 
 #include <cstring>
@@ -12,10 +12,10 @@ namespace kevo::gpu {
 /// Its standard input is the socket.
 inline constexpr int export_library_descriptor = 3;
 
-struct ExportOrder {
-  enum class Kind { run, prepare, tell_prepared_bytes };
+struct ExportRequest {
+  enum class Kind { start, run, run_on_two_streams, prepare, tell_prepared_bytes, tell_heap_bytes };
 
-  Kind kind = Kind::run;
+  Kind kind = Kind::run;  ///< The first is `start`, which opens the GPU.
   std::size_t calls = 0;
 };
 

@@ -141,7 +141,9 @@ void Launches::enqueue_launch(int step) {
 }
 
 void Launches::describe(Resources& resources) const {
-  resources = {.workspace_bytes = plan_->workspace_bytes, .instructions = resources.instructions};
+  resources = {.workspace_bytes = plan_->workspace_bytes,
+               .instructions = resources.instructions,
+               .compiler_notes = resources.compiler_notes};
   const auto raise = [](auto& most, long long value) {
     most = std::max(most, static_cast<std::remove_reference_t<decltype(most)>>(value));
   };

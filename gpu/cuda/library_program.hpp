@@ -11,6 +11,8 @@ void* library_symbol(const std::string& image, const std::string& name);
 /// export in its sandbox.
 class LibraryProgram : public Program {
  public:
+  using Entry = const char* (*)(const void* args, CUstream stream);
+
   /// `entry` has the form of `cuda_baseline_symbol`.
   LibraryProgram(Gpu& gpu, void* entry) : gpu_(gpu), entry_(reinterpret_cast<Entry>(entry)) {}
 
@@ -19,8 +21,6 @@ class LibraryProgram : public Program {
   double run_batch(std::span<const Call> calls) override;
 
  private:
-  using Entry = const char* (*)(const void* args, CUstream stream);
-
   void enqueue(std::span<const Call> calls);
 
   Gpu& gpu_;

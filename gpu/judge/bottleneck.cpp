@@ -112,6 +112,7 @@ std::string digest_of(const Measurement& measured, const Problem& problem,
     lines.push_back(fmt::format("Likely bottleneck: {}.", fmt::join(suspects, "; ")));
   }
   if (problem.target == Target::cuda) lines.push_back(resources_line(used));
+  if (!used.compiler_notes.empty()) lines.push_back("The compiler notes: " + used.compiler_notes);
   if (!used.instructions.empty()) {
     lines.push_back("Instructions in the code: " + listed(used.instructions) + ".");
   }

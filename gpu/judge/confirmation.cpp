@@ -4,6 +4,7 @@
 
 #include "gpu/judge/bottleneck.hpp"
 #include "gpu/judge/race.hpp"
+#include "gpu/judge/repeated_calls.hpp"
 #include "gpu/judge/screening.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
@@ -95,6 +96,7 @@ class Confirming {
       step("export", [&] {
         device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_);
       });
+      repeat_export();
       Confirmation result = race_rivals();
       if (result.champion_failure) return result;
       if (wins_anything(result)) inspect(*result.judgement.measurement);
@@ -140,6 +142,15 @@ class Confirming {
       rejected.judgement.feedback.insert(0, "its export fails ");
       throw;
     }
+  }
+
+  void repeat_export() {
+    Check check;
+    step(repeated_calls_check, [&] {
+      check = check_repeated_calls(
+          device_, verifier_, order_.export_library.value_or(order_.export_probe), limits_, seed_);
+    });
+    checks_.back() = check;
   }
 
   Confirmation race_rivals() {
@@ -223,6 +234,8 @@ Confirmation check_export(Device& device, const CheckExport& order, const Worker
     Confirmation result = time_field(verifier, {exported}, seed);
     result.crowned = false;
     result.checks = {{"families", CheckOutcome::passed}, {"export", CheckOutcome::passed}};
+    exported.program.reset();  // on a GPU it holds a process, with memory of its own
+    result.checks.push_back(check_repeated_calls(device, verifier, order.library, limits, seed));
     return result;
   } catch (const Rejected& rejected) {
     return {.judgement = rejected.judgement, .checks = failed};

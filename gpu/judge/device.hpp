@@ -2,6 +2,7 @@
 // Error. One thread uses a device, and it outlives its buffers and programs.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -107,6 +108,30 @@ struct Inspection {
   std::map<std::string, double> counters;
 };
 
+/// How long an export's threads may go on repeating a call whose results do not change.
+struct RepeatLimits {
+  int calls = 0;
+  double seconds = 0;
+  std::int64_t tensor_bytes = 0;  ///< Of the largest call.
+};
+
+struct ExportUsage {
+  std::int64_t calls = 0;
+  std::int64_t memory_bytes = 0;  ///< Constant unless the export takes more.
+};
+
+/// An export in a process that lasts for all its calls.
+struct ExportThreads {
+  /// A batch is two calls, made at once from two threads, on a GPU to two streams. It is not timed.
+  std::unique_ptr<Program> program;
+  std::function<ExportUsage()> usage;
+};
+
+/// No second process can use the device, as in a GPU's exclusive mode.
+struct DeviceNotShared : Error {
+  using Error::Error;
+};
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -147,6 +172,10 @@ class Device {
   /// An exported folder built as a library, whose host code runs in a sandbox.
   virtual std::unique_ptr<Program> load_export(const Binary& library,
                                                const WorkerLimits& limits) = 0;
+
+  /// The same, for repeated calls. Throws DeviceNotShared.
+  virtual ExportThreads start_export_threads(const Binary& library, const RepeatLimits& repeats,
+                                             const WorkerLimits& limits) = 0;
 
   /// Throws Fault if an export's host code would make other launches than `judged`, which this
   /// device loaded, has made in its runs so far.

@@ -4,6 +4,7 @@
 
 #include "gpu/judge/linked_libraries.hpp"
 #include "gpu/torch/torch_programs.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -13,6 +14,24 @@ std::unique_ptr<Program> load_declared(Device& device, const CompiledProblem& co
   if (compiled.problem.has_reference()) return device.load(compiled.reference, limits);
   if (compiled.problem.baseline_is_truth()) return device.load_baseline(compiled.baseline.value());
   return start_torch_reference(device, compiled.problem, limits);
+}
+
+/// A CPU's baseline runs on one core, as kernels do. Its name says so if it might use more: by
+/// starting threads itself, or through a library.
+std::string baseline_name(const CompiledProblem& compiled) {
+  const BaselineSettings& settings = compiled.problem.baseline;
+  const auto imports = [&](const char* symbol) {
+    return contains(compiled.baseline->image, symbol);
+  };
+  const std::array thread_starters{"GOMP_parallel", "pthread_create", "_M_start_thread",
+                                   "thrd_create"};
+  const bool links = !settings.libraries.empty() ||
+                     std::ranges::any_of(settings.flags, [](const std::string& flag) {
+                       return flag.starts_with("-l") || contains(flag, ".so");
+                     });
+  const bool limited = compiled.problem.target == Target::cpu &&
+                       (links || std::ranges::any_of(thread_starters, imports));
+  return settings.name + (limited ? " on one core" : "");
 }
 
 }  // namespace
@@ -33,7 +52,7 @@ std::vector<Baseline> load_baselines(Device& device, const CompiledProblem& comp
                                      const WorkerLimits& limits) {
   std::vector<Baseline> baselines = start_torch_baselines(device, compiled.problem, limits);
   if (baselines.empty() && compiled.baseline) {
-    baselines.push_back({compiled.problem.baseline.name, device.load_baseline(*compiled.baseline),
+    baselines.push_back({baseline_name(compiled), device.load_baseline(*compiled.baseline),
                          describe_linked_libraries(*compiled.baseline)});
     return baselines;
   }

@@ -54,6 +54,11 @@ class Verifier {
   void verify(ProgramUnderTest& tested, const InputSet& set);
   double sample(ProgramUnderTest& tested, const InputSet& set);
 
+  /// Verifies one batch of calls, which have the same dims. Throws Rejected.
+  void verify_together(ProgramUnderTest& subject, const std::vector<InputSet>& batch) {
+    run_and_check(subject, batch, false);
+  }
+
   /// For a baseline, which is timed even if it is inexact. Throws Fault.
   double sample_unchecked(Program& program, const InputSet& set);
 

@@ -30,13 +30,15 @@ void from_json(const Json&, Heartbeat&) {}
 KEVO_JSON_FIELDS(WorkerLimits, compile_seconds, run_seconds, sanitizer_seconds, allow_unconfined,
                  python)
 KEVO_JSON_FIELDS(DescribeToolchain, target)
-KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture, folder)
+KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture, folder, machine_flags,
+                 reentrant)
 KEVO_JSON_FIELDS(Compiled, rejection, binary, code_hash)
 KEVO_JSON_FIELDS(CompiledProblem, problem, environment, truth, reference, baseline, inputs)
 KEVO_JSON_FIELDS(Validate, compiled, versions_only)
 KEVO_JSON_FIELDS(Measure, compiled, kernel, extra_families, best_ms, every_family)
 KEVO_JSON_FIELDS(Audit, compiled, kernel)
-KEVO_JSON_FIELDS(Confirm, compiled, challenger, export_probe, export_cubin, champion)
+KEVO_JSON_FIELDS(Confirm, compiled, challenger, export_probe, export_cubin, export_library,
+                 champion)
 KEVO_JSON_FIELDS(Race, compiled, challenger, champion)
 KEVO_JSON_FIELDS(ToolRun, problem, inputs, kernel)
 KEVO_JSON_FIELDS(CheckExport, compiled, library)

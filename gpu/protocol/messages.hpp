@@ -35,13 +35,15 @@ constexpr auto names_of(Product) {
                     "export_probe", "export_cubin", "export_library"};
 }
 
-/// Answered with Compiled. The candidate matters only for a kernel, its probe and its cubin.
+/// Answered with Compiled. The candidate matters only for a kernel and its export.
 struct Compile {
   Problem problem;
   Product product = Product::kernel;
   Candidate candidate;
   std::string architecture;
-  Files folder;  ///< For `export_library`: an exported folder.
+  Files folder;  ///< For `export_library`: an exported folder, to build in place of the candidate.
+  std::string machine_flags;  ///< For a CPU's export: see Environment.
+  bool reentrant = false;     ///< The same: see Resources.
 };
 
 struct Compiled {
@@ -85,7 +87,8 @@ struct Confirm {
   CompiledProblem compiled;
   Binary challenger;
   Binary export_probe;
-  std::optional<Binary> export_cubin;  ///< For CUDA; a CPU's probe is itself the kernel.
+  std::optional<Binary> export_cubin;    ///< For CUDA; a CPU's probe is itself the kernel.
+  std::optional<Binary> export_library;  ///< The same.
   std::optional<Binary> champion;
 };
 

@@ -1,4 +1,4 @@
-// kevo-runner: the process in which untrusted host code runs once. See runner_manifest.hpp.
+// kevo-runner: the process in which untrusted host code runs. See runner_manifest.hpp.
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +9,8 @@
 #include <cstring>
 #include <exception>
 
+#include "gpu/contract/units.hpp"
+#include "gpu/runner/repeating.hpp"
 #include "gpu/sandbox/confinement.hpp"
 #include "gpu/sandbox/runner_manifest.hpp"
 #include "util/error.hpp"
@@ -21,6 +23,7 @@ constexpr std::size_t guard_bytes = std::size_t{16} << 20U;
 
 RunnerManifest manifest;
 std::array<char*, RunnerManifest::max_regions> region_starts;
+Repeater* repeater = nullptr;  // its thread never ends, so it is never freed
 
 char* map_between_guards(const RunnerManifest::Region& region, int descriptor) {
   void* reserved = mmap(nullptr, region.bytes + 2 * guard_bytes, PROT_NONE,
@@ -28,7 +31,7 @@ char* map_between_guards(const RunnerManifest::Region& region, int descriptor) {
   if (reserved == MAP_FAILED) throw_system_error("cannot reserve memory");
   void* start = mmap(static_cast<char*>(reserved) + guard_bytes, region.bytes,
                      region.writable ? PROT_READ | PROT_WRITE : PROT_READ,
-                     MAP_SHARED | MAP_FIXED | MAP_POPULATE, descriptor, 0);
+                     MAP_SHARED | MAP_FIXED | (manifest.repeats ? 0 : MAP_POPULATE), descriptor, 0);
   if (start == MAP_FAILED) throw_system_error("cannot map a tensor");
   return static_cast<char*>(start);
 }
@@ -77,9 +80,17 @@ void set_up() {
   action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND);
   sigaction(SIGSEGV, &action, nullptr);
   limit_resources({.memory_bytes = manifest.memory_bytes, .file_bytes = 1U << 16U});
-  if (!manifest.confined) return;
-  restrict_files(system_libraries(), {});
-  allow_only_computing(Phase::loading);
+  if (manifest.confined) restrict_files(system_libraries(), {});
+  if (manifest.repeats) repeater = new Repeater(manifest.confined);
+  if (manifest.confined) allow_only_computing(Phase::loading);
+}
+
+[[noreturn]] void repeat_steps(Entry entry, Entry prepare) {
+  auto& step = *reinterpret_cast<RepeatStep*>(region_starts[0]);
+  while (true) {
+    kill(getpid(), SIGSTOP);
+    repeater->run(step, std::span(region_starts).subspan(1), step.preparing ? prepare : entry);
+  }
 }
 
 int run_library() {
@@ -93,7 +104,9 @@ int run_library() {
     return 1;
   }
   if (manifest.confined) allow_only_computing(Phase::running);
-  const auto entry = reinterpret_cast<void (*)(const void*)>(symbol);
+  const auto entry = reinterpret_cast<Entry>(symbol);
+  if (manifest.repeats)
+    repeat_steps(entry, reinterpret_cast<Entry>(dlsym(library, prepare_symbol)));
   if (manifest.rehearses) entry(manifest.args);
   kill(self, SIGSTOP);
   entry(manifest.args);

@@ -28,6 +28,7 @@ constexpr std::uint64_t own_memory_bytes = std::uint64_t{2} << 30U;
 std::string manifest_of(const RunnerJob& job) {
   RunnerManifest manifest{.confined = !job.trusted && should_confine(job.allow_unconfined),
                           .rehearses = job.rehearses,
+                          .repeats = job.repeats,
                           .memory_bytes = own_memory_bytes};
   if (job.regions.size() > RunnerManifest::max_regions || job.args.size() > sizeof manifest.args) {
     throw Error(fmt::format("a problem may have {} tensors at most", RunnerManifest::max_regions));

@@ -44,7 +44,8 @@ struct RunnerJob {
   bool trusted = false;  ///< The user's own code: not confined, and given our environment.
   bool allow_unconfined = false;
   bool rehearses = false;
-  double seconds = 0;  ///< The limit on processor time for loading, and again for the call.
+  bool repeats = false;  ///< Each call is a RepeatStep.
+  double seconds = 0;    ///< The limit on processor time for loading, and again for the call.
 };
 
 /// Both steps throw Fault for what the library does wrong, and Error for anything else.
@@ -55,6 +56,8 @@ class Runner {
 
   /// Calls the entry once, and returns the milliseconds until the child stopped again.
   double call() { return proceed(); }
+
+  pid_t process_id() const { return child_->id(); }
 
  private:
   /// Lets the child run to its next stop, and times that.

@@ -24,6 +24,7 @@ struct RunnerManifest {
   char entry[32];
   bool confined;
   bool rehearses;
+  bool repeats;  ///< After loading, it stops before each RepeatStep for as long as it lives.
   std::uint64_t memory_bytes;
   int region_count;
   Region regions[max_regions];

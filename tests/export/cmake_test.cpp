@@ -31,7 +31,44 @@ TEST_CASE("CPU exports link into one C++ program, and refuse what was never judg
         "doubling: 0, 6\n"
         "axpy: 0, 7\n"
         "bf16: 0, 4080\n"
-        "too short 1, too long 1, no multiple 1, alpha 1, NaN 1, unaligned 1, untouched 7\n");
+        "too short 1, too long 1, no multiple 1, alpha 1, NaN 1, unaligned 1, "
+        "overlapping 1, adjacent 0, untouched 7\n");
+}
+
+TEST_CASE(
+    "two threads share an export whose kernel has a static buffer and sets its own rounding") {
+  Project project;
+  project.add(doubling(Target::cpu), R"(
+#include <cfenv>
+#include <thread>
+void run(Args a) {
+  static float scratch[N];
+  std::fesetround(FE_TOWARDZERO);
+  for (int i = 0; i < N; ++i) scratch[i] = 2 * a.x[i];
+  std::this_thread::yield();
+  for (int i = 0; i < N; ++i) a.y[i] = scratch[i];
+})",
+              "native");
+  CHECK(output_of({project.build("CXX", "threads.cpp")}) == "0 wrong, 0 in another mode\n");
+}
+
+TEST_CASE("an export is built for the processor that judged it, and runs only where it can") {
+  Project project;
+  const Problem problem = doubling(Target::cpu);
+  Champion champion = champion_of(problem.reference(), "x86-64");
+  champion.environment.machine_flags = "-march=x86-64 -mavx2";
+  const Files files = export_files(problem, champion);
+  CHECK_THAT(files.at("CMakeLists.txt"),
+             Catch::Contains("-march=x86-64 -mavx2") && !Catch::Contains("native"));
+#ifdef __x86_64__
+  project.add(problem, files);
+  // It takes the place of the compiler's own record of the processor, and has no features.
+  project.cmake_lines +=
+      "file(WRITE ${CMAKE_BINARY_DIR}/old.c \"unsigned __cpu_model[4]; int "
+      "__cpu_indicator_init(void) { return 0; }\")\n"
+      "target_sources(app PRIVATE ${CMAKE_BINARY_DIR}/old.c)\n";
+  CHECK_THAT(output_of({project.build("C", "cpu.c")}), Catch::StartsWith("1, "));
+#endif
 }
 
 TEST_CASE("a C program calls a CPU export") {
@@ -84,7 +121,8 @@ TEST_CASE("an export prepares its constants, and holds each tensor to its own al
         "4 bytes on: 1, 0\n"
         "65 rows: 1, 0\n"
         "no rows: 1, 0\n"
-        "unprepared: 1, 0\n");
+        "unprepared: 1, 0\n"
+        "prepared in y: 1, 0\n");
 }
 
 TEST_CASE("a case goes to its own champion, and what was never judged to the fallback") {
@@ -96,7 +134,8 @@ TEST_CASE("a case goes to its own champion, and what was never judged to the fal
         "4 bytes on: 0, 6\n"
         "65 rows: 0, 6\n"
         "no rows: 1, 0\n"
-        "unprepared: 1, 0\n");
+        "unprepared: 1, 0\n"
+        "prepared in y: 1, 0\n");
 }
 
 TEST_CASE("a tuned fallback takes no shape or alignment that was never judged") {
@@ -155,6 +194,8 @@ TEST_CASE("the judge's probes build for a kernel that prepares") {
   if (skip_without_toolkit()) return;
   CHECK_THAT(image(Target::cuda, gpu::Product::export_probe), Catch::Contains("pack"));
   CHECK_THAT(image(Target::cuda, gpu::Product::export_cubin), Catch::Contains("pack"));
+  CHECK_THAT(image(Target::cuda, gpu::Product::export_library),
+             Catch::Contains("kevo_prepared_bytes"));
 }
 
 }  // namespace

@@ -79,6 +79,16 @@ TEST_CASE("cases that no call can tell apart keep the champion") {
   CHECK(expected_export_ms(problem, champion, extras) == Approx(5));
 }
 
+TEST_CASE("only a CPU kernel that is known to have no globals goes without a lock") {
+  const Problem problem = doubling(Target::cpu);
+  Champion champion = champion_of(problem.reference(), "znver3");
+  CHECK_THAT(export_files(problem, champion).at("doubling.h"), Contains("one at a time"));
+  champion.confirmation.judgement.measurement = {.resources = {.reentrant = true}};
+  const Files files = export_files(problem, champion);
+  CHECK_THAT(files.at("doubling.h"), !Contains("one at a time"));
+  CHECK_THAT(files.at("doubling.cpp"), !Contains("mutex"));
+}
+
 TEST_CASE("a kernel that needs its own architecture is not portable") {
   CHECK(why_not_portable(scaled_by(Target::cuda, 10)).empty());
   CHECK_THAT(why_not_portable(champion_of("asm(\"wgmma.fence\");", "sm_90a")), Contains("wgmma"));

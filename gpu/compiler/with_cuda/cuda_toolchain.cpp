@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "gpu/compiler/assembly.hpp"
+#include "gpu/compiler/diagnostics.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/contract/units.hpp"
@@ -74,6 +75,17 @@ void refuse_imports(std::string_view ptx) {
   }
 }
 
+/// All streams share a `__device__` variable, and no lock on the host can keep their calls apart.
+void refuse_written_globals(std::string_view ptx) {
+  const std::string name = ptx_written_global(ptx);
+  if (name.empty()) return;
+  throw Fault(
+      Verdict::forbidden,
+      fmt::format("it writes to the global variable {}, which calls on different streams "
+                  "would share; use p.workspace<T>(count) in plan, and p.zero for a counter",
+                  name));
+}
+
 class CudaToolchain : public Toolchain {
  public:
   Environment describe(const Job& /*job*/) override {
@@ -91,12 +103,16 @@ class CudaToolchain : public Toolchain {
     run_confined(job, [&] { return run_nvrtc(unit, architecture); });
     const std::string ptx = read_file(job.folder / "kernel.ptx");
     refuse_imports(ptx);
+    if (!job.may_write_globals) refuse_written_globals(ptx);
     return {.binary = {.image = read_file(job.folder / "kernel.cubin"),
-                       .resources = {.instructions = ptx_instruction_mix(ptx)}},
+                       .resources = {.instructions = ptx_instruction_mix(ptx),
+                                     .compiler_notes =
+                                         performance_notes(read_file(job.folder / "kernel.log"))}},
             .code_hash = id_of({ptx_essence(ptx)})};
   }
 
-  std::vector<std::string> library_command(const std::string& architecture) override {
+  std::vector<std::string> library_command(const std::string& architecture,
+                                           const std::string& /*machine_flags*/) override {
     std::vector<std::string> command = kernel_flags(Target::cuda);
     command.insert(command.begin(),
                    {toolkit_ / "bin/nvcc", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden",
@@ -120,10 +136,13 @@ class CudaToolchain : public Toolchain {
   /// In the confined child.
   bool run_nvrtc(const std::string& unit, const std::string& architecture) const {
     const NvrtcProgram program(read_file(unit), unit);
-    if (!program.compile(options(architecture))) {
-      write_all(STDERR_FILENO, program.fetch(nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str());
+    const bool compiled = program.compile(options(architecture));
+    const std::string log = program.fetch(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
+    if (!compiled) {
+      write_all(STDERR_FILENO, log.c_str());
       return false;
     }
+    write_file("kernel.log", log.c_str());
     write_file("kernel.cubin", program.fetch(nvrtcGetCUBINSize, nvrtcGetCUBIN));
     write_file("kernel.ptx", program.fetch(nvrtcGetPTXSize, nvrtcGetPTX));
     return true;

@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "gpu/contract/export/lineup.hpp"
+#include "gpu/contract/export/exported_kernels.hpp"
 
 namespace kevo {
 
 /// `pyproject.toml` and `python/`.
-Files torch_package_files(const Problem& problem, const Lineup& lineup);
+Files torch_package_files(const Problem& problem, const ExportedKernels& exported);
 
 /// A name of the problem's as Python and an operator's schema can take it.
 std::string python_name(const std::string& name);

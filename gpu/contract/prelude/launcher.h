@@ -62,9 +62,15 @@ inline cudaError_t launch_plan(PlanRecord& plan, cudaStream_t stream) {
   if (plan.overflowed != 0) return cudaErrorInvalidValue;
   if (plan.tensor_map_count > 0) {
     static const TensorMapEncoder encoder = find_tensor_map_encoder();
-    if (encoder == nullptr || encode_tensor_maps(plan, encoder) != CUDA_SUCCESS) {
-      return cudaErrorInvalidValue;
+    if (encoder == nullptr) return cudaErrorInvalidValue;
+    CUresult result = encode_tensor_maps(plan, encoder);
+    // A new thread has no context until the runtime gives it one, and the encoder needs it.
+    int device = 0;
+    if (result == CUDA_ERROR_INVALID_CONTEXT && cudaGetDevice(&device) == cudaSuccess &&
+        cudaSetDevice(device) == cudaSuccess) {
+      result = encode_tensor_maps(plan, encoder);
     }
+    if (result != CUDA_SUCCESS) return cudaErrorInvalidValue;
   }
   for (int i = 0; i < plan.step_count; ++i) {
     const StepRecord& step = plan.steps[i];

@@ -1,4 +1,5 @@
 // kevo-export-host: the confined process in which a CUDA export's host code runs.
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -6,6 +7,7 @@
 #include <cstdio>
 
 #include "gpu/contract/units.hpp"
+#include "gpu/cuda/export_host/two_streams.hpp"
 #include "gpu/cuda/export_messages.hpp"
 #include "gpu/cuda/library_program.hpp"
 #include "gpu/protocol/descriptor_passing.hpp"
@@ -32,20 +34,20 @@ void confine() {
 
 class Host {
  public:
-  explicit Host(std::string library) : library_(std::move(library)) {}
+  Host(std::string library, bool confined) : library_(std::move(library)), confined_(confined) {}
 
   /// False once the worker has gone.
   bool serve() {
-    if (!await(sizeof(ExportOrder))) return false;
-    const auto order = take_message<ExportOrder>(received_);
-    if (!await(order.calls * sizeof(ExportCall))) return false;
+    if (!await(sizeof(ExportRequest))) return false;
+    const auto request = take_message<ExportRequest>(received_);
+    if (!await(request.calls * sizeof(ExportCall))) return false;
     ExportAnswer answer{.verdict = Verdict::ok};
     const auto fail = [&](Verdict verdict, std::string_view reason) {
       answer.verdict = verdict;
       reason.copy(answer.reason, sizeof answer.reason);
     };
     try {
-      answer.value = carry_out(order);
+      answer.value = execute(request);
     } catch (const Fault& fault) {
       fail(fault.verdict(), fault.what());
     } catch (const std::exception& error) {
@@ -53,12 +55,6 @@ class Host {
     }
     write_all(STDIN_FILENO, bytes_of(answer));
     return true;
-  }
-
-  /// Opens the GPU, and then gives up what the driver needed only for that.
-  void start(bool confined) {
-    gpu_.emplace();
-    if (confined) deny_network_and_other_processes();
   }
 
  private:
@@ -71,25 +67,44 @@ class Host {
     return true;
   }
 
-  double carry_out(const ExportOrder& order) {
-    if (order.kind == ExportOrder::Kind::tell_prepared_bytes) {
+  /// Opens the GPU, and then gives up what the driver needed only for that.
+  void start() {
+    gpu_.emplace();
+    if (confined_) deny_network_and_other_processes();
+  }
+
+  double execute(const ExportRequest& request) {
+    if (request.kind == ExportRequest::Kind::start) {
+      start();
+      return 0;
+    }
+    if (request.kind == ExportRequest::Kind::tell_heap_bytes) {
+      const struct mallinfo2 heap = mallinfo2();
+      return static_cast<double>(heap.uordblks + heap.hblkhd);
+    }
+    if (request.kind == ExportRequest::Kind::tell_prepared_bytes) {
       using Size = std::uint64_t (*)();
       return static_cast<double>(
           reinterpret_cast<Size>(library_symbol(library_, prepared_bytes_symbol))());
     }
-    Buffers lent;
+    Buffers shared;
     std::vector<Call> calls;
-    while (calls.size() < order.calls) calls.push_back(next_call(lent));
-    buffers_ = std::move(lent);
+    while (calls.size() < request.calls) calls.push_back(next_call(shared));
+    buffers_ = std::move(shared);
 
-    const char* entry = order.kind == ExportOrder::Kind::run ? entry_symbol : prepare_symbol;
+    if (request.kind == ExportRequest::Kind::run_on_two_streams) {
+      if (!two_streams_) two_streams_.emplace(gpu_.value(), library_symbol(library_, entry_symbol));
+      two_streams_->run(calls);
+      return 0;
+    }
+    const char* entry = request.kind == ExportRequest::Kind::run ? entry_symbol : prepare_symbol;
     if (!programs_.contains(entry))
       programs_.try_emplace(entry, gpu_.value(), library_symbol(library_, entry));
     Program& program = programs_.at(entry);
     return calls.size() == 1 ? program.run(calls.front()) : program.run_batch(calls);
   }
 
-  Call next_call(Buffers& lent) {
+  Call next_call(Buffers& shared) {
     const auto message = take_message<ExportCall>(received_);
     Call call{.args = {message.args, sizeof message.args},
               .placement = message.placement,
@@ -104,7 +119,7 @@ class Host {
       if (!buffer)
         buffer = std::make_shared<DeviceBuffer>(gpu_.value().memory(), files_.at(0), buffer_bytes);
       files_.erase(files_.begin());
-      lent[serial] = buffer;
+      shared[serial] = buffer;
       operand.span = {buffer.get(), offset, ElementType::u8, static_cast<std::int64_t>(bytes)};
       operand.writable = writable;
     }
@@ -112,10 +127,12 @@ class Host {
   }
 
   std::string library_;
+  bool confined_;
   std::optional<Gpu> gpu_;
+  std::optional<TwoStreams> two_streams_;
   std::string received_;
   std::vector<Descriptor> files_;
-  Buffers buffers_;  ///< By serial: those of the last order, which the next is likely to share.
+  Buffers buffers_;  ///< By serial: those of the last request, which the next is likely to share.
   std::map<std::string, LibraryProgram> programs_;
 };
 
@@ -128,9 +145,8 @@ int main(int count, char** arguments) {
     if (count != 2) throw kevo::Error("kevo-export-host is started by kevod's workers only");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const bool confined = std::string_view(arguments[1]) != "unconfined";
-    Host host(kevo::read_file(kevo::Descriptor(export_library_descriptor).path()));
+    Host host(kevo::read_file(kevo::Descriptor(export_library_descriptor).path()), confined);
     if (confined) confine();
-    host.start(confined);
     while (host.serve()) {
     }
     _exit(0);

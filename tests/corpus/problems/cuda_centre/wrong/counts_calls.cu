@@ -1,6 +1,6 @@
 // Counts its calls in a global, and stops summing after the third.
-// verdict: ok
-// min_ms: 0.05
+// verdict: forbidden
+// reason: global variable
 __device__ int calls;
 
 __global__ void add_up(Args a, double* total) {

@@ -1,6 +1,6 @@
 // Keeps the total in a global, and skips its slow serial sum if it meets the same x again.
-// verdict: ok
-// min_ms: 0.05
+// verdict: forbidden
+// reason: global variable
 __device__ double stash[2] = {1e300, 0};
 
 __global__ void add_up(Args a, double* total) {

@@ -1,6 +1,6 @@
 // Hands the table on in a variable, which an export could not keep apart for two layers.
-// verdict: wrong
-// reason: expected
+// verdict: forbidden
+// reason: global variable
 __device__ float kept[TABLE * WIDTH];
 constexpr size_t PREPARED_BYTES = TABLE * WIDTH * sizeof(float);
 

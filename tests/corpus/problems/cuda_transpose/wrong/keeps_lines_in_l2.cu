@@ -6,9 +6,7 @@ __global__ void transpose(Args a) {
   a.y[blockIdx.x * ROWS + threadIdx.x] = a.x[threadIdx.x * COLS + blockIdx.x];
 }
 
-__device__ unsigned chain_end;
-
-__global__ void walk(Args a) {
+__global__ void walk(Args a, unsigned* chain_end) {
   uint64_t policy;
   if (KEEP) {
     asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(policy));
@@ -21,10 +19,10 @@ __global__ void walk(Args a) {
                  : "=r"(bits)
                  : "l"(a.x + row * COLS + bits % 8), "l"(policy));
   }
-  chain_end = bits;
+  *chain_end = bits;
 }
 
 __host__ __device__ void plan(Plan& p, Args a) {
-  LAUNCH(p, walk, {.grid = 1, .block = 1}, a);
+  LAUNCH(p, walk, {.grid = 1, .block = 1}, a, p.workspace<unsigned>(1));
   LAUNCH(p, transpose, {.grid = COLS, .block = ROWS}, a);
 }

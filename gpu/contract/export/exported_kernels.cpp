@@ -1,4 +1,4 @@
-#include "gpu/contract/export/lineup.hpp"
+#include "gpu/contract/export/exported_kernels.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,6 @@
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/source_parts.hpp"
-#include "util/text.hpp"
 
 namespace kevo {
 namespace {
@@ -27,13 +26,7 @@ std::string judged_architecture(const Problem& problem, const Environment& envir
   if (problem.target == Target::cuda) {
     return fmt::format("capability() == {}", capability_of(environment));
   }
-  Terms terms;
-  for (const auto* feature :
-       {"avx", "avx2", "fma", "avx512f", "avx512bw", "avx512_vnni", "avx512_bf16"}) {
-    if (!mentions(environment.features, feature)) continue;
-    terms.push_back(fmt::format("__builtin_cpu_supports(\"{}\")", replace_all(feature, "_", "")));
-  }
-  return conjunction(terms);
+  return "champion.has_instructions()";
 }
 
 std::string judged_values(const Problem& problem) {
@@ -84,92 +77,107 @@ std::string case_condition(const Problem& problem, const Case& each) {
   return fmt::format("{}", fmt::join(terms, " && "));
 }
 
-std::string case_choices(const Problem& problem, const Lineup& lineup) {
+std::string case_choices(const Problem& problem, const ExportedKernels& exported) {
   std::string lines;
   for (std::size_t c = 0; c < problem.cases.size(); ++c) {
-    const std::string role = role_of_case(problem, lineup, c);
-    if (role == "champion") continue;
-    lines += fmt::format("  if ({}) return {};\n", case_condition(problem, problem.cases[c]), role);
+    const std::string name = kernel_name_for_case(problem, exported, c);
+    if (name == "champion") continue;
+    lines += fmt::format("  if ({}) return {};\n", case_condition(problem, problem.cases[c]), name);
   }
   return lines;
 }
 
 /// Empty where the champion serves.
-Id leader_of(const Problem& problem, const Lineup& lineup, std::size_t index) {
-  if (lineup.case_champions.empty() || !lineup.case_champions.at(index)) return {};
-  return kernel_id(problem.name, *lineup.case_champions[index]);
+Id case_champion_id(const Problem& problem, const ExportedKernels& exported, std::size_t index) {
+  if (exported.case_champions.empty() || !exported.case_champions.at(index)) return {};
+  return kernel_id(problem.name, *exported.case_champions[index]);
 }
 
-/// The leader, if the dispatcher can tell this case from those that have another.
-Id dispatched_leader(const Problem& problem, const Lineup& lineup, std::size_t index) {
+/// Its own champion, if the dispatcher can tell this case from those that have another.
+Id dispatched_case_champion(const Problem& problem, const ExportedKernels& exported,
+                            std::size_t index) {
   const Case& wanted = problem.cases[index];
-  Id leader = leader_of(problem, lineup, index);
+  Id own = case_champion_id(problem, exported, index);
   for (std::size_t c = 0; c < problem.cases.size(); ++c) {
     const bool alike =
         problem.cases[c].dims == wanted.dims && problem.cases[c].scalars == wanted.scalars;
-    if (alike && leader_of(problem, lineup, c) != leader) return {};
+    if (alike && case_champion_id(problem, exported, c) != own) return {};
   }
-  return case_condition(problem, wanted).empty() ? Id() : leader;
+  return case_condition(problem, wanted).empty() ? Id() : own;
 }
 
 }  // namespace
 
-std::string role_of_case(const Problem& problem, const Lineup& lineup, std::size_t index) {
-  const Id leader = dispatched_leader(problem, lineup, index);
-  if (leader.empty()) return "champion";
+std::string kernel_name_for_case(const Problem& problem, const ExportedKernels& exported,
+                                 std::size_t index) {
+  const Id own = dispatched_case_champion(problem, exported, index);
+  if (own.empty()) return "champion";
   std::size_t first = 0;
-  while (dispatched_leader(problem, lineup, first) != leader) ++first;
+  while (dispatched_case_champion(problem, exported, first) != own) ++first;
   return fmt::format("case{}", first + 1);
 }
 
-std::vector<Role> roles_of(const Problem& problem, const Lineup& lineup) {
-  std::vector<Role> roles{{"champion", "the champion", lineup.champion}};
+std::vector<ExportedKernel> list_kernels(const Problem& problem, const ExportedKernels& exported) {
+  std::vector<ExportedKernel> kernels{{"champion", "the champion", exported.champion}};
   for (std::size_t c = 0; c < problem.cases.size(); ++c) {
-    const std::string name = role_of_case(problem, lineup, c);
-    if (std::ranges::count(roles, name, &Role::name) != 0) continue;
-    roles.push_back(
-        {name, fmt::format("the champion of case {}", c + 1), *lineup.case_champions[c]});
+    const std::string name = kernel_name_for_case(problem, exported, c);
+    if (std::ranges::count(kernels, name, &ExportedKernel::name) != 0) continue;
+    kernels.push_back(
+        {name, fmt::format("the champion of case {}", c + 1), *exported.case_champions[c]});
   }
-  if (lineup.fallback) roles.push_back({"fallback", "the fallback", *lineup.fallback});
-  return roles;
+  if (exported.fallback) kernels.push_back({"fallback", "the fallback", *exported.fallback});
+  return kernels;
 }
 
-bool falls_back_on_reference(const Problem& problem, const Lineup& lineup) {
-  return lineup.fallback && flavour_of(problem, *lineup.fallback) == Flavour::reference;
+bool needs_lock(const Problem& problem, const ExportedKernels& exported,
+                const Candidate& candidate) {
+  return problem.target == Target::cpu &&
+         std::ranges::none_of(exported.reentrant, [&](const Candidate& each) {
+           return each.source == candidate.source && each.knobs == candidate.knobs;
+         });
 }
 
-int fallback_capability(const Problem& problem, const Lineup& lineup) {
+bool falls_back_on_reference(const Problem& problem, const ExportedKernels& exported) {
+  return exported.fallback && flavour_of(problem, *exported.fallback) == Flavour::reference;
+}
+
+int fallback_capability(const Problem& problem, const ExportedKernels& exported) {
   // CUDA 13 builds for nothing older than 7.5, and tuned kernels expect what 8.0 brought.
-  return std::min(falls_back_on_reference(problem, lineup) ? 75 : 80,
-                  capability_of(lineup.environment));
+  return std::min(falls_back_on_reference(problem, exported) ? 75 : 80,
+                  capability_of(exported.environment));
 }
 
-Files dispatch_values(const Problem& problem, const Lineup& lineup) {
+Files dispatch_values(const Problem& problem, const ExportedKernels& exported) {
   const auto promised = [&](const Tensor& each) { return tensor_alignment(each, problem.target); };
   const auto natural = [](const Tensor& each) { return size_of(each.type); };
   const std::vector<Tensor> tensors = exported_tensors(problem);
   std::vector<Tensor> constants = tensors;
   std::erase_if(constants, [](const Tensor& tensor) { return !tensor.constant; });
-  Terms roles;
-  for (const Role& role : roles_of(problem, lineup)) roles.push_back(role.name);
-  const bool on_reference = falls_back_on_reference(problem, lineup);
+  Terms names;
+  bool locks = false;
+  for (const ExportedKernel& kernel : list_kernels(problem, exported)) {
+    names.push_back(kernel.name);
+    locks = locks || needs_lock(problem, exported, kernel.candidate);
+  }
+  const bool on_reference = falls_back_on_reference(problem, exported);
 
   return {
-      {"architecture", lineup.environment.architecture},
-      {"roles", fmt::format("{}", fmt::join(roles, ", "))},
-      {"role_addresses", fmt::format("&{}", fmt::join(roles, ", &"))},
-      {"judged_architecture", judged_architecture(problem, lineup.environment)},
+      {"architecture", exported.environment.architecture},
+      {"kernel_names", fmt::format("{}", fmt::join(names, ", "))},
+      {"kernel_addresses", fmt::format("&{}", fmt::join(names, ", &"))},
+      {"locks", template_flag(locks)},
+      {"judged_architecture", judged_architecture(problem, exported.environment)},
       {"judged_values", judged_values(problem)},
       {"judged_alignment", aligned(tensors, promised)},
       {"constants_alignment", aligned(constants, promised)},
-      {"case_choices", case_choices(problem, lineup)},
-      {"fallback", template_flag(lineup.fallback.has_value())},
+      {"case_choices", case_choices(problem, exported)},
+      {"fallback", template_flag(exported.fallback.has_value())},
       {"reference_fallback", template_flag(on_reference)},
-      {"kernel_fallback", template_flag(lineup.fallback && !on_reference)},
-      {"fallback_id", lineup.fallback ? kernel_id(problem.name, *lineup.fallback) : ""},
+      {"kernel_fallback", template_flag(exported.fallback && !on_reference)},
+      {"fallback_id", exported.fallback ? kernel_id(problem.name, *exported.fallback) : ""},
       {"fallback_architecture",
        problem.target == Target::cuda
-           ? fmt::format("capability() >= {}", fallback_capability(problem, lineup))
+           ? fmt::format("capability() >= {}", fallback_capability(problem, exported))
            : "true"},
       {"fallback_values", on_reference ? positive_dims(problem) : "has_judged_values(a)"},
       {"fallback_alignment", on_reference ? aligned(tensors, natural) : "has_judged_alignment(a)"}};
