@@ -8,6 +8,7 @@
 #include "tests/export/scaled.hpp"
 #include "tests/judge/problems.hpp"
 #include "tests/support/harness.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {
@@ -38,7 +39,7 @@ Problem imported_module() {
   Problem problem = parse_problem({{"problem.toml", R"(name = "masked"
 target = "cpu"
 inputs = [{ name = "x", type = "f32", shape = [8] }, { name = "mask", type = "u8", shape = [8] },
-          { name = "weight", type = "f32", shape = [8] }]
+          { name = "weight", type = "f32", shape = [8], constant = true }]
 outputs = [{ name = "y", type = "f32", shape = [8] }, { name = "lambda", type = "u8", shape = [8] }]
 scalars = [{ name = "gain", type = "f32", range = [1, 2] }])"},
                                    {"reference.cpp", R"(
@@ -82,8 +83,15 @@ TEST_CASE("pip installs exports offline, as operators that torch.compile takes w
 
 TEST_CASE("ModelNew is one file that stands in for the imported module") {
   const Problem problem = imported_module();
-  const Files files =
-      export_files(problem, champion_of(problem.reference(), "native"), {.torch = true});
+  const std::string source = R"(
+constexpr size_t PREPARED_BYTES = 8 * sizeof(float);
+#include <cstdlib>
+void prepare(Args a) {
+  std::memcpy(a.prepared, a.weight, PREPARED_BYTES);
+  setenv("PREPARED", "yes", 1);
+}
+)" + replace_all(problem.reference(), "a.weight", "static_cast<const float*>(a.prepared)");
+  const Files files = export_files(problem, champion_of(source, "native"), {.torch = true});
   CHECK_THAT(training_mode_warning(problem), Catch::Contains("Dropout"));
   if (skip_without_pytorch()) return;
   const ScratchFolder folder;

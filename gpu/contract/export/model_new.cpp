@@ -52,6 +52,10 @@ class Forward {
       : problem_(problem), module_(Json::parse(problem.files.at("module.json"))) {
     for (const Json& argument : module_.at("arguments")) add_parameter(argument);
     for (const auto& [name, path] : module_.at("state").items()) values_[name] = attribute(path);
+    for (const auto& [name, expression] : module_.value("held", Files{})) {
+      const bool of_instance = expression.starts_with("module");  // else of the file: `model.NAME`
+      values_[name] = of_instance ? "self" + expression.substr(6) : "_kevo." + expression;
+    }
   }
 
   Files text() {
@@ -150,17 +154,23 @@ std::string training_mode_warning(const Problem& problem) {
 }
 
 std::string model_new_source(const Problem& problem, Files package) {
-  package[fmt::format("python/kevo_{}/model.py", export_name(problem))] =
-      problem.files.at("model.py");
+  const std::string folder = fmt::format("python/kevo_{}/", export_name(problem));
+  package[folder + "model.py"] = problem.files.at("model.py");
+  package[folder + "judged_arguments.py"] = export_templates().at("judged_arguments.py");
   package.erase("pyproject.toml");
   Files values = interface_values(problem);
   values.merge(forward_text(problem));
+  const Json module = Json::parse(problem.files.at("module.json"));
+  for (const std::string& name : module.value("/origin/siblings"_json_pointer, Words{})) {
+    if (problem.files.contains(name))
+      package[name] = problem.files.at(name);  // model.py imports it
+  }
   std::string& files = values["files"];
   for (const auto& [name, text] : package) {
-    files += fmt::format("\n_kevo_files[\"{}\"] = {}\n", name, python_string(text));
+    files += fmt::format("\n_kevo_files[{}] = {}\n", to_text(name), python_string(text));
   }
   values["digest"] = id_of({files});
-  values["function"] = python_name(export_name(problem));
+  values["operator"] = problem.has_constants() ? "run_cached" : "run";
   values["training_warning"] = training_mode_warning(problem);
   return fill_export_template("model_new.in", values);
 }

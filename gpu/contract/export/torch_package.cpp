@@ -40,11 +40,11 @@ Json source_of(const Problem& problem, const Dim& dim) {
   return nullptr;
 }
 
-std::string run_schema(const Problem& problem) {
+std::string parameter_schema(const Problem& problem, bool updating) {
   std::vector<std::string> parameters;
   for (const Tensor& input : problem.inputs) {
     const std::string type =
-        input.inout ? fmt::format("Tensor(a{}!)", parameters.size()) : "Tensor";
+        input.inout && updating ? fmt::format("Tensor(a{}!)", parameters.size()) : "Tensor";
     parameters.push_back(type + " " + python_name(input.name));
   }
   for (const Scalar& scalar : problem.scalars) {
@@ -56,9 +56,13 @@ std::string run_schema(const Problem& problem) {
     parameters.push_back("SymInt " + python_name(dim.name));
   }
   if (problem.has_constants()) parameters.emplace_back("Tensor? prepared=None");
+  return fmt::format("({})", fmt::join(parameters, ", "));
+}
+
+std::string run_schema(const Problem& problem) {
   const std::vector<std::string> results(problem.outputs.size(), "Tensor");
   return fmt::format(
-      "({}) -> {}", fmt::join(parameters, ", "),
+      "{} -> {}", parameter_schema(problem, true),
       results.size() == 1 ? results[0] : fmt::format("({})", fmt::join(results, ", ")));
 }
 
@@ -70,19 +74,25 @@ std::string prepare_schema(const Problem& problem) {
   return fmt::format("({}) -> Tensor", fmt::join(parameters, ", "));
 }
 
-Json interface_of(const Problem& problem, const Lineup& lineup) {
-  Json json{{"name", export_name(problem)},
-            {"version", "0+k" + kernel_id(problem.name, lineup.champion)},
-            {"target", problem.target},
-            {"architecture", lineup.environment.architecture},
-            {"sources", export_sources(problem, lineup)},
-            {"schemas", {{"run", run_schema(problem)}}},
-            {"inputs", tensors_of(problem.inputs, problem.target)},
-            {"outputs", tensors_of(problem.outputs, problem.target)},
-            {"scalars", Json::array()},
-            {"fixed_dims", Json::object()},
-            {"dynamic_dims", Json::array()}};
-  if (problem.has_constants()) json["schemas"]["prepare"] = prepare_schema(problem);
+Json interface_of(const Problem& problem, const ExportedKernels& exported) {
+  Json json{
+      {"name", export_name(problem)},
+      {"version", "0+k" + kernel_id(problem.name, exported.champion)},
+      {"target", problem.target},
+      {"architecture", exported.environment.architecture},
+      {"sources", export_sources(problem, exported)},
+      {"schemas",
+       {{"run", run_schema(problem)}, {"covers", parameter_schema(problem, false) + " -> Tensor"}}},
+      {"reference_fallback", falls_back_on_reference(problem, exported)},
+      {"inputs", tensors_of(problem.inputs, problem.target)},
+      {"outputs", tensors_of(problem.outputs, problem.target)},
+      {"scalars", Json::array()},
+      {"fixed_dims", Json::object()},
+      {"dynamic_dims", Json::array()}};
+  if (problem.has_constants()) {
+    json["schemas"]["prepare"] = prepare_schema(problem);
+    json["schemas"]["run_cached"] = run_schema(problem);
+  }
   for (const auto& [name, type, range] : problem.scalars) {
     json["scalars"].push_back(
         {{"name", python_name(name)}, {"type", type}, {"low", range.low}, {"high", range.high}});
@@ -107,7 +117,7 @@ Json interface_of(const Problem& problem, const Lineup& lineup) {
 std::string python_name(const std::string& name) {
   constexpr std::string_view taken =
       "False None True as assert async await def del elif except finally from global import in is "
-      "lambda nonlocal pass raise with yield self torch prepare NotCovered model";
+      "lambda nonlocal pass raise with yield self torch prepare NotCovered model covers";
   return mentions(taken, name) ? name + "_" : name;
 }
 
@@ -118,18 +128,20 @@ std::string torch_dtype(ElementType type) {
   return names.at(static_cast<std::size_t>(type));
 }
 
-Files torch_package_files(const Problem& problem, const Lineup& lineup) {
+Files torch_package_files(const Problem& problem, const ExportedKernels& exported) {
   Files values = interface_values(problem);
   values["function"] = python_name(export_name(problem));
   values["run_schema"] = run_schema(problem);
   values["prepare_schema"] = prepare_schema(problem);
   const std::string package = fmt::format("python/kevo_{}/", export_name(problem));
-  return {{"pyproject.toml", fill_export_template("pyproject.in", values)},
-          {"python/kevo_build.py", export_templates().at("kevo_build.py")},
-          {package + "__init__.py", fill_export_template("init.in", values)},
-          {package + "custom_op.py", export_templates().at("custom_op.py")},
-          {package + "layouts.py", export_templates().at("layouts.py")},
-          {package + "interface.json", to_text(interface_of(problem, lineup), 2) + "\n"}};
+  Files files{{"pyproject.toml", fill_export_template("pyproject.in", values)},
+              {"python/kevo_build.py", export_templates().at("kevo_build.py")},
+              {package + "__init__.py", fill_export_template("init.in", values)},
+              {package + "interface.json", to_text(interface_of(problem, exported), 2) + "\n"}};
+  for (const auto* name : {"custom_op.py", "layouts.py", "no_backward.py", "prepared_cache.py"}) {
+    files[package + name] = export_templates().at(name);
+  }
+  return files;
 }
 
 }  // namespace kevo

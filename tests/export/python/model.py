@@ -5,10 +5,15 @@ import torch
 size = 8
 
 
+class Options:
+    def __init__(self, eps: float) -> None:
+        self.eps, self.window, self.noise = eps, (3, 3), torch.randn(2)
+
+
 class Model(torch.nn.Module):
-    def __init__(self, features: int) -> None:
+    def __init__(self, features: int, options: Options, drop: float = 0.5) -> None:
         super().__init__()
-        self.layers = torch.nn.Sequential(torch.nn.LayerNorm(features), torch.nn.Dropout())
+        self.layers = torch.nn.Sequential(torch.nn.LayerNorm(features), torch.nn.Dropout(drop))
         torch.nn.init.normal_(self.layers[0].weight)
 
     def forward(
@@ -18,5 +23,5 @@ class Model(torch.nn.Module):
         return y, (y > 0).flip(axis)
 
 
-def get_init_inputs() -> list[int]:
-    return [size]
+def get_init_inputs() -> list[object]:
+    return [size, Options(1e-6)]

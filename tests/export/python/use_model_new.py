@@ -3,6 +3,8 @@
 usage: use_model_new.py MODEL_NEW
 """
 
+import ctypes
+import io
 import sys
 import unittest
 from pathlib import Path
@@ -44,6 +46,56 @@ class ModelNew(unittest.TestCase):
     def test_refuses_another_literal(self) -> None:
         with self.assertRaisesRegex(RuntimeError, "argument 4 fixed at 0"):
             self.new.eval()(*self.inputs[:3], -1)
+
+    def test_refuses_other_constructor_arguments(self) -> None:
+        new, options = self.scope["ModelNew"], self.scope["Options"]
+        new(features=8, drop=0.5, options=options(1e-6))
+        for arguments, cause in [
+            ((4, options(1e-6)), "features = 8, not 4"),
+            ((8, options(1e-5)), "options"),
+            ((8, options(1e-6), 0.1), "drop = 0.5, not 0.1"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(RuntimeError, cause):
+                new(*arguments)
+
+    def test_backward_raises(self) -> None:
+        for module in (self.new.eval(), torch.compile(self.new, backend="aot_eager")):
+            y, _ = module(*self.inputs)
+            with self.assertRaisesRegex(RuntimeError, "no derivative"):
+                y.sum().backward()
+
+    def test_prepares_once_for_each_value_of_the_weight(self) -> None:
+        libc = ctypes.CDLL(None)
+
+        def prepares(module: Any) -> bool:
+            libc.unsetenv(b"PREPARED")
+            self.old.load_state_dict(self.new.state_dict())
+            torch.testing.assert_close(module(*self.inputs), self.old.eval()(*self.inputs))
+            return bool(libc.getenv(b"PREPARED"))
+
+        layer = self.new.eval().layers[0]
+        for module in (self.new, torch.compile(self.new, fullgraph=True, backend="aot_eager")):
+            for change in (
+                lambda: layer.weight.mul_(2),
+                lambda: layer.weight.detach().numpy().fill(3),
+                lambda: setattr(layer, "weight", torch.nn.Parameter(torch.randn(8))),
+            ):
+                with torch.no_grad():
+                    change()
+                    self.assertEqual([prepares(module), prepares(module)], [True, False])
+
+    def test_counts_a_write_through_data(self) -> None:
+        weight = self.new.eval().layers[0].weight
+        self.new(*self.inputs)
+        version = weight._version
+        weight.data[0] = 1
+        self.assertEqual(weight._version, version + 1)
+        weight.data = weight.data
+        self.assertEqual(weight._version, version + 2)
+        saved = io.BytesIO()
+        torch.save(weight, saved)
+        saved.seek(0)
+        self.assertIs(type(torch.load(saved)), torch.nn.Parameter)
 
 
 if __name__ == "__main__":

@@ -50,12 +50,64 @@ class Operators(unittest.TestCase):
         ]:
             with self.subTest(cause), self.assertRaisesRegex(kevo_scaled.NotCovered, cause):
                 scaled(*arguments)
+            self.assertFalse(kevo_scaled.covers(*arguments), cause)
+        self.assertTrue(kevo_scaled.covers(x, w=w))
         y = torch.ones(8)
         with self.assertRaisesRegex(kevo_axpy_f32.NotCovered, "alpha is 4.0, not 1.0 to 3.0"):
             axpy_f32(torch.ones(8), y, 4.0)
         with self.assertRaisesRegex(kevo_axpy_f32.NotCovered, "y overlaps"):
             axpy_f32(y, y, 2.0)
         self.assertEqual(y.tolist(), [1] * 8)
+
+    def test_partial_overlap_is_refused(self) -> None:
+        line = torch.ones(16)
+        for x, y in [(line[:8], line[4:12]), (line[4:12], line[:8])]:
+            self.assertFalse(kevo_axpy_f32.covers(x, y, 2.0))
+            with self.assertRaisesRegex(kevo_axpy_f32.NotCovered, "y overlaps x"):
+                axpy_f32(x, y, 2.0)
+        self.assertTrue(kevo_axpy_f32.covers(line[:8], line[8:], 2.0))
+        axpy_f32(line[:8], line[8:], 2.0)
+        self.assertEqual(line.tolist(), [1] * 8 + [3] * 8)
+
+    def test_every_kind_of_derivative_raises(self) -> None:
+        x = strided(6)
+
+        def returning(w: torch.Tensor) -> torch.Tensor:
+            return (w + scaled(x, w, prepare(w))).sum()
+
+        def updating(w: torch.Tensor) -> torch.Tensor:
+            total = torch.ones(8)
+            axpy_f32(w, total, 2.0)
+            return (w + total).sum()
+
+        def updated(w: torch.Tensor) -> torch.Tensor:
+            total = w * 2
+            axpy_f32(torch.ones(8), total, 2.0)
+            return total.sum()
+
+        for loss in (returning, updating, updated):
+            for run in (loss, torch.compile(loss, fullgraph=True, backend=BACKEND)):
+                result = run(self.w.clone().requires_grad_())
+                torch.testing.assert_close(result, loss(self.w))
+                with self.subTest(run), self.assertRaisesRegex(RuntimeError, "no derivative"):
+                    result.backward()
+            with self.subTest(loss), self.assertRaisesRegex(RuntimeError, "no derivative"):
+                torch.func.jvp(loss, (self.w,), (self.w,))
+            with self.subTest(loss), self.assertRaisesRegex(RuntimeError, "no derivative"):
+                torch.func.grad(loss)(self.w)
+
+    def test_covers_chooses_under_compile(self) -> None:
+        def step(wide: torch.Tensor, w: torch.Tensor) -> torch.Tensor:
+            x = wide[:, :8]
+            return scaled(x, w) if kevo_scaled.covers(x, w) else x * w
+
+        compiled = torch.compile(step, fullgraph=True, backend=BACKEND, dynamic=True)
+        for rows, factor in [(6, 10), (66, 1), (10, 10), (7, 1), (100, 1)]:
+            wide = torch.randn(rows, 16)
+            torch.testing.assert_close(compiled(wide, self.w), factor * wide[:, :8] * self.w)
+        wide, w = torch.randn(6, 16), self.w.clone().requires_grad_()
+        compiled(wide, w).sum().backward()
+        torch.testing.assert_close(w.grad, wide[:, :8].sum(0))
 
     def test_pytorch_accepts_the_registration(self) -> None:
         # Its other checks clone the inputs, which loses their strides.

@@ -4,12 +4,15 @@ import ctypes
 import functools
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from .layouts import Layout, layout_of
+from .layouts import Layout, address_of, layout_of, may_overlap
+from .no_backward import Refusal
+from .prepared_cache import PreparedCache
 
 NOT_COVERED = 1
 C_TYPES: dict[str, Any] = {
@@ -19,6 +22,8 @@ C_TYPES: dict[str, Any] = {
     "u32": ctypes.c_uint32,
     "i64": ctypes.c_int64,
 }
+
+INTEGER_RANGES = {"i32": (-(2**31), 2**31 - 1), "u32": (0, 2**32 - 1), "i64": (-(2**63), 2**63 - 1)}
 
 
 class NotCovered(RuntimeError):
@@ -39,6 +44,7 @@ class Kernel:
         self.updated = [i for i, tensor in enumerate(self.inputs) if tensor["inout"]]
         self.integers = [i for i, each in enumerate(self.scalars) if each["type"][0] != "f"]
         self.layouts = functools.lru_cache(maxsize=4096)(self.compute_layouts)
+        self.cache = PreparedCache(self.prepare)
         self.load(ctypes.CDLL(str(library)))
 
     def load(self, library: ctypes.CDLL) -> None:
@@ -51,6 +57,7 @@ class Kernel:
         values = [C_TYPES[each["type"]] for each in self.scalars] + [ctypes.c_int] * len(self.dims)
         pointers = pointer * (len(self.inputs) + len(self.outputs) + bool(self.constants))
         self.launch = function("", ctypes.c_int, pointers + values + pointer * 2 * self.cuda)
+        self.runs_here = function("_runs_here", ctypes.c_int, [])
         if self.cuda:
             self.workspace_bytes = function("_workspace_bytes", ctypes.c_size_t, values)
         if self.constants:
@@ -101,22 +108,31 @@ class Kernel:
     def value_fault(self, scalars: Sequence[Any], dims: tuple[int, ...]) -> str:
         for each, value in [
             *zip(self.scalars, scalars, strict=False),
-            *zip(self.dims, dims, strict=True),
+            *zip(self.dims, dims, strict=False),
         ]:
             step = each.get("multiple_of")
-            if not each["low"] <= value <= each["high"] or (step and value % step != 0):
+            low, seen, high = each["low"], value, each["high"]
+            if each.get("type") == "f32":  # as the library compares them
+                low, seen, high = (ctypes.c_float(float(x)).value for x in (low, seen, high))
+            if not low <= seen <= high or (step and value % step != 0):
                 steps = f" in steps of {step}" if step else ""
                 return f"{each['name']} is {value}, not {each['low']} to {each['high']}{steps}"
         return ""
 
-    def failure(
-        self, status: int, pointers: list[tuple[dict[str, Any], int]], fault: str = ""
-    ) -> RuntimeError:
+    def placement_fault(self, tensors: dict[int, torch.Tensor], align: bool = True) -> str:
+        """Names an input, of those given by position, that is misaligned or overlaps another."""
+        for index, tensor in tensors.items():
+            name, needed = self.inputs[index]["name"], self.inputs[index]["align"]
+            if align and address_of(tensor) % needed != 0:
+                return f"{name} is not aligned to {needed} bytes"
+            for other_index, other in tensors.items() if index in self.updated else ():
+                if other_index != index and may_overlap(tensor, other):
+                    return f"{name} overlaps {self.inputs[other_index]['name']}"
+        return ""
+
+    def failure(self, status: int, fault: str) -> RuntimeError:
         if status != NOT_COVERED:
             return RuntimeError(f"kevo's {self.interface['name']} failed in a CUDA call")
-        for tensor, pointer in pointers:
-            if not fault and pointer % tensor["align"] != 0:
-                fault = f"{tensor['name']} is not aligned to {tensor['align']} bytes"
         return self.refusal(fault or f"it was judged on {self.interface['architecture']} only")
 
     def prepare(self, *constants: torch.Tensor) -> torch.Tensor:
@@ -134,22 +150,20 @@ class Kernel:
         else:
             status = self.fill_prepared(*pointers, prepared.data_ptr())
         if status != 0:
-            described = (self.inputs[index] for index in self.constants)
-            raise self.failure(status, list(zip(described, pointers, strict=True)))
+            given = dict(zip(self.constants, constants, strict=True))
+            raise self.failure(status, self.placement_fault(given))
         return prepared
 
     def fake_prepare(self, *constants: torch.Tensor) -> torch.Tensor:
         return torch.empty(self.prepared_bytes, dtype=torch.uint8, device=constants[0].device)
 
-    def prepared_of(self, arguments: Sequence[Any]) -> torch.Tensor:
+    def given_prepared(self, arguments: Sequence[Any]) -> torch.Tensor | None:
         place = len(self.inputs) + len(self.scalars) + len(self.given_dims)
-        if len(arguments) == place or arguments[place] is None:
-            return self.prepare(*(arguments[index] for index in self.constants))
-        prepared = arguments[place]
+        prepared = arguments[place] if len(arguments) > place else None
         layout = Layout(torch.uint8, (self.prepared_bytes,), (1,))
-        if not layout.fits(prepared) or prepared.device != arguments[0].device:
-            raise self.refusal("`prepared` is not what prepare returns on this device")
-        return prepared
+        if prepared is None or (layout.fits(prepared) and prepared.device == arguments[0].device):
+            return prepared
+        raise self.refusal("`prepared` is not what prepare returns on this device")
 
     def launch_on_gpu(
         self, pointers: list[int], values: Sequence[Any], device: torch.device
@@ -164,26 +178,36 @@ class Kernel:
         stream = torch._C._cuda_getCurrentRawStream(device.index)
         return self.launch(*pointers, *values, address, stream)
 
-    def run(self, *arguments: Any) -> Any:
-        inputs = arguments[: len(self.inputs)]
-        scalars = arguments[len(inputs) : len(inputs) + len(self.scalars)]
+    def check_all(self, arguments: Sequence[Any], input_layouts: list[Layout]) -> None:
+        """Refuses what the library cannot see."""
+        device = arguments[0].device
+        for index, layout in enumerate(input_layouts):
+            self.check(index, arguments[index], layout, device)
+        for index in self.integers:  # ctypes would wrap it round without a word
+            low, high = INTEGER_RANGES[self.scalars[index]["type"]]
+            if not low <= arguments[len(self.inputs) + index] <= high:
+                raise self.refusal(self.value_fault(self.scalars_of(arguments), ()))
+
+    def scalars_of(self, arguments: Sequence[Any]) -> Sequence[Any]:
+        return arguments[len(self.inputs) : len(self.inputs) + len(self.scalars)]
+
+    def run(self, *arguments: Any, cached: bool = False) -> Any:
+        inputs, scalars = arguments[: len(self.inputs)], self.scalars_of(arguments)
         dims = self.dims_of(arguments) if self.dims else ()
         input_layouts, output_layouts = self.layouts(dims)
-        device = inputs[0].device
-        for index, tensor in enumerate(inputs):
-            self.check(index, tensor, input_layouts[index], device)
-        for index in self.integers:  # ctypes would wrap it round without a word
-            if C_TYPES[self.scalars[index]["type"]](scalars[index]).value != scalars[index]:
-                raise self.refusal(self.value_fault(scalars, dims))
+        self.check_all(arguments, input_layouts)
 
+        device = inputs[0].device
         outputs = [layout.allocate(device) for layout in output_layouts]
         buffers = [*inputs, *outputs]
         if self.constants:
-            buffers.append(self.prepared_of(arguments))
+            prepared = self.given_prepared(arguments)
+            if prepared is None:
+                constants = [inputs[index] for index in self.constants]
+                keeps = cached and self.prepared_bytes > 0
+                prepared = self.cache.get(constants) if keeps else self.prepare(*constants)
+            buffers.append(prepared)
         pointers = [buffer.data_ptr() for buffer in buffers]
-        for index in self.updated:
-            if pointers.count(pointers[index]) > 1:
-                raise self.refusal(f"{self.inputs[index]['name']} overlaps another input")
 
         values = (*scalars, *dims)
         if self.cuda:
@@ -191,11 +215,37 @@ class Kernel:
         else:
             status = self.launch(*pointers, *values)
         if status != 0:
-            described = list(zip(self.inputs + self.outputs, pointers, strict=False))
-            raise self.failure(status, described, self.value_fault(scalars, dims))
+            raise self.failure(status, self.call_fault(arguments, dims))
         for index in self.updated:
             torch.autograd.graph.increment_version(inputs[index])
         return returned(outputs)
+
+    def run_cached(self, *arguments: Any) -> Any:
+        """For ModelNew, whose constants seldom change."""
+        return self.run(*arguments, cached=True)
+
+    def call_fault(self, arguments: Sequence[Any], dims: tuple[int, ...]) -> str:
+        """What the library would refuse on a device that it covers; empty if nothing."""
+        inputs = dict(enumerate(arguments[: len(self.inputs)]))
+        if self.interface["reference_fallback"]:
+            return self.placement_fault(inputs, align=False)
+        return self.value_fault(self.scalars_of(arguments), dims) or self.placement_fault(inputs)
+
+    def covers(self, *arguments: Any) -> torch.Tensor:
+        """One element if `run` takes the call, and else none. So torch.compile, which runs this on
+        tensors with no data, finds the answer in the shape, and guards what it depends on."""
+        try:
+            dims = self.dims_of(arguments)
+            self.check_all(arguments, self.compute_layouts(dims)[0])
+            prepares = self.constants and self.given_prepared(arguments) is None
+            constants = {index: arguments[index] for index in self.constants}
+            with torch.cuda.device(arguments[0].device) if self.cuda else nullcontext():
+                covered = self.runs_here() and not self.call_fault(arguments, dims)
+            if prepares and self.prepared_bytes > 0 and self.placement_fault(constants):
+                covered = False
+        except NotCovered:
+            covered = False
+        return torch.empty(1 if covered else 0)
 
     def fake_run(self, *arguments: Any) -> Any:
         dims, device = self.named(self.dims_of(arguments)), arguments[0].device
@@ -207,16 +257,19 @@ def returned(outputs: list[torch.Tensor]) -> Any:
 
 
 def register(package: str, folder: Path) -> torch.library.Library:
-    """Defines torch.ops.PACKAGE.run, and .prepare where there are constants. They last as long as
-    the result does. torch.library.custom_op would cost several times as much a call."""
+    """Defines the interface's operators in torch.ops.PACKAGE. They last as long as the result does.
+    torch.library.custom_op would cost several times as much a call."""
     interface = json.loads((folder / "interface.json").read_text("utf-8"))
     kernel = Kernel(interface, folder / "kernels.so")
     library = torch.library.Library(package, "DEF")
+    refusal = Refusal(library, package, interface["name"])
     keep_strides = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
+    fakes = {"prepare": kernel.fake_prepare, "covers": kernel.covers}
     for name, schema in interface["schemas"].items():
         library.define(name + schema, tags=(keep_strides, torch.Tag.pt2_compliant_tag))
         library.impl(name, getattr(kernel, name), "CompositeExplicitAutograd")
-        torch.library.register_fake(
-            f"{package}::{name}", getattr(kernel, f"fake_{name}"), lib=library
-        )
+        fake = fakes.get(name, kernel.fake_run)
+        torch.library.register_fake(f"{package}::{name}", fake, lib=library)
+        if name.startswith("run"):
+            refusal.guard(name, kernel.updated)
     return library

@@ -1,9 +1,11 @@
 """The dtype, shape and strides that a problem asks of a tensor."""
 
+import math
 import re
 from typing import Any, NamedTuple
 
 import torch
+from torch._subclasses import FakeTensor
 
 
 class Layout(NamedTuple):
@@ -43,3 +45,40 @@ def layout_of(tensor: dict[str, Any], dims: dict[str, int]) -> Layout:
             strides.insert(0, step)
             step = step * extent
     return Layout(getattr(torch, tensor["dtype"]), shape, tuple(strides))
+
+
+def address_of(tensor: torch.Tensor) -> int:
+    """While torch.compile traces there is no memory, and each storage is taken to start at 0."""
+    if isinstance(tensor, FakeTensor):
+        offset: int = tensor.storage_offset() * tensor.element_size()
+        return offset
+    return int(tensor.data_ptr())
+
+
+def span_of(tensor: torch.Tensor, limit: int | None = None) -> int:
+    """The bytes from its first element to the end of its last, along axes with shorter steps."""
+    size: int = tensor.element_size()
+    return size + sum(
+        (n - 1) * step for n, step in axes_of(tensor) if limit is None or step < limit
+    )
+
+
+def axes_of(tensor: torch.Tensor) -> list[tuple[int, int]]:
+    """The extent, and the step in bytes, of each axis that moves."""
+    axes = zip(tensor.shape, tensor.stride(), strict=True)
+    return [(extent, stride * tensor.element_size()) for extent, stride in axes if extent > 1]
+
+
+def may_overlap(one: torch.Tensor, other: torch.Tensor) -> bool:
+    """The library's own test, in kevo/overlap.h, for tensors that may have no memory yet."""
+    if isinstance(one, FakeTensor) and not torch._C._is_alias_of(one, other):
+        return False
+    distance = address_of(other) - address_of(one)
+    if distance >= span_of(one) or -distance >= span_of(other):
+        return False
+    steps = [int(step) for _, step in axes_of(one) + axes_of(other)]
+    for limit in filter(None, steps):
+        period = math.gcd(*(step for step in steps if step >= limit))
+        if span_of(one, limit) <= distance % period <= period - span_of(other, limit):
+            return False
+    return True
