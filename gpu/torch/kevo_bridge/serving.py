@@ -36,6 +36,8 @@ def send(channel: socket.socket, message: Message) -> None:
 def configure_inductor() -> None:
     """Its cache would be under TMPDIR, which ends with the worker."""
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # a pool takes longer to start
+    # That header is kept under TMPDIR whatever the cache, so each process would compile it again.
+    os.environ.setdefault("TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS", "0")
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for folder in filter(None, (os.environ.get("CACHE_DIRECTORY"), f"{caches}/kevo")):
         try:
