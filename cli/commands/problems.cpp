@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_import_options(const Invocation& invocation) {
-  constexpr std::array options{"set", "memory", "target", "name", "output", "write-only"};
+  constexpr std::array options{"set", "memory", "dtype", "target", "name", "output", "write-only"};
   return std::ranges::any_of(options, [&](const char* name) { return invocation.has(name); });
 }
 
@@ -26,7 +26,8 @@ ImportOptions import_options(const Invocation& invocation) {
           .folder = invocation.text("output").value_or(""),
           .target = invocation.choice<Target>("target"),
           .settings = invocation.text("set"),
-          .memory_gib = invocation.number("memory")};
+          .memory_gib = invocation.number("memory"),
+          .dtype = invocation.text("dtype")};
 }
 
 std::string import_text(const Json& imported) {
@@ -47,7 +48,21 @@ std::string added_text(const api::ProblemStatus& added) {
                      table(rows, "  "));
 }
 
+/// People try the name that a model has on a hub, such as Hugging Face.
+void refuse_model_name(const std::string& word) {
+  const std::vector<std::string_view> parts = split(word, '/');
+  if (parts.size() != 2 || parts[0].empty() || parts[1].empty() || is_module_file(word)) return;
+  std::error_code unreadable;
+  if (fs::exists(parts[0], unreadable)) return;
+  throw Error(fmt::format(
+      "there is no folder {}, and kevo does not download models. To speed up one layer of a model, "
+      "wrap it in a small PyTorch file and add that; see \"A layer of a larger model\" in "
+      "pytorch.md",
+      word));
+}
+
 int add(const Invocation& invocation) {
+  std::ranges::for_each(invocation.words, refuse_model_name);
   const std::optional<bool> seeds = seeds_option(invocation);
   const ImportOptions options = import_options(invocation);
   std::vector<std::string> words = invocation.words;
@@ -130,6 +145,7 @@ Commands problem_commands() {
                    {"seeds", "", "start from the seeds again; undoes --no-seeds"},
                    {"set", "NAME=VALUE", "override a value at the file's top level", true},
                    {"memory", "GIB", "halve its sizes until judging takes no more than this"},
+                   {"dtype", "TYPE", "convert the module and its inputs, such as to bfloat16"},
                    {"target", "cuda|cpu", "cuda unless given"},
                    {"name", "NAME", "the problem's name, in place of the file's"},
                    {"output,o", "DIR", "the folder to write, in place of ./NAME"},

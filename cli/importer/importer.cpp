@@ -8,9 +8,11 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/protocol/folders.hpp"
+#include "evo/problem/problem_files.hpp"
 #include "evo/settings/setting.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/nearest_name.hpp"
 #include "util/process.hpp"
 
 namespace kevo {
@@ -36,7 +38,7 @@ std::string configured_python(const fs::path& config) {
 void run_python(std::vector<std::string> arguments) {
   const fs::path config = locate_folders().config_file();
   const std::string python = configured_python(config);
-  arguments.insert(arguments.begin(), {python, "-B"});
+  arguments.insert(arguments.begin(), python);
   int status = 0;
   try {
     status = reap(spawn({.arguments = std::move(arguments),
@@ -55,7 +57,7 @@ void run_python(std::vector<std::string> arguments) {
 }  // namespace
 
 bool is_module_file(const std::string& word) {
-  return word.ends_with(".py");
+  return folded_name(word).ends_with(".py");
 }
 
 Json run_importer(const std::string& module, const Json& request, const Files& more_files) {
@@ -80,8 +82,13 @@ Json import_module(const std::string& file, const ImportOptions& options) try {
   if (options.target) given["target"] = name_of(*options.target);
   if (options.settings) given["settings"] = *options.settings;
   if (options.memory_gib) given["memory_gib"] = *options.memory_gib;
+  if (options.dtype) given["dtype"] = *options.dtype;
   std::error_code unreadable;
   if (!fs::is_regular_file(file, unreadable)) throw Error("there is no such file");
+  if (fs::file_size(file) > FolderSize::max_file_bytes) {
+    throw Error(fmt::format("it is over the limit of {} MiB; load large values from a data file",
+                            FolderSize::max_file_bytes >> 20U));
+  }
   return run_importer(
       "importing",
       {{"file", file}, {"options", given}, {"name", options.name}, {"folder", options.folder}});

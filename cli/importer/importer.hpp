@@ -16,6 +16,7 @@ struct ImportOptions {
   std::optional<Target> target;
   std::optional<std::string> settings;  ///< "batch_size=16,dim=512"
   std::optional<double> memory_gib;
+  std::optional<std::string> dtype;
 };
 
 bool is_module_file(const std::string& word);

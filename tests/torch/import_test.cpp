@@ -18,7 +18,7 @@ class Model(torch.nn.Module):
 
     def forward(self, x, keep, gain):
         y = torch.relu(self.norm(x)) * gain
-        return torch.where(keep, y, 0), keep.sum(dim=1)
+        return torch.where(keep, y, 0), None, keep.sum(dim=1)
 
 batch_size = 4096
 width = 32
@@ -61,7 +61,7 @@ TEST_CASE_METHOD(TorchHome, "the Python tests of the importer and the bridge pas
 
 TEST_CASE_METHOD(TorchHome, "an imported module is the truth and the baseline for kernels") {
   if (lacks_pytorch()) return;
-  const std::string module = file("my models/gated norm.py", gated_norm);
+  const std::string module = file("my models/gated norm.PY", gated_norm);
   const std::string folder = scratch.path() / "gated";
   const Words import{"add",   module,         "--target", "cpu", "--write-only",
                      "--set", "batch_size=8", "--output", folder};
@@ -95,6 +95,9 @@ TEST_CASE_METHOD(Home, "an import that cannot start says why, and writes nothing
   const std::string folder = scratch.path() / "out";
   CHECK_THAT(kevo({"run", scratch.path() / "absent.py"}).err, Contains("no such file"));
   CHECK(kevo({"add", problem, "--set", "N=4"}).status == 2);
+  CHECK_THAT(kevo({"add", "Maker/Chat-1.5B", "--target", "cpu"}).err,
+             Contains("does not download models"));
+  CHECK_THAT(kevo({"add", file("long.py", std::string(2 << 20, '#'))}).err, Contains("1 MiB"));
 
   configure("[judge]\npython = 'no-such-python'\n");
   const Outcome no_python = kevo({"add", module, "-o", folder});

@@ -2,6 +2,7 @@
 
 import struct
 
+import torch
 from imported import ImporterTest, module
 
 
@@ -24,6 +25,23 @@ class Signatures(ImporterTest):
         self.assertEqual(self.binding["arguments"][3:], [{"scalar": "p"}, {"literal": "1"}])
         self.assertEqual(self.binding["bool"], ["keep", "out1"])
         self.assertEqual(self.binding["returns"], "tuple")
+
+    def test_none_is_no_output_and_keeps_its_place(self):
+        self.run_import(module("None, x.exp(), None, x.sin()"))
+        self.assertEqual(self.binding["outputs"], [None, "out0", None, "out1"])
+        self.run_import(module("[x.exp_(), None][1]"))
+        self.assertEqual((self.binding["outputs"], self.inputs["x"]["inout"]), ([None], True))
+
+    def test_a_dtype_converts_the_module_and_its_floating_arguments(self):
+        inputs = "torch.rand(8, 16), torch.randint(8, (3,))"
+        text = module("self.f(x)[at]", "x, at", inputs, "self.f = nn.Linear(16, 4, bias=False)")
+        self.run_import(text, dtype="BF16")
+        self.run_import(text + "# the option is remembered")
+        tables = self.problem["inputs"] + self.problem["outputs"]
+        self.assertEqual([table["type"] for table in tables], ["bf16", "i64", "bf16", "bf16"])
+        self.assertEqual(self.problem["precision"], "bf16")
+        self.assertEqual(self.load("reference").new_module().f.weight.dtype, torch.bfloat16)
+        self.assert_refused("--dtype takes", text, dtype="int4")
 
     def test_a_computed_buffer_keeps_its_values(self):
         parts = "self.register_buffer('mask', torch.eye(8, 16)); self.shift = torch.zeros(16)"
@@ -100,6 +118,7 @@ class Refusals(ImporterTest):
             ("NaN on its own", module("(-1 - x * x).log()")),
             ("depends on the inputs' values", module("x[x > 0.5]")),
             ("must return a tensor", module("{'y': x}")),
+            ("nothing to compute", module("None")),
             ("complex64", module("torch.fft.fft(x)")),
             ("an argument of its own", module("x[0]", inputs="[torch.rand(4)]")),
             ("NameError in forward", module("y")),

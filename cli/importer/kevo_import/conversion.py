@@ -1,13 +1,13 @@
 """From a module's file to a problem's files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from . import Refusal, rendering
 from .destination import Options
 from .examination import examine
-from .instance import load, placed_on
+from .instance import as_list, load, placed_on
 from .listing import list_operations
 from .signature import Signature, precision_of, signature_of
 from .sizes import fit
@@ -29,7 +29,8 @@ def description_of(source: Source) -> str:
     with placed_on("cpu"):
         arguments = ", ".join(map(repr, model.get_init_inputs()))
     call = f"Model({arguments if len(arguments) < 200 and 'tensor' not in arguments else '...'})"
-    return f"{call} of {Path(source.path).name}, in evaluation mode."
+    converted = f" and converted to {source.dtype}" if source.dtype else ""
+    return f"{call} of {Path(source.path).name}, in evaluation mode{converted}."
 
 
 def sibling_texts(source: Source) -> dict[str, str]:
@@ -44,17 +45,19 @@ def sibling_texts(source: Source) -> dict[str, str]:
 
 def binding_of(signature: Signature, result: object) -> dict[str, Any]:
     kinds = [kind.__name__ for kind in (tuple, list) if isinstance(result, kind)]
+    names = (table["name"] for table in signature.outputs)
     return {
         "arguments": signature.arguments,
         "state": signature.state,
         "held": signature.held,
-        "outputs": [table["name"] for table in signature.outputs],
+        "outputs": [None if item is None else next(names) for item in as_list(result)],
         "returns": kinds[0] if kinds else "tensor",
         "bool": signature.booleans,
     }
 
 
 def convert_or_raise(original: Source, name: str, options: Options) -> Conversion:
+    original = replace(original, dtype=options.dtype)
     sizes = dict(options.values())
     if options.memory_gib:
         sizes |= fit(original.with_values(sizes), options.memory_gib, fixed=list(sizes))

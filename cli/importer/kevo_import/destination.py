@@ -21,6 +21,7 @@ class Options:
     target: str = "cuda"
     settings: str = ""  # as in "batch_size=16, shape=(64, 64)"
     memory_gib: float | None = None
+    dtype: str = ""  # PyTorch's name for the type that the module is converted to
 
     def values(self) -> dict[str, object]:
         try:

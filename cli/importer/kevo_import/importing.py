@@ -12,6 +12,13 @@ from .destination import Destination
 from .names import RESERVED, problem_name
 from .source import Source
 
+TYPE_SPELLINGS = {
+    "bfloat16": ("bf16",),
+    "float16": ("f16", "fp16", "half"),
+    "float32": ("f32", "fp32", "float"),
+    "float64": ("f64", "fp64", "double"),
+}
+
 
 def read_source(file: str) -> Source:
     try:
@@ -40,12 +47,21 @@ def require_usable(name: str) -> None:
         )
 
 
+def pytorch_type(spelling: str) -> str:
+    for name, others in TYPE_SPELLINGS.items():
+        if spelling.lower().removeprefix("torch.") in (name, *others):
+            return name
+    raise Refusal(f"--dtype takes one of {', '.join(TYPE_SPELLINGS)}, not '{spelling}'")
+
+
 def run(file: str, options: dict[str, Any], name: str, folder: str) -> dict[str, Any]:
     source = read_source(file)
     default_name = name or problem_name(Path(file).stem)
     require_usable(default_name)
     destination = Destination(Path(folder or default_name), source)
     name = name or destination.origin.get("name", default_name)
+    if "dtype" in options:
+        options = options | {"dtype": pytorch_type(options["dtype"])}
     chosen = destination.options(options)
     is_current = destination.is_current(name, chosen)
     if not is_current:

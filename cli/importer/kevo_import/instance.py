@@ -121,6 +121,8 @@ def build_module(source: Source, device: str, seed: int) -> Instance:
         module = model.Model(*model.get_init_inputs())
     if not isinstance(module, torch.nn.Module):
         raise Refusal("Model is not a torch.nn.Module")
+    if source.dtype:
+        module.to(getattr(torch, source.dtype))
     return Instance(source, model, module.eval(), [], placement, device)
 
 
@@ -130,12 +132,25 @@ def build(source: Source, device: str, seed: int = 0) -> Instance:
         arguments = instance.model.get_inputs()
     if not isinstance(arguments, list | tuple):
         raise Refusal("get_inputs() must return a list of forward's arguments")
-    instance.arguments = list(arguments)
+    instance.arguments = [converted(argument, source.dtype) for argument in arguments]
     return instance
 
 
+def converted(argument: Any, dtype: str) -> Any:
+    is_floating = isinstance(argument, torch.Tensor) and argument.is_floating_point()
+    return argument.to(getattr(torch, dtype)) if dtype and is_floating else argument
+
+
+def as_list(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, tuple | list) else [result]
+
+
 def as_tensors(result: Any) -> list[torch.Tensor]:
-    results = list(result) if isinstance(result, tuple | list) else [result]
-    if not results or not all(isinstance(item, torch.Tensor) for item in results):
-        raise Refusal("forward must return a tensor, or a flat tuple or list of tensors")
+    """A None, such as attention weights that were not asked for, is no output."""
+    results = [item for item in as_list(result) if item is not None]
+    if not all(isinstance(item, torch.Tensor) for item in results):
+        raise Refusal(
+            "forward must return a tensor, or a flat tuple or list of tensors and None. Wrap it in "
+            "a Model that returns the tensors that you need"
+        )
     return results

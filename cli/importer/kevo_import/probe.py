@@ -89,7 +89,7 @@ class Probe:
         """A cache may stay, but nothing that counts, grows or reaches a later result."""
         if not self.traced.remembered:
             return
-        other = {
+        other: Values = {
             key: own * (1 + torch.rand(own.shape) / 2).to(own.dtype) / 1.5
             for key, own in self.own.items()
             if isinstance(key, int) and own.is_floating_point()

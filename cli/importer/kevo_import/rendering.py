@@ -30,7 +30,7 @@ import torch
 
 def new_module():
     with torch.device("{device}"):  # its parameters and buffers are passed in below
-        module = model.Model(*model.get_init_inputs()).eval()
+        module = model.Model(*model.get_init_inputs()).eval(){conversion}
 {moves}    return module
 
 
@@ -134,7 +134,9 @@ def reference_py(signature: Signature, traced: Trace, target: str) -> str:
         f"        {place}.data = {place}.cuda()\n" for place in map(place_of, traced.constants)
     ]
     is_real = holds or traced.constants or traced.reads_unknown
+    dtype = traced.instance.source.dtype
     return REFERENCE.format(
+        conversion=f".to(torch.{dtype})" if dtype else "",
         imports="from __future__ import annotations\n\nimport contextlib\n\n" if holds else "",
         snippets=sources_of([snippets.holding] if holds else []),
         device="cpu" if is_real else traced.instance.device,

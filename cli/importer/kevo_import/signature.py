@@ -126,10 +126,12 @@ def signature_of(traced: Trace, rules: dict[Key, Rule]) -> Signature:
     for position, tensor in enumerate(outputs):
         add_tensor(signature.outputs, f"out{position if len(outputs) > 1 else ''}", tensor)
 
+    if not outputs and not traced.changed:
+        raise Refusal("forward returns no tensor and changes none, so there is nothing to compute")
     if not 0 < len(signature.inputs) <= MAX_TENSORS or len(outputs) > MAX_TENSORS:
         raise Refusal(
             f"it reads {len(signature.inputs)} tensors and returns {len(outputs)}, and a problem "
-            f"has from 1 to {MAX_TENSORS} of each. Import one block of the network at a time"
+            f"has at least one input and at most {MAX_TENSORS} of each. Import one block at a time"
         )
     return signature
 

@@ -92,10 +92,10 @@ def fit(source: Source, gib: float, fixed: Iterable[str]) -> dict[str, Size]:
     return sizing.changes
 
 
-def miniature(source: Source) -> Sizing:
+def miniature(source: Source, max_bytes: int = MINIATURE_BYTES) -> Sizing:
     """Small enough to run at once, or else as small as it gets, and in the same proportions."""
     sizing = Sizing.of(source)
-    while sizing.bytes > MINIATURE_BYTES:
+    while sizing.bytes > max_bytes:
         smaller = sizing.halving(sizing.halvable()) or sizing.best_halving()
         if not smaller:
             break

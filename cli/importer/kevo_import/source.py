@@ -7,7 +7,7 @@ import sys
 import traceback
 import types
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import Refusal
@@ -31,6 +31,7 @@ def is_derived(statement: ast.stmt) -> bool:
 class Source:
     path: str
     text: str
+    dtype: str = ""  # what the module and its floating arguments are converted to, if anything
 
     def statements(self) -> list[ast.stmt]:
         return ast.parse(self.text, self.path).body
@@ -50,7 +51,10 @@ class Source:
     def siblings(self) -> dict[str, Path]:
         """The files beside this one that it has imported, by their modules' names."""
         folder, found = os.path.dirname(self.path), {}
+        beside = {entry.removesuffix(".py") for entry in os.listdir(folder)}
         for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] not in beside:
+                continue
             file = getattr(module, "__dict__", {}).get("__file__")
             stem = f"{folder}/{name.replace('.', '/')}"
             if isinstance(file, str) and file in (f"{stem}.py", f"{stem}/__init__.py"):
@@ -80,7 +84,7 @@ class Source:
             end = statement.end_lineno
             changed = [name for name in assigned_names(statement) if name in values]
             lines[end:end] = [f"{name} = {values[name]!r}  # set on import" for name in changed]
-        return Source(self.path, "\n".join(lines))
+        return replace(self, text="\n".join(lines))
 
     def describe(self, error: BaseException) -> str:
         """The error on one line, with the innermost place in this file."""

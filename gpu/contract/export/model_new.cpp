@@ -109,7 +109,9 @@ class Forward {
 
   std::string returned() const {
     Words outputs;
-    for (const Json& name : module_.at("outputs")) outputs.push_back(values_.at(name));
+    for (const Json& name : module_.at("outputs")) {
+      outputs.push_back(name.is_null() ? "None" : values_.at(name));
+    }
     const std::string kind = module_.at("returns");
     if (kind == "tensor") return outputs.at(0);
     if (kind == "list") return fmt::format("[{}]", with_commas(outputs));

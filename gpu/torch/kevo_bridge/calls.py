@@ -64,7 +64,9 @@ class Call:
                 raise Mistake(f"it changes {operand.name}; give that input `inout = true`")
         if not self.outputs:
             return
-        results = result if isinstance(result, tuple | list) else [result]
+        results = [result]
+        if isinstance(result, tuple | list):
+            results = [item for item in result if item is not None]
         if len(results) != len(self.outputs) or not all(map(torch.is_tensor, results)):
             kinds = ", ".join(type(item).__name__ for item in results)
             names = ", ".join(output.name for output in self.outputs)
