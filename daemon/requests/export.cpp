@@ -154,7 +154,10 @@ void export_kernel(Backend& backend, const api::ExportRequest& request,
     throw Error(fmt::format("an export's format is cmake or torch, not '{}'", request.format));
   }
   if (backend.names_problem(request.problem)) {
-    return export_confirmed(backend, request, best(backend, {request.problem}), caller);
+    const Kernel champion = backend.find_kernel({best(backend, {request.problem}).id});
+    return once_confirmed(backend, champion, caller, [&backend, request, caller] {
+      export_confirmed(backend, request, best(backend, {request.problem}), caller);
+    });
   }
   const Kernel kernel = backend.find_kernel(request.problem);
   once_confirmed(backend, kernel, caller, [&backend, request, caller, kernel] {

@@ -40,11 +40,6 @@ void run_for(Backend& backend, const Caller& caller, const Kernel& kernel,
   });
 }
 
-/// A kernel that lost its race was spared the sanitizers.
-bool is_full(const Confirmation& confirmation) {
-  return confirmation.crowned || std::ranges::any_of(confirmation.cases, &CaseFigures::wins);
-}
-
 api::Raced race_view(const AddedProblem& added, const Id& id, const Id& rival,
                      const Confirmation& race) {
   const Judgement& outcome = race.champion_failure ? *race.champion_failure : race.judgement;
@@ -71,7 +66,7 @@ void once_confirmed(Backend& backend, const Kernel& kernel, const Caller& caller
   require_standing(backend, kernel);
   const auto standings = backend.store().standings(kernel.problem);
   const Evidence* known = standings->confirmed(kernel.id);
-  if (known != nullptr && (kernel.id == standings->champion() || is_full(*known->confirmation))) {
+  if (known != nullptr && is_full(*known->confirmation)) {
     return then();
   }
   run_for(backend, caller, kernel, std::nullopt, [&backend, kernel, then](const Confirmation&) {

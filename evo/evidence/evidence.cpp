@@ -1,5 +1,7 @@
 #include "evo/evidence/evidence.hpp"
 
+#include <algorithm>
+
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 
@@ -7,6 +9,10 @@ namespace kevo {
 
 KEVO_JSON_FIELDS(Evidence, purpose, judgement, confirmation, rival, note, when, problem, version,
                  context, kernel, source, judge_version, baseline_version)
+
+bool is_full(const Confirmation& confirmation) {
+  return confirmation.crowned || std::ranges::any_of(confirmation.cases, &CaseFigures::wins);
+}
 
 Id baseline_version(const Validation& validation) {
   Id version;

@@ -53,10 +53,7 @@ void Standings::apply_failure(const Evidence& evidence) {
 
 void Standings::apply_pass(const Evidence& evidence) {
   const bool confirms = evidence.purpose == Purpose::confirm;
-  if (confirms && (evidence.confirmation->crowned ||
-                   std::ranges::any_of(evidence.confirmation->cases, &CaseFigures::wins))) {
-    served_[evidence.kernel] = evidence.source;
-  }
+  if (confirms && is_full(*evidence.confirmation)) served_[evidence.kernel] = evidence.source;
   if (evidence.context != context_) return;
 
   PassedTests& passed = passed_[evidence.kernel];
@@ -174,6 +171,7 @@ std::vector<Id> Standings::case_champions() const {
   for (const auto& [kernel, evidence] : confirmations_) {
     const std::vector<CaseFigures>& cases = evidence.confirmation->cases;
     if (kernel == overall || cases.size() != best.size() || !stands_confirmed(kernel)) continue;
+    if (!is_full(*evidence.confirmation)) continue;
     for (std::size_t i = 0; i < cases.size(); ++i) {
       const bool paired = evidence.rival == overall && cases[i].gain;
       const bool wins =
@@ -199,7 +197,9 @@ std::vector<Id> Standings::due_for_confirmation(const Validation& validation) co
   champions.insert(champions.begin(), {champion(), fastest_});
   std::vector<Id> due;
   for (const Id& kernel : champions) {
-    if (outdated(kernel, validation) && std::ranges::count(due, kernel) == 0) due.push_back(kernel);
+    const Evidence* evidence = confirmed(kernel);
+    if (evidence == nullptr || std::ranges::count(due, kernel) > 0) continue;
+    if (outdated(kernel, validation) || !is_full(*evidence->confirmation)) due.push_back(kernel);
   }
   if (!pinned_.empty() && !confirmations_.contains(pinned_)) due.push_back(pinned_);
   return due;

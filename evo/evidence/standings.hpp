@@ -63,7 +63,8 @@ class Standings {
   bool rejected(const Id& source) const { return rejections_.contains(source); }
   /// Whether it was confirmed by another version of the judge, or against other baselines.
   bool outdated(const Id& kernel, const Validation& validation) const;
-  /// The champions that are outdated, and a pinned kernel that is not confirmed.
+  /// The champions that are outdated or have had no full confirmation, and a pinned kernel that
+  /// has had none at all.
   std::vector<Id> due_for_confirmation(const Validation& validation) const;
   PassedTests passed(const Id& kernel) const;
 

@@ -3,7 +3,6 @@
 
 #include <catch2/catch.hpp>
 #include <csignal>
-#include <ctime>
 
 #include "evo/types/json.hpp"
 #include "tests/service/gpu_home.hpp"
@@ -147,12 +146,6 @@ TEST_CASE_METHOD(Searching, "with yield off, a stranger is ignored") {
   set("GPU-a.computing", "4500002");
   begin();
   CHECK(time_of(submit("shared")) == 99);
-}
-
-std::string hours_from_now(int first, int last) {
-  const std::time_t hour = std::time(nullptr) / 3600;
-  return fmt::format("[service]\nhours = \"{}:00-{}:00\"\n", (hour + first) % 24,
-                     (hour + last) % 24);
 }
 
 TEST_CASE_METHOD(Searching, "pause and the end of working hours free the GPU in mid-kernel") {

@@ -1,6 +1,9 @@
 #include "tests/service/gpu_home.hpp"
 
+#include <fmt/format.h>
+
 #include <csignal>
+#include <ctime>
 
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
@@ -8,6 +11,12 @@
 namespace kevo::test {
 
 namespace fs = std::filesystem;
+
+std::string hours_from_now(int first, int last) {
+  const std::time_t hour = std::time(nullptr) / 3600;
+  return fmt::format("[service]\nhours = \"{}:00-{}:00\"\n", (hour + first) % 24,
+                     (hour + last) % 24);
+}
 
 GpuHome::GpuHome() {
   copy_programs();

@@ -5,6 +5,9 @@
 
 namespace kevo::test {
 
+/// The setting for working hours, counted from the present one in UTC.
+std::string hours_from_now(int first, int last);
+
 class GpuHome : public Home {
  public:
   /// Starts with the one GPU "GPU-a", a Big, and with `problem` as a CUDA problem.

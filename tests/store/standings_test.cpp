@@ -46,6 +46,7 @@ TEST_CASE_METHOD(History, "a wrong champion falls with its source, and the best 
   fail("b2", GENERATE(Purpose::audit, Purpose::race, Purpose::export_check, Purpose::confirm));
 
   CHECK(standings.champion() == "c");
+  CHECK(standings.due_for_confirmation({}) == std::vector<Id>{"c"});  // it had lost its race
   CHECK(standings.objection("b3", "b")->verdict == Verdict::wrong);
   const std::vector<Withdrawal> withdrawals = standings.withdrawals();
   REQUIRE(withdrawals.size() == 2);
