@@ -110,6 +110,30 @@ void parse_baseline(const Setting& table, Problem& problem) {
   if (const Setting* optional = table.find("optional")) baseline.optional = optional->boolean();
 }
 
+Rules parse_rules(const Setting& table) {
+  table.allow_keys({"deterministic", "forbid", "notes"});
+  Rules rules;
+  if (const Setting* same = table.find("deterministic")) rules.deterministic = same->boolean();
+  if (const Setting* notes = table.find("notes")) {
+    rules.notes = notes->is_text() ? std::vector{notes->text()} : notes->texts();
+  }
+  if (const Setting* forbid = table.find("forbid")) {
+    rules.forbid = forbid->texts();
+    for (const std::string& name : rules.forbid) {
+      const auto fits = [](char c) { return is_identifier_character(c) || c == '.' || c == '*'; };
+      if (std::ranges::all_of(replace_all(name, "::", ""), fits) &&
+          std::ranges::any_of(name, is_identifier_character)) {
+        continue;
+      }
+      forbid->fail(
+          fmt::format("'{}' is not a name; forbid takes names such as \"atomicAdd\", and "
+                      "sentences go in notes",
+                      shortened(name, 60)));
+    }
+  }
+  return rules;
+}
+
 }  // namespace
 
 Problem parse_problem(Files files, std::string_view folder) {
@@ -117,7 +141,8 @@ Problem parse_problem(Files files, std::string_view folder) {
   const Setting file =
       Setting::parse(problem.files.at(problem_file), path_in(folder, problem_file));
   file.allow_keys({"name", "description", "target", "precision", "truth", "tolerance_factor",
-                   "flops", "dims", "inputs", "outputs", "scalars", "cases", "baseline"});
+                   "flops", "dims", "inputs", "outputs", "scalars", "cases", "baseline", "rules",
+                   "deterministic"});
   parse_heading(file, problem);
   parse_signature(file, problem);
   problem.cases = parse_cases(file, problem);
@@ -126,6 +151,10 @@ Problem parse_problem(Files files, std::string_view folder) {
   take_data_files(file, problem);
 
   if (const Setting* baseline = file.find("baseline")) parse_baseline(*baseline, problem);
+  if (const Setting* rules = file.find("rules")) problem.rules = parse_rules(*rules);
+  if (const Setting* same = file.find("deterministic"); same != nullptr && same->boolean()) {
+    problem.rules.deterministic = true;
+  }
   const std::string entry = "baseline" + problem.source_extension();
   if (problem.baseline.name.empty() && problem.files.contains(entry)) problem.baseline.name = entry;
 

@@ -64,18 +64,92 @@ Range parse_range(const Setting& range, ElementType type) {
   return ends;
 }
 
+/// An end of a range that is written as an expression over the dims.
+struct Bound {
+  std::int64_t lowest = std::numeric_limits<std::int64_t>::max();
+  std::int64_t highest = std::numeric_limits<std::int64_t>::min();
+  std::string expression;  ///< Empty if its value is fixed.
+};
+
+Bound parse_bound(const Setting& end, const std::vector<Dim>& dims) {
+  Bound bound;
+  try {
+    for (const DimValues& corner : corners_of(dims)) {
+      bound.lowest = std::min(bound.lowest, evaluate(end.text(), corner));
+      bound.highest = std::max(bound.highest, evaluate(end.text(), corner));
+    }
+  } catch (const Error& error) {
+    end.fail(fmt::format("{} (it can use only the dims above it)", error.what()));
+  }
+  const auto varies_it = [&](const Dim& dim) {
+    return dim.is_dynamic() && mentions(end.text(), dim.name);
+  };
+  if (std::ranges::any_of(dims, varies_it)) bound.expression = parse_expression(end);
+  return bound;
+}
+
+void parse_input_range(const Setting& range, const std::vector<Dim>& dims, Tensor& input) {
+  if (!range.is_array() || range.items().size() != 2 ||
+      std::ranges::none_of(range.items(), &Setting::is_text)) {
+    input.range = parse_range(range, input.type);
+    return;
+  }
+  const auto widest = [&](const Setting& end, std::int64_t Bound::* side, std::string& expression) {
+    if (!end.is_text()) return parse_value(end, input.type);
+    const Bound bound = parse_bound(end, dims);
+    expression = bound.expression;
+    const auto value = static_cast<double>(bound.*side);
+    const Range possible = values_of(input.type);
+    if (value < possible.low || value > possible.high) {
+      end.fail(fmt::format("this can be {}, which does not fit {}", value, name_of(input.type)));
+    }
+    return value;
+  };
+  input.range = {widest(range.items()[0], &Bound::lowest, input.at_least),
+                 widest(range.items()[1], &Bound::highest, input.at_most)};
+  for (const DimValues& corner : corners_of(dims)) {
+    const auto [low, high] = range_at(input, corner);
+    if (low > high)
+      range.fail(fmt::format("the range can be {} to {}, which is backwards", low, high));
+  }
+}
+
 /// Its ends are moved inwards to multiples of `multiple_of`.
-Dim parse_dynamic_dim(const Setting& table) {
+Dim parse_dynamic_dim(const Setting& table, const std::vector<Dim>& above) {
   constexpr std::int64_t largest = std::numeric_limits<int>::max();
   table.allow_keys({"min", "max", "multiple_of"});
-  Dim dim{.name = table.key(), .max = table.at("max").integer(1, largest)};
-  if (const Setting* min = table.find("min")) dim.min = min->integer(1, dim.max);
+  Dim dim{.name = table.key()};
+  if (const Setting& max = table.at("max"); max.is_text()) {
+    const Bound bound = parse_bound(max, above);
+    if (bound.highest > largest)
+      max.fail(fmt::format("max can be {}; the limit is {}", bound.highest, largest));
+    dim.max = bound.highest;
+    dim.at_most = bound.expression;
+  } else {
+    dim.max = max.integer(1, largest);
+  }
+  if (const Setting* min = table.find("min"); min != nullptr && min->is_text()) {
+    const Bound bound = parse_bound(*min, above);
+    if (bound.highest > largest)
+      min->fail(fmt::format("min can be {}; the limit is {}", bound.highest, largest));
+    dim.min = std::max<std::int64_t>(1, bound.lowest);
+    dim.at_least = bound.expression;
+  } else if (min != nullptr) {
+    dim.min = min->integer(1, dim.max);
+  }
   if (const Setting* step = table.find("multiple_of")) dim.multiple_of = step->integer(1, dim.max);
   dim.min = (dim.min + dim.multiple_of - 1) / dim.multiple_of * dim.multiple_of;
   dim.max = dim.max / dim.multiple_of * dim.multiple_of;
   if (dim.min >= dim.max) {
     table.fail(fmt::format("{0} has fewer than two sizes; widen it, or fix it as in `{0} = {1}`",
                            dim.name, dim.max));
+  }
+  for (const DimValues& corner : corners_of(above)) {
+    const Dim allowed = narrowed(dim, corner);
+    if (allowed.min <= allowed.max) continue;
+    table.fail(fmt::format(
+        "{} can have to be at least {} and at most {}; widen it, or narrow the dims above it",
+        dim.name, allowed.min, allowed.max));
   }
   return dim;
 }
@@ -99,15 +173,15 @@ std::vector<Dim> parse_dims(const Setting& table, DeclaredNames& names) {
     if (dims.size() == max_per_kind) dim.fail(fmt::format("the limit is {} dims", dims.size()));
     const std::string name = names.add_dim(dim);
     if (dim.is_table()) {
-      dims.push_back(parse_dynamic_dim(dim));
+      dims.push_back(parse_dynamic_dim(dim, dims));
     } else {
       const std::int64_t value = parse_fixed_dim(dim, fixed);
       fixed[name] = value;
       dims.push_back({.name = name, .min = value, .max = value});
     }
-  }
-  if (std::ranges::count_if(dims, &Dim::is_dynamic) > max_dynamic_dims) {
-    table.fail(fmt::format("the limit is {} dynamic dims; fix the others", max_dynamic_dims));
+    if (std::ranges::count_if(dims, &Dim::is_dynamic) > max_dynamic_dims) {
+      table.fail(fmt::format("the limit is {} dynamic dims; fix the others", max_dynamic_dims));
+    }
   }
   return dims;
 }
@@ -143,7 +217,8 @@ void require_fixed_size(const Setting& key, const Tensor& tensor, const std::vec
   }
 }
 
-void parse_origin(const Setting& table, const std::vector<Dim>& dims, Tensor& input) {
+void parse_input_values(const Setting& table, const std::vector<Dim>& dims, Tensor& input) {
+  if (const Setting* range = table.find("range")) parse_input_range(*range, dims, input);
   if (const Setting* constant = table.find("constant");
       constant != nullptr && constant->boolean()) {
     input.constant = true;
@@ -163,7 +238,7 @@ Tensor parse_tensor(const Setting& table, const std::vector<std::string>& keys,
   const Setting& shape = table.at("shape");
   if (shape.items().size() > max_axes) shape.fail(fmt::format("the limit is {} axes", max_axes));
   for (const Setting& axis : shape.items()) tensor.shape.push_back(parse_expression(axis));
-  if (const Setting* range = table.find("range")) tensor.range = parse_range(*range, tensor.type);
+  if (const Setting* finite = table.find("finite")) tensor.finite = finite->boolean();
   if (const Setting* sentinels = table.find("sentinels")) {
     if (sentinels->items().size() > max_sentinels) {
       sentinels->fail(fmt::format("the limit is {} sentinels", max_sentinels));
@@ -205,9 +280,9 @@ void parse_signature(const Setting& file, Problem& problem) {
   for (const Setting& table : tables_of(file, "inputs")) {
     problem.inputs.push_back(parse_tensor(table,
                                           {"name", "type", "shape", "range", "inout", "strides",
-                                           "align", "constant", "file", "sentinels"},
+                                           "align", "constant", "file", "sentinels", "finite"},
                                           names));
-    parse_origin(table, problem.dims, problem.inputs.back());
+    parse_input_values(table, problem.dims, problem.inputs.back());
   }
   for (const Setting& table : tables_of(file, "outputs")) {
     problem.outputs.push_back(

@@ -16,10 +16,18 @@ std::string without_blanks(std::string expression) {
   return expression;
 }
 
+/// Of a Dim or a Tensor.
+template <class Bounded>
+std::string bounds_of(const Bounded& bounded) {
+  if (bounded.at_least.empty() && bounded.at_most.empty()) return "";
+  return " within " + without_blanks(bounded.at_least + "," + bounded.at_most);
+}
+
 std::string meaning_of(const Tensor& tensor) {
   std::string text = fmt::format("{} {} [{}]", tensor.name, name_of(tensor.type),
                                  without_blanks(fmt::format("{}", fmt::join(tensor.shape, ","))));
   if (tensor.range) text += fmt::format(" range {:a} {:a}", tensor.range->low, tensor.range->high);
+  text += bounds_of(tensor) + (tensor.finite ? " finite" : "");
   for (const double value : tensor.sentinels) text += fmt::format(" sentinel {:a}", value);
   for (const std::string& stride : tensor.strides) text += " stride " + without_blanks(stride);
   if (tensor.align != 0) text += fmt::format(" align {}", tensor.align);
@@ -50,7 +58,8 @@ std::string meaning_of(const Problem& problem) {
                                  name_of(problem.precision), name_of(problem.truth),
                                  problem.tolerance_factor, without_blanks(problem.flops));
   for (const Dim& dim : problem.dims) {
-    text += fmt::format("dim {} {} {} {}\n", dim.name, dim.min, dim.max, dim.multiple_of);
+    text += fmt::format("dim {} {} {} {}{}\n", dim.name, dim.min, dim.max, dim.multiple_of,
+                        bounds_of(dim));
   }
   for (const Tensor& input : problem.inputs) text += "input " + meaning_of(input) + '\n';
   for (const Tensor& output : problem.outputs) text += "output " + meaning_of(output) + '\n';
@@ -59,6 +68,8 @@ std::string meaning_of(const Problem& problem) {
                         scalar.range.low, scalar.range.high);
   }
   for (const Case& workload : problem.cases) text += "case " + meaning_of(workload) + '\n';
+  if (problem.rules.deterministic) text += "deterministic\n";
+  for (const std::string& name : problem.rules.forbid) text += "forbid " + name + '\n';
   return text + "baseline " + meaning_of(problem.baseline);
 }
 

@@ -24,8 +24,7 @@ std::vector<std::string> names_in(const std::vector<Named>& all) {
 }
 
 Case default_case(const Problem& problem) {
-  Case workload;
-  for (const Dim& dim : problem.dims) workload.dims[dim.name] = dim.max;
+  Case workload{.dims = corners_of(problem.dims).front()};
   for (const Scalar& scalar : problem.scalars) {
     const double middle = std::midpoint(scalar.range.low, scalar.range.high);
     workload.scalars[scalar.name] = is_floating(scalar.type) ? middle : std::floor(middle);
@@ -54,9 +53,13 @@ Case parse_case(const Setting& table, const Problem& problem) {
   if (const Setting* dims = table.find("dims")) {
     dims->allow_keys(names_in(problem.dims));
     for (const Dim& dim : problem.dims) {
-      if (const Setting* size = dims->find(dim.name)) {
-        workload.dims[dim.name] = parse_size(*size, dim);
+      const Dim allowed = narrowed(dim, workload.dims);
+      const Setting* size = dims->find(dim.name);
+      const std::int64_t value = size != nullptr ? parse_size(*size, dim) : allowed.max;
+      if (value < allowed.min || value > allowed.max) {
+        dims->fail(fmt::format("{} is {}; it must be {}", dim.name, value, describe_sizes(dim)));
       }
+      workload.dims[dim.name] = value;
     }
   }
   if (const Setting* scalars = table.find("scalars")) {
@@ -71,19 +74,6 @@ Case parse_case(const Setting& table, const Problem& problem) {
   if (const Setting* weight = table.find("weight")) workload.weight = weight->number(1e-9, 1e9);
   if (const Setting* cache = table.find("cache")) workload.cache = cache->choice<CacheState>();
   return workload;
-}
-
-/// Every mix of smallest and largest values.
-std::vector<DimValues> corners_of(const Problem& problem) {
-  std::vector<DimValues> corners{default_case(problem).dims};
-  for (const Dim& dim : problem.dims) {
-    if (!dim.is_dynamic()) continue;
-    for (std::size_t i = 0, count = corners.size(); i < count; ++i) {
-      corners.push_back(corners[i]);
-      corners.back()[dim.name] = dim.min;
-    }
-  }
-  return corners;
 }
 
 /// " (at N = 1, M = 8)", or nothing without dynamic dims.
@@ -158,7 +148,7 @@ std::vector<Case> parse_cases(const Setting& file, const Problem& problem) {
 }
 
 void check_sizes(const Setting& file, const Problem& problem) {
-  for (const DimValues& corner : corners_of(problem)) check_at(corner, file, problem);
+  for (const DimValues& corner : corners_of(problem.dims)) check_at(corner, file, problem);
   for (const Case& workload : problem.cases) check_at(workload.dims, file, problem);
 }
 

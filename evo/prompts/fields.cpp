@@ -71,6 +71,23 @@ std::string timed_cases(const Problem& problem) {
   return std::string(trim(text));
 }
 
+std::string rules_list(const Rules& rules) {
+  std::string text;
+  if (rules.deterministic) {
+    text +=
+        "- The same inputs must give the same bits on every run. Add in a fixed order, and never "
+        "with floating-point atomics.\n";
+  }
+  if (!rules.forbid.empty()) {
+    text += fmt::format(
+        "- Outside comments, the source may not have `##`, nor any of these, whole or as part "
+        "of a name (`*` is any text): `{}`.\n",
+        fmt::join(rules.forbid, "`, `"));
+  }
+  for (const std::string& note : rules.notes) text += fmt::format("- {}\n", trim(note));
+  return std::string(trim(text));
+}
+
 std::string outcome_of(const Idea& idea) {
   if (idea.gain && *idea.gain > 1.02) return fmt::format("{:.3g} times as fast", *idea.gain);
   if (idea.gain && *idea.gain < 0.98) return fmt::format("{:.3g} times as slow", 1 / *idea.gain);
@@ -126,6 +143,7 @@ Fields problem_fields(const ProblemInfo& info) {
   Fields fields{
       {"problem", problem.name},
       {"description", problem.description},
+      {"rules", rules_list(problem.rules)},
       {"signature", std::string(trim(signature(problem)))},
       {"definition", definition_listing(problem)},
       {"defined_by_reference", flag(problem.has_reference())},

@@ -1,4 +1,4 @@
-// All that a prompt may tell a model. No Judgement is in it, so that nothing held out can leak.
+// All that a prompt may tell a model.
 #pragma once
 
 #include <optional>

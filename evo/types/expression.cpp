@@ -101,6 +101,42 @@ std::int64_t evaluate(std::string_view expression, const DimValues& dims) {
   return Evaluation(expression, dims).result();
 }
 
+Dim narrowed(const Dim& dim, const DimValues& dims) {
+  Dim result = dim;
+  if (!dim.at_least.empty()) result.min = std::max(dim.min, evaluate(dim.at_least, dims));
+  if (!dim.at_most.empty()) result.max = std::min(dim.max, evaluate(dim.at_most, dims));
+  result.min = (result.min + dim.multiple_of - 1) / dim.multiple_of * dim.multiple_of;
+  result.max = result.max / dim.multiple_of * dim.multiple_of;
+  return result;
+}
+
+std::vector<DimValues> corners_of(const std::vector<Dim>& dims) {
+  std::vector<DimValues> corners(1);
+  for (const Dim& dim : dims) {
+    for (std::size_t i = 0, count = corners.size(); i < count; ++i) {
+      const Dim allowed = narrowed(dim, corners[i]);
+      corners[i][dim.name] = allowed.max;
+      if (!allowed.is_dynamic()) continue;
+      corners.push_back(corners[i]);
+      corners.back()[dim.name] = allowed.min;
+    }
+  }
+  return corners;
+}
+
+std::string describe_sizes(const Dim& dim) {
+  std::string text = fmt::format("{} to {}, a multiple of {}", dim.min, dim.max, dim.multiple_of);
+  if (!dim.at_least.empty()) text += ", at least " + dim.at_least;
+  return dim.at_most.empty() ? text : text + ", at most " + dim.at_most;
+}
+
+Range range_at(const Tensor& input, const DimValues& dims) {
+  Range range = input.range.value();
+  if (!input.at_least.empty()) range.low = static_cast<double>(evaluate(input.at_least, dims));
+  if (!input.at_most.empty()) range.high = static_cast<double>(evaluate(input.at_most, dims));
+  return range;
+}
+
 std::vector<std::int64_t> extents_of(const Tensor& tensor, const DimValues& dims) {
   std::vector<std::int64_t> extents;
   extents.reserve(tensor.shape.size());

@@ -12,6 +12,18 @@ namespace kevo {
 /// an unknown name, division by zero or overflow.
 std::int64_t evaluate(std::string_view expression, const DimValues& dims);
 
+/// The dim as the values of the dims before it narrow it. `min` may then exceed `max`.
+Dim narrowed(const Dim& dim, const DimValues& dims);
+
+/// Every mix of the dims' smallest and largest values. The first has all the largest.
+std::vector<DimValues> corners_of(const std::vector<Dim>& dims);
+
+/// "1 to 4096, a multiple of 8, at least S"
+std::string describe_sizes(const Dim& dim);
+
+/// For an input that has a range.
+Range range_at(const Tensor& input, const DimValues& dims);
+
 std::vector<std::int64_t> extents_of(const Tensor& tensor, const DimValues& dims);
 
 /// In elements: its own, or those of a dense tensor.

@@ -16,15 +16,18 @@ static void read_member(const Json& json, const char* name,
   }
 }
 
-KEVO_JSON_FIELDS(Dim, name, min, max, multiple_of)
 KEVO_JSON_FIELDS(Event, kind, problem, kernel, text, when)
+KEVO_JSON_FIELDS(Dim, name, min, max, multiple_of, at_least, at_most)
 KEVO_JSON_FIELDS(Range, low, high)
-KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, constant, file, sentinels)
+KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, constant, file, sentinels,
+                 at_least, at_most, finite)
 KEVO_JSON_FIELDS(Scalar, name, type, range)
 KEVO_JSON_FIELDS(Case, dims, scalars, weight, cache, files)
 KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional, compile)
-KEVO_JSON_FIELDS(Problem, name, description, target, precision, truth, tolerance_factor, flops,
-                 dims, inputs, outputs, scalars, cases, baseline, files, data, data_digest, version)
+KEVO_JSON_FIELDS(Rules, deterministic, forbid, notes)
+KEVO_JSON_FIELDS(Problem, name, rules, description, target, precision, truth, tolerance_factor,
+                 flops, dims, inputs, outputs, scalars, cases, baseline, files, data, data_digest,
+                 version)
 KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
                  generation, repairs, created)

@@ -49,6 +49,8 @@ struct Dim {
   std::int64_t min = 1;
   std::int64_t max = 1;
   std::int64_t multiple_of = 1;
+  std::string at_least;  ///< Expressions over the dims before it, which narrow `min` and `max`.
+  std::string at_most;
 
   bool is_dynamic() const { return min != max; }
 };
@@ -70,6 +72,9 @@ struct Tensor {
   bool constant = false;  ///< An input known ahead of the calls, which `prepare` may see.
   std::string file;       ///< Where an input's values come from: "x.npy", "m.safetensors:key".
   std::vector<double> sentinels;  ///< Exact values with a meaning of their own, in range or not.
+  std::string at_least;  ///< Expressions for the ends of `range` that follow the dynamic dims.
+  std::string at_most;
+  bool finite = false;  ///< An input that never holds NaN or infinity.
 };
 
 /// A run-time argument, passed by value: f64, f32, i32, u32 or i64.
@@ -99,6 +104,13 @@ struct BaselineSettings {
   bool compile = false;  ///< Also time `baseline.py` under torch.compile; the faster one counts.
 };
 
+/// What the user demands of every kernel, besides right results.
+struct Rules {
+  bool deterministic = false;       ///< The same inputs give the same bits.
+  std::vector<std::string> forbid;  ///< Names that its source may not have, whole or as a part.
+  std::vector<std::string> notes;   ///< For the model, and not enforced.
+};
+
 struct Problem {
   std::string name;
   std::string description;
@@ -113,6 +125,7 @@ struct Problem {
   std::vector<Scalar> scalars;
   std::vector<Case> cases;  ///< Never empty: without `[[cases]]`, one at the largest dims.
   BaselineSettings baseline;
+  Rules rules;
   Files files;     ///< The whole folder, `problem.toml` and `seeds/` included.
   Files data;      ///< The data files in use; see given_data.hpp.
   Id data_digest;  ///< Of the tensors in them.

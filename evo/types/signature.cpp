@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "evo/types/expression.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -25,7 +26,14 @@ std::string tensor_member(const Tensor& tensor, bool writable, Target target, Fl
   }
   if (tensor.align != 0) remark += fmt::format(", aligned to {} bytes", tensor.align);
   if (tensor.constant) remark += ", constant";
-  if (tensor.range) remark += fmt::format(", in {} to {}", tensor.range->low, tensor.range->high);
+  if (tensor.range) {
+    const auto end = [](const std::string& expression, double number) {
+      return expression.empty() ? fmt::format("{}", number) : expression;
+    };
+    remark += fmt::format(", in {} to {}", end(tensor.at_least, tensor.range->low),
+                          end(tensor.at_most, tensor.range->high));
+  }
+  if (tensor.finite) remark += ", finite";
   if (!tensor.sentinels.empty()) {
     remark += fmt::format(", {} exactly {}", tensor.range ? "or" : "often",
                           fmt::join(tensor.sentinels, " or "));
@@ -94,8 +102,7 @@ std::string signature(const Problem& problem, Flavour flavour) {
   }
   for (const Dim& dim : problem.dims) {
     if (!dim.is_dynamic()) continue;
-    text += fmt::format("  int {};  // {} to {}, a multiple of {}\n", dim.name, dim.min, dim.max,
-                        dim.multiple_of);
+    text += fmt::format("  int {};  // {}\n", dim.name, describe_sizes(dim));
   }
   return text + "};\n";
 }

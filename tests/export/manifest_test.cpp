@@ -97,5 +97,15 @@ TEST_CASE("a kernel that needs its own architecture is not portable") {
   CHECK_THAT(why_not_portable(roomy), Contains("shared memory"));
 }
 
+TEST_CASE("an export covers only the dims that keep their relations") {
+  const Problem problem = doubling(Target::cpu, R"({ max = 9 }
+M = { min = "N + 1", max = 20 })");
+  const Files files = export_files(problem, champion_of(problem.reference(), "znver3"));
+  CHECK_THAT(files.at("doubling.h"), Contains("at least N + 1"));
+  CHECK(std::ranges::any_of(files, [](const auto& file) {
+    return contains(file.second, "a.M >= (int64_t{a.N} + 1LL)");
+  }));
+}
+
 }  // namespace
 }  // namespace kevo::test

@@ -251,5 +251,37 @@ TEST_CASE("a problem's version is the same in every release") {
   CHECK(parse_problem(folder_with(), "p").version == "d3d38086a9844eff");
 }
 
+TEST_CASE("dims and ranges can follow the dims above them") {
+  const auto with_dim = [](const std::string& dim) {
+    return edited("H = 64", "H = 64\nU = " + dim);
+  };
+  const Problem problem = with_dim(R"({ min = "T / 2", max = "T + H" })");
+  CHECK(problem.dims[2].min == 4);
+  CHECK(problem.dims[2].max == 160);
+  CHECK(problem.cases[0].dims.at("U") == 80);
+  CHECK(problem.cases[1].dims.at("U") == 160);
+  CHECK(problem.version != with_dim("{ min = 4, max = 160 }").version);
+  CHECK_THROWS_WITH(with_dim(R"({ min = "T", max = 50 })"), Contains("at least 96 and at most 50"));
+  CHECK_THROWS_WITH(with_dim(R"({ max = "HALF" })"), Contains("only the dims above it"));
+
+  const Tensor slots = edited("[0, 9]", R"([-1, "T - 1"])").inputs[1];
+  CHECK(slots.range->high == 95);
+  CHECK(slots.at_most == "T - 1");
+  CHECK_THROWS_WITH(edited("[0, 9]", R"([9, "T"])"), Contains("9 to 8, which is backwards"));
+}
+
+TEST_CASE("only the rules that the judge enforces change the version") {
+  const auto with_rules = [](const std::string& lines) {
+    return edited("[baseline]", "[rules]\n" + lines + "\n[baseline]");
+  };
+  const Id plain = parse_problem(folder_with(), "p").version;
+  CHECK(with_rules("notes = ['Be brief.']").version == plain);
+  CHECK(with_rules("forbid = ['std::sort']").version != plain);
+  CHECK(with_rules("deterministic = true").version != plain);
+  CHECK(edited("flops", "deterministic = true\nflops").rules.deterministic);
+  CHECK_THROWS_WITH(with_rules("forbid = ['no inline assembly']"),
+                    Contains("sentences go in notes"));
+}
+
 }  // namespace
 }  // namespace kevo

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/contract/export/interface.hpp"
+#include "gpu/contract/export/regions.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/source_parts.hpp"
 
@@ -39,6 +40,11 @@ std::string judged_values(const Problem& problem) {
     if (!dim.is_dynamic()) continue;
     terms.push_back(fmt::format("a.{0} >= {1} && a.{0} <= {2} && a.{0} % {3} == 0", dim.name,
                                 dim.min, dim.max, dim.multiple_of));
+    for (const auto& [relation, bound] : {std::pair(">=", dim.at_least), {"<=", dim.at_most}}) {
+      if (bound.empty()) continue;
+      terms.push_back(
+          fmt::format("a.{} {} {}", dim.name, relation, expression_code(problem, bound)));
+    }
   }
   return conjunction(terms);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "evo/types/expression.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/export_code.hpp"
 #include "gpu/contract/source_parts.hpp"
@@ -75,9 +76,7 @@ Parameters value_parameters(const Problem& problem) {
   }
   for (const Dim& dim : problem.dims) {
     if (!dim.is_dynamic()) continue;
-    parameters.push_back(
-        {dim.name, "int",
-         fmt::format("{} to {}, a multiple of {}", dim.min, dim.max, dim.multiple_of)});
+    parameters.push_back({dim.name, "int", describe_sizes(dim)});
   }
   return parameters;
 }

@@ -17,21 +17,6 @@ std::string operand_code(const Problem& problem, const std::string& word) {
   return dim->is_dynamic() ? fmt::format("int64_t{{a.{}}}", word) : fmt::format("{}LL", dim->min);
 }
 
-/// An extent or a stride, computed in 64 bits.
-std::string expression_code(const Problem& problem, const std::string& expression) {
-  std::string code;
-  for (auto at = expression.begin(); at != expression.end();) {
-    const auto end = std::find_if_not(at, expression.end(), is_identifier_character);
-    if (end == at) {
-      code += *at++;
-    } else {
-      code += operand_code(problem, {at, end});
-      at = end;
-    }
-  }
-  return "(" + code + ")";
-}
-
 std::vector<std::string> axes_code(const Problem& problem, const Tensor& tensor) {
   std::vector<std::string> axes;
   for (const std::string& extent : tensor.shape) axes.push_back(expression_code(problem, extent));
@@ -46,6 +31,20 @@ std::vector<std::string> axes_code(const Problem& problem, const Tensor& tensor)
 }
 
 }  // namespace
+
+std::string expression_code(const Problem& problem, const std::string& expression) {
+  std::string code;
+  for (auto at = expression.begin(); at != expression.end();) {
+    const auto end = std::find_if_not(at, expression.end(), is_identifier_character);
+    if (end == at) {
+      code += *at++;
+    } else {
+      code += operand_code(problem, {at, end});
+      at = end;
+    }
+  }
+  return "(" + code + ")";
+}
 
 Files region_values(const Problem& problem) {
   Files values{{"axes", ""}, {"regions", ""}, {"constant_axes", ""}, {"constant_regions", ""}};

@@ -107,6 +107,8 @@ Json interface_of(const Problem& problem, const ExportedKernels& exported) {
                                     {"low", dim.min},
                                     {"high", dim.max},
                                     {"multiple_of", dim.multiple_of},
+                                    {"at_least", dim.at_least},
+                                    {"at_most", dim.at_most},
                                     {"from", source_of(problem, dim)}});
   }
   return json;

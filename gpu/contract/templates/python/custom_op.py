@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from .layouts import Layout, address_of, layout_of, may_overlap
+from .layouts import Layout, address_of, evaluate, layout_of, may_overlap
 from .no_backward import Refusal
 from .prepared_cache import PreparedCache
 
@@ -117,6 +117,11 @@ class Kernel:
             if not low <= seen <= high or (step and value % step != 0):
                 steps = f" in steps of {step}" if step else ""
                 return f"{each['name']} is {value}, not {each['low']} to {each['high']}{steps}"
+        for each, value in zip(self.dims, dims, strict=False):
+            if each["at_least"] and value < evaluate(each["at_least"], self.named(dims)):
+                return f"{each['name']} is {value}, which is less than {each['at_least']}"
+            if each["at_most"] and value > evaluate(each["at_most"], self.named(dims)):
+                return f"{each['name']} is {value}, which is more than {each['at_most']}"
         return ""
 
     def placement_fault(self, tensors: dict[int, torch.Tensor], align: bool = True) -> str:
