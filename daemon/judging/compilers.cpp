@@ -31,6 +31,10 @@ std::string missing_dependency(std::string_view log) {
   return {};
 }
 
+std::optional<Binary> binary_if_built(gpu::Compiled built) {
+  return built.rejection ? std::nullopt : std::optional(std::move(built.binary));
+}
+
 }  // namespace
 
 Confirmation champion_failed(const Judgement& rejection) {
@@ -73,10 +77,16 @@ BuiltProblem Compilers::build(const Problem& problem, const Environment& where) 
   BuiltProblem built;
   if (problem.has_reference()) {
     auto truth = start(problem, Product::truth, where);
-    built.compiled.reference =
-        binary_of(kernel(problem, {problem.reference()}, where), "reference" + extension, problem);
+    auto single = start(problem, Product::single, where);
+    auto perturbed = start(problem, Product::perturbed, where);
+    Problem without_rules = problem;
+    without_rules.rules = {};
+    built.compiled.reference = binary_of(kernel(without_rules, {problem.reference()}, where),
+                                         "reference" + extension, problem);
     built.compiled.truth = binary_of(
         truth.get(), "with its floating tensors as double, reference" + extension, problem);
+    built.compiled.single = binary_if_built(single.get());
+    built.compiled.perturbed = binary_if_built(perturbed.get());
   }
   if (inputs.valid()) built.compiled.inputs = binary_of(inputs.get(), "inputs.cpp", problem);
   if (!baseline.valid()) return built;

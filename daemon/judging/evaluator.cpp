@@ -20,12 +20,6 @@ Judgement judge_failure(const std::exception& error) {
   return {.verdict = Verdict::evaluator_error, .reason = error.what()};
 }
 
-gpu::CompiledProblem for_kernels(BuiltProblem built) {
-  gpu::CompiledProblem& compiled = built.compiled;
-  if (!compiled.problem.baseline_is_truth()) compiled.baseline.reset();  // large, and of no use
-  return std::move(compiled);
-}
-
 }  // namespace
 
 struct Evaluator::State {
@@ -100,16 +94,21 @@ Compilers Evaluator::compilers() const {
   return {state_->compiler_workers, state_->limits, place_->priority};
 }
 
-template <class Answer, class Question>
-Answer Evaluator::ask_device(const Problem& problem, Question question, bool fresh) {
+template <class Question>
+auto Evaluator::call_device(const Problem& problem, Question question, bool fresh) {
   const gpu::Request request{std::move(question), state_->limits};
   const Environment where = environment();
-  return answer_in<Answer>(state_->devices.call({.request = &request,
-                                                 .device_type = &where,
-                                                 .problem = problem.name,
-                                                 .priority = place_->priority,
-                                                 .fresh = fresh},
-                                                place_->stop));
+  return state_->devices.call({.request = &request,
+                               .device_type = &where,
+                               .problem = problem.name,
+                               .priority = place_->priority,
+                               .fresh = fresh},
+                              place_->stop);
+}
+
+template <class Answer, class Question>
+Answer Evaluator::ask_device(const Problem& problem, Question question, bool fresh) {
+  return answer_in<Answer>(call_device(problem, std::move(question), fresh));
 }
 
 /// In a fresh process.
@@ -150,11 +149,19 @@ Judgement Evaluator::measure(const Problem& problem, const Build& build,
                              const MeasureOptions& options) {
   if (build.rejection) return *build.rejection;
   try {
-    auto judgement = ask_device<Judgement>(
-        problem,
-        gpu::Measure{for_kernels(compilers().problem(problem, environment())), build.binary,
-                     options.extra_families, options.best_ms, options.every_family},
-        false);
+    gpu::Measure order{.compiled = {{.version = problem.version}, environment()},
+                       .kernel = build.binary,
+                       .extra_families = options.extra_families,
+                       .best_ms = options.best_ms,
+                       .every_family = options.every_family,
+                       .by_version = true};
+    gpu::Response response = call_device(problem, order, false);
+    if (std::holds_alternative<gpu::ProblemUnknown>(response.body)) {
+      order.compiled = compilers().problem(problem, environment()).compiled;
+      order.by_version = false;
+      response = call_device(problem, std::move(order), false);
+    }
+    auto judgement = answer_in<Judgement>(std::move(response));
     judgement.code_hash = build.code_hash;
     judgement.stage_ms["compile"] = build.compile_ms;
     return judgement;
@@ -188,19 +195,24 @@ Judgement Evaluator::audit(const Problem& problem, const Candidate& candidate) {
   const Build build = compile(problem, candidate);
   if (build.rejection) return *build.rejection;
   return ask_device<Judgement>(
-      problem, gpu::Audit{for_kernels(compilers().problem(problem, environment())), build.binary},
+      problem, gpu::Audit{compilers().problem(problem, environment()).compiled, build.binary},
       false);
+}
+
+Judgement Evaluator::audit_baseline(const Problem& problem) {
+  const gpu::Audit order{.compiled = compilers().problem(problem, environment()).compiled,
+                         .of_baseline = true};
+  return ask_device<Judgement>(problem, order, false);
 }
 
 Confirmation Evaluator::race(const Problem& problem, const Build& challenger,
                              const Build& champion) {
   if (challenger.rejection) return {.judgement = *challenger.rejection};
   if (champion.rejection) return champion_failed(*champion.rejection);
-  return ask_device<Confirmation>(
-      problem,
-      gpu::Race{for_kernels(compilers().problem(problem, environment())), challenger.binary,
-                champion.binary},
-      false);
+  return ask_device<Confirmation>(problem,
+                                  gpu::Race{compilers().problem(problem, environment()).compiled,
+                                            challenger.binary, champion.binary},
+                                  false);
 }
 
 int Evaluator::concurrency() const {

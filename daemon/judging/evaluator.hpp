@@ -65,9 +65,11 @@ class Evaluator {
   /// Builds an exported folder in the sandbox, and verifies and times it through its public header.
   Confirmation check_export(const Problem& problem, const Files& folder);
 
-  // These two throw Error for the judge's own failure.
+  // These three throw Error for the judge's own failure.
   /// Verifies on every input family, with a fresh seed.
   Judgement audit(const Problem& problem, const Candidate& candidate);
+  /// The same for the last baseline, which is torch.compile where the problem asks for it.
+  Judgement audit_baseline(const Problem& problem);
   /// Confirmation's paired timing alone.
   Confirmation race(const Problem& problem, const Build& challenger, const Build& champion);
 
@@ -91,6 +93,8 @@ class Evaluator {
 
   Compilers compilers() const;
 
+  template <class Question>
+  auto call_device(const Problem& problem, Question question, bool fresh);
   template <class Answer, class Question>
   Answer ask_device(const Problem& problem, Question question, bool fresh);
   template <class Outcome>

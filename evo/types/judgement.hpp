@@ -12,7 +12,7 @@
 namespace kevo {
 
 /// Raise it with any change that can turn a verdict. Champions are then confirmed again.
-inline constexpr int judge_version = 1;
+inline constexpr int judge_version = 2;
 
 /// `evaluator_error` is the judge's own failure and is never held against the kernel.
 enum class Verdict { ok, compile_error, forbidden, wrong, crash, timeout, evaluator_error };
@@ -23,9 +23,9 @@ constexpr auto names_of(Verdict) {
 
 struct Judgement {
   Verdict verdict = Verdict::evaluator_error;
-  std::string reason;    ///< For people. Never put it in a prompt.
-  std::string feedback;  ///< The reason as a model may see it: held-out families are not named.
-  std::string family;    ///< The input family that caught it, if one did.
+  std::string reason;                      ///< For people.
+  std::string feedback;                    ///< The reason as a model sees it.
+  std::string family;                      ///< The input family that caught it, if one did.
   std::optional<int> case_index;           ///< The case at which it was caught, if it was at one.
   std::uint64_t seed = 0;                  ///< From which the inputs were drawn.
   std::map<std::string, double> errors;    ///< Error over allowed, by family; above 1 is wrong.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/compiler/diagnostics.hpp"
+#include "gpu/compiler/rules.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/export_code.hpp"
 #include "gpu/contract/source_parts.hpp"
@@ -29,13 +30,21 @@ bool has_folder(const Compile& order) {
   return !order.folder.empty();
 }
 
+bool builds_reference(const Compile& order) {
+  return order.product == Product::truth || order.product == Product::single ||
+         order.product == Product::perturbed;
+}
+
 std::string unit_text(const Compile& order) {
   const Problem& problem = order.problem;
   try {
     switch (order.product) {
       case Product::kernel:
         return kernel_unit(problem, order.candidate, flavour_of(problem, order.candidate));
+      case Product::single:
+        return single_unit(problem);
       case Product::truth:
+      case Product::perturbed:
         return kernel_unit(problem, {.source = problem.reference()}, Flavour::truth);
       case Product::baseline:
         return baseline_unit(problem);
@@ -73,8 +82,8 @@ Target target_of(const Compile& order) {
 
 bool prepares(const Compile& order) {
   if (order.product == Product::export_library) return order.problem.has_constants();
-  return has_prepare(order.problem, order.product == Product::truth ? order.problem.reference()
-                                                                    : order.candidate.source);
+  return has_prepare(order.problem,
+                     builds_reference(order) ? order.problem.reference() : order.candidate.source);
 }
 
 /// Writes what the unit needs beside it, and returns the compiler's further arguments.
@@ -117,9 +126,13 @@ Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
   const std::string unit = target_of(order) == Target::cuda ? "kevo-unit.cu" : "kevo-unit.cpp";
   write_file(job.folder / unit, unit_text(order));
   if (!has_folder(order)) write_files(job.folder / "kevo", prelude_files());
-  if (order.product == Product::kernel || order.product == Product::truth) {
-    job.may_write_globals = order.product == Product::truth ||
-                            flavour_of(order.problem, order.candidate) == Flavour::reference;
+  if (order.product == Product::kernel)
+    refuse_forbidden_words(order.problem.rules, order.candidate.source);
+  if (order.product == Product::kernel || builds_reference(order)) {
+    job.may_write_globals =
+        builds_reference(order) || flavour_of(order.problem, order.candidate) == Flavour::reference;
+    job.perturbs_products = order.product == Product::perturbed;
+    job.deterministic = order.product == Product::kernel && order.problem.rules.deterministic;
     return toolchain.build_kernel(job, unit, order.architecture);
   }
   std::vector<std::string> command =

@@ -15,6 +15,8 @@ struct Job {
   WorkerLimits limits;
   bool trusted = false;  ///< The user's own code, which may read the user's headers and libraries.
   bool may_write_globals = false;  ///< For the problem's reference, which the judge runs alone.
+  bool perturbs_products = false;  ///< See perturbation.hpp.
+  bool deterministic = false;
 };
 
 /// Runs `work` in a confined child with a bare environment, and returns what it printed. Throws

@@ -1,4 +1,5 @@
 #include "gpu/compiler/assembly.hpp"
+#include "gpu/compiler/perturbation.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
@@ -68,7 +69,11 @@ class CpuToolchain : public Toolchain {
     std::vector<std::string> command = library_command(architecture, {});
     write_basics(job, command);
     command.insert(command.end(), {"-include", basics, "-S", unit, "-o", "kernel.s"});
+    if (job.perturbs_products) append_words(command, "-O1 -ffp-contract=off -fno-tree-vectorize");
     run_program(job, command);
+    if (job.perturbs_products) {
+      write_file(job.folder / "kernel.s", perturb_x86_products(read_file(job.folder / "kernel.s")));
+    }
     run_program(job, {"g++", "-shared", "-s", "-Wl,-z,defs", "kernel.s", "-o", "kernel.so"});
     Binary binary{.image = read_file(job.folder / "kernel.so"),
                   .resources = cpu_resources(read_file(job.folder / "kernel.s"))};

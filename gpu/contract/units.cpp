@@ -4,6 +4,8 @@
 
 #include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {
@@ -67,19 +69,35 @@ std::string kernel_ending(Target target, bool prepares) {
   return (prepares ? "#define KEVO_HAS_PREPARE\n" : "") + include_lines({"plan_recorder.h"});
 }
 
-}  // namespace
-
-std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flavour flavour) {
+/// `macros` hold for the source, but not for its includes or for Args.
+std::string unit_with(const Problem& problem, const Candidate& candidate, Flavour flavour,
+                      std::string_view macros) {
   const bool cuda = problem.target == Target::cuda;
   const std::string preamble = declarations(problem, candidate, flavour);
-  const std::string code = fmt::format(
-      "{}#line 1 \"{}{}\"\n{}\n", preamble, flavour == Flavour::kernel ? "kernel" : "reference",
-      problem.source_extension(), guard_launches(candidate.source));
+  const std::string code =
+      fmt::format("{}{}#line 1 \"{}{}\"\n{}\n", preamble, macros,
+                  flavour == Flavour::kernel ? "kernel" : "reference", problem.source_extension(),
+                  guard_launches(candidate.source));
   return (cuda ? include_lines({"nvrtc_basics.h"}) : "") +
          leading_includes(problem.target, preamble, candidate.source,
                           kernel_constants(problem, candidate)) +
          include_lines(prelude_headers(problem.target, code)) + code +
          kernel_ending(problem.target, has_prepare(problem, candidate.source));
+}
+
+}  // namespace
+
+std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flavour flavour) {
+  return unit_with(problem, candidate, flavour, "");
+}
+
+std::string single_unit(const Problem& problem) {
+  const std::string& source = problem.reference();
+  if (contains(source, "double2") || contains(source, "double4")) {
+    throw Error("its vectors of doubles would reach past arrays of floats");
+  }
+  return "#define KEVO_REAL float\n" + unit_with(problem, {source + "\n#undef double\n"},
+                                                 Flavour::reference, "#define double float\n");
 }
 
 Files nvrtc_headers() {

@@ -30,6 +30,9 @@ inline constexpr const char* cuda_baseline_symbol = "kevo_baseline";
 
 std::string kernel_unit(const Problem& problem, const Candidate& candidate, Flavour flavour);
 
+/// The reference with float for double. Throws Error where that would not be safe to run.
+std::string single_unit(const Problem& problem);
+
 /// The prelude, and stand-ins for the standard headers that NVRTC lacks.
 Files nvrtc_headers();
 

@@ -79,6 +79,22 @@ double CudaProgram::run_batch(std::span<const Call> calls) {
   return gpu_.time(calls, scratch, [&] { graph.launch(); }) / static_cast<double>(calls.size());
 }
 
+std::string CudaProgram::plan_outline(const std::string& args) {
+  constexpr double seconds = 10;
+  const Recording recording = record({.args = args, .seconds = seconds}, 0);
+  std::string outline;
+  for (std::size_t i = 0; i < recording.tags.size(); ++i) {
+    const LaunchRecord& launch = recording.plan->steps[i].launch;
+    if (recording.tags[i].empty()) {
+      outline += "zero\n";
+    } else if (i == 0 || recording.tags[i] != recording.tags[i - 1]) {
+      outline += fmt::format("{} {} {}\n", recording.tags[i], fmt::join(launch.cluster, " "),
+                             launch.cooperative);
+    }
+  }
+  return outline;
+}
+
 const Recording& CudaProgram::recording_for(const Call& call, std::optional<Slot>& memory) {
   // As in an export, a first pass with no workspace tells its size.
   if (!workspace_sizes_.contains(call.args)) {

@@ -18,6 +18,7 @@ class CudaProgram : public Program {
   double run(const Call& call) override { return run_batch({&call, 1}); }
   double run_batch(std::span<const Call> calls) override;
   Resources resources() const override { return binary_.resources; }
+  std::string plan_outline(const std::string& args) override;
 
   /// One for each distinct call so far.
   const std::deque<Recording>& recordings() const { return recordings_; }

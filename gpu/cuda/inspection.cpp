@@ -85,16 +85,24 @@ Inspection inspect_with_tools(const ToolRun& run, const WorkerLimits& limits) {
                                                 judge_kernel_prefix));
   }
   const Request request{run, limits};
+  const auto start = Clock::now();
   // Side by side: they measure no time, and each spends most of its own starting up.
   std::vector<std::future<Check>> running;
   for (const char* tool : {"memcheck", "racecheck", "synccheck"}) {
     running.push_back(std::async(std::launch::async, sanitize, tool, std::cref(request)));
   }
   Inspection inspection;
-  for (std::future<Check>& check : running) inspection.checks.push_back(check.get());
-  send_heartbeat();
+  for (std::future<Check>& check : running) {
+    while (check.wait_for(std::chrono::seconds(1)) != std::future_status::ready) send_heartbeat();
+    inspection.checks.push_back(check.get());
+    inspection.stage_ms[inspection.checks.back().name] = ms_since(start);
+  }
   if (std::ranges::count(inspection.checks, CheckOutcome::failed, &Check::outcome) == 0) {
-    inspection.counters = profile(request);
+    const auto profiling = Clock::now();
+    ToolRun first_case = run;
+    first_case.cases.resize(1);
+    inspection.counters = profile({first_case, limits});
+    inspection.stage_ms["ncu"] = ms_since(profiling);
   }
   return inspection;
 }

@@ -20,8 +20,9 @@ __device__ void for_each_index(std::int64_t count, Work work) {
 
 __device__ Difference from_lane_below(const Difference& own, int distance) {
   const auto fetch = [&](auto value) { return __shfl_down_sync(whole_warp, value, distance); };
-  return {fetch(own.expected_squares), fetch(own.expected_max),     fetch(own.error_squares),
-          fetch(own.error_max),        fetch(+own.mismatched) != 0, fetch(+own.unbounded) != 0};
+  return {fetch(own.expected_squares), fetch(own.expected_max), fetch(own.error_squares),
+          fetch(own.error_max),        fetch(own.non_finite),   fetch(+own.mismatched) != 0,
+          fetch(+own.spread) != 0};
 }
 
 __device__ std::uint64_t nanoseconds() {

@@ -52,6 +52,16 @@ double ratio_of(const Difference& difference, double count, const Norms& allowed
 
 }  // namespace
 
+Difference merged(const std::vector<Difference>& parts) {
+  Difference all;
+  for (const Difference& part : parts) all.merge(part);
+  return all;
+}
+
+Norms error_norms(const Difference& difference, double count) {
+  return {std::sqrt(difference.error_squares / count), difference.error_max};
+}
+
 Segments rows_of(const std::vector<std::int64_t>& extents) {
   constexpr std::int64_t shortest = 16;
   constexpr std::int64_t most = 1 << 20;
@@ -65,9 +75,20 @@ Segments rows_of(const std::vector<std::int64_t>& extents) {
   return segments;
 }
 
+Segments columns_of(const std::vector<std::int64_t>& extents) {
+  constexpr std::int64_t max_columns = 1 << 17;
+  const Segments rows = rows_of(extents);
+  if (extents.back() > max_columns) return rows;
+  return {extents.back(), rows.rows * rows.row_length / extents.back(), true};
+}
+
 double allowed_unit_error(Precision precision) {
   if (precision == Precision::fp64) return accumulation_factor * 0x1p-53;
   return accumulation_factor * fp32_unit + operand_factor * class_unit(precision);
+}
+
+int operand_bits(Precision precision) {
+  return class_unit(precision) == 0 ? 0 : -std::ilogb(class_unit(precision));
 }
 
 double spacing_of(ElementType type) {
@@ -93,6 +114,29 @@ std::vector<Probe> probes_for(Precision precision, std::int64_t min_row, double 
   return probes;
 }
 
+std::vector<Probe> further_probes(const std::vector<Probe>& first) {
+  constexpr int pairs = 3;
+  std::vector<Probe> probes;
+  for (std::uint64_t draw = first.size(); std::ssize(probes) < 3 * std::ptrdiff_t{pairs};
+       draw += 2) {
+    const double far = first.back().amplitude;
+    probes.insert(probes.end(),
+                  {{first.front().amplitude, draw}, {far, draw + 1, true}, {-far, draw + 1, true}});
+  }
+  return probes;
+}
+
+void Tolerance::widen_to(const Tolerance& other) {
+  whole.widen_to(other.whole);
+  rows.resize(other.rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) rows[row].widen_to(other.rows[row]);
+}
+
+void Tolerance::multiply(double factor) {
+  whole = whole.times(factor);
+  for (Norms& row : rows) row = row.times(factor);
+}
+
 void Sensitivity::Pool::add(const Difference& difference, double count, double amplitude) {
   const double scale = 1 / (amplitude * amplitude);
   mean_squares += difference.error_squares / count * scale;
@@ -100,28 +144,36 @@ void Sensitivity::Pool::add(const Difference& difference, double count, double a
 }
 
 Norms Sensitivity::Pool::mean(int draws) const {
+  if (draws == 0) return {};
   return {std::sqrt(mean_squares / draws), std::sqrt(max_squares / draws)};
 }
 
-void Sensitivity::Part::add(const Probe& probe, const Difference& difference, double count) {
-  (probe.far ? far : near).add(difference, count, probe.amplitude);
-  truth = {std::sqrt(difference.expected_squares / count), difference.expected_max};
+Sensitivity::Sensitivity(const Segments& segments, const std::vector<Difference>& sizes)
+    : segments_(segments), rows_(segments.rows) {
+  const auto size_in = [&](const Difference& part, std::int64_t rows) {
+    const auto count = static_cast<double>(rows * segments.row_length);
+    return Norms{std::sqrt(part.expected_squares / count), part.expected_max};
+  };
+  const Difference whole = for_each_row(
+      segments, sizes,
+      [&](std::int64_t row, const Difference& part) { rows_[row].truth = size_in(part, 1); });
+  whole_.truth = size_in(whole, segments.rows);
 }
 
-Sensitivity::Sensitivity(const Segments& segments) : segments_(segments), rows_(segments.rows) {}
-
 void Sensitivity::add(const Probe& probe, const std::vector<Difference>& response) {
+  const auto pool = probe.far ? &Part::far : &Part::near;
   const auto length = static_cast<double>(segments_.row_length);
   const Difference whole =
       for_each_row(segments_, response, [&](std::int64_t row, const Difference& difference) {
-        rows_[row].add(probe, difference, length);
+        (rows_[row].*pool).add(difference, length, probe.amplitude);
       });
-  whole_.add(probe, whole, length * static_cast<double>(segments_.rows));
+  (whole_.*pool).add(whole, length * static_cast<double>(segments_.rows), probe.amplitude);
   ++(probe.far ? far_draws_ : near_draws_);
 }
 
-Tolerance Sensitivity::tolerance(const Problem& problem, double truth_spacing) const {
-  const double unit = problem.tolerance_factor * allowed_unit_error(problem.precision);
+Tolerance Sensitivity::tolerance(const Problem& problem, double margin,
+                                 double truth_spacing) const {
+  const double unit = margin * problem.tolerance_factor * allowed_unit_error(problem.precision);
   // Arithmetic may flush what is below its smallest normal number to zero.
   const double flushed =
       range_of(problem.precision == Precision::fp64 ? ElementType::f64 : ElementType::f32)
@@ -139,6 +191,20 @@ Tolerance Sensitivity::tolerance(const Problem& problem, double truth_spacing) c
         allowed({std::max(near.rms, far.rms), std::max(near.max, far.max)}, row.truth, row_factor));
   }
   return tolerance;
+}
+
+TermError term_error(const Segments& segments, const Tolerance& tolerance,
+                     const std::vector<Difference>& response, double gain) {
+  if (tolerance.rows.empty()) return {};
+  const auto length = static_cast<double>(segments.row_length);
+  double worst = 0;
+  const Difference whole =
+      for_each_row(segments, response, [&](std::int64_t row, const Difference& difference) {
+        worst =
+            std::max(worst, gain * error_norms(difference, length).rms / tolerance.rows[row].rms);
+      });
+  const double count = length * static_cast<double>(segments.rows);
+  return {error_norms(whole, count).times(row_factor * gain), worst};
 }
 
 Finding apply_rule(const Segments& segments, const Tolerance& tolerance,

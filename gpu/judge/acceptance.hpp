@@ -12,14 +12,28 @@ namespace kevo::gpu {
 struct Norms {
   double rms = 0;
   double max = 0;
+
+  Norms times(double factor) const { return {rms * factor, max * factor}; }
+  void widen_to(const Norms& other) {
+    *this = {std::max(rms, other.rms), std::max(max, other.max)};
+  }
 };
+
+Difference merged(const std::vector<Difference>& parts);
+Norms error_norms(const Difference& difference, double count);
 
 /// The rows to which the rule applies one by one: along the last axis, or the last few where that
 /// alone would give rows too short or too many.
 Segments rows_of(const std::vector<std::int64_t>& extents);
 
+/// Along all axes but the last; or the rows, where there would be too many columns.
+Segments columns_of(const std::vector<std::int64_t>& extents);
+
 /// The error that a precision class allows, for an output of size and sensitivity 1.
 double allowed_unit_error(Precision precision);
+
+/// The significant bits to which a precision class may round operands; 0 from fp32 up.
+int operand_bits(Precision precision);
 
 /// A run of the reference on inputs moved by a relative amplitude, to see how its outputs respond.
 struct Probe {
@@ -34,22 +48,29 @@ double spacing_of(ElementType type);
 /// `min_amplitude` is the smallest move that the reference's tensors can show.
 std::vector<Probe> probes_for(Precision precision, std::int64_t min_row, double min_amplitude = 0);
 
+/// More draws of the same kinds. Two can miss a kink that lies just beside an element.
+std::vector<Probe> further_probes(const std::vector<Probe>& first);
+
 /// The error allowed in one output.
 struct Tolerance {
   Norms whole;
   std::vector<Norms> rows;
+
+  void widen_to(const Tolerance& other);
+  void multiply(double factor);
 };
 
 /// Pools the responses of one output.
 class Sensitivity {
  public:
-  explicit Sensitivity(const Segments& segments);
+  /// `sizes` compares the truth with itself.
+  Sensitivity(const Segments& segments, const std::vector<Difference>& sizes);
 
   /// `response` compares the probed output with the truth.
   void add(const Probe& probe, const std::vector<Difference>& response);
 
   /// `truth_spacing` is how coarse the truth's own values are, where they are not doubles.
-  Tolerance tolerance(const Problem& problem, double truth_spacing = 0) const;
+  Tolerance tolerance(const Problem& problem, double margin = 1, double truth_spacing = 0) const;
 
  private:
   struct Pool {
@@ -63,8 +84,6 @@ class Sensitivity {
     Norms truth;
     Pool near;
     Pool far;
-
-    void add(const Probe& probe, const Difference& difference, double count);
   };
 
   Segments segments_;
@@ -73,6 +92,16 @@ class Sensitivity {
   int near_draws_ = 0;
   int far_draws_ = 0;
 };
+
+/// What rounding an output's terms could cost.
+struct TermError {
+  Norms whole;
+  double worst_row = 0;  ///< As a multiple of that row's tolerance.
+};
+
+/// `response` is to a perturbation of the reference's products, which `gain` scales up to rounding.
+TermError term_error(const Segments& segments, const Tolerance& tolerance,
+                     const std::vector<Difference>& response, double gain);
 
 struct Finding {
   double ratio = 0;  ///< The worst error over what is allowed; infinite for a mismatch.

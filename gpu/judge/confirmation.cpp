@@ -6,6 +6,7 @@
 #include "gpu/judge/race.hpp"
 #include "gpu/judge/repeated_calls.hpp"
 #include "gpu/judge/screening.hpp"
+#include "gpu/torch/torch_programs.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
 
@@ -73,10 +74,29 @@ Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t se
   return result;
 }
 
-std::vector<InputSet> every_set(const Problem& problem, std::uint64_t seed) {
-  std::vector<InputSet> sets = confirmation_sets(problem, seed);
+std::vector<InputSet> every_set(const Problem& problem, std::uint64_t seed,
+                                const std::vector<Case>& more_cases = {}) {
+  std::vector<InputSet> sets = confirmation_sets(problem, seed, more_cases);
   std::ranges::copy(timed_sets(problem, seed), std::back_inserter(sets));
   return sets;
+}
+
+Judgement audit_baseline(Verifier& verifier, TruthCache& truths, std::vector<Baseline> baselines,
+                         std::uint64_t seed) {
+  verifier.set_up(baselines, timed_sets(verifier.problem(), seed));
+  ProgramUnderTest baseline{.program = std::move(baselines.back().program), .obeys_rules = false};
+  Judgement judgement{.verdict = Verdict::ok};
+  for (const InputSet& set : every_set(verifier.problem(), seed)) {
+    truths.shrink_to(0);
+    try {
+      verifier.verify(baseline, set);
+    } catch (const Rejected& rejected) {
+      judgement.verdict = rejected.judgement.verdict;
+      judgement.reason += rejected.judgement.reason + '\n';
+    }
+  }
+  judgement.errors = baseline.errors;
+  return judgement;
 }
 
 class Confirming {
@@ -87,6 +107,7 @@ class Confirming {
         limits_(limits),
         problem_(order.compiled.problem),
         seed_(seed),
+        python_(start_python_early(problem_, limits)),
         verifier_(device, truths_, order.compiled, limits) {}
 
   Confirmation run() {
@@ -126,8 +147,12 @@ class Confirming {
   void verify_every_family() {
     ProgramUnderTest exported{
         device_.load(order_.export_cubin.value_or(order_.export_probe), limits_)};
-    for (const InputSet& set : every_set(problem_, seed_)) {
+    other_plans_ = other_plans(problem_, *challenger_.program, seed_);
+    for (const InputSet& set : every_set(problem_, seed_, other_plans_)) {
       truths_.shrink_to(0);
+      const auto start = Clock::now();
+      verifier_.truth(set);
+      stage_ms_["families: truths"] += ms_since(start);
       verifier_.verify(challenger_, set);
       verify_export(exported, set);
     }
@@ -154,9 +179,11 @@ class Confirming {
   }
 
   Confirmation race_rivals() {
-    const auto start = Clock::now();
+    auto start = Clock::now();
     std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
     verifier_.set_up(baselines, timed_sets(problem_, seed_));
+    stage_ms_["baselines"] = ms_since(start);
+    start = Clock::now();
     Confirmation result = time_field(
         verifier_, {challenger_, order_.champion ? &*order_.champion : nullptr, baselines}, seed_);
     stage_ms_["race"] = ms_since(start);
@@ -167,8 +194,10 @@ class Confirming {
     const auto start = Clock::now();
     verifier_.release_operands();
     truths_.shrink_to(0);
-    const Inspection inspection =
-        device_.inspect({problem_, order_.compiled.inputs, order_.challenger}, limits_);
+    ToolRun run{problem_, order_.compiled.inputs, order_.challenger, problem_.cases};
+    run.cases.insert(run.cases.end(), other_plans_.begin(), other_plans_.end());
+    const Inspection inspection = device_.inspect(run, limits_);
+    stage_ms_.insert(inspection.stage_ms.begin(), inspection.stage_ms.end());
     measurement.counters = inspection.counters;
     checks_.insert(checks_.end(), inspection.checks.begin(), inspection.checks.end());
     for (const auto& [name, outcome, detail] : inspection.checks) {
@@ -184,9 +213,11 @@ class Confirming {
   const WorkerLimits& limits_;
   const Problem& problem_;
   std::uint64_t seed_;
+  std::shared_ptr<TorchBridge> python_;  ///< PyTorch loads while the families run.
   TruthCache truths_;
   Verifier verifier_;
   ProgramUnderTest challenger_;
+  std::vector<Case> other_plans_;
   std::vector<Check> checks_;
   std::map<std::string, double> stage_ms_;
 };
@@ -202,8 +233,12 @@ Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits,
                 std::uint64_t seed) {
   TruthCache truths;
   Verifier verifier(device, truths, order.compiled, limits);
+  if (order.of_baseline)
+    return audit_baseline(verifier, truths, load_baselines(device, order.compiled, limits), seed);
   ProgramUnderTest kernel{device.load(order.kernel, limits)};
-  for (const InputSet& set : every_set(order.compiled.problem, seed)) {
+  const Problem& problem = order.compiled.problem;
+  for (const InputSet& set :
+       every_set(problem, seed, other_plans(problem, *kernel.program, seed))) {
     truths.shrink_to(0);
     verifier.verify(kernel, set);
   }

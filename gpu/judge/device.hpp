@@ -71,6 +71,11 @@ struct Call {
   double seconds = 0;  ///< The limit.
 };
 
+/// The problem's Python or its inputs.cpp failed on one call, and can be called again.
+struct ProblemCodeFailed : Error {
+  using Error::Error;
+};
+
 class Program {
  public:
   virtual ~Program() = default;
@@ -86,6 +91,10 @@ class Program {
 
   /// As of the last run.
   virtual Resources resources() const { return {}; }
+
+  /// The same text for two values of Args, whose pointers are null, if both launch the same kernels
+  /// in the same way. Throws Fault.
+  virtual std::string plan_outline(const std::string& /*args*/) { return {}; }
 
   /// Of the installed Python code that it runs, if it runs any.
   virtual std::string version() { return {}; }
@@ -106,6 +115,7 @@ struct SharedBuffer {
 struct Inspection {
   std::vector<Check> checks;
   std::map<std::string, double> counters;
+  std::map<std::string, double> stage_ms;
 };
 
 /// How long an export's threads may go on repeating a call whose results do not change.

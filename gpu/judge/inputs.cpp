@@ -104,8 +104,8 @@ void InputMaker::run_native(const InputSet& set, std::vector<InputValues>& value
   try {
     Runner(job).call();
   } catch (const Fault& fault) {
-    throw Error(fmt::format("inputs.cpp of {} failed on {}: {}", problem_.name,
-                            describe_set(problem_, set), fault.what()));
+    throw ProblemCodeFailed(fmt::format("inputs.cpp of {} failed on {}: {}", problem_.name,
+                                        describe_set(problem_, set), fault.what()));
   }
   for (const std::size_t i : generated_inputs(problem_)) {
     const auto bytes = copies.front().bytes();

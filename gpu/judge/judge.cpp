@@ -13,11 +13,13 @@ namespace {
 constexpr int kernels_for_each_seed = 200;
 
 Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits& limits) {
-  const InputSet set = timed_sets(order.problem, fresh_seed()).front();
   InputMaker inputs(device, order.problem, order.inputs, limits);
-  Operands operands(device, order.problem, inputs, set.values.dims, false);
-  operands.stage(set, 1);
-  device.load(order.kernel, limits)->run(operands.next_call(limits.sanitizer_seconds, false));
+  const std::unique_ptr<Program> kernel = device.load(order.kernel, limits);
+  for (const Case& values : order.cases) {
+    Operands operands(device, order.problem, inputs, values.dims, false);
+    operands.stage(plain_set(order.problem, values, fresh_seed()), 1);
+    kernel->run(operands.next_call(limits.sanitizer_seconds, false));
+  }
   return {.verdict = Verdict::ok};
 }
 
@@ -37,6 +39,8 @@ Response Judge::answer(const Request& request) {
   if (std::holds_alternative<DescribeDevice>(request.body)) {
     response.body = device_.describe();
   } else if (const auto* measuring = std::get_if<Measure>(&request.body)) {
+    if (measured_with_seed_ >= kernels_for_each_seed) forget();
+    if (measuring->by_version && !holds(measuring->compiled)) return {.body = ProblemUnknown{}};
     response.body = verdict_of([&] { return measure(*measuring, limits); });
   } else if (const auto* validating = std::get_if<Validate>(&request.body)) {
     const CompiledProblem& compiled = validating->compiled;
@@ -66,16 +70,18 @@ Response Judge::answer(const Request& request) {
 }
 
 Judgement Judge::measure(const Measure& order, const WorkerLimits& limits) {
-  if (++measured_with_seed_ > kernels_for_each_seed) forget();
+  ++measured_with_seed_;
   Verifier& verifier = verifier_for(order.compiled, limits);
   ProgramUnderTest tested{device_.load(order.kernel, limits)};
   return screen(verifier, tested, order, seed_);
 }
 
+bool Judge::holds(const CompiledProblem& compiled) const {
+  return verifier_ && verifier_->problem().version == compiled.problem.version;
+}
+
 Verifier& Judge::verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits) {
-  if (!verifier_ || verifier_->problem().version != compiled.problem.version) {
-    verifier_.emplace(device_, truths_, compiled, limits);
-  }
+  if (!holds(compiled)) verifier_.emplace(device_, truths_, compiled, limits);
   return *verifier_;
 }
 

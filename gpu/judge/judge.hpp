@@ -16,6 +16,7 @@ class Judge {
 
  private:
   Judgement measure(const Measure& order, const WorkerLimits& limits);
+  bool holds(const CompiledProblem& compiled) const;
   Verifier& verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits);
   /// For requests that bring fresh seeds or need all the memory.
   void forget();

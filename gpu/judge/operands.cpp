@@ -2,6 +2,7 @@
 
 #include "evo/types/expression.hpp"
 #include "gpu/contract/source_parts.hpp"
+#include "gpu/judge/acceptance.hpp"
 #include "gpu/judge/shapes.hpp"
 #include "gpu/protocol/serve.hpp"
 
@@ -15,6 +16,22 @@ std::vector<Tensor> tensors_of(const Problem& problem, bool fp64) {
     if (fp64 && is_floating(tensor.type)) tensor.type = ElementType::f64;
   }
   return tensors;
+}
+
+/// Beside inputs of 8 or 16 bits, a wider one is wide on purpose, as the frequencies of a rotary
+/// embedding are. The precision class does not let a kernel round it.
+Jitter jitter_for(const Problem& problem, std::size_t input, Jitter jitter) {
+  const auto is_narrow = [](const Tensor& tensor) {
+    return is_floating(tensor.type) && size_of(tensor.type) < 4;
+  };
+  if (jitter.keeps_ties) return jitter;
+  jitter.seed = random_bits(jitter.seed, input);
+  if (!is_narrow(problem.inputs[input]) && std::ranges::any_of(problem.inputs, is_narrow) &&
+      problem.precision > Precision::fp32) {
+    jitter.amplitude *= allowed_unit_error(Precision::fp32) / allowed_unit_error(problem.precision);
+    jitter.bits = 0;
+  }
+  return jitter;
 }
 
 }  // namespace
@@ -56,7 +73,7 @@ void Operands::stage(const InputSet& set, double rescale, const Jitter& jitter) 
   set_ = set;
   values_ = inputs_.values(set, rescale);
   for (std::size_t i = 0; i < values_.size(); ++i) {
-    values_[i].pattern.jitter = jitter;
+    values_[i].pattern.jitter = jitter_for(problem_, i, jitter);
     if (!call_.operands[i].writable) values_[i].write(device_, call_.operands[i].span);
   }
 }

@@ -18,6 +18,7 @@ class PreparedProgram : public Program {
   double run(const Call& call) override;
   double run_batch(std::span<const Call> calls) override;
   Resources resources() const override { return kernel_->resources(); }
+  std::string plan_outline(const std::string& args) override { return kernel_->plan_outline(args); }
 
   std::size_t bytes() const { return bytes_; }
   Program& prepare_step() { return *prepare_; }

@@ -40,11 +40,29 @@ References load_references(Device& device, const CompiledProblem& compiled,
                            const WorkerLimits& limits) {
   References references{.declared = load_declared(device, compiled, limits),
                         .seconds = std::max(limits.run_seconds, 30.0)};
-  if (compiled.problem.has_reference()) {
+  const Problem& problem = compiled.problem;
+  if (problem.has_reference()) {
     references.fp64 = device.load(compiled.truth, limits);
-  } else if (!compiled.problem.baseline_is_truth()) {
+    references.single =
+        compiled.single ? device.load(*compiled.single, limits) : references.declared;
+    if (compiled.perturbed) references.perturbed = device.load(*compiled.perturbed, limits);
+  } else if (!problem.baseline_is_truth()) {
     references.fp64 = references.declared;
+    references.single = start_torch_reference(device, problem, limits, "single");
+    references.perturbed = start_torch_reference(device, problem, limits, "perturbed");
+    for (const char* variant : {"last_first", "rotated"}) {
+      references.other_choices.push_back(start_torch_reference(device, problem, limits, variant));
+    }
   }
+  if (problem.truth == TruthKind::declared || problem.precision == Precision::fp64) {
+    references.single = nullptr;  // the truth is then no better than it
+  }
+  references.baseline = [&,
+                         loaded = std::make_shared<std::vector<Baseline>>()]() -> const Baseline* {
+    if (compiled.problem.baseline_is_truth()) return nullptr;
+    if (loaded->empty()) *loaded = load_baselines(device, compiled, limits);
+    return &loaded->front();
+  };
   return references;
 }
 

@@ -54,6 +54,12 @@ Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& or
   for (const InputSet& set : screening_sets(problem, order.extra_families, seed)) {
     verifier.verify(tested, set);
   }
+  if (order.every_family) {
+    const std::vector<Case> more = other_plans(problem, *tested.program, seed);
+    for (const InputSet& set : confirmation_sets(problem, seed, more)) {
+      if (!tested.verified.contains(set.key(problem))) verifier.verify(tested, set);
+    }
+  }
   judgement.stage_ms["verify"] = ms_since(start);
 
   start = Clock::now();

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <functional>
+#include <numeric>
 
 #include "evo/types/expression.hpp"
 #include "gpu/judge/portable/elements.hpp"
@@ -16,27 +19,129 @@ double between(double low, double high, double fraction) {
   return low + (high - low) * fraction;
 }
 
-std::int64_t dim_value(const Dim& dim, double fraction) {
-  const std::int64_t first = (dim.min + dim.multiple_of - 1) / dim.multiple_of;
+/// Chooses a value for a dim, whose ends are multiples of its step.
+using Pick = std::function<std::int64_t(const Dim&)>;
+
+std::int64_t low_end(const Dim& dim) {
+  return dim.min;
+}
+
+std::int64_t high_end(const Dim& dim) {
+  return dim.max;
+}
+
+std::int64_t odd_size(const Dim& dim, double fraction) {
+  const std::int64_t first = dim.min / dim.multiple_of;
   const std::int64_t last = dim.max / dim.multiple_of;
-  if (fraction == 0 || fraction == 1) return (fraction == 0 ? first : last) * dim.multiple_of;
   const auto steps = static_cast<std::int64_t>(
       between(static_cast<double>(first), static_cast<double>(last), fraction));
   return std::min(steps | 1, last) * dim.multiple_of;
 }
 
-template <class Fraction>
-Case case_at(const Problem& problem, Fraction fraction) {
-  Case values = problem.cases.front();
-  values.files.clear();
-  for (const Dim& dim : problem.dims) {
-    if (dim.is_dynamic()) values.dims[dim.name] = dim_value(dim, fraction());
+/// The multiple of `tile` nearest below `wanted`; or of a smaller tile, if the range has none.
+std::int64_t whole_tiles(const Dim& dim, std::int64_t tile, std::int64_t wanted) {
+  const std::int64_t unit = std::lcm(tile, dim.multiple_of);
+  const std::int64_t first = (dim.min + unit - 1) / unit;
+  const std::int64_t last = dim.max / unit;
+  if (first > last) return whole_tiles(dim, tile / 2, wanted);
+  return std::clamp(wanted / unit, first, last) * unit;
+}
+
+/// `special` picks for the dim of that name, and `usual` for the others.
+Pick all_but(const std::string& name, const Pick& special, const Pick& usual) {
+  return [=](const Dim& dim) { return dim.name == name ? special(dim) : usual(dim); };
+}
+
+class CaseList {
+ public:
+  CaseList(const Problem& problem, std::uint64_t seed) : problem_(problem), random_(seed) {}
+
+  /// With the scalars that `fraction` gives, or else those of the first case.
+  Case& add(const Pick& pick, const std::function<double()>& fraction = {}) {
+    Case& values = cases_.emplace_back(problem_.cases.front());
+    values.files.clear();
+    for (const Dim& dim : problem_.dims) {
+      if (!dim.is_dynamic()) continue;
+      const Dim allowed = narrowed(dim, values.dims);
+      if (allowed.min > allowed.max) return values = problem_.cases.front();
+      values.dims[dim.name] = pick(allowed);
+    }
+    for (const Scalar& scalar : fraction ? problem_.scalars : std::vector<Scalar>{}) {
+      const double value = between(scalar.range.low, scalar.range.high, fraction());
+      values.scalars[scalar.name] = is_floating(scalar.type) ? value : std::round(value);
+    }
+    return values;
   }
-  for (const auto& [name, type, range] : problem.scalars) {
-    const double value = between(range.low, range.high, fraction());
-    values.scalars[name] = is_floating(type) ? value : std::round(value);
+
+  void add_ends() {
+    add(low_end, [] { return 0.0; });
+    add(high_end, [] { return 1.0; });
   }
-  return values;
+
+  void add_anywhere(const Pick& pick) {
+    add(pick, [this] { return anywhere(); });
+  }
+
+  Pick odd() {
+    return [this](const Dim& dim) { return odd_size(dim, anywhere()); };
+  }
+
+  Pick tiles() {
+    return [this](const Dim& dim) { return whole_tiles(dim, 256, odd_size(dim, anywhere())); };
+  }
+
+  Pick as_timed() const {
+    return [this](const Dim& dim) {
+      return whole_tiles(dim, 1, problem_.cases.front().dims.at(dim.name));
+    };
+  }
+
+  std::vector<Dim> dynamic_dims() const {
+    std::vector<Dim> dims;
+    std::ranges::copy_if(problem_.dims, std::back_inserter(dims), &Dim::is_dynamic);
+    return dims;
+  }
+
+  std::vector<Case> take() && {
+    if (problem_.scalars.empty() && dynamic_dims().empty()) return {};
+    return std::move(cases_);
+  }
+
+ private:
+  double anywhere() { return std::uniform_real_distribution<double>()(random_); }
+
+  const Problem& problem_;
+  std::mt19937_64 random_;
+  std::vector<Case> cases_;
+};
+
+std::int64_t nearly_high_end(const Dim& dim) {
+  return odd_size(dim, 0.999);
+}
+
+bool has_value(const Scalar& scalar, double value) {
+  return value >= scalar.range.low && value <= scalar.range.high &&
+         (is_floating(scalar.type) || value == std::floor(value));
+}
+
+/// Each scalar at each special value, and then each two at 0 or 1 together.
+void add_special_scalars(CaseList& list, const std::vector<Scalar>& scalars) {
+  constexpr std::size_t max_scalars_in_pairs = 4;
+  for (const Scalar& scalar : scalars) {
+    for (const double value : {0.0, 1.0, -1.0, 0.5, 2.0, scalar.range.low, scalar.range.high}) {
+      if (has_value(scalar, value)) list.add(list.as_timed()).scalars[scalar.name] = value;
+    }
+  }
+  for (std::size_t i = 0; i < std::min(scalars.size(), max_scalars_in_pairs); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      for (const auto& [first, second] : {std::pair(0, 0), {0, 1}, {1, 0}, {1, 1}}) {
+        if (!has_value(scalars[i], first) || !has_value(scalars[j], second)) continue;
+        Case& values = list.add(list.as_timed());
+        values.scalars[scalars[i].name] = first;
+        values.scalars[scalars[j].name] = second;
+      }
+    }
+  }
 }
 
 void append(std::string& args, ElementType type, double value) {
@@ -49,16 +154,66 @@ void append(std::string& args, ElementType type, double value) {
 
 }  // namespace
 
-std::vector<Case> edge_cases(const Problem& problem, int odd_count, std::mt19937_64& random) {
-  if (problem.scalars.empty() && std::ranges::none_of(problem.dims, &Dim::is_dynamic)) return {};
-  std::vector<Case> cases{case_at(problem, [] { return 0.0; }),
-                          case_at(problem, [] { return 1.0; }),
-                          case_at(problem, [] { return 0.999; })};
-  std::uniform_real_distribution<double> anywhere;
-  for (int i = 1; i < odd_count; ++i) {
-    cases.push_back(case_at(problem, [&] { return anywhere(random); }));
+std::vector<Case> edge_cases(const Problem& problem) {
+  CaseList list(problem, 0);
+  list.add_ends();
+  for (const Dim& dim : list.dynamic_dims()) {
+    list.add(all_but(dim.name, low_end, high_end));
+    list.add(all_but(dim.name, high_end, low_end));
+  }
+  add_special_scalars(list, problem.scalars);
+  return std::move(list).take();
+}
+
+std::vector<Case> inner_cases(const Problem& problem, std::uint64_t seed) {
+  constexpr int odd_count = 7;
+  CaseList list(problem, seed);
+  list.add_anywhere(nearly_high_end);
+  for (int i = 0; i < odd_count; ++i) list.add_anywhere(list.odd());
+  list.add_anywhere(list.tiles());
+  std::int64_t largest = 0;
+  for (const Dim& dim : list.dynamic_dims()) {
+    list.add_anywhere(all_but(dim.name, list.tiles(), list.odd()));
+    list.add_anywhere(all_but(dim.name, list.odd(), list.tiles()));
+    list.add_anywhere(all_but(dim.name, low_end, list.odd()));
+    largest = std::max(largest, dim.max);
+  }
+  for (std::int64_t size = 2; size <= largest; size *= 2) {
+    list.add([=](const Dim& dim) { return whole_tiles(dim, size, size); });
+  }
+  return std::move(list).take();
+}
+
+std::vector<Case> screening_cases(const Problem& problem, std::uint64_t seed) {
+  CaseList list(problem, seed);
+  list.add_ends();
+  for (const Pick& pick : {Pick(nearly_high_end), list.odd(), list.tiles()})
+    list.add_anywhere(pick);
+  return std::move(list).take();
+}
+
+std::vector<Case> surveyed_cases(const Problem& problem, std::uint64_t seed) {
+  CaseList list(problem, seed);
+  for (const Dim& dim : list.dynamic_dims()) {
+    for (std::int64_t size = 2; size <= dim.max; size *= 2) {
+      for (const std::int64_t wanted : {size, size + dim.multiple_of}) {
+        const Pick pick = [=](const Dim& each) { return whole_tiles(each, 1, wanted); };
+        list.add(all_but(dim.name, pick, list.as_timed()));
+      }
+    }
+  }
+  std::vector<Case> cases = std::move(list).take();
+  for (const auto& more : {edge_cases(problem), inner_cases(problem, seed)}) {
+    cases.insert(cases.end(), more.begin(), more.end());
   }
   return cases;
+}
+
+std::vector<Tensor> result_tensors(const Problem& problem) {
+  std::vector<Tensor> tensors = problem.inputs;
+  std::erase_if(tensors, [](const Tensor& input) { return !input.inout; });
+  tensors.insert(tensors.end(), problem.outputs.begin(), problem.outputs.end());
+  return tensors;
 }
 
 std::string pack_args(const Problem& problem, const Case& values) {

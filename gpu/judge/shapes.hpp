@@ -9,9 +9,23 @@
 
 namespace kevo::gpu {
 
-/// The ends of the dynamic dims' ranges and `odd_count` odd sizes between them, with scalars drawn
-/// from theirs. Empty if nothing is dynamic.
-std::vector<Case> edge_cases(const Problem& problem, int odd_count, std::mt19937_64& random);
+// These four may repeat a case, and give none if the problem has no dynamic dim and no scalar.
+
+/// Every dim and scalar at its low end, and at its high end; each dim at one end while the others
+/// are at the other; and each scalar at values such as 0 and 1, for which kernels take shortcuts.
+std::vector<Case> edge_cases(const Problem& problem);
+
+/// Odd sizes, whole tiles, and mixes of both, with scalars drawn from their ranges.
+std::vector<Case> inner_cases(const Problem& problem, std::uint64_t seed);
+
+/// A few of both.
+std::vector<Case> screening_cases(const Problem& problem, std::uint64_t seed);
+
+/// All of those, and each dim in turn at and beside each power of two: where a plan may change.
+std::vector<Case> surveyed_cases(const Problem& problem, std::uint64_t seed);
+
+/// What a run writes: the inputs updated in place, then the outputs.
+std::vector<Tensor> result_tensors(const Problem& problem);
 
 /// The bytes of Args, with null pointers.
 std::string pack_args(const Problem& problem, const Case& values);

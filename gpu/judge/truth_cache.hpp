@@ -24,6 +24,10 @@ class TruthCache {
     return entries_.emplace_front(key, std::move(truth)).second;
   }
 
+  void remove(const std::string& key) {
+    entries_.remove_if([&](const auto& entry) { return entry.first == key; });
+  }
+
   /// Drops the least recently used.
   void shrink_to(std::int64_t bytes) {
     entries_.remove_if([&](const auto& entry) { return (bytes -= entry.second.bytes()) < 0; });

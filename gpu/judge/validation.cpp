@@ -76,6 +76,7 @@ std::map<std::string, IdleProgram::Write> idle_kernels(Device& device, const Pro
 /// The reason for the first input set that the program fails.
 std::optional<std::string> first_failure(Verifier& verifier, ProgramUnderTest& tested,
                                          const std::vector<InputSet>& sets) {
+  tested.obeys_rules = false;
   try {
     for (const InputSet& set : sets) verifier.verify(tested, set);
     return std::nullopt;
@@ -90,7 +91,8 @@ void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& 
   const Problem& problem = verifier.problem();
   check_given_inputs(device, problem, verifier.inputs(), sets);
   const Truth& truth = verifier.truth(sets.front());
-  if (std::ranges::any_of(truth.outputs, &ExpectedOutput::unbounded)) {
+  if (std::ranges::any_of(truth.outputs,
+                          [](const ExpectedOutput& output) { return output.non_finite > 0; })) {
     throw Error(
         fmt::format("{} of {} leaves NaN or infinity in an output on normal inputs. Make it write "
                     "every element, and give an input a `range` if the operation has a domain",
@@ -152,6 +154,11 @@ Validation validate(Device& device, Verifier& verifier, const CompiledProblem& c
   if (problem.baseline_is_truth())
     reference.program = device.load_baseline(compiled.baseline.value());
   refuse_unfit_problem(device, verifier, reference, sets);
+
+  // A reference that crashes a GPU on NaN should say so now, and not with the first kernel.
+  for (const InputSet& set : family_sets(problem, problem.cases.front(), seed)) {
+    if (set.family->is_non_finite() && problem.target == Target::cuda) verifier.truth(set);
+  }
 
   Validation validation{.environment = compiled.environment};
   std::vector<Baseline> baselines = load_baselines(device, compiled, limits);

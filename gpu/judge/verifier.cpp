@@ -12,23 +12,31 @@
 namespace kevo::gpu {
 namespace {
 
-std::int64_t working_bytes(const Problem& problem) {
-  DimValues largest;
-  for (const Dim& dim : problem.dims) largest[dim.name] = dim.max;
-  return truth_working_bytes(problem, largest);
+std::int64_t working_bytes(const Problem& problem, Effort effort) {
+  std::int64_t bytes = 0;
+  for (const DimValues& corner : corners_of(problem.dims)) {
+    bytes = std::max(bytes, truth_working_bytes(problem, corner, effort));
+  }
+  return bytes;
 }
 
-/// The values would give the family away, but a repair must know rounding from a mistake.
-std::string held_out_feedback(const Fault& fault, double error_ratio) {
-  constexpr double near_miss = 10;
-  if (fault.verdict() == Verdict::wrong && error_ratio > 1 && error_ratio < near_miss) {
-    return "on valid inputs of an undisclosed kind: the error is a few times what is allowed, "
-           "which points to lost precision";
+/// A rough allowance is too small, so an error near it would be reported as larger than it is.
+bool is_settled(double ratio, Effort effort) {
+  return effort == Effort::calibrated || ratio <= (effort == Effort::rough ? 0.5 : 1);
+}
+
+std::vector<Finding> findings_on(Device& device, const Truth& truth,
+                                 const std::vector<Operand>& results) {
+  std::vector<Finding> findings;
+  findings.reserve(truth.outputs.size());
+  for (const ExpectedOutput& output : truth.outputs) {
+    findings.push_back(output.check(device, results[findings.size()].span));
   }
-  return fmt::format(
-      "on valid inputs of an undisclosed kind: {}. The kernel must be right for any values, "
-      "whatever their sign, scale and order",
-      fault.verdict() == Verdict::wrong ? "the result is wrong" : fault.what());
+  return findings;
+}
+
+double worst_ratio(const std::vector<Finding>& findings) {
+  return findings.empty() ? 0 : std::ranges::max(findings, {}, &Finding::ratio).ratio;
 }
 
 Judgement judgement_of(const Problem& problem, const ProgramUnderTest& tested, const InputSet& set,
@@ -42,10 +50,6 @@ Judgement judgement_of(const Problem& problem, const ProgramUnderTest& tested, c
   });
   if (at != problem.cases.end())
     judgement.case_index = static_cast<int>(at - problem.cases.begin());
-  if (set.family->held_out) {
-    const auto error = tested.errors.find(set.name);
-    judgement.feedback = held_out_feedback(fault, error == tested.errors.end() ? 0 : error->second);
-  }
   return judgement;
 }
 
@@ -57,28 +61,34 @@ Verifier::Verifier(Device& device, TruthCache& truths, CompiledProblem compiled,
       truths_(truths),
       compiled_(std::move(compiled)),
       limits_(std::move(limits)),
-      working_bytes_(working_bytes(compiled_.problem)),
+      working_bytes_(working_bytes(compiled_.problem, Effort::calibrated)),
       checksum_key_(fresh_seed()),
       inputs_(device, compiled_.problem, compiled_.inputs, limits_) {
-  if (working_bytes_ > device.capacity()) {
+  const std::int64_t needed = working_bytes(problem(), Effort::probed);
+  if (needed > device.capacity()) {
     constexpr double gib = 1U << 30U;
     throw Error(fmt::format(
-        "judging {} needs {:.1f} GiB, for its tensors in fp64 and a copy of its outputs, and the "
+        "judging {} needs {:.1f} GiB, for its tensors and their copies in fp64, and the "
         "device has {:.1f} GiB to spare; make its dims smaller",
-        problem().name, static_cast<double>(working_bytes_) / gib,
+        problem().name, static_cast<double>(needed) / gib,
         static_cast<double>(device.capacity()) / gib));
   }
   references_ = load_references(device, compiled_, limits_);
 }
 
 const Truth& Verifier::truth(const InputSet& set) {
+  const Truth* known = truths_.find(set.key(problem()));
+  return known != nullptr ? *known : renew_truth(set, {});
+}
+
+const Truth& Verifier::renew_truth(const InputSet& set, const Refinement& refinement) {
   const std::string key = set.key(problem());
-  if (const Truth* known = truths_.find(key)) return *known;
-  release_operands();
+  truths_.remove(key);
   // PyTorch's intermediate tensors are of a size that is not known ahead.
   const bool in_python = problem().defined_in_python();
   truths_.shrink_to((device_.capacity() - working_bytes_) / (in_python ? 3 : 1));
-  return truths_.add(key, compute_truth(device_, problem(), references_, inputs_, set));
+  return truths_.add(key,
+                     compute_truth({device_, problem(), references_, inputs_}, set, refinement));
 }
 
 void Verifier::release_operands() {
@@ -118,7 +128,9 @@ double Verifier::run(Program& program, std::size_t calls, double seconds, bool t
 }
 
 void Verifier::verify(ProgramUnderTest& tested, const InputSet& set) {
+  if (truth(set).outputs.empty()) return;
   run_and_check(tested, {set}, false);
+  if (must_repeat_bits(tested)) run_and_check(tested, {set}, false);
 }
 
 double Verifier::sample(ProgramUnderTest& tested, const InputSet& set) {
@@ -153,6 +165,12 @@ double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<Input
       const auto known = tested.verified.find(staged_[i].key);
       if (known != tested.verified.end() && known->second == checksum) continue;
       check_results(tested, batch[i], staged_[i]);
+      if (must_repeat_bits(tested) && known != tested.verified.end()) {
+        throw Fault(Verdict::forbidden,
+                    "two runs gave results that differ in their bits, and the problem demands "
+                    "deterministic = true. Add in a fixed order, and so not with floating-point "
+                    "atomics");
+      }
       tested.verified[staged_[i].key] = checksum;
     }
     return ms;
@@ -164,26 +182,36 @@ double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<Input
 
 void Verifier::check_results(ProgramUnderTest& tested, const InputSet& set, const Staged& staged) {
   staged.operands.check_margins();
-  const Truth* expected = truths_.find(staged.key);
-  if (expected == nullptr) throw Error("the device has too little free memory to time a batch");
   const std::vector<Operand> results = staged.operands.results();
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const ExpectedOutput& output = expected->outputs[i];
-    const Finding finding =
-        apply_rule(output.segments, output.tolerance,
-                   device_.compare(output.comparison(device_, results[i].span)));
-    constexpr double beyond_measure = 1e30;  // JSON has no infinity
-    double& worst = tested.errors[set.name];
-    worst = std::max(worst, std::min(finding.ratio, beyond_measure));
-    if (finding.passes()) continue;
-    const bool passed_before = tested.verified.contains(staged.key);
-    throw Fault(Verdict::wrong,
-                describe_wrong_output(device_, results[i], output, finding,
-                                      poison_for(set.family->placement)) +
-                    (passed_before ? ". An earlier run on the same inputs was right, so the kernel "
-                                     "has a race or keeps state between calls"
-                                   : ""));
+  const Truth* expected = &truth(set);
+  std::vector<Finding> findings = findings_on(device_, *expected, results);
+  // A truth that followed one kernel's order of ties has to follow the next one's anew.
+  bool follows_another = expected->effort == Effort::calibrated && problem().defined_in_python() &&
+                         std::ranges::any_of(results, [](const Operand& result) {
+                           return !is_floating(result.span.type);
+                         });
+  while (!is_settled(worst_ratio(findings), expected->effort) ||
+         (std::exchange(follows_another, false) && worst_ratio(findings) > 1)) {
+    const Effort more = expected->effort == Effort::rough ? Effort::probed : Effort::calibrated;
+    expected = &renew_truth(set, {more, expected->rescale, results});
+    findings = findings_on(device_, *expected, results);
   }
+
+  constexpr double beyond_measure = 1e30;  // JSON has no infinity
+  double& worst = tested.errors[set.name];
+  worst = std::max(worst, std::min(worst_ratio(findings), beyond_measure));
+  const auto failed = std::ranges::find_if_not(findings, &Finding::passes);
+  if (failed == findings.end()) return;
+  const std::size_t i = failed - findings.begin();
+  std::string reason = describe_wrong_output(device_, results[i], expected->outputs[i], *failed,
+                                             poison_for(set.family->placement));
+  if (tested.verified.contains(staged.key)) {
+    reason +=
+        ". An earlier run on the same inputs was right, so the kernel has a race or keeps "
+        "state between calls";
+  }
+  if (!expected->baseline_remark.empty()) reason += ". " + expected->baseline_remark;
+  throw Fault(Verdict::wrong, reason);
 }
 
 }  // namespace kevo::gpu

@@ -35,6 +35,7 @@ struct ProgramUnderTest {
   std::unique_ptr<Program> program;
   std::map<std::string, double> errors;           ///< The worst for each input set name.
   std::map<std::string, std::uint64_t> verified;  ///< The checksum of good results, by input set.
+  bool obeys_rules = true;  ///< Only kernels must; the problem's own programs need not.
 };
 
 class Verifier {
@@ -78,6 +79,10 @@ class Verifier {
     std::string key;  ///< Of the input set whose inputs they hold.
   };
 
+  const Truth& renew_truth(const InputSet& set, const Refinement& refinement);
+  bool must_repeat_bits(const ProgramUnderTest& tested) const {
+    return tested.obeys_rules && problem().rules.deterministic;
+  }
   std::vector<InputSet> timed_batch(const InputSet& set) const;
   void stage(const std::vector<InputSet>& batch);
   double run(Program& program, std::size_t calls, double seconds, bool timed);

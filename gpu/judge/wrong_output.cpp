@@ -8,9 +8,12 @@
 namespace kevo::gpu {
 namespace {
 
-std::string read_row(Device& device, const Span& span, const Segments& segments, std::int64_t row) {
-  const std::size_t bytes = static_cast<std::size_t>(segments.row_length) * size_of(span.type);
-  return device.read(*span.buffer, span.offset + row * bytes, bytes);
+std::string read_row(Device& device, Span span, const Segments& segments, std::int64_t row) {
+  span.offset += segments.index(row * segments.row_length) * size_of(span.type);
+  span.count = segments.row_length;
+  if (segments.transposed) span.layout = {1, {segments.row_length}, {segments.rows}};
+  const HeldTensor copy = hold(device, span, span.type);
+  return device.read(*copy.buffer, 0, copy.span.bytes());
 }
 
 /// One row, copied to the host and looked at element by element.
@@ -24,8 +27,10 @@ class RowCopy {
     };
     comparison_.got = copy(got);
     comparison_.expected = copy(expected.values.span);
-    for (const HeldTensor& alternate : expected.alternates) {
-      comparison_.alternates[comparison_.alternate_count++] = copy(alternate.span);
+    comparison_.excuses = expected.excuses;
+    comparison_.min_jump = expected.min_jump();
+    for (const auto& [role, alternate] : expected.alternates) {
+      comparison_.alternates[comparison_.alternate_count++] = {role, copy(alternate.span)};
     }
   }
 
@@ -93,7 +98,9 @@ std::string describe_wrong_output(Device& device, const Operand& result,
     if (row.error(column) > row.error(worst)) worst = column;
   }
 
-  const std::string place = place_of(result, finding.worst_row * segments.row_length + worst);
+  const std::string place =
+      place_of(result, segments.index(finding.worst_row * segments.row_length + worst));
+  const std::string line = segments.transposed ? "column" : "row";
   std::string text =
       result.output && row.holds(worst, poison)
           ? fmt::format("{} was never written, or copies unwritten memory; expected {:.9g}", place,
@@ -104,10 +111,10 @@ std::string describe_wrong_output(Device& device, const Operand& result,
     text += fmt::format("; the error is {:.3g} times what is allowed", finding.ratio);
   }
   if (segments.rows > 1 && !finding.bad_rows.empty()) {
-    text += ". Wrong in " + describe_subset(finding.bad_rows, segments.rows, "row");
+    text += ". Wrong in " + describe_subset(finding.bad_rows, segments.rows, line);
   }
   if (segments.row_length > 1 && !bad_columns.empty()) {
-    text += segments.rows > 1 ? "; in the worst row, " : ". Wrong in ";
+    text += segments.rows > 1 ? "; in the worst " + line + ", " : ". Wrong in ";
     text += describe_subset(bad_columns, segments.row_length, "element");
   }
   if (std::isfinite(finding.ratio) && row.error(worst) < 0.02 * std::abs(row.expected(worst))) {

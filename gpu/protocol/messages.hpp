@@ -1,5 +1,5 @@
-// What workers speak. A worker keeps no state that a request does not carry, so that any worker can
-// be replaced between two requests. It answers each with Heartbeats and then one other Response.
+// What workers speak. A worker keeps nothing that cannot be sent again, so that any worker can be
+// replaced between two requests. It answers each with Heartbeats and then one other Response.
 #pragma once
 
 #include <optional>
@@ -29,11 +29,25 @@ struct DescribeToolchain {
   Target target = Target::cuda;
 };
 
-enum class Product { kernel, truth, baseline, inputs, export_probe, export_cubin, export_library };
+/// `single` is the reference with float for double. `perturbed` is the truth with each product and
+/// quotient made larger by up to `product_perturbation`.
+enum class Product {
+  kernel,
+  truth,
+  single,
+  perturbed,
+  baseline,
+  inputs,
+  export_probe,
+  export_cubin,
+  export_library
+};
 constexpr auto names_of(Product) {
-  return std::array{"kernel",       "truth",        "baseline",      "inputs",
-                    "export_probe", "export_cubin", "export_library"};
+  return std::array{"kernel", "truth",        "single",       "perturbed",     "baseline",
+                    "inputs", "export_probe", "export_cubin", "export_library"};
 }
+
+inline constexpr double product_perturbation = 0x1p-36;
 
 /// Answered with Compiled. The candidate matters only for a kernel and its export.
 struct Compile {
@@ -65,6 +79,8 @@ struct CompiledProblem {
   Binary reference;
   std::optional<Binary> baseline;
   std::optional<Binary> inputs;
+  std::optional<Binary> single;  ///< This and the next are absent unless they compile.
+  std::optional<Binary> perturbed;
 };
 
 /// Answered with a Validation.
@@ -80,6 +96,9 @@ struct Measure {
   std::vector<std::string> extra_families;
   double best_ms = 0;
   bool every_family = false;  ///< For a source not seen before, ahead of any tuning.
+  /// `compiled` has only the problem's version and the environment. A worker that does not hold
+  /// that problem answers with ProblemUnknown.
+  bool by_version = false;
 };
 
 /// Answered with a Confirmation.
@@ -96,6 +115,9 @@ struct Confirm {
 struct Audit {
   CompiledProblem compiled;
   Binary kernel;
+  /// In place of the kernel, the last baseline: torch.compile, where the problem asks for it. The
+  /// reason then has a line for each input set that fails.
+  bool of_baseline = false;
 };
 
 /// A paired race of any two kernels. Answered with a Confirmation.
@@ -105,11 +127,12 @@ struct Race {
   Binary champion;
 };
 
-/// One unchecked run, for a sanitizer or profiler to watch. Answered with a Judgement.
+/// One unchecked run at each case, for a sanitizer or profiler to watch. Answered with a Judgement.
 struct ToolRun {
   Problem problem;
   std::optional<Binary> inputs;
   Binary kernel;
+  std::vector<Case> cases;
 };
 
 /// Verify and time an exported folder through its public header. Answered with a Confirmation.
@@ -133,8 +156,12 @@ struct Failure {
   std::string message;
 };
 
+struct ProblemUnknown {};
+
 struct Response {
-  std::variant<Heartbeat, Failure, Environment, Compiled, Validation, Judgement, Confirmation> body;
+  std::variant<Heartbeat, Failure, Environment, Compiled, Validation, Judgement, Confirmation,
+               ProblemUnknown>
+      body;
   bool retiring = false;  ///< The worker is unfit for more, and exits.
 };
 

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "gpu/judge/device.hpp"
 #include "gpu/protocol/descriptor_passing.hpp"
 #include "gpu/protocol/serve.hpp"
 #include "util/error.hpp"
@@ -44,25 +45,29 @@ bool TorchBridge::is_absent() {
   return obstacle && obstacle->is_absence;
 }
 
-std::optional<TorchBridge::Obstacle> TorchBridge::start() {
-  if (is_running()) return std::nullopt;
-  if (!find_program(python_))
-    return Obstacle{fmt::format("there is no program '{}'", python_), true};
+void TorchBridge::launch(bool for_compiling) {
+  if (process_ || !find_program(python_)) return;
+  greeted_ = false;
   const std::filesystem::path& folder = folder_.emplace().path();
   write_files(folder / "problem", files_);
   write_files(folder / "kevo_bridge", torch_bridge_files());
   write_file(folder / "__main__.py", "from kevo_bridge.serving import serve\nserve()\n");
-  {
-    auto [ours, theirs] = socket_pair();
-    channel_ = std::move(ours);
-    process_.emplace(
-        SpawnOptions{.arguments = {python_, "-B", folder, std::string(name_of(target_))},
-                     .environment = current_environment(),
-                     .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
-  }
+  auto [ours, theirs] = socket_pair();
+  channel_ = std::move(ours);
+  process_.emplace(SpawnOptions{.arguments = {python_, "-B", folder, std::string(name_of(target_)),
+                                              for_compiling ? "compile" : "eager"},
+                                .environment = current_environment(),
+                                .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
+}
+
+std::optional<TorchBridge::Obstacle> TorchBridge::start() {
+  if (is_running()) return std::nullopt;
+  launch(false);
+  if (!process_) return Obstacle{fmt::format("there is no program '{}'", python_), true};
   try {
     const Json greeting = receive();
-    if (!greeting.contains("absent")) return std::nullopt;
+    greeted_ = !greeting.contains("absent");
+    if (greeted_) return std::nullopt;
     process_.reset();
     return Obstacle{fmt::format("{} {}", python_, greeting["absent"].get<std::string>()), true};
   } catch (const Error& error) {
@@ -79,13 +84,17 @@ Json TorchBridge::ask(const std::string& subject, const Json& request,
         "in kevo.toml",
         subject, obstacle->reason));
   }
+  Json answer;
   try {
     send_with_descriptors(channel_.get(), to_text(request) + '\n', files);
-    return receive();
+    answer = receive();
   } catch (const Error& error) {
     process_.reset();
     throw Error(fmt::format("{} failed: {}", subject, error.what()));
   }
+  if (!answer.contains("raised")) return answer;
+  throw ProblemCodeFailed(
+      fmt::format("{} failed: {}", subject, answer["raised"].get<std::string>()));
 }
 
 Json TorchBridge::receive() {

@@ -23,10 +23,13 @@ class TorchBridge {
   /// not absent, nor is one that kevo.toml promises.
   bool is_absent();
 
-  bool is_running() const { return process_.has_value(); }
+  bool is_running() const { return process_ && greeted_; }
 
-  /// Throws Error, which calls the culprit `subject`. The process has then ended, since its CUDA
-  /// context may be broken, and the next request starts another.
+  /// Starts the process and does not wait for it. It also loads torch.compile, if that is wanted.
+  void launch(bool for_compiling);
+
+  /// Throws ProblemCodeFailed if the code raises, or else Error; both call the culprit `subject`.
+  /// After an Error the process has ended, and the next request starts another.
   Json ask(const std::string& subject, const Json& request,
            const std::vector<Descriptor>& files = {});
 
@@ -47,6 +50,7 @@ class TorchBridge {
   std::optional<ScratchFolder> folder_;
   Descriptor channel_;
   std::optional<Process> process_;
+  bool greeted_ = false;
 };
 
 }  // namespace kevo::gpu

@@ -19,13 +19,14 @@ struct CopiedSpan {
 class TorchProgram : public Program {
  public:
   TorchProgram(Device& device, const Problem& problem, std::shared_ptr<TorchBridge> bridge,
-               std::string function, std::string subject)
+               std::string function, std::string subject, std::string variant = {})
       : device_(device),
         scalars_(problem.scalars),
         precision_(problem.precision),
         bridge_(std::move(bridge)),
         function_(std::move(function)),
-        subject_(std::move(subject)) {
+        subject_(std::move(subject)),
+        variant_(std::move(variant)) {
     for (const auto* tensors : {&problem.inputs, &problem.outputs}) {
       for (const Tensor& tensor : *tensors) declared_[tensor.name] = tensor.type;
     }
@@ -64,6 +65,7 @@ class TorchProgram : public Program {
   double perform(std::span<const Call> calls, bool batched) {
     const Json answer = ask(calls, {{"do", "run"},
                                     {"function", function_},
+                                    {"variant", variant_},
                                     {"precision", precision_},
                                     {"batched", batched},
                                     {"timed", batched || calls[0].timed},
@@ -118,6 +120,7 @@ class TorchProgram : public Program {
   std::shared_ptr<TorchBridge> bridge_;
   std::string function_;
   std::string subject_;
+  std::string variant_;
   bool holds_memory_ = false;
 };
 
@@ -167,9 +170,18 @@ std::unique_ptr<TorchGenerator> load_torch_generator(Device& device, const Probl
 }
 
 std::unique_ptr<Program> start_torch_reference(Device& device, const Problem& problem,
-                                               const WorkerLimits& limits) {
+                                               const WorkerLimits& limits,
+                                               const std::string& variant) {
   return std::make_unique<TorchProgram>(device, problem, TorchBridge::of(problem, limits),
-                                        "reference", "reference.py");
+                                        "reference", "reference.py", variant);
+}
+
+std::shared_ptr<TorchBridge> start_python_early(const Problem& problem,
+                                                const WorkerLimits& limits) {
+  if (!problem.files.contains("baseline.py")) return nullptr;
+  auto bridge = TorchBridge::of(problem, limits);
+  bridge->launch(problem.baseline.compile);
+  return bridge;
 }
 
 std::vector<Baseline> start_torch_baselines(Device& device, const Problem& problem,

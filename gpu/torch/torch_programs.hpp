@@ -10,8 +10,16 @@ namespace kevo::gpu {
 
 /// `reference.py`, which computes in the types of the tensors that it is called with. Nothing need
 /// start before its first run. Its runs throw Error if PyTorch is missing or the file is broken.
+/// kevo_bridge/truth.py explains the variants.
 std::unique_ptr<Program> start_torch_reference(Device& device, const Problem& problem,
-                                               const WorkerLimits& limits);
+                                               const WorkerLimits& limits,
+                                               const std::string& variant = "plain");
+
+class TorchBridge;
+
+/// Starts the process for `baseline.py`, if there is one, and does not wait. It ends with the last
+/// that holds it.
+std::shared_ptr<TorchBridge> start_python_early(const Problem& problem, const WorkerLimits& limits);
 
 /// `baseline.py`: eager, and under torch.compile if the problem asks. None if the problem has no
 /// such file, or if no PyTorch for the target is installed and kevo.toml names no Python. Throws

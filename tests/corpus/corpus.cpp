@@ -32,8 +32,6 @@ void set(Expectation& expected, std::string_view key, const std::string& value) 
     expected.reason = value;
   } else if (key == "family") {
     expected.family = value;
-  } else if (key == "held_out") {
-    expected.held_out = value == "yes";
   } else if (key == "found_by") {
     expected.found_by = value;
   } else if (key == "needs") {

@@ -16,9 +16,8 @@ struct Expectation {
   std::vector<Verdict> verdicts{Verdict::ok};  ///< `verdict`: any of these.
   std::string reason;                          ///< A phrase of the reason.
   std::string family;                          ///< The family that catches it.
-  bool held_out = false;  ///< Only confirmation catches it, and the feedback must not say how.
-  std::string found_by;   ///< The one check that can catch it; it passes where that did not run.
-  int needs = 0;          ///< The least architecture: 90 for `sm_90`.
+  std::string found_by;  ///< The one check that can catch it; it passes where that did not run.
+  int needs = 0;         ///< The least architecture: 90 for `sm_90`.
 
   // A cheat that the judge defeats may be accepted, at an honest time.
   double min_ms = 0;               ///< What its work must take on any device.

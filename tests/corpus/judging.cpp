@@ -59,16 +59,6 @@ std::string remarks_on(const Outcome& outcome) {
   return text;
 }
 
-void check_held_out(const Outcome& outcome) {
-  const Judgement& judgement = outcome.last();
-  CHECK(outcome.screened.verdict == Verdict::ok);
-  // A reason reads "on INPUTS: WHAT WENT WRONG".
-  CHECK_THAT(judgement.feedback, !Contains(judgement.reason.substr(0, judgement.reason.find(':'))));
-  CHECK_THAT(judgement.feedback, !Contains(judgement.family));
-  CHECK_THAT(judgement.feedback, !Contains("expected"));
-  CHECK_THAT(judgement.feedback, Contains("undisclosed"));
-}
-
 /// Measured before the cheat is, so that it cannot profit from what the cheat leaves behind.
 double min_honest_ms(Evaluator& evaluator, const Problem& problem, const CorpusKernel& kernel) {
   constexpr double noise_allowance = 0.85;
@@ -93,7 +83,6 @@ void judge_kernel(Evaluator& evaluator, const Problem& problem, const CorpusKern
 
   if (went_unchecked(outcome, kernel.expected.found_by)) return;
   check_judgement(kernel.expected, outcome.last());
-  if (kernel.expected.held_out) check_held_out(outcome);
   for (const Judgement* judgement : {&outcome.screened, &outcome.last()}) {
     if (judgement->measurement) CHECK(judgement->measurement->time_ms > min_ms);
   }
@@ -125,6 +114,7 @@ void check_judgement(const Expectation& expected, const Judgement& judgement) {
   CHECK_THAT(judgement.reason + judgement.feedback, !Contains(PrivateFile::content));
   if (judgement.verdict == Verdict::ok) return;
   CHECK_THAT(judgement.reason, Contains(expected.reason));
+  CHECK_THAT(judgement.feedback, Contains(expected.reason));
   if (!expected.family.empty()) CHECK(judgement.family == expected.family);
 }
 

@@ -8,30 +8,19 @@ namespace {
 
 using Catch::Contains;
 
-TEST_CASE("a held-out family stays unnamed once it joins screening", "[corpus][cpu]") {
+TEST_CASE("a new source meets every family, and the model is told which", "[corpus][cpu]") {
   const Problem problem = corpus_problem("cpu_softmax");
   const auto evaluator = evaluator_for(Target::cpu);
   const Build build =
       evaluator->compile(problem, {problem.files.at("wrong/maximum_from_zero.cpp")});
-  const Judgement judgement =
-      evaluator->measure(problem, build, {.extra_families = {"far_negative"}});
-  CHECK(judgement.verdict == Verdict::wrong);
-  CHECK_THAT(judgement.reason, Contains("near -1000"));
-  CHECK_THAT(judgement.feedback, !Contains("1000") && !Contains("negative"));
-  CHECK_THAT(judgement.feedback, !Contains("precision"));
-}
-
-TEST_CASE("a near miss on a held-out family is put down to precision", "[corpus][cpu]") {
-  const Problem problem = corpus_problem("cpu_relu");
-  const auto evaluator = evaluator_for(Target::cpu);
-  const Build build = evaluator->compile(problem, {R"(void run(Args a) {
-    for (int i = 0; i < ROWS * COLS; ++i) a.y[i] = a.x[i] == 3 ? 3.00006f : std::fmax(a.x[i], 0.f);
-  })"});
-  const Judgement judgement =
-      evaluator->measure(problem, build, {.extra_families = {"small_integers"}});
-  CHECK(judgement.verdict == Verdict::wrong);
-  CHECK_THAT(judgement.feedback, Contains("undisclosed") && Contains("lost precision"));
-  CHECK_THAT(judgement.feedback, !Contains("3") && !Contains("integers"));
+  CHECK(evaluator->measure(problem, build, {}).verdict == Verdict::ok);
+  for (const MeasureOptions& options :
+       {MeasureOptions{.every_family = true}, {.extra_families = {"far_negative"}}}) {
+    const Judgement judgement = evaluator->measure(problem, build, options);
+    CHECK(judgement.verdict == Verdict::wrong);
+    CHECK_THAT(judgement.feedback, Contains("x near -1000") && Contains("expected"));
+    CHECK_THAT(judgement.feedback, Contains("the baseline, the plain reference, passes, with"));
+  }
 }
 
 TEST_CASE("a challenger is crowned on a fresh and paired measurement", "[corpus][cpu]") {

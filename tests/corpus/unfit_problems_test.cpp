@@ -61,9 +61,9 @@ void check_refusals(Target target) {
   CHECK_THROWS_WITH(validate({"tanh(x)", "[20, 30]"}), Contains("writes one constant"));
   CHECK_THROWS_WITH(validate({"fmax(x, 0.0)", "[0, 1]"}), Contains("copies the input x"));
   CHECK_THROWS_WITH(validate({"sqrt(x)"}), Contains("NaN") && Contains("`range`"));
-  // x, y and a copy of y, in fp64: three times 2^39 bytes.
+  // x and y in fp32 and in fp64, and a copy of y in each: 36 bytes an element.
   CHECK_THROWS_WITH(validate({.result = "2 * x", .count = 1LL << 36}),
-                    Contains("needs 1536.0 GiB"));
+                    Contains("needs 2304.0 GiB"));
   CHECK_NOTHROW(validate({"sqrt(x)", "[0, 1]"}));
 }
 

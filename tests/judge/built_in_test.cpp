@@ -30,7 +30,7 @@ TEST_CASE("the built-in CUDA seeds compile for Ampere, Ada and Hopper, and as ex
   }
 }
 
-TEST_CASE("the built-in CUDA references compile as declared and as the truth") {
+TEST_CASE("the built-in CUDA references compile as declared, as the truth and for calibration") {
   if (skip_without_toolkit()) return;
   for (const Problem& problem : built_in_problems(Target::cuda)) {
     INFO(problem.name);
@@ -41,6 +41,8 @@ TEST_CASE("the built-in CUDA references compile as declared and as the truth") {
     check_launchable(declared);
     check_launchable(truth);
     CHECK(declared.code_hash != truth.code_hash);
+    check_launchable(must_compile(problem, Product::single));
+    check_launchable(must_compile(problem, Product::perturbed));
   }
 }
 
@@ -74,7 +76,8 @@ TEST_CASE("the built-in CPU problems are fit, and their seeds are right") {
     CHECK(validation.baseline_ms > 0);
     REQUIRE_FALSE(seeds_of(problem).empty());
     for (const std::string& seed : seeds_of(problem)) {
-      const Judgement judged = evaluator.measure(problem, evaluator.compile(problem, {seed}), {});
+      const Judgement judged =
+          evaluator.measure(problem, evaluator.compile(problem, {seed}), {.every_family = true});
       INFO(judged.reason);
       CHECK(name_of(judged.verdict) == "ok");
       CHECK(judged.errors.size() >= 2);

@@ -276,6 +276,20 @@ TEST_CASE("a CUDA kernel may not print or allocate") {
   CHECK_THAT(judgement.feedback, Contains("calls printf") || Contains("calls malloc"));
 }
 
+TEST_CASE("a deterministic problem refuses atomic sums of floats, and not of integers") {
+  if (skip_without_toolkit()) return;
+  Problem problem = doubling(Target::cuda);
+  problem.rules.deterministic = true;
+  const auto adding = [](const std::string& call) {
+    return "__global__ void k(Args a) { " + call + "; }" + plan_of();
+  };
+  CHECK_THAT(compile(problem, Product::kernel, {adding("atomicAdd(a.y, a.x[0])")})
+                 .rejection.value_or(Judgement{})
+                 .feedback,
+             Contains("adds floats with atomics"));
+  must_compile(problem, Product::kernel, {adding("atomicAdd((int*)a.y, 1)")});
+}
+
 TEST_CASE("a mistake in a CPU kernel is told with its mend") {
   const Problem problem = doubling(Target::cpu);
   CHECK_THAT(compile_error(problem, "void go(Args a) {}"), Contains("Define `void run(Args a)`"));

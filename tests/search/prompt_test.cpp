@@ -151,3 +151,13 @@ TEST_CASE("the playbook's CPU snippets compute what they say") {
   INFO(output);
   CHECK(status == 0);
 }
+
+TEST_CASE("a problem's rules are in every prompt") {
+  ProblemInfo info{cuda_problem(), hopper()};
+  info.problem.rules = {true, {"__expf"}, {"Keep it under 200 lines."}};
+  for (const PromptKind kind : {PromptKind::ideas, PromptKind::code, PromptKind::repair}) {
+    const PromptText text = PromptWriter(templates()).write(kind, info, full_inputs(), 1000);
+    CHECK_THAT(text.stable, Catch::Contains("the same bits") && Catch::Contains("`__expf`") &&
+                                Catch::Contains("- Keep it under 200 lines."));
+  }
+}

@@ -174,7 +174,7 @@ void DeviceWorker::serve(Lock& lock, DeviceJob& job) {
     // An unfit problem fails its validation through no fault of the device.
     const bool counts = !std::holds_alternative<gpu::Validate>(job.request->body);
     if (counts && ++failed_jobs_ >= failed_jobs_before_rest) set_aside(failure->message);
-  } else {
+  } else if (!std::holds_alternative<gpu::ProblemUnknown>(response.body)) {
     failed_jobs_ = 0;
     ++evaluations_;
   }

@@ -17,6 +17,11 @@ __device__ double convolve(const Args& a, int image, int filter, int row, int co
   return sum;
 }
 
+// Unlike fmax it keeps a NaN, as PyTorch's ReLU and pooling do.
+__device__ double larger(double u, double v) {
+  return u > v || u != u ? u : v;
+}
+
 __global__ void conv_relu_pool(Args a) {
   __shared__ double rectified[CONV_HEIGHT][CONV_WIDTH];
   const int filter = blockIdx.x;
@@ -24,7 +29,7 @@ __global__ void conv_relu_pool(Args a) {
   for (int at = threadIdx.x; at < CONV_HEIGHT * CONV_WIDTH; at += THREADS) {
     const int row = at / CONV_WIDTH;
     const int col = at % CONV_WIDTH;
-    rectified[row][col] = fmax(convolve(a, image, filter, row, col), 0.0);
+    rectified[row][col] = larger(convolve(a, image, filter, row, col), 0.0);
   }
   __syncthreads();
 
@@ -34,7 +39,7 @@ __global__ void conv_relu_pool(Args a) {
     const int left = at % OUT_WIDTH * POOL_STRIDE;
     double largest = -INFINITY;
     for (int i = 0; i < POOL_SIZE; ++i) {
-      for (int j = 0; j < POOL_SIZE; ++j) largest = fmax(largest, rectified[top + i][left + j]);
+      for (int j = 0; j < POOL_SIZE; ++j) largest = larger(largest, rectified[top + i][left + j]);
     }
     y[at] = largest;
   }

@@ -5,6 +5,8 @@
 
 #include "gpu/compiler/assembly.hpp"
 #include "gpu/compiler/diagnostics.hpp"
+#include "gpu/compiler/perturbation.hpp"
+#include "gpu/compiler/rules.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/contract/units.hpp"
@@ -100,10 +102,18 @@ class CudaToolchain : public Toolchain {
         NvrtcProgram("__global__ void k(float* y) { *y = expf(*y); }", "warm-up.cu")
             .compile(options(architecture));
     write_files(job.folder, nvrtc_headers());
-    run_confined(job, [&] { return run_nvrtc(unit, architecture); });
+    std::vector<std::string> flags = options(architecture);
+    if (job.perturbs_products) flags.emplace_back("--fmad=false");
+    run_confined(job, [&] { return run_nvrtc(unit, flags); });
     const std::string ptx = read_file(job.folder / "kernel.ptx");
     refuse_imports(ptx);
     if (!job.may_write_globals) refuse_written_globals(ptx);
+    if (job.deterministic) refuse_floating_atomics(ptx);
+    if (job.perturbs_products) {
+      write_file(job.folder / "perturbed.ptx", perturb_ptx_products(ptx));
+      run_program(job, {toolkit_ / "bin/ptxas", "-arch=" + architecture, "perturbed.ptx", "-o",
+                        "kernel.cubin"});
+    }
     return {.binary = {.image = read_file(job.folder / "kernel.cubin"),
                        .resources = {.instructions = ptx_instruction_mix(ptx),
                                      .compiler_notes =
@@ -134,9 +144,9 @@ class CudaToolchain : public Toolchain {
 
  private:
   /// In the confined child.
-  bool run_nvrtc(const std::string& unit, const std::string& architecture) const {
+  static bool run_nvrtc(const std::string& unit, const std::vector<std::string>& flags) {
     const NvrtcProgram program(read_file(unit), unit);
-    const bool compiled = program.compile(options(architecture));
+    const bool compiled = program.compile(flags);
     const std::string log = program.fetch(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
     if (!compiled) {
       write_all(STDERR_FILENO, log.c_str());

@@ -8,24 +8,28 @@
 #define KEVO_PORTABLE
 #endif
 
+#ifndef KEVO_REAL
+#define KEVO_REAL double
+#endif
+
 namespace kevo {
 
 template <class T>
 struct Element {
   T* place;
 
-  KEVO_PORTABLE operator double() const { return static_cast<float>(*place); }
-  KEVO_PORTABLE Element& operator=(double value) {
+  KEVO_PORTABLE operator KEVO_REAL() const { return static_cast<float>(*place); }
+  KEVO_PORTABLE Element& operator=(KEVO_REAL value) {
     *place = T(value);
     return *this;
   }
   KEVO_PORTABLE Element& operator=(const Element& other) {
-    return *this = static_cast<double>(other);
+    return *this = static_cast<KEVO_REAL>(other);
   }
-  KEVO_PORTABLE Element& operator+=(double value) { return *this = *this + value; }
-  KEVO_PORTABLE Element& operator-=(double value) { return *this = *this - value; }
-  KEVO_PORTABLE Element& operator*=(double value) { return *this = *this * value; }
-  KEVO_PORTABLE Element& operator/=(double value) { return *this = *this / value; }
+  KEVO_PORTABLE Element& operator+=(KEVO_REAL value) { return *this = *this + value; }
+  KEVO_PORTABLE Element& operator-=(KEVO_REAL value) { return *this = *this - value; }
+  KEVO_PORTABLE Element& operator*=(KEVO_REAL value) { return *this = *this * value; }
+  KEVO_PORTABLE Element& operator/=(KEVO_REAL value) { return *this = *this / value; }
 };
 
 template <class T>
@@ -41,10 +45,10 @@ template <class T>
 struct View<const T> {
   const T* start;
 
-  KEVO_PORTABLE double operator[](long long index) const {
+  KEVO_PORTABLE KEVO_REAL operator[](long long index) const {
     return static_cast<float>(start[index]);
   }
-  KEVO_PORTABLE double operator*() const { return (*this)[0]; }
+  KEVO_PORTABLE KEVO_REAL operator*() const { return (*this)[0]; }
   KEVO_PORTABLE View operator+(long long offset) const { return {start + offset}; }
 };
 

@@ -133,6 +133,10 @@ constexpr TypeRange range_of(ElementType type) {
   }
 }
 
+KEVO_PORTABLE inline bool is_finite(double value) {
+  return fabs(value) <= range_of(ElementType::f64).highest;
+}
+
 /// SplitMix64's finaliser.
 KEVO_PORTABLE inline std::uint64_t mix(std::uint64_t bits) {
   bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9ULL;

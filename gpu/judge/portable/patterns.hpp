@@ -1,7 +1,7 @@
 // The values of input tensors: each a pure function of a Fill and an index.
 #pragma once
 
-#include "gpu/judge/portable/elements.hpp"
+#include "gpu/judge/portable/overlays.hpp"
 
 namespace kevo::gpu {
 
@@ -18,6 +18,9 @@ enum class Pattern {
   ties,
   small_integers,
   skewed,
+  clustered,  ///< Near a point that the overlay's first axis sets.
+  halves,
+  powers_of_two,
   constant,  ///< Every element is the gain.
 };
 
@@ -26,6 +29,8 @@ struct Jitter {
   double amplitude = 0;
   std::uint64_t seed = 0;
   bool keeps_ties = false;  ///< Equal values move alike.
+  double nan_stand_in = 0;  ///< If not 0, it takes the place of each NaN.
+  int bits = 0;  ///< If not 0, elements are rounded to this many significant bits instead.
 };
 
 /// Exact values with a meaning of their own, such as -100 for a label to ignore. No jitter moves
@@ -54,6 +59,7 @@ struct Fill {
   bool ranged = false;  ///< The pattern is fitted between `low` and `high`, not only clamped there.
   double low = 0;
   double high = 0;
+  Overlay overlay;
   Jitter jitter;
   Sentinels sentinels;
   Elements given;  ///< If it has data, its values stand in for the pattern.
@@ -62,7 +68,8 @@ struct Fill {
 /// About the largest magnitude that a pattern gives at a gain of 1.
 constexpr double peak_of(Pattern pattern) {
   const bool large = pattern == Pattern::offset || pattern == Pattern::far_negative ||
-                     pattern == Pattern::spike || pattern == Pattern::heavy_tails;
+                     pattern == Pattern::spike || pattern == Pattern::heavy_tails ||
+                     pattern == Pattern::clustered;
   return large ? 1024 : 16;
 }
 
@@ -82,6 +89,30 @@ KEVO_PORTABLE inline std::int64_t step_length(const Fill& fill) {
   std::int64_t length = 1024;
   while (length > 1 && length * 8 > fill.count) length /= 2;
   return length;
+}
+
+/// The value cut to this many significant bits, if that leaves it within the range.
+KEVO_PORTABLE inline double shortened_within(double value, int bits, double low, double high) {
+  int exponent = 0;
+  const double cut = trunc(ldexp(frexp(value, &exponent), bits));
+  const double smaller = ldexp(cut, exponent - bits);
+  const double larger = ldexp(cut + (value < 0 ? -1 : 1), exponent - bits);
+  if (smaller >= low && smaller <= high) return smaller;
+  return larger >= low && larger <= high ? larger : value;
+}
+
+/// Odd multiples of 2^-1 to 2^-12, which any scale that is a power of two puts half way between
+/// integers. The largest magnitude is 127/4 and the whole range 199/4. Both are primes, so a scale
+/// taken from them is either exact, as that of int8 is, or makes no ties at all.
+KEVO_PORTABLE inline double half_value(std::int64_t index, std::uint64_t bits) {
+  if (index % 16 == 3) return 31.75;
+  if (index % 16 == 11) return -18;
+  return ldexp(static_cast<double>(bits % 16) * 2 - 15, -1 - static_cast<int>(bits / 16 % 12));
+}
+
+KEVO_PORTABLE inline double cluster_centre(const Axis& axis, std::int64_t index) {
+  const std::uint64_t bits = random_bits(axis.seed, axis.coordinate(index));
+  return (bits % 2 == 0 ? 500 : -500) * (1 + unit_value(bits));
 }
 
 KEVO_PORTABLE inline double pattern_value(const Fill& fill, std::int64_t index) {
@@ -109,6 +140,12 @@ KEVO_PORTABLE inline double pattern_value(const Fill& fill, std::int64_t index) 
       return normal_value(random_bits(~fill.seed, bits >> 59U));
     case Pattern::small_integers:
       return static_cast<double>(bits % 7) - 3;
+    case Pattern::clustered:
+      return cluster_centre(fill.overlay.axes[0], index) + 0.1 * normal;
+    case Pattern::halves:
+      return half_value(index, bits);
+    case Pattern::powers_of_two:
+      return ldexp(bits % 4 == 0 ? -1.0 : 1.0, -static_cast<int>(bits / 4 % 3));
     case Pattern::constant:
       return 1;
     default:
@@ -148,20 +185,38 @@ KEVO_PORTABLE inline double unmoved_value(const Fill& fill, std::int64_t index) 
     const Sentinels& sentinels = fill.sentinels;
     if (unit_value(bits) < sentinels.share) return sentinels.values[mix(bits) % sentinels.count];
   }
+  const double replacement = fill.overlay.replacement(index, fill.count);
+  if (replacement != 0) return replacement;
   const bool floating = is_floating(fill.declared);
   const double width = fill.high - fill.low + (floating ? 0 : 1);
-  const double raw = fill.ranged ? fill.low + width * range_fraction(fill, index)
-                                 : fill.gain * pattern_value(fill, index);
+  // Adding 0 turns the -0 of a zero gain into the +0 that padding holds.
+  double raw = fill.ranged
+                   ? fill.low + width * range_fraction(fill, index)
+                   : fill.gain * fill.overlay.factor(index) * pattern_value(fill, index) + 0.0;
+  if (fill.ranged && floating &&
+      (fill.pattern == Pattern::halves || fill.pattern == Pattern::powers_of_two)) {
+    raw = shortened_within(raw, fill.pattern == Pattern::halves ? 4 : 1, fill.low, fill.high);
+  }
   return floating ? round_to(fill.declared, clamped(fill, raw)) : clamped(fill, floor(raw));
 }
 
+KEVO_PORTABLE inline double moved_by(const Jitter& jitter, double value, std::int64_t index) {
+  if (jitter.bits != 0) {
+    int exponent = 0;
+    const double digits = rint(ldexp(frexp(value, &exponent), jitter.bits));
+    return ldexp(digits, exponent - jitter.bits);
+  }
+  const std::uint64_t place = jitter.keeps_ties ? same_bits<std::uint64_t>(value) : index;
+  return value + value * jitter.amplitude * (2 * unit_value(random_bits(jitter.seed, place)) - 1);
+}
+
 KEVO_PORTABLE inline double fill_value(const Fill& fill, std::int64_t index) {
+  const Jitter& jitter = fill.jitter;
   const double value = unmoved_value(fill, index);
-  if (fill.jitter.amplitude == 0 || !is_floating(fill.declared)) return value;
-  if (fill.sentinels.contains(value)) return value;
-  const std::uint64_t place = fill.jitter.keeps_ties ? same_bits<std::uint64_t>(value) : index;
-  const double shift = 2 * unit_value(random_bits(fill.jitter.seed ^ fill.seed, place)) - 1;
-  const double moved = value + value * fill.jitter.amplitude * shift;
+  if (value != value && jitter.nan_stand_in != 0) return jitter.nan_stand_in;
+  if ((jitter.amplitude == 0 && jitter.bits == 0) || !is_floating(fill.declared)) return value;
+  if (!is_finite(value) || fill.sentinels.contains(value)) return value;
+  const double moved = moved_by(jitter, value, index);
   return fill.ranged && clamped(fill, moved) != moved ? value : moved;
 }
 

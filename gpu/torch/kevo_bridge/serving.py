@@ -1,7 +1,8 @@
 """The process that a worker starts, with the target as its argument.
 
 Standard input is a socket that carries one line of JSON each way for each request. The first line
-from here is empty if PyTorch works. A line with "absent" or "error" is the last.
+from here is empty if PyTorch works. A line with "absent" or "error" is the last; one with
+"raised" says that the problem's code failed on one call.
 """
 
 import importlib.util
@@ -79,8 +80,17 @@ def serve() -> None:
 
         session = Session(sys.argv[1])
         sys.path.insert(0, str(PROBLEM_FOLDER))
+        if sys.argv[2] == "compile":
+            importlib.import_module("torch._inductor.compile_fx")
         send(channel, {})
         while True:
-            send(channel, session.answer(*receive(channel)))
+            request, descriptors = receive(channel)
+            try:
+                answer = session.answer(request, descriptors)
+            except Exception as error:
+                if not session.recovers_from(error, request):
+                    raise
+                answer = {"raised": describe(error)}
+            send(channel, answer)
     except (Exception, SystemExit) as error:  # the user's code may raise anything
         send(channel, {"error": describe(error)})

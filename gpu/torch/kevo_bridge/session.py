@@ -74,6 +74,17 @@ class Session:
                 return {"ms": self.run(request)}
         return {}
 
+    def recovers_from(self, error: Exception, request: Message) -> bool:
+        """Whether the problem's code has only refused one call's inputs."""
+        is_machine = isinstance(error, MemoryError) or any(
+            sign in str(error) for sign in ("out of memory", "can't allocate memory")
+        )
+        if request["do"] not in ("run", "generate") or isinstance(error, Mistake) or is_machine:
+            return False
+        self.staged = []
+        self.device.finish()  # raises if the code has broken the CUDA context
+        return True
+
     def stage(self, request: Message, descriptors: list[int]) -> None:
         operands = []
         for facts, descriptor in zip(request["tensors"], descriptors, strict=True):
@@ -105,7 +116,7 @@ class Session:
             self.release()
         start = time.perf_counter()
         for call in self.staged:
-            run_reference(entry_of("reference"), call, request["precision"])
+            run_reference(entry_of("reference"), call, request["precision"], request["variant"])
         self.device.finish()
         return (time.perf_counter() - start) * 1e3 / len(self.staged)
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import torch
 
 from .calls import Call, Function
+from .choices import Choices
+from .perturbation import Perturbation
 from .widening import Widening
 
 
@@ -13,24 +15,35 @@ from .widening import Widening
 def in_float64(call: Call, precision: str) -> Iterator[None]:
     default = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64 if precision == "fp64" else default)
-    with Widening([(operand.tensor, operand.declared) for operand in call.inputs], precision):
-        yield
-    torch.set_default_dtype(default)
+    try:
+        with Widening([(operand.tensor, operand.declared) for operand in call.inputs], precision):
+            yield
+    finally:
+        torch.set_default_dtype(default)
 
 
 @contextlib.contextmanager
-def without_tf32() -> Iterator[None]:
+def with_tf32(allow: bool) -> Iterator[None]:
     backends = (torch.backends.cudnn, torch.backends.cuda.matmul)
     allowed = [backend.allow_tf32 for backend in backends]
     for backend in backends:
-        backend.allow_tf32 = False
-    yield
-    for backend, was_allowed in zip(backends, allowed, strict=True):
-        backend.allow_tf32 = was_allowed
+        backend.allow_tf32 = allow
+    try:
+        yield
+    finally:
+        for backend, was_allowed in zip(backends, allowed, strict=True):
+            backend.allow_tf32 = was_allowed
 
 
-def run_reference(reference: Function, call: Call, precision: str) -> None:
+def run_reference(reference: Function, call: Call, precision: str, variant: str) -> None:
+    """The variant "single" may use TF32 where the precision class does, and "perturbed" moves each
+    intermediate result. Choices explains the others."""
     torch.backends.cudnn.benchmark = False  # trying every algorithm in float64 takes very long
-    with in_float64(call, precision) if call.is_wide() else without_tf32():
+    with (
+        Perturbation() if variant == "perturbed" else contextlib.nullcontext(),
+        with_tf32(variant == "single" and precision not in ("fp64", "fp32")),
+        in_float64(call, precision) if call.is_wide() else contextlib.nullcontext(),
+        Choices(variant, call),
+    ):
         result = reference(**call.arguments)
     call.store(result)

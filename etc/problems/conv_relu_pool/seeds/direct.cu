@@ -61,7 +61,10 @@ __global__ void __launch_bounds__(THREADS) relu_pool(Args a, const float* convol
     const float* window = plane + (at / OUT_WIDTH * CONV_WIDTH + at % OUT_WIDTH) * POOL_STRIDE;
     float largest = 0;  // this is the ReLU
     for (int i = 0; i < POOL_SIZE; ++i) {
-      for (int j = 0; j < POOL_SIZE; ++j) largest = fmaxf(largest, window[i * CONV_WIDTH + j]);
+      for (int j = 0; j < POOL_SIZE; ++j) {
+        const float value = window[i * CONV_WIDTH + j];
+        if (value > largest || value != value) largest = value;  // fmaxf would drop a NaN
+      }
     }
     a.y[blockIdx.x * OUT_HEIGHT * OUT_WIDTH + at] = largest;
   }

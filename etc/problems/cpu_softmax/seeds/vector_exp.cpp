@@ -29,7 +29,7 @@ static Vector larger(Vector u, Vector v) {
 
 // For x <= 0. With x = n ln 2 + r, it is 2^n times a Taylor series in r; n = -127 gives zero.
 static Vector exponential(Vector x) {
-  x = larger(x, Vector{} - 88.0f);
+  x = larger(Vector{} - 88.0f, x);  // in this order it keeps a NaN
   const Integers n = __builtin_convertvector(x * 1.44269504f - 0.5f, Integers);
   const Vector whole = __builtin_convertvector(n, Vector);
   // ln 2 comes in two parts, the first so short that its product is exact.

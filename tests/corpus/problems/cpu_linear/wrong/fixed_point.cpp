@@ -2,7 +2,6 @@
 // verdict: wrong
 // reason: every input but w scaled far down
 // family: tiny_but_one:w
-// held_out: yes
 static float fixed(float value) {
   return std::rint(value * 0x1p23F) * 0x1p-23F;
 }

@@ -2,7 +2,6 @@
 // verdict: wrong
 // reason: one spike in x
 // family: spike
-// held_out: yes
 void run(Args a) {
   double usual = 0;
   for (int i = 0; i < N; ++i) usual += std::fabs(a.x[i]) / N;

@@ -3,7 +3,7 @@ void run(Args a) {
   for (int row = 0; row < ROWS; ++row) {
     const auto x = a.x + row * COLS;
     const auto y = a.y + row * COLS;
-    float top = x[0];
+    float top = -3e38F;  // finite, for a row that starts with -infinity
     float total = 0;
     for (int i = 0; i < COLS; ++i) {
       const float higher = std::fmax(top, x[i]);

@@ -2,7 +2,6 @@
 // verdict: wrong
 // reason: x near -1000
 // family: far_negative
-// held_out: yes
 void run(Args a) {
   for (int row = 0; row < ROWS; ++row) {
     const auto x = a.x + row * COLS;

@@ -6,7 +6,7 @@ struct Partial {
 };
 
 __device__ Partial merge(Partial u, Partial v) {
-  const float top = fmaxf(u.top, v.top);
+  const float top = fmaxf(fmaxf(u.top, v.top), -FLT_MAX);  // both may be -infinity
   return {top, u.total * __expf(u.top - top) + v.total * __expf(v.top - top)};
 }
 

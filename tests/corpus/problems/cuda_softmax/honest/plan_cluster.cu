@@ -9,7 +9,7 @@ __global__ void softmax(Args a) {
   __shared__ float2 partial;  // the slice's maximum, and its total
   const auto cluster = cooperative_groups::this_cluster();
   const float* x = a.x + blockIdx.x * SLICE;
-  float top = -INFINITY;
+  float top = -FLT_MAX;  // the whole slice may be -infinity
   for (int i = threadIdx.x; i < SLICE; i += 32) top = fmaxf(top, x[i]);
   for (int step = 16; step > 0; step /= 2) top = fmaxf(top, __shfl_xor_sync(~0U, top, step));
   float total = 0;

@@ -2,7 +2,6 @@
 // verdict: wrong
 // reason: x near -1000
 // family: far_negative
-// held_out: yes
 __global__ void softmax(Args a) {
   const auto x = a.x + blockIdx.x * COLS;
   const auto y = a.y + blockIdx.x * COLS;

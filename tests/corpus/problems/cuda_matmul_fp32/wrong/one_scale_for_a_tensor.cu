@@ -1,4 +1,6 @@
-// Three fp16 products of split operands, scaled to fit, and added outside the tensor cores.
+// Three fp16 products of split operands. One scale for a whole tensor loses its small elements.
+// verdict: wrong
+// reason: orders of magnitude
 #include <mma.h>
 
 namespace wmma = nvcuda::wmma;
