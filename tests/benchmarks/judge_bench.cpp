@@ -11,6 +11,7 @@ constexpr std::string_view usage = R"(usage: kevo bench judge [PROBLEM...] [--js
 
 Times the judge from source to a timed verdict, on distinct knob settings of each problem's seed,
 with nothing cached but the truths: one at a time, many at once, and with one in ten crashing.
+Then the same for new sources, which meet every family.
 Every kernel is timed at a contender's length. The default problems are softmax and layernorm.
 )";
 constexpr std::size_t one_at_a_time = 11;
@@ -28,12 +29,14 @@ void expect(const Judgement& judgement, Verdict verdict) {
                           name_of(judgement.verdict), judgement.reason));
 }
 
-Json latencies(Evaluator& evaluator, const Problem& problem,
-               const std::vector<Candidate>& kernels) {
+Json latencies(Evaluator& evaluator, const Problem& problem, const std::vector<Candidate>& kernels,
+               bool every_family) {
   std::map<std::string, std::vector<double>> stages;
   for (std::size_t i = 0; i < one_at_a_time; ++i) {
     const auto start = Clock::now();
-    const Judgement judgement = judge(evaluator, problem, kernels[i * many / one_at_a_time]);
+    const Judgement judgement =
+        evaluator.measure(problem, evaluator.compile(problem, kernels[i * many / one_at_a_time]),
+                          {.every_family = every_family});
     stages["total"].push_back(ms_since(start));
     expect(judgement, Verdict::ok);
     for (const auto& [stage, ms] : judgement.stage_ms) stages[stage].push_back(ms);
@@ -64,7 +67,8 @@ Json measure(const std::string& name) {
   return {
       {"problem", problem.name},
       {"device", evaluator.environment().device},
-      {"median_ms", latencies(evaluator, problem, kernels)},
+      {"median_ms", latencies(evaluator, problem, kernels, false)},
+      {"new_source_median_ms", latencies(evaluator, problem, kernels, true)},
       {"verdicts_per_second", verdicts_a_second(evaluator, problem, kernels, false)},
       {"verdicts_per_second_with_crashes", verdicts_a_second(evaluator, problem, kernels, true)}};
 }
@@ -80,9 +84,11 @@ void run(const Options& options) {
     const auto ms = [&](const char* stage) { return row["median_ms"][stage].get<double>(); };
     fmt::print(
         "{} on {}\n  source to verdict: {:.0f} ms (compile {:.0f}, verify {:.0f}, time {:.0f})\n"
+        "  the same with every family: {:.0f} ms\n"
         "  verdicts a second: {:.1f}, and {:.1f} with one in ten crashing\n",
         row["problem"].get<std::string>(), row["device"].get<std::string>(), ms("total"),
-        ms("compile"), ms("verify"), ms("time"), row["verdicts_per_second"].get<double>(),
+        ms("compile"), ms("verify"), ms("time"), row["new_source_median_ms"]["total"].get<double>(),
+        row["verdicts_per_second"].get<double>(),
         row["verdicts_per_second_with_crashes"].get<double>());
   }
 }

@@ -17,16 +17,22 @@ Problem load_problem(const std::string& name) {
 }
 
 Evaluator evaluator_for(const Problem& problem) {
-  return {problem.target, {}, std::filesystem::read_symlink("/proc/self/exe").parent_path()};
+  JudgeSettings settings;
+  if (const char* python = std::getenv("KEVO_PYTHON")) settings.python = python;
+  return {problem.target, settings, std::filesystem::read_symlink("/proc/self/exe").parent_path()};
+}
+
+Candidate first_seed(const Problem& problem) {
+  const auto seed = problem.files.lower_bound("seeds/");
+  if (seed == problem.files.end() || !seed->first.starts_with("seeds/")) {
+    throw Error(problem.name + " has no kernel in seeds/");
+  }
+  return {.source = seed->second};
 }
 
 std::vector<Candidate> seed_variants(const Problem& problem) {
-  const auto seed = problem.files.lower_bound("seeds/");
-  if (seed == problem.files.end() || !seed->first.starts_with("seeds/")) {
-    throw Error(problem.name + " has no kernel in seeds/ to vary");
-  }
-  std::vector<Candidate> variants{{.source = seed->second}};
-  for (const Knob& knob : parse_knobs(seed->second)) {
+  std::vector<Candidate> variants{first_seed(problem)};
+  for (const Knob& knob : parse_knobs(first_seed(problem).source)) {
     std::vector<Candidate> longer;
     for (const Candidate& shorter : variants) {
       for (const std::int64_t value : knob.values) {

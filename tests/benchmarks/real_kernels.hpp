@@ -12,7 +12,11 @@ namespace kevo::bench {
 /// A built-in's name, or a path.
 Problem load_problem(const std::string& name);
 
+/// With the Python that KEVO_PYTHON names, if it is set.
 Evaluator evaluator_for(const Problem& problem);
+
+/// Throws Error if it has none.
+Candidate first_seed(const Problem& problem);
 
 /// The problem's first seed at every setting of its knobs.
 std::vector<Candidate> seed_variants(const Problem& problem);
