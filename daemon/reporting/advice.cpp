@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "daemon/protocol/format.hpp"
 
 namespace kevo::reporting {
@@ -13,6 +15,11 @@ api::Lines doubts_about(const api::Champion& champion) {
   api::Lines skipped;
   for (const Check& check : confirmed.checks) {
     if (check.outcome != CheckOutcome::passed) skipped.push_back(check.name);
+  }
+  // It lost its race, and became the champion only when the winner fell.
+  if (conditions.target == Target::cuda &&
+      std::ranges::count(confirmed.checks, "memcheck", &Check::name) == 0) {
+    skipped.emplace_back("the sanitizers");
   }
   api::Lines doubts;
   const auto doubt_if = [&](bool holds, std::string doubt) {

@@ -50,10 +50,11 @@ TEST_CASE_METHOD(Morning, "whatever casts doubt on a champion keeps it from a ye
   CHECK_THAT(advice_with({{"speedup_low", 0.8}, {"speedup_high", 0.9}}),
              StartsWith("keep_baseline: it is slower"));
   const Json skipped = std::vector<Check>{{.name = "racecheck"}};
-  for (const Json& doubt : {Json{{"worst_case_speedup", 0.9}}, Json{{"baseline_is_truth", true}},
-                            Json{{"tolerance_factor", 4}}, Json{{"baseline", plain_reference_name}},
-                            Json{{"checks", skipped}}, Json{{"warnings", Words{"odd"}}},
-                            Json{{"measurement", {{"below_floor", true}}}}}) {
+  for (const Json& doubt :
+       {Json{{"worst_case_speedup", 0.9}}, Json{{"baseline_is_truth", true}},
+        Json{{"tolerance_factor", 4}}, Json{{"baseline", plain_reference_name}},
+        Json{{"checks", skipped}}, Json{{"target", "cuda"}}, Json{{"outdated", true}},
+        Json{{"warnings", Words{"odd"}}}, Json{{"measurement", {{"below_floor", true}}}}}) {
     INFO(doubt);
     CHECK_THAT(advice_with(doubt), StartsWith("look_first: "));
   }
