@@ -68,8 +68,7 @@ std::optional<double> take_number(std::string_view& text) {
 }
 
 void check_word_count(const Command& command, std::size_t count) {
-  std::vector<std::string_view> places = split(command.usage, ' ');
-  places.erase(std::ranges::find(places, "-o"), places.end());
+  const std::vector<std::string_view> places = command.places();
   const auto optional = std::ranges::count(command.usage, '[');
   if (count + optional + 1 >= places.size() &&
       (count < places.size() || contains(command.usage, "...")))
@@ -136,6 +135,10 @@ std::string Invocation::choice(const std::string& option,
       fmt::format("--{} cannot be '{}'; {}", option, typed, name_advice(typed, choices)));
 }
 
+std::vector<std::string_view> Command::places() const {
+  return split(std::string_view(usage).substr(0, usage.find(" -o")), ' ');
+}
+
 Invocation parse_invocation(const Command& command, const std::vector<std::string>& arguments) {
   if (command.verbatim && !arguments.empty() && !arguments[0].starts_with('-')) {
     return {.words = arguments};
@@ -162,6 +165,16 @@ std::vector<Option> options_of(const Command& command) {
 
 std::string long_name(const Option& option) {
   return "--" + option.name.substr(0, option.name.find(','));
+}
+
+std::string short_name(const Option& option) {
+  return contains(option.name, ",") ? std::string{'-', option.name.back()} : "";
+}
+
+std::string spelling(const Option& option) {
+  const std::string brief = short_name(option);
+  return (brief.empty() ? "" : brief + ", ") + long_name(option) +
+         (option.value.empty() ? "" : ' ' + option.value);
 }
 
 }  // namespace kevo::cli

@@ -62,6 +62,8 @@ struct Command {
   bool verbatim = false;  ///< The words after the first are another program's to read.
 
   std::string name() const { return usage.substr(0, usage.find(' ')); }
+  /// The name, and then what help calls each argument.
+  std::vector<std::string_view> places() const;
 };
 
 /// Throws UsageError.
@@ -70,7 +72,9 @@ Invocation parse_invocation(const Command& command, const std::vector<std::strin
 /// With --json and --help.
 std::vector<Option> options_of(const Command& command);
 
-/// "--output", for "output,o".
+/// "--output", "-o" and "-o, --output FILE", for "output,o". The second may be empty.
 std::string long_name(const Option& option);
+std::string short_name(const Option& option);
+std::string spelling(const Option& option);
 
 }  // namespace kevo::cli

@@ -52,13 +52,7 @@ std::string help_of(const Command& command) {
   std::string text = prose("Usage: kevo " + command.usage + " [OPTIONS]");
   text += '\n' + prose(std::string(trim(command.summary + ". " + command.details)));
   Rows rows;
-  for (const Option& option : options_of(command)) {
-    const std::size_t comma = option.name.find(',');
-    const std::string brief =
-        comma == std::string::npos ? "" : "-" + option.name.substr(comma + 1) + ", ";
-    rows.push_back(
-        {std::string(trim(brief + long_name(option) + ' ' + option.value)), option.help});
-  }
+  for (const Option& option : options_of(command)) rows.push_back({spelling(option), option.help});
   return text + heading("Options") + table(rows, "  ") + heading("Example") + "  " +
          command.example + '\n';
 }

@@ -5,6 +5,12 @@ namespace kevo::cli {
 namespace {
 
 int dispatch(std::vector<std::string> arguments) {
+  const bool json = std::ranges::count(arguments, "--json") > 0;
+  const auto fail = [&](const char* error, const std::string& hint, int status) {
+    complain(fmt::format("kevo: {}\n{}", error, hint));
+    if (json) print(json_text({{"error", error}}, -1) + '\n');
+    return status;
+  };
   std::string help = "kevo --help";
   try {
     if (arguments.empty()) {
@@ -15,6 +21,8 @@ int dispatch(std::vector<std::string> arguments) {
     arguments.erase(arguments.begin());
     if (name == "--version") {
       print("kevo " KEVO_VERSION "\n");
+    } else if (name == "--complete") {
+      print(completions(arguments));
     } else if (name == "help" || name == "--help" || name == "-h") {
       print(arguments.empty() ? overview() : help_of(find_command(arguments[0])));
     } else {
@@ -26,19 +34,17 @@ int dispatch(std::vector<std::string> arguments) {
     }
     return exit_done;
   } catch (const UsageError& error) {
-    complain(fmt::format("kevo: {}\nSee `{}`.\n", error.what(), help));
-    return exit_usage;
+    return fail(error.what(), "See `" + help + "`.\n", exit_usage);
+  } catch (const std::exception& error) {
+    return fail(error.what(), "", exit_failed);
   }
 }
 
 }  // namespace
 }  // namespace kevo::cli
 
-int main(int argc, char** argv) {
-  try {
-    return kevo::cli::dispatch({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    kevo::cli::complain(std::string("kevo: ") + error.what() + '\n');
-    return kevo::cli::exit_failed;
-  }
+int main(int argc, char** argv) try {
+  return kevo::cli::dispatch({argv + 1, argv + argc});
+} catch (const std::exception&) {  // the error could not be printed either
+  return kevo::cli::exit_failed;
 }

@@ -37,12 +37,17 @@ std::string coloured(std::string_view patch) {
 std::string comparison_report(const api::KernelRow& from, const api::KernelRow& to,
                               const std::string& patch) {
   const auto side = [](const api::KernelRow& kernel) {
-    return fmt::format("{}, {}{}", short_id(kernel.id), standing_text(kernel),
-                       kernel.time_ms ? ", " + time_text(*kernel.time_ms) : "");
+    return fmt::format("{}, {}{}{}", short_id(kernel.id), standing_text(kernel),
+                       kernel.time_ms ? ", " + time_text(*kernel.time_ms) : "",
+                       kernel.time_ms && !kernel.confirmed ? " in screening" : "");
   };
   Rows rows{{"from", side(from)}, {"to", side(to)}};
   if (from.problem != to.problem) add_row(rows, "problems", from.problem + " and " + to.problem);
-  if (const auto gain = gain_between(from, to)) add_row(rows, "gain", gain_cell(gain));
+  if (const auto gain = gain_between(from, to)) {
+    add_row(rows, "gain",
+            fmt::format("about {}, from separate timings; `kevo race {} {}` measures it",
+                        gain_cell(gain), short_id(from.id), short_id(to.id)));
+  }
   if (to.idea_id != from.idea_id) add_row(rows, "idea", idea_summary(to));
   add_row(rows, "knobs", knob_changes(from.knobs, to.knobs));
   if (!patch.empty()) return table(rows) + '\n' + coloured(patch);

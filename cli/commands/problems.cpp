@@ -125,10 +125,30 @@ int start_new(const Invocation& invocation) {
                   folder, fmt::join(files, ", ")));
 }
 
+int built_ins(const Invocation& invocation) {
+  const Folders folders = locate_folders();
+  Json problems = Json::array();
+  Rows rows;
+  for (const std::string& name : folders.built_in_names()) {
+    const Problem problem =
+        parse_problem(read_problem_folder(folders.built_in_problems() / name), name);
+    problems.push_back(
+        {{"problem", name}, {"target", problem.target}, {"description", problem.description}});
+    rows.push_back({name, std::string(name_of(problem.target)),
+                    first_sentence(one_line(problem.description), 200)});
+  }
+  return finish(invocation, problems, table(rows));
+}
+
 }  // namespace
 
 Commands problem_commands() {
   return {
+      {.usage = "problems",
+       .summary = "List the built-in problems",
+       .details = "`kevo status` lists the problems that you have added.",
+       .example = "kevo problems",
+       .run = built_ins},
       {.usage = "new NAME",
        .summary = "Write a working problem folder to edit",
        .example = "kevo new my_op --baseline",

@@ -29,6 +29,7 @@ std::string progress_text(const api::Progress& now) {
                                         : "";
   text += counted(now.judged, "kernel") + " judged";
   if (now.queued > 0) text += fmt::format(", {} queued", now.queued);
+  for (const Id& kernel : now.confirming) text += ", confirming " + short_id(kernel);
   if (now.spent_usd > 0) text += ", " + spending_text(now.spent_usd, now.budget_usd) + " spent";
   return now.idle && !now.finishing ? text + ", nothing to do for now" : text;
 }
@@ -117,9 +118,12 @@ int run(const Invocation& invocation) {
   Client client;
   request.add.problems = client.problems(invocation.words);
   const api::Summary summary = Watcher(client).run(request);
-  return finish(
-      invocation, summary, summary_text(summary),
-      std::ranges::all_of(summary.problems, [](auto& one) { return one.best.has_value(); }));
+  // Prompts that wait for the exchange are a normal step on the way to a champion.
+  const auto is_fine = [](const api::ProblemStatus& one) {
+    return one.best || one.parked_prompts > 0;
+  };
+  return finish(invocation, summary, summary_text(summary),
+                std::ranges::all_of(summary.problems, is_fine));
 }
 
 std::string names_text(const api::ProblemsChanged& changed) {
@@ -154,7 +158,7 @@ Commands run_commands() {
                    {"until-idle", "", "end when there is nothing left to do but wait"},
                    {"no-seeds", "", "start from the reference alone; remembered for the problem"},
                    {"seeds", "", "undo an earlier --no-seeds"},
-                   {"model", "NAME", "use only this model, from kevo.toml or by its usual name"},
+                   {"model", "MODEL", "use only this model, from kevo.toml or by its usual name"},
                    {"price", "IN,OUT", "that model's dollars for a million tokens"},
                    {"effort", "LEVEL", "that model's reasoning effort, such as low or high"},
                    {"header", "HEADER", "add a header to its requests, as 'Name: value'"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "util/text.hpp"
 
@@ -17,6 +18,10 @@ std::string day_cell(std::optional<double> gain) {
   return gain >= 2 ? gain_cell(gain)
                    : styled(gain > 1 ? Style::good : Style::bad,
                             fmt::format("{:+.1f}%", 100 * (*gain - 1)));
+}
+
+const std::string& baseline_of(const api::ProblemStatus& problem) {
+  return problem.best ? problem.best->confirmation.baseline : problem.baseline;
 }
 
 api::Lines champion_cells(const api::ProblemStatus& problem) {
@@ -135,20 +140,29 @@ std::string champions_listing(const Problems& problems) {
       {.heading = "%SOL", .numeric = true, .dispensable = 1, .min_width = 5},
       {.heading = "24H", .numeric = true, .dispensable = 2},
       {"SHIP"}};
-  if (std::ranges::any_of(problems, [](const auto& one) { return !one.trend.empty(); })) {
-    columns.push_back({.heading = "TREND", .dispensable = 1});
-  }
-  std::map<std::string, Rows> groups;
+  const bool has_trends =
+      std::ranges::any_of(problems, [](const auto& one) { return !one.trend.empty(); });
+  if (has_trends) columns.push_back({.heading = "TREND", .dispensable = 1});
+  std::set<std::string> devices;
+  std::set<std::string> baselines;
   for (const api::ProblemStatus& problem : problems) {
-    const std::string& baseline =
-        problem.best ? problem.best->confirmation.baseline : problem.baseline;
-    groups["On " + problem.device + ", against " + baseline].push_back(champion_cells(problem));
+    devices.insert(problem.device);
+    baselines.insert(baseline_of(problem));
   }
-  Listing listing(columns);
-  for (const auto& [title, rows] : groups) listing.make_room(rows);
-  std::string text;
-  for (const auto& [title, rows] : groups) text += paragraph(title) + listing.lines(rows);
-  return text;
+  std::string title = fmt::format("On {}", fmt::join(devices, " and "));
+  if (devices.size() == 1 && baselines.size() == 1) {
+    title += ", against " + *baselines.begin();
+  } else {
+    columns.push_back({.heading = "AGAINST", .min_width = 14});
+  }
+  Rows rows;
+  for (const api::ProblemStatus& problem : problems) {
+    rows.push_back(champion_cells(problem));
+    if (!has_trends) rows.back().pop_back();
+    rows.back().push_back(baseline_of(problem) +
+                          (devices.size() > 1 ? ", on " + problem.device : ""));
+  }
+  return paragraph(title) + Listing(columns).lines(rows);
 }
 
 std::string problem_report(const api::ProblemStatus& problem) {

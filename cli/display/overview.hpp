@@ -5,7 +5,8 @@
 
 namespace kevo::cli {
 
-/// A line for each problem, under its device and baseline, with a sparkline if any has a `trend`.
+/// A line for each problem, with its device and baseline, and with a sparkline if any has a
+/// `trend`.
 std::string champions_listing(const std::vector<api::ProblemStatus>& problems);
 
 /// All that is known of one problem.

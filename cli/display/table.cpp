@@ -82,17 +82,13 @@ Listing::Listing(std::vector<Column> columns) : columns_(std::move(columns)) {
   }
 }
 
-void Listing::make_room(const Rows& rows) {
+std::string Listing::lines(const Rows& rows) {
   const std::size_t last_is_cut = columns_.back().min_width > 0 ? 1 : 0;
   for (const auto& row : rows) {
     for (std::size_t i = 0; i + last_is_cut < columns_.size(); ++i) {
       widths_[i] = std::max(widths_[i], width_of(one_line(row.at(i))));
     }
   }
-}
-
-std::string Listing::lines(const Rows& rows) {
-  make_room(rows);
   std::string text;
   if (!rows.empty() && !std::exchange(begun_, true)) {
     drop_columns();

@@ -31,8 +31,6 @@ class Listing {
  public:
   explicit Listing(std::vector<Column> columns);
 
-  /// Widens the columns for rows that `lines` will be given later.
-  void make_room(const Rows& rows);
   /// The first rows bring the heading with them, and settle which columns are shown.
   std::string lines(const Rows& rows);
 

@@ -1,6 +1,7 @@
-#include <fmt/format.h>
+// A step of the build: kevod --help | kevo_manual_writer FOLDER
+#include <iostream>
 
-#include "cli/manual/manual.hpp"
+#include "cli/commands/commands.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
@@ -53,12 +54,7 @@ std::string command_page(const Command& command) {
                       roff(command.usage.substr(command.name().size()) + " [OPTIONS]"));
   page += ".SH DESCRIPTION\n" + roff(command.summary + ".\n" + command.details);
   page += ".SH OPTIONS\n";
-  for (const Option& option : options_of(command)) {
-    const std::string letter = short_letter(option);
-    page += entry(fmt::format("{}{} {}", letter.empty() ? "" : "-" + letter + ", ",
-                              long_name(option), option.value),
-                  option.help);
-  }
+  for (const Option& option : options_of(command)) page += entry(spelling(option), option.help);
   return page + ".SH EXAMPLE\n.nf\n" + roff(command.example) + ".fi\n.SH SEE ALSO\n.BR kevo (1)\n";
 }
 
@@ -72,8 +68,7 @@ std::string overview_page(const std::vector<Command>& commands) {
   return page + std::string(conventions);
 }
 
-}  // namespace
-
+/// By their paths under an installation's share/.
 Files man_pages(const std::vector<Command>& commands, const std::string& daemon_help) {
   Files pages{
       {"man/man1/kevo.1", overview_page(commands)},
@@ -85,4 +80,16 @@ Files man_pages(const std::vector<Command>& commands, const std::string& daemon_
   return pages;
 }
 
+}  // namespace
 }  // namespace kevo::cli
+
+int main(int argc, char** argv) try {
+  using namespace kevo;
+  const std::string daemon_help = read_file("/dev/stdin");
+  if (argc != 2 || daemon_help.empty()) throw Error("it needs a folder, and kevod's help as input");
+  write_files(argv[1], cli::man_pages(cli::all_commands(), daemon_help));
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "kevo_manual_writer: " << error.what() << '\n';
+  return 1;
+}

@@ -13,8 +13,7 @@ Html tile(std::string_view label, const std::string& figure, const std::string& 
 Html floor_tile(const Confirmation& confirmed) {
   const auto& measured = confirmed.judgement.measurement;
   if (!measured || measured->floor_ms <= 0) return {};
-  return tile("Of the hardware’s limit",
-              fmt::format("{:.0f}%", 100 * measured->floor_ms / confirmed.time_ms.value),
+  return tile("Of the hardware’s limit", fmt::format("{:.0f}%", 100 * measured->share_of_ceiling()),
               fmt::format("the floor is {}", duration(measured->floor_ms)));
 }
 

@@ -40,7 +40,7 @@ std::string news(const ProblemReport& problem) {
 Html floor_cell(const Confirmation& confirmed) {
   const auto& measured = confirmed.judgement.measurement;
   if (!measured || measured->floor_ms <= 0) return Html("<td></td>");
-  const double share = measured->floor_ms / confirmed.time_ms.value;
+  const double share = measured->share_of_ceiling();
   return Html(R"(<td class="share" data-label="of the limit">{} {:.0f}%</td>)", meter(share),
               100 * share);
 }

@@ -26,6 +26,15 @@ fs::path standard_folder(const char* systemd, const char* xdg, const char* under
 
 }  // namespace
 
+std::set<std::string> Folders::built_in_names() const {
+  std::set<std::string> names;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(built_in_problems(), missing)) {
+    if (exists(entry.path() / "problem.toml")) names.insert(entry.path().filename());
+  }
+  return names;
+}
+
 Folders locate_folders() {
   if (const fs::path home = variable("KEVO_HOME"); !home.empty()) {
     return {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
+#include <string>
 
 namespace kevo {
 
@@ -17,6 +19,7 @@ struct Folders {
   std::filesystem::path config_file() const { return config / "kevo.toml"; }
   std::filesystem::path data() const { return programs.parent_path() / "share/kevo"; }
   std::filesystem::path built_in_problems() const { return data() / "problems"; }
+  std::set<std::string> built_in_names() const;
 };
 
 /// From KEVO_HOME, or else systemd's or the XDG variables. Makes nothing.

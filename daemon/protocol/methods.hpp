@@ -37,6 +37,7 @@ constexpr Method<RaceRequest, Raced> race{"race"};
 constexpr Method<StatusRequest, Status> status{"status"};
 constexpr Method<OneProblem, Champion> best{"best"};
 constexpr Method<OneRecord, Record> show{"show"};
+constexpr Method<OneRecord, std::vector<Id>> ids{"ids"};
 constexpr Method<OneRecord, Lineage> lineage{"lineage"};
 constexpr Method<OneProblem, std::vector<Island>> islands{"islands"};
 constexpr Method<ListRequest, PageOf<KernelRow>> list{"list"};

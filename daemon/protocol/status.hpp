@@ -95,13 +95,14 @@ struct Progress {
   std::int64_t judged = 0;
   std::int64_t queued = 0;
   std::int64_t open_prompts = 0;
+  std::vector<Id> confirming;
   bool idle = true;
   bool finishing = false;
   double spent_usd = 0;
   std::optional<double> budget_usd;
   std::optional<double> seconds_left;
-  KEVO_MEMBERS(kind, judged, queued, open_prompts, idle, finishing, spent_usd, budget_usd,
-               seconds_left)
+  KEVO_MEMBERS(kind, confirming, judged, queued, open_prompts, idle, finishing, spent_usd,
+               budget_usd, seconds_left)
 };
 
 }  // namespace kevo::api

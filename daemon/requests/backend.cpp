@@ -14,15 +14,6 @@
 namespace kevo::requests {
 namespace {
 
-std::set<std::string> problem_folders_in(const std::filesystem::path& folder) {
-  std::set<std::string> names;
-  std::error_code missing;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
-    if (exists(entry.path() / "problem.toml")) names.insert(entry.path().filename());
-  }
-  return names;
-}
-
 Error unknown_problem(const std::string& name, const std::set<std::string>& known) {
   const auto nearest = nearest_name(name, {known.begin(), known.end()});
   return Error{fmt::format("there is no problem called '{}'. {}", headline(name, 100),
@@ -61,7 +52,7 @@ ProblemToAdd Backend::resolve(const api::ProblemRef& problem) const {
   const auto found = store().problems().find(problem.name);
   const bool is_added = found != store().problems().end();
   const bool is_own = is_added && !found->second.record.built_in && !found->second.record.removed;
-  std::set<std::string> known = problem_folders_in(folders.built_in_problems());
+  std::set<std::string> known = folders.built_in_names();
 
   // A built-in is read afresh, as an upgrade may have changed it; the user's own hides it.
   if (known.contains(problem.name) && !is_own) {

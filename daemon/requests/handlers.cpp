@@ -35,7 +35,7 @@ bool dispatch(Backend& backend, const Json& request, const Caller& caller) {
       route(api::race, race), route(api::log, log), route(api::exported, exported),
       route(api::status, status), route(api::best, best), route(api::show, show),
       route(api::lineage, lineage), route(api::islands, islands), route(api::list, list),
-      route(api::ideas, ideas), route(api::search, search),
+      route(api::ideas, ideas), route(api::search, search), route(api::ids, ids),
       route(api::export_kernel, export_kernel), route(api::report, report),
       route(api::dataset_picks, dataset_picks), route(api::dataset_rows, dataset_rows),
       route(api::staging_folder, staging_folder), route(api::backup, backup),

@@ -40,6 +40,8 @@ void examine(Backend&, const api::NoMembers&, const CallerOf<std::vector<api::Fi
 api::Status status(Backend&, const api::StatusRequest&);
 api::Champion best(Backend&, const api::OneProblem&);
 api::Record show(Backend&, const api::OneRecord&);
+/// The first few kernels whose ids start so.
+std::vector<Id> ids(Backend&, const api::OneRecord&);
 api::Lineage lineage(Backend&, const api::OneRecord&);
 std::vector<api::Island> islands(Backend&, const api::OneProblem&);
 

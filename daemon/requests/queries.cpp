@@ -132,6 +132,16 @@ api::Record show(Backend& backend, const api::OneRecord& request) {
           .loaded_from = bundle};
 }
 
+std::vector<Id> ids(Backend& backend, const api::OneRecord& request) {
+  constexpr std::size_t max_ids = 50;
+  const Archive& archive = backend.archive();
+  std::vector<Id> found = archive.ids_starting_with(RecordKind::kernel, request.id.name, max_ids);
+  std::erase_if(found, [&](const Id& id) {
+    return backend.store().added(archive.kernel(id).value().problem).record.removed;
+  });
+  return found;
+}
+
 api::Lineage lineage(Backend& backend, const api::OneRecord& request) {
   const Kernel kernel = backend.find_kernel(request.id);
   return lineage_of(backend.archive(), backend.store().added(kernel.problem).record, kernel.id);

@@ -90,6 +90,8 @@ api::Progress progress_of(Backend& backend, const Run& run) {
                          .spent_usd = backend.scheduler.models().spent_usd(),
                          .budget_usd = backend.scheduler.models().budget().usd};
   for (const std::string& name : run.problems) {
+    std::ranges::copy(backend.scheduler.queue().confirming(name),
+                      std::back_inserter(progress.confirming));
     progress.idle = progress.idle && backend.scheduler.idle(name);
     const Counters counters = backend.archive().counters(backend.store().added(name).record);
     for (const auto& [verdict, count] : counters.verdicts) progress.judged += count;

@@ -300,6 +300,14 @@ std::vector<const QueuedJob*> JobQueue::backlog(const std::string& problem) cons
   return waiting;
 }
 
+std::vector<Id> JobQueue::confirming(const std::string& problem) const {
+  std::vector<Id> kernels;
+  for (const auto& [kernel, purpose] : states_[problem].running) {
+    if (purpose == Purpose::confirm) kernels.push_back(kernel);
+  }
+  return kernels;
+}
+
 bool JobQueue::resting(const std::string& problem) const {
   const Failures& streak = states_[problem].trouble.in_a_row;
   return streak.count >= failures_before_rest && Clock::now() < streak.next_try;

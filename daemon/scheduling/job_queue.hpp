@@ -40,6 +40,7 @@ class JobQueue {
   bool idle(const std::string& problem) const;
   /// The screenings that wait or run, but for those of spare priority and those set aside.
   std::vector<const QueuedJob*> backlog(const std::string& problem) const;
+  std::vector<Id> confirming(const std::string& problem) const;
   /// The judge has failed so often in a row that the problem gets no work for a while.
   bool resting(const std::string& problem) const;
   std::vector<std::string> trouble(const std::string& problem) const;

@@ -92,6 +92,13 @@ TEST_CASE_METHOD(Porting, "the user's kernel is ported, repaired, tried again an
   json({"export", "smooth", "-o", scratch.path() / "smooth_kernel"});
 }
 
+TEST_CASE_METHOD(Porting, "a run that leaves prompts for the exchange has not failed") {
+  configure(R"(models = [{ name = "me", api = "exchange" }])");
+  const Json status = json({"run", folder, "--until-idle"}).at("problems").at(0);
+  CHECK(status.at("best").is_null());
+  CHECK(status.at("parked_prompts") > 0);
+}
+
 TEST_CASE_METHOD(Porting, "with no model, a problem that has no reference ends without a stall") {
   configure("");
   const Outcome outcome = kevo({"run", folder, "--until-idle"});

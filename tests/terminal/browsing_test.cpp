@@ -68,11 +68,39 @@ TEST_CASE_METHOD(Morning, "show gives the facts, or one text alone") {
   CHECK_THAT(kevo({"show", "twise"}).err, Contains("Did you mean twice?"));
 }
 
+TEST_CASE_METHOD(Morning, "completion knows commands, options, problems and ids") {
+  const auto offers = [&](Words words) {
+    words.insert(words.begin(), "--complete");
+    return kevo(words).out;
+  };
+  CHECK_THAT(offers({"rej"}), Catch::StartsWith("none\nreject\t"));
+  CHECK_THAT(offers({"pin", "--u"}), Catch::StartsWith("none\n--undo\t"));
+  CHECK(offers({"best", "tw"}) == "folders\ntwice\tstopped\n");
+  CHECK(offers({"run", "--for", "1m", "cpu_so"}) == "folders\ncpu_softmax\n");
+  CHECK(offers({"race", "twice", tuned.id.substr(0, 5)}) ==
+        "none\n" + tuned.id.substr(0, 10) + '\n');
+  CHECK(offers({"list", "twice", "--verdict", "w"}) == "none\nwrong\n");
+  CHECK(offers({"tell", ""}) == "none\n");
+  CHECK(offers({"tell", "abcd", ""}) == "files\n");
+}
+
+TEST_CASE_METHOD(Home, "the built-in problems are listed, and an error under --json is JSON") {
+  CHECK_THAT(kevo({"problems"}).out, Contains("cpu_softmax") && Contains("layernorm"));
+  CHECK(json({"problems"}).at(0).contains("target"));
+  CHECK_FALSE(std::filesystem::exists(home));
+  const Outcome failed = kevo({"best", "softmax", "--json"});
+  CHECK(failed.status == 1);
+  CHECK_THAT(Json::parse(failed.out).at("error"), Contains("has not been added"));
+  CHECK_THAT(failed.err, Contains("has not been added"));
+}
+
 TEST_CASE_METHOD(Morning, "diff compares with the parent, or any two") {
   CHECK_THAT(kevo({"diff", repaired.id}).out,
              Contains("\n-  for (int i = 0; i < N; ++i) a.y[i] = 2 * a.z[i];\n+  " +
                       std::string(right_body)));
   CHECK_THAT(kevo({"diff", "twice"}).out, Contains("UNROLL 2 -> 4") && Contains("the same"));
+  CHECK_THAT(kevo({"diff", "twice"}).out,
+             Contains("1.500 ms in screening") && Contains("about 1.500x"));
   const Json both = json({"diff", reference.id, "twice"});
   CHECK(both.at("gain") == 8);
   CHECK(both.at("knobs") == Json{{"UNROLL", {{"from", nullptr}, {"to", 4}}}});

@@ -2,6 +2,7 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
+#include "cli/display/overview.hpp"
 #include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/format.hpp"
 #include "daemon/reporting/advice.hpp"
@@ -32,6 +33,15 @@ TEST_CASE_METHOD(Morning, "status says in one screen what to ship") {
   CHECK_THAT(kevo({"status", "twice"}).out,
              Contains("5.000x (4.900 to 5.100) against Eigen at 5.000 ms"));
   CHECK(json({"status"}).at("problems").at(0).at("baselines").size() == 2);
+}
+
+TEST_CASE("problems with different baselines share one table") {
+  std::vector<api::ProblemStatus> problems{{{.problem = "one", .device = "Chip"}},
+                                           {{.problem = "two", .device = "Chip"}}};
+  problems[0].baseline = "cuDNN";
+  problems[1].baseline = "cuBLAS";
+  const std::string text = cli::rendered(cli::champions_listing(problems), false);
+  CHECK_THAT(text, Catch::Matches("On Chip\nPROBLEM .* AGAINST\none .* cuDNN\ntwo .* cuBLAS\n"));
 }
 
 TEST_CASE_METHOD(Morning, "whatever casts doubt on a champion keeps it from a yes") {
