@@ -77,7 +77,7 @@ Commands contribute_commands() {
        .run = check},
       {.usage = "submit PROBLEM FILE",
        .summary = "Queue a kernel of your own for the search",
-       .details = "It answers once the kernel is on disk. A FILE of - is standard input.",
+       .details = "The kernel is judged before the others. A FILE of - is standard input.",
        .example = "kevo submit softmax my_softmax.cu --idea 'one row a cluster'",
        .options = {{"idea", "TEXT", "what the kernel tries"}},
        .run = submit},

@@ -106,14 +106,15 @@ int export_kernels(const Invocation& invocation) {
 Commands export_commands() {
   return {
       {.usage = "export PROBLEM|ID... -o DIR",
-       .summary = "Write champions as a CMake project or a PyTorch operator",
+       .summary = "Write kernels as a CMake project or a PyTorch operator",
        .details = "An ID exports that kernel alone, and confirms it first if need be. One problem "
                   "goes into DIR, several into DIR/NAME. A file that kevo did not write, "
                   "or that was edited since, is never overwritten.",
        .example = "kevo export softmax -o third_party/softmax --check",
        .options = {{"output,o", "DIR", "the folder to write"},
-                   {"format", "cmake|torch", "torch adds a pip package; cmake unless given"},
-                   {"fallback", "reference|ID", "run this kernel where nothing was judged"},
+                   {"format", "cmake|torch", "torch adds a pip package; cmake by default"},
+                   {"fallback", "reference|ID",
+                    "use this kernel for sizes and devices that were not judged"},
                    {"check", "",
                     "first build, verify and time it; a wrong result withdraws the kernel"}},
        .run = export_kernels},

@@ -160,7 +160,7 @@ int search(const Invocation& invocation) {
 }  // namespace
 
 Commands list_commands() {
-  const Option limit{"limit", "N", "at most N rows (50 unless given); 0 for all"};
+  const Option limit{"limit", "N", "at most N rows; the default is 50, and 0 gives all"};
   return {
       {.usage = "list PROBLEM",
        .summary = "List a problem's kernels, newest first",

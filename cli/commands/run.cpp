@@ -155,7 +155,7 @@ Commands run_commands() {
            "it ends. A second Ctrl-C leaves at once. The next run carries on from there.",
        .example = "kevo run softmax layernorm --for 8h",
        .options = {{"for", "TIME", "end after this long, such as 90s, 20m or 8h"},
-                   {"until-idle", "", "end when there is nothing left to do but wait"},
+                   {"until-idle", "", "end when nothing is left to judge or to ask a model"},
                    {"no-seeds", "", "start from the reference alone; remembered for the problem"},
                    {"seeds", "", "undo an earlier --no-seeds"},
                    {"model", "MODEL", "use only this model, from kevo.toml or by its usual name"},

@@ -178,7 +178,7 @@ Commands show_commands() {
        .example = "kevo best softmax",
        .run = best},
       {.usage = "show ID",
-       .summary = "Show one kernel, idea or prompt",
+       .summary = "Show one kernel with its evidence, or an idea or a prompt",
        .details = about_ids,
        .example = "kevo show 3f9a61 --prompt --reply",
        .options = {{"source", "", "print only the kernel's source"},

@@ -172,7 +172,7 @@ Commands status_commands() {
        .details = "Ctrl-C leaves the search running. A pipe gets the status once and then the "
                   "events; with --json, the status on one line each time.",
        .example = "kevo watch softmax",
-       .options = {{"every", "TIME", "refresh this often (1s unless given)"},
+       .options = {{"every", "TIME", "refresh this often (1s by default)"},
                    {"for", "TIME", "end after this long"}},
        .run = watch},
   };

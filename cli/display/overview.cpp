@@ -105,7 +105,7 @@ void add_all_advice(Rows& rows, const Problems& problems) {
                         ready.size() > max_named ? "PROBLEM..." : joined(ready, " ")));
   }
   for (const auto& [why, names] : doubted) {
-    add_row(rows, styled(Style::doubtful, "look"), joined(names) + ": " + why);
+    add_row(rows, styled(Style::doubtful, "review"), joined(names) + ": " + why);
   }
 }
 

@@ -72,7 +72,7 @@ std::string idea_summary(const api::KernelRow& kernel) {
 
 std::string advice_word(api::Advice advice) {
   if (advice == api::Advice::ship) return styled(Style::good, "yes");
-  return advice == api::Advice::look_first ? styled(Style::doubtful, "look")
+  return advice == api::Advice::look_first ? styled(Style::doubtful, "review")
                                            : styled(Style::bad, "no");
 }
 

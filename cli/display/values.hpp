@@ -38,7 +38,7 @@ std::string origin_text(const api::KernelRow& kernel);
 /// The first sentence of its idea; empty if it has none.
 std::string idea_summary(const api::KernelRow& kernel);
 
-/// "yes", "look" or "no", in its colour.
+/// "yes", "review" or "no", in its colour.
 std::string advice_word(api::Advice advice);
 
 /// "$3.20 of $20.00"
