@@ -38,8 +38,8 @@ Page Archive::fastest_kernels(const std::string& problem, const Id& context, std
   }
   Page found{.next = after};
   do {
-    Page more =
-        fastest_kernels(problem, {.context = context}, limit - found.ids.size(), found.next);
+    Page more = fastest_kernels(problem, KernelFilter{.context = context}, limit - found.ids.size(),
+                                found.next);
     found.ids.insert(found.ids.end(), more.ids.begin(), more.ids.end());
     found.next = more.next;
   } while (found.ids.size() < limit && !found.next.empty());

@@ -190,6 +190,12 @@ Step handle_verdict(SearchState& state, const Job& job, const Judgement& judgeme
     ++outcome.idea->failures;
     if (!kernel.model.empty()) note_mistake(search, judgement.feedback);
     ask_to_repair_kernel(state, kernel, judgement.feedback, models, now, step);
+  } else if (purpose == Purpose::carry_over && !search.repairs_old_kernel) {
+    // The best come first, and the others are likely to have the same fault.
+    Kernel old = kernel;
+    old.repairs = 0;
+    ask_to_repair_kernel(state, old, judgement.feedback, models, now, step);
+    search.repairs_old_kernel = !step.prompts.empty();
   }
   if (!outcome.idea) return step;
   if (!outcome.is_variant()) ++outcome.idea->attempts;

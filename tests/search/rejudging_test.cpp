@@ -103,3 +103,22 @@ TEST_CASE("with no reference, an edit is ported again only if no old kernel is s
   rig.judge(port, still_right ? timed(7) : rejection(Verdict::wrong, "no longer"));
   CHECK(rig.propose().prompts.at(0).kind == (still_right ? PromptKind::ideas : PromptKind::code));
 }
+
+TEST_CASE_METHOD(Rig, "of the best old kernels that fail in a new context, the first is repaired") {
+  begin();
+  const Kernel slower = implement("Tile it.", source_named("tiled"));
+  judge(slower, timed(20, {{"mma", 1}}));
+  const Kernel best = implement("Fuse the two passes.", source_named("fused"));
+  judge(best, timed(10));
+  crown(best);
+
+  validation.environment.compiler = "newer";
+  REQUIRE(enter(cuda_problem()).jobs.size() == 3);
+  const Judgement wrong = rejection(Verdict::wrong, "y[0] is off");
+  const Step step = judge(best, wrong);
+  REQUIRE(step.prompts.size() == 1);
+  CHECK(step.prompts[0].kind == PromptKind::repair);
+  CHECK(step.prompts[0].kernel == best.id);
+  restart();
+  CHECK(judge(slower, wrong).empty());
+}
