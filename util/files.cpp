@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "util/error.hpp"
 
@@ -14,16 +14,32 @@ namespace kevo {
 
 namespace fs = std::filesystem;
 
-std::string read_file(const fs::path& path) {
+void check_size(const std::string& name, std::uintmax_t bytes, std::uintmax_t max_bytes) {
+  if (bytes <= max_bytes) return;
+  throw Error(fmt::format("{} is over the limit of {} MiB", name, max_bytes >> 20U));
+}
+
+std::string read_stream(std::istream& in, const std::string& name, std::size_t max_bytes) {
+  std::string content;
+  std::array<char, 1U << 14U> block{};
+  while (in.read(block.data(), block.size()).gcount() > 0) {
+    content.append(block.data(), static_cast<std::size_t>(in.gcount()));
+    check_size(name, content.size(), max_bytes);
+  }
+  return content;
+}
+
+std::string read_file(const fs::path& path, std::size_t max_bytes) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
     throw Error(fmt::format("cannot read {}: it is a folder", path.string()));
   }
-  const std::ifstream in(path, std::ios::binary);
+  std::error_code has_no_size;
+  const std::uintmax_t bytes = fs::file_size(path, has_no_size);
+  if (!has_no_size) check_size(path, bytes, max_bytes);
+  std::ifstream in(path, std::ios::binary);
   if (!in) throw Error(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
-  std::ostringstream content;
-  content << in.rdbuf();
-  return std::move(content).str();
+  return read_stream(in, path, max_bytes);
 }
 
 void write_file(const fs::path& path, std::string_view content) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
+#include <limits>
 #include <map>
 #include <string>
 #include <string_view>
@@ -11,7 +13,11 @@ namespace kevo {
 using Files = std::map<std::string, std::string>;
 
 // All of these throw Error, naming the path.
-std::string read_file(const std::filesystem::path& path);
+/// A file of over `max_bytes`, a whole number of MiB, is refused before it is read.
+std::string read_file(const std::filesystem::path& path,
+                      std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
+std::string read_stream(std::istream& in, const std::string& name, std::size_t max_bytes);
+void check_size(const std::string& name, std::uintmax_t bytes, std::uintmax_t max_bytes);
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 /// Writes each file under `folder`, making subfolders. Refuses a name that would leave it.

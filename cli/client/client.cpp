@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <iostream>
-#include <sstream>
 #include <thread>
 
 #include "cli/client/launcher.hpp"
 #include "cli/importer/importer.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
+#include "evo/problem/problem_files.hpp"
 #include "evo/problem/problem_folder.hpp"
 #include "util/clock.hpp"
 #include "util/files.hpp"
@@ -143,10 +143,13 @@ api::ProblemRefs Client::problems(const std::vector<std::string>& words) {
 }
 
 std::string file_argument(const std::string& word) {
-  if (word != "-") return read_file(word);
-  std::ostringstream content;
-  content << std::cin.rdbuf();
-  return std::move(content).str();
+  constexpr std::size_t max_bytes = 8U << 20U;
+  const std::string text =
+      word == "-" ? read_stream(std::cin, "standard input", max_bytes) : read_file(word, max_bytes);
+  if (text.find('\0') != std::string::npos) {
+    throw Error((word == "-" ? "standard input" : word) + " is not UTF-8 text; save it as UTF-8");
+  }
+  return plain_text(text);
 }
 
 }  // namespace kevo::cli

@@ -2,11 +2,15 @@
 #include "cli/archive/restore.hpp"
 #include "cli/archive/staging.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/output_file.hpp"
 
 namespace kevo::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// kevod holds a bundle in memory.
+constexpr std::uintmax_t max_bundle_bytes = std::uintmax_t{2} << 30U;
 
 std::string contents_text(const api::Contents& contents) {
   return fmt::format("{}, {} and {}", counted(contents.kernels, "kernel"),
@@ -35,6 +39,7 @@ int restore(const Invocation& invocation) {
   const Restored restored = restore_archive(invocation.words[0]);
   std::string text = fmt::format("Restored {}\n", contents_text(restored.check));
   if (restored.replaced) text += "The archive that was there is now " + *restored.replaced + '\n';
+  if (fs::exists(locate_folders().spending())) text += "What has been spent stays spent\n";
   if (restored.check.repairable > 0) text += "Its indexes have faults, which `kevo gc` repairs\n";
   Json result = restored.check;
   result.update({{"archive", restored.archive}, {"replaced", restored.replaced}});
@@ -67,11 +72,14 @@ int bundle(const Invocation& invocation) {
   if (fs::exists(output) && !fs::is_regular_file(output)) {
     throw Error(output.string() + " is not a plain file. Give -o the name of one");
   }
+  check_replaceable(output, bundle_file);
   Client client;
   const api::ProblemRefs named = client.problems(invocation.words);
   const Temporary staging(client.call(api::staging_folder).folder);
   const fs::path file = staging.path() / "bundle";
   const auto problems = client.call(api::bundle, {file, named, invocation.has("champions")});
+  check_size("the bundle (use --champions, or `kevo backup`)", fs::file_size(file),
+             max_bundle_bytes);
   copy_whole(file, output);
 
   Rows rows;
@@ -93,19 +101,43 @@ std::string merged_text(const api::Merged& one) {
   return text + '\n';
 }
 
+bool user_trusts(const std::vector<api::Merged>& problems) {
+  std::string files;
+  for (const api::Merged& one : problems) {
+    if (!one.untrusted.empty()) files += "  " + one.problem + ": " + joined(one.untrusted) + '\n';
+  }
+  return !files.empty() &&
+         user_agrees(
+             "These files of the bundle would run outside the sandbox, with all your rights:\n" +
+             files + "Do you trust them?");
+}
+
 int merge(const Invocation& invocation) {
   const fs::path file = invocation.words[0];
   if (!fs::is_regular_file(file)) {
     throw Error("there is no file " + file.string() + ". Give one that `kevo bundle` wrote");
   }
+  if (!is_of_kind(file, bundle_file)) {
+    throw Error(file.string() + " is not a bundle. `kevo bundle -o FILE` writes one");
+  }
+  check_size(file, fs::file_size(file), max_bundle_bytes);
   Client client;
   const Temporary staging(client.call(api::staging_folder).folder);
   const fs::path copy = staging.path() / file.filename();
   copy_whole(file, copy);
   // kevod may be another user.
   fs::permissions(copy, fs::perms::others_read, fs::perm_options::add);
-  const auto problems = client.call(
-      api::merge, {.path = copy, .any_architecture = invocation.has("any-architecture")});
+  api::FileRequest request{.path = copy,
+                           .any_architecture = invocation.has("any-architecture"),
+                           .trust = invocation.has("trust")};
+  std::vector<api::Merged> problems = client.call(api::merge, request);
+  if (user_trusts(problems)) {
+    request.trust = true;
+    const std::vector<api::Merged> trusted = client.call(api::merge, request);
+    for (std::size_t i = 0; i < problems.size(); ++i) {
+      if (!problems[i].untrusted.empty()) problems[i] = trusted.at(i);
+    }
+  }
   std::string text;
   for (const api::Merged& one : problems) text += merged_text(one);
   return finish(invocation, problems, text, std::ranges::all_of(problems, &api::Merged::merged));
@@ -146,9 +178,11 @@ Commands archive_commands() {
       {.usage = "merge FILE",
        .summary = "Take a bundle into the archive",
        .details = "Its kernels are judged again here, best first; none of its figures is kept. "
-                  "A problem that is new is added as by `kevo add`, which runs its baseline.",
+                  "A problem that is new is added as by `kevo add`. If that would run its code "
+                  "outside the sandbox, merge asks first.",
        .example = "kevo merge softmax.kevo",
-       .options = {{"any-architecture", "", "also try kernels that were judged on another one"}},
+       .options = {{"any-architecture", "", "also try kernels that were judged on another one"},
+                   {"trust", "", "run the bundle's baselines and Python without asking"}},
        .run = merge},
   };
 }

@@ -55,8 +55,9 @@ int ask(const Invocation& invocation) {
 }
 
 int tell(const Invocation& invocation) {
-  const api::Told told =
-      Client().call(api::tell, {invocation.words[0], file_argument(invocation.words[1])});
+  const api::Told told = Client().call(
+      api::tell,
+      {invocation.words[0], file_argument(invocation.words[1]), invocation.has("force")});
   std::string text;
   for (const Id& kernel : told.kernels) text += "Queued the kernel " + short_id(kernel) + '\n';
   for (const api::PromptDetails& prompt : told.prompts) {
@@ -94,8 +95,10 @@ Commands contribute_commands() {
        .run = ask},
       {.usage = "tell PROMPT FILE",
        .summary = "Reply to a prompt, by the id that `kevo ask` lists",
-       .details = "A FILE of - is standard input.",
+       .details = "A FILE of - is standard input. A reply that holds no idea or kernel is refused "
+                  "with the reason, and the prompt stays open.",
        .example = "kevo tell 3f9a61 reply.md",
+       .options = {{"force", "", "take such a reply too, as from any other model"}},
        .run = tell},
   };
 }

@@ -1,6 +1,7 @@
 #include <fstream>
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/output_file.hpp"
 #include "cli/report/page.hpp"
 #include "util/descriptor.hpp"
 
@@ -22,6 +23,7 @@ Json advice_view(const api::ProblemReport& problem) {
 int write_report(const Invocation& invocation) {
   const std::string file = invocation.output("FILE");
   if (file == "-" && invocation.json()) throw UsageError("with --json, -o must name a file");
+  if (file != "-") check_replaceable(file, report_file);
   const Timestamp since = filter_options(invocation).since;
   Client client;
   const api::Report report = client.call(api::report, {client.problems(invocation.words), since});
@@ -40,6 +42,7 @@ int write_report(const Invocation& invocation) {
 
 int write_dataset(const Invocation& invocation) {
   const std::string file = invocation.has("output") ? invocation.output("FILE") : "-";
+  if (file != "-") check_replaceable(file, dataset_file);
   const auto limit = static_cast<std::int64_t>(invocation.whole_number("limit").value_or(0));
   api::DatasetRequest request{
       {}, filter_options(invocation), invocation.has("pairs"), invocation.number("min-gain")};

@@ -30,6 +30,7 @@ std::string progress_text(const api::Progress& now) {
   text += counted(now.judged, "kernel") + " judged";
   if (now.queued > 0) text += fmt::format(", {} queued", now.queued);
   for (const Id& kernel : now.confirming) text += ", confirming " + short_id(kernel);
+  if (now.finishing && now.calls > 0) text += ", waiting for " + counted(now.calls, "model call");
   if (now.spent_usd > 0) text += ", " + spending_text(now.spent_usd, now.budget_usd) + " spent";
   return now.idle && !now.finishing ? text + ", nothing to do for now" : text;
 }
@@ -76,6 +77,10 @@ class Watcher {
   void on_progress(const api::Progress& now) {
     // A service that takes over is sent the request again, and should only run for the rest.
     if (now.seconds_left) request_.seconds = now.seconds_left;
+    if (now.finishing && now.calls > 0 && !std::exchange(told_of_calls_, true)) {
+      log(fmt::format("waiting for {} in flight; Ctrl-C {} leaves at once, and they are lost",
+                      counted(now.calls, "model call"), finishing_ ? "again" : "twice"));
+    }
     std::string text = progress_text(now);
     if (!progress_.live() && Clock::now() - last_line_ > heartbeat) log(text);
     if (now.seconds_left && length_ > 0) {
@@ -100,6 +105,7 @@ class Watcher {
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_line_ = start_;
   bool finishing_ = false;
+  bool told_of_calls_ = false;
 };
 
 int run(const Invocation& invocation) {
@@ -109,7 +115,8 @@ int run(const Invocation& invocation) {
                           .model = invocation.text("model"),
                           .price = invocation.text("price"),
                           .effort = invocation.text("effort").value_or(""),
-                          .budget_usd = invocation.number("budget")};
+                          .budget_usd = invocation.number("budget"),
+                          .past_floor = invocation.has("past-floor")};
   if (const auto header = invocation.text("header")) request.headers = {*header};
   for (const std::string option : {"price", "effort", "header"}) {
     if (invocation.has(option) && !request.model)
@@ -151,8 +158,9 @@ Commands run_commands() {
       {.usage = "run PROBLEM...",
        .summary = "Add problems, search in the foreground, and sum up",
        .details =
-           "It searches until Ctrl-C unless told otherwise, and confirms the best kernel before "
-           "it ends. A second Ctrl-C leaves at once. The next run carries on from there.",
+           "It searches until Ctrl-C unless told otherwise. Before it ends, it waits for the model "
+           "calls in flight and confirms the best kernel. A second Ctrl-C leaves at once. The next "
+           "run carries on from there.",
        .example = "kevo run softmax layernorm --for 8h",
        .options = {{"for", "TIME", "end after this long, such as 90s, 20m or 8h"},
                    {"until-idle", "", "end when nothing is left to judge or to ask a model"},
@@ -162,14 +170,16 @@ Commands run_commands() {
                    {"price", "IN,OUT", "that model's dollars for a million tokens"},
                    {"effort", "LEVEL", "that model's reasoning effort, such as low or high"},
                    {"header", "HEADER", "add a header to its requests, as 'Name: value'"},
-                   {"budget", "USD", "spend at most this much more; a paid model needs a budget"}},
+                   {"budget", "USD", "spend at most this much more; a paid model needs a budget"},
+                   {"past-floor", "",
+                    "pay for ideas even if the problem is at the hardware's floor"}},
        .run = run},
       {.usage = "pause [PROBLEM...]",
        .summary = "Stop searching these problems, or all, until `resume` or `run`",
        .example = "kevo pause softmax",
        .run = pause},
       {.usage = "resume [PROBLEM...]",
-       .summary = "Search them again, and retry what the judge failed on",
+       .summary = "Search them again, ending any backoff and retrying what the judge failed on",
        .example = "kevo resume softmax",
        .run = resume},
   };

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <iostream>
 
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -56,6 +57,14 @@ void print(std::string_view text) {
 
 void complain(std::string_view text) {
   std::fputs(rendered(text, wants_colour(STDERR_FILENO)).c_str(), stderr);
+}
+
+bool user_agrees(const std::string& question) {
+  if (isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1) return false;
+  complain(question + " [y/N] ");
+  std::string answer;
+  std::getline(std::cin, answer);
+  return trim(answer) == "y" || trim(answer) == "Y" || trim(answer) == "yes";
 }
 
 void warn(const std::string& text) {

@@ -21,6 +21,9 @@ void complain(std::string_view text);
 /// One line to standard error: "kevo: warning: ...".
 void warn(const std::string& text);
 
+/// Asks on the terminal. False unless there is one and the answer is yes.
+bool user_agrees(const std::string& question);
+
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
 struct ScreenSize {

@@ -29,7 +29,22 @@ Html outage_item(const api::Outage& outage) {
 
 }  // namespace
 
-Html cost_part(const api::Accounts& models) {
+double usd_of_replies(const api::Report& report) {
+  double usd = 0;
+  for (const auto& [model, account] : report.models) usd += account.usd;
+  return usd;
+}
+
+Html cost_part(const api::Report& report) {
+  const api::Accounts& models = report.models;
+  const double rest = report.spent_usd - usd_of_replies(report);
+  const Html remark =
+      rest < 0.005
+          ? Html()
+          : Html(
+                R"(<p class="quiet">{} has been spent in all. The other {} went to other problems or )"
+                "periods, or to calls that ended with no reply.</p>",
+                usd_text(report.spent_usd), usd_text(rest));
   Html rows;
   for (const auto& [model, account] : models) rows += account_row(model, account);
   const Html table(
@@ -38,8 +53,9 @@ Html cost_part(const api::Accounts& models) {
       "<th>Champions</th></tr>{}</table></div>",
       rows);
   return Html(
-      R"(<section id="cost"><h2>Cost by model</h2>{}</section>)",
-      models.empty() ? Html(R"(<p class="quiet">No model replied in this period.</p>)") : table);
+      R"(<section id="cost"><h2>Cost by model</h2>{}{}</section>)",
+      models.empty() ? Html(R"(<p class="quiet">No model replied in this period.</p>)") : table,
+      remark);
 }
 
 Html interruptions_part(const api::Report& report) {

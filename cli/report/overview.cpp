@@ -15,19 +15,17 @@ std::string period(const Report& report) {
 std::string effort(const Report& report) {
   std::int64_t kernels = 0;
   std::int64_t replies = 0;
-  double usd = 0;
   std::set<std::string> devices;
   for (const ProblemReport& problem : report.problems) {
     kernels += problem.kernels;
     devices.insert(problem.validation.environment.device);
   }
-  for (const auto& [name, account] : report.models) {
-    replies += account.replies;
-    usd += account.usd;
-  }
-  return fmt::format("{} judged on {} · {} · {} spent", counted(kernels, "kernel"),
+  for (const auto& [name, account] : report.models) replies += account.replies;
+  const double usd = usd_of_replies(report);
+  return fmt::format("{} judged on {} · {}{} · {} spent in all", counted(kernels, "kernel"),
                      fmt::join(devices, " and "), counted(replies, "model reply", "model replies"),
-                     usd_text(usd));
+                     usd_text(usd) == usd_text(report.spent_usd) ? "" : " for " + usd_text(usd),
+                     usd_text(report.spent_usd));
 }
 
 std::string news(const ProblemReport& problem) {

@@ -67,8 +67,7 @@ std::string render(Report report) {
   std::ranges::stable_sort(report.problems, {}, rank);
   const Html top("<!DOCTYPE html>\n<html lang=\"en\">{}\n<body>{}<main>", head(report),
                  overview(report));
-  const Html bottom("{}{}</main></body></html>\n", cost_part(report.models),
-                    interruptions_part(report));
+  const Html bottom("{}{}</main></body></html>\n", cost_part(report), interruptions_part(report));
   const std::size_t left = max_bytes - std::min(max_bytes, top.size() + bottom.size());
   return top.markup() + sections(report.problems, left).markup() + bottom.markup();
 }

@@ -45,7 +45,9 @@ Html islands_part(const ProblemReport& problem);
 Html rejections_part(const ProblemReport& problem);
 
 // operations.cpp
-Html cost_part(const api::Accounts& models);
+/// What the report's own replies cost, which can be less than all that was spent.
+double usd_of_replies(const api::Report& report);
+Html cost_part(const api::Report& report);
 Html interruptions_part(const Report& report);
 
 }  // namespace kevo::page

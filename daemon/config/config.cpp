@@ -14,13 +14,16 @@ namespace {
 using namespace config;
 
 BudgetSettings read_budget(const Setting& table) {
-  table.allow_keys({"usd", "usd_per_day", "tokens", "tokens_per_day", "usd_without_kernel"});
+  table.allow_keys({"usd", "usd_per_day", "tokens", "tokens_per_day", "usd_without_kernel",
+                    "usd_without_gain", "stop_at_floor"});
   BudgetSettings budget;
   read_number(table, "usd", budget.usd, 0);
   read_number(table, "usd_per_day", budget.usd_per_day, 0);
   read_integer(table, "tokens", budget.tokens, 0);
   read_integer(table, "tokens_per_day", budget.tokens_per_day, 0);
   read_number(table, "usd_without_kernel", budget.usd_without_kernel, 0);
+  read_number(table, "usd_without_gain", budget.usd_without_gain, 0);
+  read(table, "stop_at_floor", budget.stop_at_floor);
   return budget;
 }
 
@@ -144,7 +147,9 @@ Config parse_config(std::string_view text, std::string_view path, const KnownMod
 }
 
 Config load_config(const std::filesystem::path& path, const KnownModels& known) {
-  return parse_config(std::filesystem::exists(path) ? read_file(path) : "", path.string(), known);
+  constexpr std::size_t max_bytes = 1U << 20U;
+  return parse_config(std::filesystem::exists(path) ? read_file(path, max_bytes) : "",
+                      path.string(), known);
 }
 
 }  // namespace kevo

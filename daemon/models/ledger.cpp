@@ -55,6 +55,7 @@ Ledger::Ledger(std::string_view text, const BudgetSettings& budget) : budget_(bu
     day_ = json.at("day").get<std::int64_t>();
     day_left_ = json.value("day_left", day_left_);
     output_needs_ = json.value("output_needs", output_needs_);
+    backoff_ = json.value("backoff", backoff_);
     today_ = cost_in(json.at("today"));
     for (const auto& [model, cost] : json.at("spent").items()) spent_[model] = cost_in(cost);
     for (const Json& call : json.at("reserved")) {
@@ -70,7 +71,7 @@ std::string Ledger::text() const {
   Json json{{"version", format_version}, {"day", day_},
             {"day_left", day_left_},     {"output_needs", output_needs_},
             {"today", json_of(today_)},  {"spent", Json::object()},
-            {"reserved", Json::array()}};
+            {"reserved", Json::array()}, {"backoff", backoff_}};
   for (const auto& [model, cost] : spent_) json["spent"][model] = json_of(cost);
   for (const auto& [ticket, call] : reservations_) {
     json["reserved"].push_back({{"model", call.model}, {"worst", json_of(call.worst)}});

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "daemon/models/cost.hpp"
 #include "daemon/models/output_cap.hpp"
@@ -37,6 +38,11 @@ class Ledger {
   OutputNeeds output_needs(const std::string& model) const;
   void add_output_need(const std::string& model, std::int64_t tokens);
 
+  /// Why spending backs off, kept so that `status` can say so after the run.
+  const std::string& backoff() const { return backoff_; }
+  /// Returns whether that is a change.
+  bool set_backoff(const std::string& reason) { return std::exchange(backoff_, reason) != reason; }
+
  private:
   struct Reservation {
     std::string model;
@@ -51,6 +57,7 @@ class Ledger {
   std::int64_t day_left_ = 0;  ///< What `day_` was before the clock was last set back.
   Cost today_;
   std::map<std::string, OutputNeeds> output_needs_;
+  std::string backoff_;
   std::map<Ticket, Reservation> reservations_;
   Ticket next_ticket_ = 0;
 };

@@ -33,6 +33,11 @@ void LossLimit::record(KernelResult result, std::string reason, Timestamp now) {
   last_miss_ = now;
 }
 
+void LossLimit::reset() {
+  lost_usd_ = 0;
+  misses_ = 0;
+}
+
 std::string LossLimit::trouble(double worst_usd, double full_usd, Timestamp now) const {
   const std::string last = reason_.empty() ? "" : fmt::format(" (the last: {})", reason_);
   if (!fits(worst_usd, full_usd, now)) {

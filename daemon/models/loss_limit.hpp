@@ -24,6 +24,7 @@ class LossLimit {
   void spend(double usd, Timestamp now);
   /// `reason` says what was amiss, unless the kernel is right.
   void record(KernelResult result, std::string reason, Timestamp now);
+  void reset();
 
   /// Why no call that can cost `worst_usd` may start, however the calls in flight end. Or empty.
   /// `full_usd` is the worst case of a first attempt.

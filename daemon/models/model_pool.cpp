@@ -1,6 +1,7 @@
 #include "daemon/models/model_pool.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>
@@ -93,9 +94,9 @@ struct ModelPool::State {
     http_.wake();
   }
 
-  bool in_flight(const std::string& problem) const {
+  int in_flight(const std::string& problem) const {
     const std::lock_guard lock(mutex_);
-    return problems_in_flight_.contains(problem);
+    return static_cast<int>(problems_in_flight_.count(problem));
   }
 
   void record_result(const std::string& model, KernelResult result, std::string reason) {
@@ -103,7 +104,19 @@ struct ModelPool::State {
     const std::lock_guard lock(mutex_);
     const auto queue = std::ranges::find(queues_, model, &ModelQueue::name);
     if (queue != queues_.end()) queue->record_result(result, std::move(reason), now);
-    http_.wake();
+    note_backoff(now);
+  }
+
+  void end_backoff() {
+    const Timestamp now = clock_().monotonic;
+    const std::lock_guard lock(mutex_);
+    for (ModelQueue& queue : queues_) queue.end_backoff();
+    note_backoff(now);
+  }
+
+  std::string last_backoff() const {
+    const std::lock_guard lock(mutex_);
+    return ledger_.backoff();
   }
 
   std::vector<ModelStatus> status() const {
@@ -134,6 +147,17 @@ struct ModelPool::State {
     return action();
   }
 
+  /// With the lock held.
+  void note_backoff(Timestamp now) {
+    std::vector<std::string> reasons;
+    for (const ModelQueue& queue : queues_) {
+      const ModelStatus model = queue.status(ledger_, now);
+      if (model.awaits_kernel) reasons.push_back("model " + model.name + ": " + model.trouble);
+    }
+    if (ledger_.set_backoff(fmt::format("{}", fmt::join(reasons, "; ")))) unsaved_ = true;
+    http_.wake();
+  }
+
   void run() {
     while (!stopping_) {
       locked([this, now = clock_().wall] { ledger_.advance_to(now); });
@@ -142,7 +166,9 @@ struct ModelPool::State {
       announce();
       const bool busy = std::ranges::any_of(shown_, [](const auto& one) { return one.calls > 0; });
       http_.run(busy ? busy_tick : idle_tick);
+      if (unsaved_) save_ledger();
     }
+    if (unsaved_) save_ledger();
   }
 
   void land_flights() {
@@ -210,7 +236,10 @@ struct ModelPool::State {
       return queue.conclude(std::move(flight.call), std::move(outcome), ledger_, now);
     });
     if (reply) deliver(queue, *reply);
-    locked([&] { ledger_.settle(flight.ticket, cost); });
+    locked([&, now = clock_().monotonic] {
+      ledger_.settle(flight.ticket, cost);
+      note_backoff(now);
+    });
     save_ledger();  // If this fails, the reservation that is on disk stands for the cost.
     locked([&] {
       if (reply) queue.close_call();
@@ -231,6 +260,7 @@ struct ModelPool::State {
 
   /// Why it failed, if it did.
   std::optional<std::string> save_ledger() {
+    unsaved_ = false;
     try {
       callbacks_.save_ledger(locked([this] { return ledger_.text(); }));
       return std::nullopt;
@@ -257,6 +287,7 @@ struct ModelPool::State {
 
   std::list<Flight> flights_;
   std::vector<ModelStatus> shown_;
+  std::atomic<bool> unsaved_ = false;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };
@@ -279,12 +310,20 @@ void ModelPool::restrict_to(std::set<std::string> problems) {
   state_->restrict_to(std::move(problems));
 }
 
-bool ModelPool::in_flight(const std::string& problem) const {
+int ModelPool::in_flight(const std::string& problem) const {
   return state_->in_flight(problem);
 }
 
 void ModelPool::record_result(const std::string& model, KernelResult result, std::string reason) {
   state_->record_result(model, result, std::move(reason));
+}
+
+void ModelPool::end_backoff() {
+  state_->end_backoff();
+}
+
+std::string ModelPool::last_backoff() const {
+  return state_->last_backoff();
 }
 
 std::vector<ModelStatus> ModelPool::status() const {

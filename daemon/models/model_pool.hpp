@@ -61,11 +61,15 @@ class ModelPool {
 
   /// From now on, only these problems' prompts get new attempts. At first, all do.
   void restrict_to(std::set<std::string> problems);
-  /// Whether an attempt at one of the problem's prompts is under way, or its reply is.
-  bool in_flight(const std::string& problem) const;
+  /// The attempts at the problem's prompts that are under way, or whose replies are.
+  int in_flight(const std::string& problem) const;
 
   /// Says what came of a reply to a prompt for code. Spending on the model follows these.
   void record_result(const std::string& model, KernelResult result, std::string reason);
+  /// Forgets the replies that gave no kernel.
+  void end_backoff();
+  /// Why models were being held back for such replies, at the last news of one. Outlasts a restart.
+  std::string last_backoff() const;
 
   std::vector<ModelStatus> status() const;
   /// Settled spending, over all restarts and models.

@@ -118,11 +118,11 @@ ModelStatus ModelQueue::status(const Ledger& ledger, Timestamp now) const {
       waiting_.empty() ? last_prompt_bytes_ : bytes_of(waiting_.front().prompt);
   const Cost worst = worst_cost_at(bytes, cap_for(ledger, bytes));
   status.trouble = missing_budget(settings_, ledger.budget());
-  if (status.trouble.empty()) status.trouble = ledger.shortfall(worst);
   if (status.trouble.empty()) {
     status.trouble = losses_.trouble(worst.usd, full_call_usd(bytes), now);
     status.awaits_kernel = !status.trouble.empty();
   }
+  if (status.trouble.empty()) status.trouble = ledger.shortfall(worst);
   // With no prompt to probe it with, a paused model has to ask for one.
   const bool wants_probe = status.calls == 0 && health_.may_call(now);
   status.available = status.trouble.empty() && (!health_.is_paused() || wants_probe);

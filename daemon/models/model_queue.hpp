@@ -43,6 +43,7 @@ class ModelQueue {
   /// The replies of waiting calls that were begun and have run out of time or money.
   std::vector<Reply> give_up(const Ledger& ledger, Timestamp now);
   void record_result(KernelResult result, std::string reason, Timestamp now);
+  void end_backoff() { losses_.reset(); }
 
   /// A call counts in the status until its reply has been handed over and its cost recorded.
   void close_call() { --open_calls_; }

@@ -65,7 +65,9 @@ struct BudgetSettings {
   std::optional<std::int64_t> tokens;
   std::optional<std::int64_t> tokens_per_day;
   double usd_without_kernel = 5;  ///< For each model, since its last kernel that compiled.
-  bool usd_from_flag = false;     ///< `usd` comes from `kevo run --budget`.
+  double usd_without_gain = 10;   ///< For each problem, before its rounds slow down.
+  bool stop_at_floor = true;
+  bool usd_from_flag = false;  ///< `usd` comes from `kevo run --budget`.
 
   bool operator==(const BudgetSettings&) const = default;
 };

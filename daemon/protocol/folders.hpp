@@ -16,6 +16,7 @@ struct Folders {
   std::filesystem::path socket() const { return state / "kevod.sock"; }
   std::filesystem::path lock() const { return state / "kevod.lock"; }
   std::filesystem::path log() const { return state / "kevod.log"; }
+  std::filesystem::path spending() const { return state / "spending.json"; }
   std::filesystem::path config_file() const { return config / "kevo.toml"; }
   std::filesystem::path data() const { return programs.parent_path() / "share/kevo"; }
   std::filesystem::path built_in_problems() const { return data() / "problems"; }

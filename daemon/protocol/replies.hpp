@@ -211,7 +211,8 @@ struct Merged : Contents {
   std::int64_t left_out = 0;
   std::optional<std::string> state;
   Lines notes;
-  KEVO_MEMBERS(flat<Contents>(*this), problem, merged, to_judge, left_out, state, notes)
+  Lines untrusted;  ///< If it was left out for want of `trust`: the files that would have run.
+  KEVO_MEMBERS(flat<Contents>(*this), problem, merged, to_judge, left_out, state, notes, untrusted)
 };
 
 struct Device {

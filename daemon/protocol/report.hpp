@@ -168,13 +168,14 @@ struct Report {
   Timestamp since = 0;  ///< 0 for the whole archive.
   Timestamp until = 0;
   std::vector<ProblemReport> problems;
-  Accounts models;
+  Accounts models;                   ///< Of these problems' replies in the period.
+  double spent_usd = 0;              ///< In all, as `status` gives it.
   std::vector<std::string> trouble;  ///< What is wrong now, besides each problem's own.
   std::vector<Outage> outages;       ///< The latest first.
   std::int64_t interruptions = 0;    ///< Also those that `outages` has no room for.
   std::map<std::string, std::optional<Champion>> best;  ///< By problem.
-  KEVO_MEMBERS(since, until, problems, models, trouble, renamed("holdups", outages), interruptions,
-               best)
+  KEVO_MEMBERS(since, until, problems, models, spent_usd, trouble, renamed("holdups", outages),
+               interruptions, best)
 };
 
 }  // namespace kevo::api

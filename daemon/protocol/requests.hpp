@@ -53,7 +53,9 @@ struct RunRequest {
   std::string effort;
   std::vector<std::string> headers;
   std::optional<double> budget_usd;
-  KEVO_MEMBERS(flat(add), seconds, until_idle, model, price, effort, headers, budget_usd)
+  bool past_floor = false;
+  KEVO_MEMBERS(flat(add), seconds, until_idle, model, price, effort, headers, budget_usd,
+               past_floor)
 };
 
 /// A kernel, an idea or both.
@@ -87,7 +89,8 @@ struct RaceRequest {
 struct TellRequest {
   Id id;
   std::string reply;
-  KEVO_MEMBERS(id, reply)
+  bool force = false;  ///< Take it even if it holds no idea or kernel.
+  KEVO_MEMBERS(id, reply, force)
 };
 
 constexpr std::size_t max_page_size = 200;
@@ -181,7 +184,8 @@ struct FileRequest {
   ProblemRefs problems;
   bool champions = false;
   bool any_architecture = false;
-  KEVO_MEMBERS(path, problems, champions, any_architecture)
+  bool trust = false;  ///< Add problems whose code runs outside the sandbox.
+  KEVO_MEMBERS(path, problems, champions, any_architecture, trust)
 };
 
 struct DevicesRequest {

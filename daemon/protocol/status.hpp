@@ -75,7 +75,7 @@ struct Summary {
   std::vector<Model> models;
   double spent_usd = 0;
   std::optional<double> budget_usd;
-  Lines trouble;  ///< Why nothing at all is being done.
+  Lines trouble;  ///< What concerns no one problem, such as a full disk.
   KEVO_MEMBERS(mode, problems, models, spent_usd, budget_usd, trouble)
 };
 
@@ -96,12 +96,13 @@ struct Progress {
   std::int64_t queued = 0;
   std::int64_t open_prompts = 0;
   std::vector<Id> confirming;
+  std::int64_t calls = 0;  ///< In flight.
   bool idle = true;
   bool finishing = false;
   double spent_usd = 0;
   std::optional<double> budget_usd;
   std::optional<double> seconds_left;
-  KEVO_MEMBERS(kind, confirming, judged, queued, open_prompts, idle, finishing, spent_usd,
+  KEVO_MEMBERS(kind, confirming, judged, queued, open_prompts, calls, idle, finishing, spent_usd,
                budget_usd, seconds_left)
 };
 

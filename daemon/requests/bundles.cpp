@@ -1,5 +1,6 @@
 // The requests that write and merge bundles.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -37,25 +38,47 @@ ProblemNames problems_to_pack(Backend& backend, const api::FileRequest& request)
   return names;
 }
 
+/// Those that run outside the sandbox once the problem is added.
+api::Lines unconfined_files(const Problem& problem) {
+  api::Lines names = problem.baseline.sources;
+  for (const auto& [name, text] : problem.files) {
+    if (name.starts_with("baseline.") || name == "inputs.cpp" || name.ends_with(".py")) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
 using MergeCaller = CallerOf<std::vector<api::Merged>>;
 
 /// Takes a bundle's problems in turn: adds one if it is new, and merges it a step at a time.
 class Merging : public std::enable_shared_from_this<Merging> {
  public:
-  Merging(Backend& backend, MergeCaller caller, Bundle bundle, MergeSettings settings)
+  Merging(Backend& backend, MergeCaller caller, Bundle bundle, MergeSettings settings, bool trusted)
       : backend_(backend),
         caller_(std::move(caller)),
         bundle_(std::move(bundle)),
-        settings_(std::move(settings)) {}
+        settings_(std::move(settings)),
+        trusted_(trusted) {}
 
   void next_problem() {
     if (results_.size() == bundle_.problems.size()) return caller_.answer(results_);
-    if (backend_.store().problems().contains(problem().name)) {
+    was_here_ = backend_.store().problems().contains(problem().name);
+    if (was_here_) {
       const bool removed = backend_.store().added(problem().name).record.removed;
       return removed ? leave_out("it was removed; see `kevo remove --undo`") : start_merge();
     }
     try {
-      backend_.scheduler.registrar().add({to_add()}, [self = shared_from_this()](auto failure) {
+      const ProblemToAdd found = to_add();
+      const api::Lines files = unconfined_files(found.problem);
+      if (!trusted_ && !found.built_in && !files.empty()) {
+        const std::string note = fmt::format(
+            "left out, because adding it runs {} outside the sandbox. If you trust the bundle, "
+            "give --trust",
+            fmt::join(files, ", "));
+        return finish_problem({}, {note}, false, files);
+      }
+      backend_.scheduler.registrar().add({found}, [self = shared_from_this()](auto failure) {
         failure ? self->leave_out(*failure) : self->start_merge();
       });
     } catch (const Error& error) {
@@ -96,14 +119,15 @@ class Merging : public std::enable_shared_from_this<Merging> {
       });
     }
     std::vector<std::string> notes = merge_->notes();
-    if (backend_.store().added(problem().name).record.version != problem().version) {
+    if (was_here_ && backend_.store().added(problem().name).record.version != problem().version) {
       notes.emplace_back("the bundle is for another version of the problem; yours is kept");
     }
     backend_.scheduler.wake();
     finish_problem(merge_->tally(), notes, true);
   }
 
-  void finish_problem(const MergeTally& tally, const std::vector<std::string>& notes, bool merged) {
+  void finish_problem(const MergeTally& tally, const std::vector<std::string>& notes, bool merged,
+                      const api::Lines& untrusted = {}) {
     std::int64_t left_out = 0;
     for (const auto& [architecture, count] : tally.left_out) left_out += count;
     const std::string name = problem().name;
@@ -113,7 +137,8 @@ class Merging : public std::enable_shared_from_this<Merging> {
                         tally.to_judge,
                         left_out,
                         merged ? std::optional(backend_.scheduler.state(name)) : std::nullopt,
-                        notes});
+                        notes,
+                        untrusted});
     next_problem();
   }
 
@@ -121,6 +146,8 @@ class Merging : public std::enable_shared_from_this<Merging> {
   MergeCaller caller_;
   Bundle bundle_;
   MergeSettings settings_;
+  bool trusted_;
+  bool was_here_ = false;  ///< The present problem.
   std::optional<Merge> merge_;
   std::vector<api::Merged> results_;
 };
@@ -145,11 +172,12 @@ void merge(Backend& backend, const api::FileRequest& request, const MergeCaller&
   const fs::path file = staged_path(backend, request);
   const MergeSettings settings{.label = file.filename(),
                                .any_architecture = request.any_architecture};
-  backend.in_background(caller, [&backend, caller, file, settings](const auto& /*stop*/) -> Task {
-    return [merging = std::make_shared<Merging>(backend, caller, read_bundle(file), settings)] {
-      merging->next_problem();
-    };
-  });
+  backend.in_background(
+      caller,
+      [&backend, caller, file, settings, trusted = request.trust](const auto& /*stop*/) -> Task {
+        return [merging = std::make_shared<Merging>(backend, caller, read_bundle(file), settings,
+                                                    trusted)] { merging->next_problem(); };
+      });
 }
 
 std::vector<std::string> load_shipped_champion(Backend& backend, const std::string& problem) {

@@ -60,7 +60,10 @@ void report(Backend& backend, const api::ReportRequest& request,
             const CallerOf<api::Report>& caller) {
   const std::vector<AddedProblem> problems = backend.added(request.problems);
   const api::Summary now = summary_of(backend, {});
-  api::Report report{.since = request.since, .until = wall_time(), .trouble = now.trouble};
+  api::Report report{.since = request.since,
+                     .until = wall_time(),
+                     .spent_usd = now.spent_usd,
+                     .trouble = now.trouble};
   for (const api::Model& model : now.models) {
     if (!model.trouble.empty()) report.trouble.push_back(model.name + ": " + model.trouble);
   }

@@ -21,6 +21,7 @@ Config config_for(Backend& backend, const api::RunRequest& request) {
     config.budget.usd = std::min(cap, config.budget.usd.value_or(cap));
     config.budget.usd_from_flag = config.budget.usd == cap;
   }
+  if (request.past_floor) config.budget.stop_at_floor = false;
   const ModelFlags flags{.name = request.model.value_or(""),
                          .price = request.price,
                          .effort = request.effort,
@@ -36,11 +37,13 @@ void connect_models(Backend& backend, const api::RunRequest& request) {
   if (scheduler.mode() == Mode::on_demand && scheduler.runs().empty()) {
     const Config config = config_for(backend, request);
     scheduler.models().connect(config.models, config.budget);
-  } else if (request.model || request.budget_usd) {
-    throw Error(fmt::format(
-        "--model and --budget cannot change the search that kevod is already running. Edit {} and "
-        "reload it, leave them out, or end that search with `kevo stop`",
-        backend.folders.config_file().string()));
+  } else if (request.model || request.budget_usd || request.past_floor) {
+    throw Error(
+        fmt::format("--model, --budget and --past-floor cannot change the search that kevod is "
+                    "already running. "
+                    "Edit {} and "
+                    "reload it, leave them out, or end that search with `kevo stop`",
+                    backend.folders.config_file().string()));
   }
 }
 
@@ -69,9 +72,9 @@ void begin(Backend& backend, const api::RunRequest& request, const CallerOf<api:
   };
 
   connect_models(backend, request);  // again, since another run may have begun meanwhile
+  backend.scheduler.start_run(caller.client, run);
   Json started = run_summary(backend, run.problems);
   started["kind"] = "started";
-  backend.scheduler.start_run(caller.client, std::move(run));
   caller.notify(started);
 }
 
@@ -93,6 +96,7 @@ api::Progress progress_of(Backend& backend, const Run& run) {
     std::ranges::copy(backend.scheduler.queue().confirming(name),
                       std::back_inserter(progress.confirming));
     progress.idle = progress.idle && backend.scheduler.idle(name);
+    progress.calls += backend.scheduler.models().calls_in_flight(name);
     const Counters counters = backend.archive().counters(backend.store().added(name).record);
     for (const auto& [verdict, count] : counters.verdicts) progress.judged += count;
   }

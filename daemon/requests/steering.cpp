@@ -7,6 +7,7 @@
 #include "daemon/protocol/format.hpp"
 #include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
+#include "evo/problem/used_files.hpp"
 #include "util/text.hpp"
 
 namespace kevo::requests {
@@ -68,6 +69,8 @@ void add_problems(Backend& backend, std::vector<ProblemToAdd> problems, const Ca
     Notes notes;
     for (const ProblemRecord& record : earlier) {
       api::Lines& lines = notes[record.name] = load_shipped_champion(backend, record.name);
+      std::ranges::copy(misnamed_files(*backend.store().added(record.name).problem),
+                        std::back_inserter(lines));
       lines.push_back(champion_news(backend, record));
       std::erase(lines, "");
       for (const std::string& line : lines) {
@@ -190,6 +193,13 @@ api::Told tell(Backend& backend, const api::TellRequest& request) {
                             short_id(id), prompt.model));
   }
   require_text(request.reply, "reply");
+  const std::string fault = backend.scheduler.models().fault_in(prompt, request.reply);
+  if (!fault.empty() && !request.force) {
+    throw Error(
+        fmt::format("the prompt {} stays open; mend the reply, or hand it in as it is with "
+                    "--force. {}",
+                    short_id(id), fault));
+  }
 
   const Step step = backend.scheduler.models().tell(prompt, request.reply);
   backend.scheduler.wake();

@@ -185,6 +185,9 @@ api::Summary summary_of(Backend& backend, const std::vector<AddedProblem>& probl
         {model.name, std::string(name_of(its_api)), model.available, model.trouble, model.calls});
   }
   if (!backend.scheduler.failure().empty()) summary.trouble = {backend.scheduler.failure()};
+  if (const std::string backoff = models.earlier_backoff(); !backoff.empty()) {
+    summary.trouble.push_back("when it was last called, " + backoff);
+  }
   return summary;
 }
 

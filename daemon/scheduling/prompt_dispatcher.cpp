@@ -44,6 +44,7 @@ PromptDispatcher::~PromptDispatcher() = default;
 
 void PromptDispatcher::connect(std::vector<ModelSettings> models, const BudgetSettings& budget) {
   for (const ModelSettings& model : models) check_usable(model, budget);
+  next_settings_.reset();
   for (const ModelSettings& model : std::exchange(models_, {})) signals_.outage(model.name, "");
   try {
     open_pool(models, budget);
@@ -53,6 +54,25 @@ void PromptDispatcher::connect(std::vector<ModelSettings> models, const BudgetSe
   }
   models_ = std::move(models);
   budget_ = budget;
+}
+
+void PromptDispatcher::connect_after_calls(std::vector<ModelSettings> models,
+                                           const BudgetSettings& budget) {
+  next_settings_ = {std::move(models), budget};
+  pool_->restrict_to({});
+  connect_if_quiet();
+  if (next_settings_) {
+    signals_.announce({.kind = EventKind::note,
+                       .text = "the new models and budget apply once the calls in flight end"});
+  }
+}
+
+void PromptDispatcher::connect_if_quiet() {
+  const auto in_flight = [&](const auto& problem) { return calls_in_flight(problem.first) > 0; };
+  if (!next_settings_ || (costs_money() && std::ranges::any_of(store_.problems(), in_flight)))
+    return;
+  auto [models, budget] = *std::exchange(next_settings_, std::nullopt);
+  connect(std::move(models), budget);
 }
 
 void PromptDispatcher::open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget) {
@@ -109,6 +129,11 @@ std::vector<ModelStatus> PromptDispatcher::status() const {
     }
   }
   return all;
+}
+
+std::string PromptDispatcher::earlier_backoff() const {
+  return std::ranges::any_of(pool_->status(), &ModelStatus::awaits_kernel) ? ""
+                                                                           : pool_->last_backoff();
 }
 
 bool PromptDispatcher::has_unjudged_replies(const std::string& model) const {
@@ -231,6 +256,8 @@ Step PromptDispatcher::process(const OpenPrompt& prompt, const Reply& reply) {
 }
 
 void PromptDispatcher::send(const ProblemNames& problems) {
+  connect_if_quiet();
+  if (next_settings_) return;
   pool_->restrict_to({problems.begin(), problems.end()});
   std::vector<const OpenPrompt*> waiting;
   std::map<std::string, int> calls;
@@ -256,11 +283,9 @@ void PromptDispatcher::send(const ProblemNames& problems) {
   }
 }
 
-bool PromptDispatcher::awaits_result(const std::string& problem) const {
+bool PromptDispatcher::awaits_reply(const std::string& problem) const {
   // The pool archives a reply before it ends the call, so this order misses none.
-  return pool_->in_flight(problem) ||
-         std::ranges::any_of(awaited_,
-                             [&](const auto& entry) { return entry.second.problem == problem; }) ||
+  return calls_in_flight(problem) > 0 ||
          std::ranges::any_of(store_.prompts(), [&](const auto& entry) {
            return entry.second.problem == problem && archive_.reply(entry.second.id);
          });

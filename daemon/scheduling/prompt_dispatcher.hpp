@@ -2,8 +2,10 @@
 // search.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -25,12 +27,19 @@ class PromptDispatcher {
   /// Changes the models, abandoning the calls in flight. If one cannot be used as configured, it
   /// throws Error and changes nothing.
   void connect(std::vector<ModelSettings> models, const BudgetSettings& budget);
+  /// The same, but paid calls in flight are first let end, and no new one starts meanwhile.
+  void connect_after_calls(std::vector<ModelSettings> models, const BudgetSettings& budget);
 
   const std::vector<ModelSettings>& models() const { return models_; }
   const BudgetSettings& budget() const { return budget_; }
   std::vector<ModelStatus> status() const;
   double spent_usd() const { return pool_->spent_usd(); }
   bool available(const std::string& model) const;
+  /// Whether any of the models does.
+  bool costs_money() const { return std::ranges::any_of(models_, kevo::costs_money); }
+  /// Why spending had backed off when kevod last ended, unless `status` says so now. Or empty.
+  std::string earlier_backoff() const;
+  void end_backoff() { pool_->end_backoff(); }
 
   /// For each role the models that can answer now or, if none can, all that have the role.
   ModelChoices choices() const;
@@ -55,8 +64,11 @@ class PromptDispatcher {
 
   /// Whether a model is working on one of the problem's prompts, or is about to.
   bool busy(const std::string& problem) const;
-  /// Whether a call for the problem is under way, or its reply or kernel is still to be judged.
-  bool awaits_result(const std::string& problem) const;
+  int calls_in_flight(const std::string& problem) const { return pool_->in_flight(problem); }
+  /// Whether a call for the problem is in flight, or the search has yet to see its reply.
+  bool awaits_reply(const std::string& problem) const;
+  /// Whether the kernel came from a call, and has no verdict yet.
+  bool awaits_verdict(const Id& kernel) const { return awaited_.contains(kernel); }
 
  private:
   /// A kernel from a paid reply, whose verdict the pool has not heard.
@@ -68,6 +80,7 @@ class PromptDispatcher {
   const ModelSettings* settings_of(const std::string& model) const;
   void open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget);
   void receive(const Reply& reply);
+  void connect_if_quiet();
   void announce_trouble();
   void record_verdicts();
   bool has_unjudged_replies(const std::string& model) const;
@@ -80,6 +93,7 @@ class PromptDispatcher {
   LedgerStore ledger_;
   std::vector<ModelSettings> models_;
   BudgetSettings budget_;
+  std::optional<std::pair<std::vector<ModelSettings>, BudgetSettings>> next_settings_;
   std::set<Id> sent_;  ///< The prompts that are with the pool.
   std::map<Id, AwaitedKernel> awaited_;
   std::map<Id, Reply> replies_;  ///< By prompt, until the search has seen them.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace kevo {
 namespace {
@@ -22,6 +23,7 @@ ModelChoices with_thinkers(ModelChoices choices, const std::set<std::string>& th
 }  // namespace
 
 void Proposer::propose_to_models(const ProblemNames& problems) {
+  for (const std::string& problem : problems) announce_backoff(problem);
   std::set<std::string> thinkers;
   for (const ModelSettings& model : models_.models()) {
     if (model.api != Api::exchange && has_role(model, PromptKind::ideas) &&
@@ -36,7 +38,7 @@ void Proposer::propose_to_models(const ProblemNames& problems) {
   if (thinkers.empty() || hungry.empty()) return;
 
   const ModelChoices choices = with_thinkers(models_.choices(), thinkers);
-  while (spare_capacity(problems) > 0 && store_.propose(hungry, choices, "")) {
+  while (spare_capacity(problems) > 0 && store_.propose(hungry, choices, "", rules())) {
   }
 }
 
@@ -48,6 +50,34 @@ void Proposer::propose_to_exchange(const std::string& problem) {
     while (rounds_in_progress(problem, model.name) < model.concurrency &&
            store_.propose({problem}, choices, model.name)) {
     }
+  }
+}
+
+std::string Proposer::trouble(const std::string& problem) const {
+  const Backoff backoff = store_.search().backoff(problem, rules(), wall_time());
+  return backoff.cause == Backoff::Cause::near_floor ? "" : backoff.reason;
+}
+
+void Proposer::end_backoff(const std::string& problem) {
+  store_.end_backoff(problem);
+  announced_.erase(problem);
+}
+
+SpendingRules Proposer::rules() const {
+  const BudgetSettings& budget = models_.budget();
+  if (models_.costs_money()) return {budget.usd_without_gain, budget.stop_at_floor};
+  // With no model now, `status` still has to say why a run with --model slowed down.
+  return models_.models().empty() ? SpendingRules{budget.usd_without_gain} : SpendingRules{};
+}
+
+void Proposer::announce_backoff(const std::string& problem) {
+  const Backoff backoff = store_.search().backoff(problem, rules(), wall_time());
+  if (std::exchange(announced_[problem], backoff.cause) != backoff.cause &&
+      !backoff.reason.empty()) {
+    signals_.announce(
+        {.kind = backoff.cause == Backoff::Cause::near_floor ? EventKind::note : EventKind::trouble,
+         .problem = problem,
+         .text = backoff.reason});
   }
 }
 

@@ -44,17 +44,16 @@ Scheduler::Scheduler(EventLoop& loop, Archive& archive, const Config& config,
       store_(archive, config.search, prompt_templates(folders)),
       evaluators_(loop, config.judge, folders.programs,
                   [this](const WorkerStatus& worker) { events_.note_worker(worker); }),
-      models_(loop, archive, store_, signals_, folders.state / "spending.json", config.models,
-              config.budget),
+      models_(loop, archive, store_, signals_, folders.spending(), config.models, config.budget),
       registrar_(store_, evaluators_, signals_),
       queue_(store_, evaluators_, models_, signals_),
-      proposer_(store_, models_, queue_, config.search) {}
+      proposer_(store_, models_, queue_, config.search, signals_) {}
 
 void Scheduler::reconfigure(const Config& next) {
   for (const ModelSettings& model : next.models) check_usable(model, next.budget);
   store_.reconfigure(next.search, prompt_templates(folders_));
   if (next.models != config_.models || next.budget != config_.budget) {
-    models_.connect(next.models, next.budget);
+    models_.connect_after_calls(next.models, next.budget);
   }
   if (next.judge != config_.judge) {
     for (const WorkerStatus& worker : workers()) events_.note_worker({.name = worker.name});
@@ -87,6 +86,8 @@ void Scheduler::resume(const std::string& problem) {
   store_.set(problem, &ProblemRecord::paused, false);
   registrar_.forget_trouble(problem);
   queue_.forget_trouble(problem);
+  proposer_.end_backoff(problem);
+  models_.end_backoff();
   wake();
 }
 
@@ -133,7 +134,8 @@ void Scheduler::stand_down() {
 ProblemNames Scheduler::active_problems() {
   ProblemNames active;
   for (const auto& [name, added] : store_.problems()) {
-    if (!wanted(name) || finishing(name) || !registrar_.ready(name)) continue;
+    if (!wanted(name) || (finishing(name) && !awaits_models(name)) || !registrar_.ready(name))
+      continue;
     if (evaluators_.has_device(added.record.validation.environment)) {
       active.push_back(name);
     } else {
@@ -146,10 +148,10 @@ ProblemNames Scheduler::active_problems() {
 void Scheduler::advance() {
   if (Clock::now() < halted_until_) return;
   store_.settle();  // throws for as long as the disk is full
-  const ProblemNames active = active_problems();
-
   models_.process_replies();
+  ProblemNames active = active_problems();
   queue_.advance(active);
+  std::erase_if(active, [&](const std::string& problem) { return finishing(problem); });
   for (const std::string& problem : active) {
     if (!waits_for_idle(problem) && !obstacle(problem)) queue_.audit(problem);
     // Nobody answers parked prompts before such a run ends, so they may as well know its results.
@@ -167,8 +169,20 @@ void Scheduler::advance() {
   }
 }
 
+/// An on-demand kevod ends with its run, and a call that it left would be paid for and lost.
+bool Scheduler::awaits_models(const std::string& problem) const {
+  if (mode_ == Mode::service) return false;
+  if (models_.awaits_reply(problem)) return true;
+  return wanted(problem) && !obstacle(problem) && !queue_.resting(problem) &&
+         registrar_.trouble(problem).empty() &&
+         std::ranges::any_of(queue_.backlog(problem), [&](const QueuedJob* job) {
+           return models_.awaits_verdict(job->kernel.id);
+         });
+}
+
 /// Returns true once it has. A run does not wait for a device that is not to be had.
 bool Scheduler::conclude(const std::string& problem) {
+  if (awaits_models(problem)) return false;
   if (wanted(problem) && !obstacle(problem)) return queue_.conclude(problem);
   evaluators_.cancel(problem);
   return true;
@@ -182,11 +196,12 @@ void Scheduler::advance_runs() {
                       (run.until_idle && std::ranges::all_of(run.problems, [&](const auto& name) {
                          return idle(name);
                        }));
+      if (run.finishing) wake();  // the next turn first stops new calls from starting
+      ++entry;
+      continue;
     }
-    bool ended = run.finishing;
-    for (const std::string& problem : run.problems) {
-      if (run.finishing && !conclude(problem)) ended = false;
-    }
+    bool ended = true;
+    for (const std::string& problem : run.problems) ended = conclude(problem) && ended;
     if (!ended) {
       ++entry;
       continue;
@@ -244,6 +259,7 @@ std::string Scheduler::state(const std::string& problem) const {
 std::vector<std::string> Scheduler::trouble(const std::string& problem) const {
   std::vector<std::string> lines = queue_.trouble(problem);
   lines.push_back(registrar_.trouble(problem));
+  lines.push_back(proposer_.trouble(problem));
   if (const auto worker = obstacle(problem);
       worker && wanted(problem) && registrar_.trouble(problem).empty()) {
     lines.push_back("no worker can judge it now. " + worker->name + ": " + worker->detail);

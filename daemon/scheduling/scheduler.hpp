@@ -29,7 +29,8 @@ struct Run {
   std::optional<Clock::time_point> deadline;
   bool until_idle = false;
   std::function<void()> on_end;
-  bool finishing = false;  ///< Nothing new starts, and the contenders are confirmed.
+  bool finishing =
+      false;  ///< No new call starts; the last replies are judged, and contenders confirmed.
 };
 
 class Scheduler {
@@ -59,7 +60,7 @@ class Scheduler {
   /// Its client has left, so `on_end` is not called.
   void drop_run(RunId id);
 
-  /// Also gives whatever the judge failed on another try.
+  /// Also gives whatever the judge failed on another try, and ends any backoff of spending.
   void resume(const std::string& problem);
 
   /// Call after queueing work, and at least once a second for deadlines and retries.
@@ -89,6 +90,7 @@ class Scheduler {
   void stand_down();
   ProblemNames active_problems();
   void advance();
+  bool awaits_models(const std::string& problem) const;
   bool conclude(const std::string& problem);
   void advance_runs();
   void fail(const std::exception& error);

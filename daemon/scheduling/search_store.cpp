@@ -151,8 +151,8 @@ void SearchStore::set(const std::string& problem, bool ProblemRecord::* flag, bo
 }
 
 bool SearchStore::propose(const ProblemNames& problems, const ModelChoices& models,
-                          const std::string& owner) {
-  const Step step = search_->propose(problems, models, wall_time());
+                          const std::string& owner, const SpendingRules& rules) {
+  const Step step = search_->propose(problems, models, wall_time(), rules);
   if (step.empty()) return false;
   const Id round = step.prompts.empty() ? Id() : step.prompts.front().id;
   Batch batch(archive_);

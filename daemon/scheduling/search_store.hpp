@@ -65,8 +65,12 @@ class SearchStore {
   void compact(const std::stop_token& stop) { archive_.database().compact(stop); }
 
   /// These two return whether there was anything to do. `owner` goes on the round's provenance.
-  bool propose(const ProblemNames& problems, const ModelChoices& models, const std::string& owner);
+  bool propose(const ProblemNames& problems, const ModelChoices& models, const std::string& owner,
+               const SpendingRules& rules = {});
   bool tune(const ProblemNames& problems);
+
+  /// Is saved with the next step.
+  void end_backoff(const std::string& problem) { search_->end_backoff(problem); }
 
   Id submit(const std::string& problem, const std::string& source, const std::string& idea);
   Id suggest(const std::string& problem, const std::string& text, const ModelChoices& models);

@@ -59,6 +59,8 @@ class IncludeWalk {
     return hashes_;
   }
 
+  const std::set<fs::path>& seen() const { return seen_; }
+
  private:
   /// Takes every file that `name` may mean, since one may lead to the next by `#include_next`.
   void follow(const fs::path& name, const fs::path& beside) {
@@ -103,6 +105,17 @@ class IncludeWalk {
 
 std::string hash_further_inputs(const Problem& problem, const std::set<std::string>& counted) {
   return IncludeWalk(problem, counted).run();
+}
+
+std::vector<std::string> inside_inputs(const Problem& problem) {
+  const std::set<std::string> none;
+  IncludeWalk walk(problem, none);
+  walk.run();
+  std::vector<std::string> names;
+  for (const fs::path& path : walk.seen()) {
+    if (path.is_relative()) names.push_back(path);
+  }
+  return names;
 }
 
 }  // namespace kevo

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "evo/types/problem.hpp"
 
@@ -12,5 +13,8 @@ namespace kevo {
 /// flag, a macro or an outside header names. It follows an `#include` whatever `#if` surrounds it,
 /// and leaves out libraries and the compiler's own headers. Throws Error past 64 MiB.
 std::string hash_further_inputs(const Problem& problem, const std::set<std::string>& counted);
+
+/// The folder's own files that those builds read.
+std::vector<std::string> inside_inputs(const Problem& problem);
 
 }  // namespace kevo

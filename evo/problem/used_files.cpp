@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 
+#include "evo/problem/compiler_inputs.hpp"
 #include "evo/problem/included_files.hpp"
 #include "evo/problem/problem_files.hpp"
 #include "evo/replies/answer.hpp"
@@ -26,7 +27,7 @@ std::vector<std::string> entry_files(const Problem& problem) {
   for (const std::string stem : {"reference", "baseline"}) {
     names.insert(names.end(), {stem + ".py", stem + problem.source_extension()});
   }
-  names.insert(names.end(), problem.baseline.sources.begin(), problem.baseline.sources.end());
+  std::ranges::copy(inside_inputs(problem), std::back_inserter(names));
   for (const auto& [name, content] : problem.files) {
     if (is_seed(problem, name)) names.push_back(name);
   }

@@ -44,8 +44,7 @@ const std::string* choose_problem(SearchState& state, const std::vector<std::str
   std::vector<double> weights;
   for (const std::string& problem : problems) {
     const ProblemSearch* search = state.entered(problem);
-    if (search == nullptr || now < search->resting_until) continue;
-    if (!has_start(state, problem, now)) continue;
+    if (search == nullptr || !has_start(state, problem, now)) continue;
     ready.push_back(&problem);
     weights.push_back(state.saved.problems.weight(problem) * search->headroom());
   }
@@ -182,14 +181,10 @@ Step breed(SearchState& state, const StepTarget& target, const Member& parent,
   return step;
 }
 
-}  // namespace
-
-Step propose_step(SearchState& state, const std::vector<std::string>& problems,
-                  const Models& models, Timestamp now) {
-  if (!can_ask(models, PromptKind::code)) return {};
-  Step urgent = start_waiting_suggestion(state, problems, models, now);
-  if (urgent.empty()) urgent = start_initial_round(state, problems, models, now);
-  if (!urgent.empty() || !can_ask(models, PromptKind::ideas)) return urgent;
+Step next_round(SearchState& state, const std::vector<std::string>& problems, const Models& models,
+                Timestamp now) {
+  Step initial = start_initial_round(state, problems, models, now);
+  if (!initial.empty() || !can_ask(models, PromptKind::ideas)) return initial;
 
   const std::string* problem = choose_problem(state, problems, now);
   if (problem == nullptr) return {};
@@ -203,6 +198,21 @@ Step propose_step(SearchState& state, const std::vector<std::string>& problems,
   ProtectedLineage* young = random.chance(young_share) ? target.island.choose_protected() : nullptr;
   const Member parent = young != nullptr ? young->best : target.island.choose_parent(random);
   return breed(state, target, parent, young, models, now);
+}
+
+}  // namespace
+
+Step propose_step(SearchState& state, std::vector<std::string> problems, const Models& models,
+                  const SpendingRules& rules, Timestamp now) {
+  if (!can_ask(models, PromptKind::code)) return {};
+  Step step = start_waiting_suggestion(state, problems, models, now);
+  if (!step.empty()) return step;
+  std::erase_if(problems, [&](const std::string& problem) {
+    return backoff_of(state, problem, rules, now).waits;
+  });
+  step = next_round(state, problems, models, now);
+  if (!step.prompts.empty()) state.search_of(step.prompts[0].problem).gains.note_round(rules, now);
+  return step;
 }
 
 Step start_suggestion(SearchState& state, Idea idea, const Models& models, Timestamp now) {

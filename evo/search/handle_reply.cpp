@@ -9,9 +9,6 @@ namespace kevo {
 namespace {
 
 constexpr std::size_t max_idea_length = 4000;
-/// A model that only repeats itself would otherwise spend the budget on nothing.
-constexpr int barren_limit = 8;
-constexpr Timestamp rest_ms = Timestamp{10} * 60 * 1000;
 
 std::vector<ProposedIdea> proposals_in(const Reply& reply) {
   if (reply.ending == Ending::refused || reply.ending == Ending::failed) return {};
@@ -60,7 +57,7 @@ Step read_ideas(SearchState& state, const Prompt& prompt, const Reply& reply, co
     if (step.empty()) island.count_child(source_id(parent));
   }
   search.barren_replies = step.empty() ? search.barren_replies + 1 : 0;
-  search.resting_until = search.barren_replies >= barren_limit ? now + rest_ms : 0;
+  search.last_barren = now;
   return step;
 }
 
@@ -126,6 +123,7 @@ Step read_code(SearchState& state, const Prompt& prompt, const Reply& reply, con
 Step handle_reply(SearchState& state, const Prompt& prompt, const Reply& reply,
                   const Models& models, Timestamp now) {
   charge_for_reply(state, prompt, reply);
+  state.search_of(prompt.problem).gains.spend(reply.usd, now);
   return prompt.kind == PromptKind::ideas ? read_ideas(state, prompt, reply, models, now)
                                           : read_code(state, prompt, reply, models, now);
 }

@@ -137,7 +137,9 @@ void handle_success(SearchState& state, Outcome& outcome, ProblemSearch& search)
     reward(state, outcome, search, member.time_ms);
     record_gain(state, outcome, search, member.time_ms);
   }
+  if (const auto before = search.best()) search.gains.follow(before->time_ms);
   const bool founds = settle_on_islands(outcome, member, search);
+  search.gains.follow(search.best().value_or(member).time_ms);
   search.shortlist(member, measurement, *standings);
   if (!outcome.is_variant() && kernel.origin != Origin::reference) {
     start_tuning(founds || is_starting_point(outcome));

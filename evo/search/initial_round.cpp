@@ -1,5 +1,6 @@
 // Decides when a problem's first kernels are asked for, and when the search may go on from them.
 #include <algorithm>
+#include <cstdlib>
 
 #include "evo/prompts/listings.hpp"
 #include "evo/search/recent.hpp"
@@ -36,7 +37,7 @@ bool must_wait(ProblemSearch& search, Timestamp now) {
   InitialRound& round = search.initial_round;
   if (!search.awaited_reference.empty() && !search.best()) return true;
   if (round.quiet_since == 0) round.quiet_since = now;
-  const Timestamp quiet_ms = now - round.quiet_since;
+  const Timestamp quiet_ms = std::abs(now - round.quiet_since);  // the clock may have been set back
   if (round.unfinished > 0 || !search.returning.empty()) return quiet_ms < timeout_ms;
   return round.rounds >= eager_rounds && quiet_ms < round_rest_ms;
 }
@@ -73,7 +74,7 @@ bool has_start(SearchState& state, const std::string& problem, Timestamp now) {
   const ProblemSearch& search = state.search_of(problem);
   const InitialRound& round = search.initial_round;
   const Timestamp limit = round.succeeded ? timeout_after_success_ms : timeout_ms;
-  if (round.unfinished > 0 && now - round.quiet_since < limit) return false;
+  if (round.unfinished > 0 && std::abs(now - round.quiet_since) < limit) return false;
   return !needs_round(search, state.problems.at(problem));
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "evo/search/backoff.hpp"
 #include "evo/search/bandit.hpp"
 #include "evo/search/initial_round.hpp"
 #include "evo/search/island.hpp"
@@ -47,7 +48,8 @@ struct ProblemSearch {
   std::vector<Id> returning;          ///< Elites of the last context, not yet judged in this one.
   bool repairs_old_kernel = false;    ///< One of those failed here, and a repair was asked for.
   int barren_replies = 0;             ///< Replies in a row that held no new idea.
-  Timestamp resting_until = 0;
+  Timestamp last_barren = 0;
+  GainRecord gains;
 
   /// The fastest verified kernel.
   std::optional<Member> best() const;

@@ -21,11 +21,12 @@ KEVO_JSON_FIELDS(Entrant, kernel, source, time_ms)
 KEVO_JSON_FIELDS(Shortlist, entrants)
 KEVO_JSON_FIELDS(InitialRound, ideas, unfinished, rounds, approaches_used, succeeded, quiet_since)
 KEVO_JSON_FIELDS(Rejudging, active, began, contexts, after, awaited)
+KEVO_JSON_FIELDS(GainRecord, best_ms, usd_before, usd_since, replies_since, slow_rounds, last_spent)
 KEVO_JSON_FIELDS(IdeaTrial, idea, source)
 KEVO_JSON_FIELDS(ProblemSearch, context, target, seeded, seeds, awaited_reference, reference,
                  floor_ms, islands, strategies_used, steps_by_row, shortlists, revision, tuning,
                  operations, categories, island_effort, trials, mistakes, returning,
-                 repairs_old_kernel, barren_replies, resting_until, initial_round, rejudging)
+                 repairs_old_kernel, barren_replies, last_barren, gains, initial_round, rejudging)
 KEVO_JSON_FIELDS(ProvenIdea, idea, target, uses)
 KEVO_JSON_FIELDS(SavedState, random, problem_searches, suggestions, proven, problems, models)
 KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)

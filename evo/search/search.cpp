@@ -71,8 +71,20 @@ Step Search::enter(const Problem& problem, const Validation& validation, Timesta
 }
 
 Step Search::propose(const std::vector<std::string>& problems,
-                     const std::vector<ModelChoice>& models, Timestamp now) {
-  return propose_step(*state_, problems, models, now);
+                     const std::vector<ModelChoice>& models, Timestamp now,
+                     const SpendingRules& rules) {
+  return propose_step(*state_, problems, models, rules, now);
+}
+
+Backoff Search::backoff(const std::string& problem, const SpendingRules& rules,
+                        Timestamp now) const {
+  return backoff_of(*state_, problem, rules, now);
+}
+
+void Search::end_backoff(const std::string& problem) {
+  ProblemSearch& search = state_->search_of(problem);
+  search.gains.reset();
+  search.barren_replies = 0;
 }
 
 Step Search::tune(const std::vector<std::string>& problems, Timestamp now) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "evo/search/archive_reader.hpp"
+#include "evo/search/backoff.hpp"
 #include "evo/search/search_settings.hpp"
 
 namespace kevo {
@@ -70,10 +71,13 @@ class Search {
 
   /// Opens one ideas prompt (or the code prompts of a carried idea) for one of `problems`, using
   /// one of `models`. A problem with no kernel to start from, or with a baseline to port, first
-  /// gets code prompts that have no parent. Empty while all wait for their first kernels. A problem
-  /// whose last several replies held nothing of use rests for some minutes.
+  /// gets code prompts that have no parent. Empty while all wait for their first kernels, or back
+  /// off.
   Step propose(const std::vector<std::string>& problems, const std::vector<ModelChoice>& models,
-               Timestamp now);
+               Timestamp now, const SpendingRules& rules = {});
+  Backoff backoff(const std::string& problem, const SpendingRules& rules, Timestamp now) const;
+  /// Forgets the replies that gave no gain or no idea.
+  void end_backoff(const std::string& problem);
 
   /// For an idle device: one untried knob variant of a promising kernel, or one kernel of an
   /// earlier context, to be judged again. Empty when there is neither.

@@ -53,8 +53,8 @@ void follow_initial_round(ProblemSearch& search, const Id& idea, int finished, c
                           Timestamp now);
 
 // choose_step.cpp
-Step propose_step(SearchState& state, const std::vector<std::string>& problems,
-                  const Models& models, Timestamp now);
+Step propose_step(SearchState& state, std::vector<std::string> problems, const Models& models,
+                  const SpendingRules& rules, Timestamp now);
 /// Puts the user's idea on the best kernel. Empty if there is no such kernel or no model.
 Step start_suggestion(SearchState& state, Idea idea, const Models& models, Timestamp now);
 
@@ -87,6 +87,10 @@ Step handle_failure(SearchState& state, const Kernel& kernel, const Judgement& j
 // follow_standings.cpp
 void follow_standings(SearchState& state, const std::string& problem);
 std::vector<Id> contenders_of(const SearchState& state, const std::string& problem);
+
+// backoff.cpp
+Backoff backoff_of(const SearchState& state, const std::string& problem, const SpendingRules& rules,
+                   Timestamp now);
 
 // accounting.cpp
 void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply);

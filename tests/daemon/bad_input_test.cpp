@@ -4,6 +4,7 @@
 #include "evo/types/json.hpp"
 #include "tests/daemon/driver/home.hpp"
 #include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {
@@ -55,6 +56,32 @@ TEST_CASE_METHOD(Mistaken, "an unknown name gets the near ones") {
   CHECK_THAT(failure_of({"check", problem, "missing.cpp"}), Contains("cannot read missing.cpp"));
   CHECK_THAT(failure_of({"run", problem, "--model", "unheard-of"}), Contains("unheard-of"));
   CHECK(nothing_added());
+}
+
+TEST_CASE_METHOD(Mistaken, "an oversized input is refused before it is read") {
+  const std::string huge = file("huge", "kevo bundle 1\n");
+  std::filesystem::resize_file(huge, std::uintmax_t{1} << 36U);
+  for (const Words& command : {Words{"submit", problem, huge}, Words{"check", problem, huge},
+                               Words{"tell", "0123abcd", huge}, Words{"merge", huge}}) {
+    CHECK_THAT(failure_of(command), Contains("huge is over the limit of"));
+  }
+  CHECK_THAT(failure_of({"submit", problem, "/dev/zero"}), Contains("over the limit"));
+  std::filesystem::create_directories(home);
+  std::filesystem::rename(huge, home / "kevo.toml");
+  CHECK_THAT(failure_of({"status"}), Contains("kevo.toml is over the limit"));
+}
+
+TEST_CASE_METHOD(Mistaken, "a kernel is the same however its file was saved") {
+  const std::string source = "// knob A: 1, 2\n" + twice_kernel(right_body);
+  const auto id_of_saved = [&](const std::string& text) {
+    return json({"submit", problem, file("k.cpp", text)}).at("id");
+  };
+  CHECK(id_of_saved("\xEF\xBB\xBF" + replace_all(source, "\n", "\r")) == id_of_saved(source));
+}
+
+TEST_CASE_METHOD(Mistaken, "a file that is nearly a part of the problem is named") {
+  file("twice/seed/fast.cpp", twice_kernel(right_body));
+  CHECK_THAT(kevo({"add", problem}).out, Contains("seed/fast.cpp is ignored"));
 }
 
 TEST_CASE_METHOD(Mistaken, "a CUDA problem is refused where there is no GPU") {

@@ -80,6 +80,27 @@ TEST_CASE_METHOD(Exchange, "the exchange goes from ideas through a repair to a c
   CHECK(json({"ideas", "twice"}).at(0).at("gain") > 1);
 }
 
+TEST_CASE_METHOD(Exchange, "a reply that cannot be used leaves its prompt open, unless forced") {
+  run();
+  const auto refusal = [&](const std::string& id, const std::string& reply) {
+    const Outcome outcome = kevo({"tell", id, file("reply.md", reply)});
+    CHECK(outcome.status == 1);
+    return outcome.err;
+  };
+  const std::string ideas = open_ids("ideas").at(0);
+  CHECK_THAT(refusal(ideas, "Let me think."), Contains("stays open") && Contains("list of ideas"));
+  CHECK_THAT(refusal(ideas, std::string("\xFF\xFE"
+                                        "1\0.\0",
+                                        6)),
+             Contains("save it as UTF-8"));
+  tell(ideas, one_idea);
+
+  const std::string code = open_ids("code").at(0);
+  CHECK_THAT(refusal(code, "It cannot be done."), Contains("has no code") && Contains("--force"));
+  json({"tell", code, file("reply.md", "It cannot be done."), "--force"});
+  CHECK(tell(open_ids("repair").at(0), twice_kernel(right_body)).at("kernels").size() == 1);
+}
+
 TEST_CASE_METHOD(Exchange, "an archive can be worked on where nothing can be judged") {
   run();
   // Without its worker, kevod is as helpless as on a machine without the device.

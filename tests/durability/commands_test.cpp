@@ -106,6 +106,34 @@ TEST_CASE_METHOD(UsedHome, "a merged bundle brings its problem, and is judged an
   CHECK(other.kevo({"verify"}).status == 0);
 }
 
+TEST_CASE_METHOD(Home, "a bundle's code runs outside the sandbox only once it is trusted") {
+  const fs::path marker = scratch.path() / "marker";
+  file("twice/baseline.cpp", "#include <fstream>\nvoid baseline(Args a) {\n  std::ofstream(\"" +
+                                 marker.string() + "\");\n" + right_body + "\n}\n");
+  const std::string bundle = scratch.path() / "twice.kevo";
+  json({"add", problem});
+  json({"bundle", "-o", bundle});
+  REQUIRE(fs::remove(marker));
+
+  const Home other;
+  const Outcome unasked = other.kevo({"merge", bundle});
+  CHECK(unasked.status == 1);
+  CHECK_THAT(unasked.out, Contains("baseline.cpp") && Contains("--trust"));
+  CHECK_FALSE(fs::exists(marker));
+  CHECK(other.json({"merge", bundle, "--trust"})[0]["merged"] == true);
+  CHECK(fs::exists(marker));
+}
+
+TEST_CASE_METHOD(UsedHome, "a command replaces its own earlier output, and no other file") {
+  const std::string command = GENERATE("report", "dataset", "bundle");
+  const std::string mine = file("mine", "<!DOCTYPE html>\n<title>My notes</title>\n");
+  CHECK_THAT(kevo({command, "-o", mine}).err, Contains("is not a " + command));
+  CHECK_THAT(read_file(mine), Contains("My notes"));
+  json({command, "-o", outside("output")});
+  REQUIRE(fs::file_size(outside("output")) > 0);
+  CHECK(kevo({command, "-o", outside("output")}).status == 0);
+}
+
 TEST_CASE_METHOD(Home, "a built-in starts from its shipped champion, unless told not to") {
   // An installation of its own, in which `twice` is built in.
   const fs::path root = scratch.path() / "installed";

@@ -97,6 +97,7 @@ TEST_CASE("a model that gives no usable kernel loses under five dollars in a nig
                        .code_tokens = GENERATE(10, 2000, 8000, 40'000, 1'000'000),
                        .result_of_reply = [](int) { return KernelResult::unusable; }};
   night.run();
+  CAPTURE(night.code_tokens);
   CHECK(night.spent_usd < 5);
   CHECK(night.code_replies > 0);
   CHECK(night.code_replies < 30);

@@ -10,6 +10,8 @@ TEST_CASE("a problem uses only the files that its own name") {
       {"problem.toml", "# not prod.env\nflags = ['-include', 'flags.h']"},
       {"flags.h", "#include \"lib/deep.h\""},
       {"lib/deep.h", ""},
+      {"baseline.cpp", "#define CONFIG \"config.h\"\n#include CONFIG"},
+      {"config.h", ""},
       {"reference.py", "from layers import (\n  norm,\n)\nopen('sizes.json')\ntokens = 1"},
       {"layers/__init__.py", ""},
       {"layers/norm.py", ""},

@@ -76,7 +76,7 @@ TEST_CASE("a report tells the whole search, or one night of it") {
   CHECK_THAT(whole, Contains("long ago") && Contains("2 times") && Contains("1m 30s in all"));
 
   const std::string night = report_of(home, {"--since", "12h"});
-  CHECK_THAT(night, Contains("5 kernels judged") && Contains("$0.25 spent"));
+  CHECK_THAT(night, Contains("5 kernels judged") && Contains("for $0.25"));
   CHECK_THAT(night, Contains("in this period\">2.50× faster") && Contains("1 helped, 1 failed"));
   CHECK_THAT(night, Contains("still no answer") && !Contains("long ago"));
 

@@ -57,6 +57,7 @@ void Rig::set_budget(double usd) const {
   write_file(home_ / "kevo.toml",
              fmt::format(R"([budget]
 usd = {:.6f}
+usd_without_gain = 1e9
 
 [judge]
 compilers = 4

@@ -1,4 +1,4 @@
-// A real kevod whose compiler, device and model are kevo-stand-in, and what the three benchmarks of
+// A real kevod whose compiler, device and model are kevo-stand-in, and what the benchmarks of
 // the archive share.
 #pragma once
 
