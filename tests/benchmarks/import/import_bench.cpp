@@ -4,6 +4,7 @@
 #include "daemon/bench/bench_program.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
+#include "tests/benchmarks/import/module_files.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 
@@ -21,18 +22,6 @@ Counts how many of the folders' PyTorch files import, and gives the reason for e
 A file counts if its folder, at the file's own sizes, is a valid problem, and if its reference.py
 equals the module's own forward, in float64 and at small sizes. It needs PyTorch and no GPU.
 )";
-
-std::vector<std::string> module_files(const std::vector<std::string>& folders) {
-  std::vector<std::string> files;
-  for (const std::string& folder : folders) {
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-      if (cli::is_module_file(entry.path())) files.push_back(entry.path());
-    }
-  }
-  if (files.empty()) throw Error("name a folder with .py files, such as KernelBench/level1");
-  std::ranges::sort(files);
-  return files;
-}
 
 /// Empty if it imports.
 std::string refusal_of(const Json& outcome) try {

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/importer/importer.hpp"
+#include "util/error.hpp"
+
+namespace kevo::bench {
+
+/// The PyTorch files among the paths and in their folders, sorted.
+inline std::vector<std::string> module_files(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (cli::is_module_file(path)) {
+      files.push_back(path);
+      continue;
+    }
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+      if (cli::is_module_file(entry.path())) files.push_back(entry.path());
+    }
+  }
+  if (files.empty()) throw Error("name a folder with .py files, such as KernelBench/level1");
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace kevo::bench
