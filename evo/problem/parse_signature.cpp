@@ -135,7 +135,7 @@ Dim parse_dynamic_dim(const Setting& table, const std::vector<Dim>& above) {
     dim.min = std::max<std::int64_t>(1, bound.lowest);
     dim.at_least = bound.expression;
   } else if (min != nullptr) {
-    dim.min = min->integer(1, dim.max);
+    dim.min = min->integer(0, dim.max);
   }
   if (const Setting* step = table.find("multiple_of")) dim.multiple_of = step->integer(1, dim.max);
   dim.min = (dim.min + dim.multiple_of - 1) / dim.multiple_of * dim.multiple_of;

@@ -31,7 +31,8 @@ std::int64_t high_end(const Dim& dim) {
 }
 
 std::int64_t odd_size(const Dim& dim, double fraction) {
-  const std::int64_t first = dim.min / dim.multiple_of;
+  if (dim.max == 0) return 0;
+  const std::int64_t first = std::max<std::int64_t>(1, dim.min / dim.multiple_of);
   const std::int64_t last = dim.max / dim.multiple_of;
   const auto steps = static_cast<std::int64_t>(
       between(static_cast<double>(first), static_cast<double>(last), fraction));
@@ -40,8 +41,9 @@ std::int64_t odd_size(const Dim& dim, double fraction) {
 
 /// The multiple of `tile` nearest below `wanted`; or of a smaller tile, if the range has none.
 std::int64_t whole_tiles(const Dim& dim, std::int64_t tile, std::int64_t wanted) {
+  if (dim.min == 0 && std::min(wanted, dim.max) == 0) return 0;
   const std::int64_t unit = std::lcm(tile, dim.multiple_of);
-  const std::int64_t first = (dim.min + unit - 1) / unit;
+  const std::int64_t first = (std::max<std::int64_t>(1, dim.min) + unit - 1) / unit;
   const std::int64_t last = dim.max / unit;
   if (first > last) return whole_tiles(dim, tile / 2, wanted);
   return std::clamp(wanted / unit, first, last) * unit;

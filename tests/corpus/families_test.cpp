@@ -186,6 +186,17 @@ shape = ["S"]
   gather.rejects("a.at[i] == a.N - 1 && a.N < 65", "expected");
 }
 
+TEST_CASE("a dim that starts at 0 is judged there, and at whole tiles", "[corpus][cpu]") {
+  Operation append(R"(dims = { PAST = { min = 0, max = 40 } }
+inputs = [{ name = "x", type = "f32", shape = ["PAST + 2"] }]
+outputs = [{ name = "y", type = "f32", shape = [2] }]
+)",
+                   "for (int i = 0; i < 2; ++i) a.y[i] = 3 * T(a.x[a.PAST + i]) + (@);", "0");
+  append.accepts("a.PAST < 0");
+  append.rejects("a.PAST == 0", "PAST=0");
+  append.rejects("a.PAST == 32", "PAST=32");
+}
+
 TEST_CASE("an output that cancels to zero is allowed the rounding of its terms", "[corpus][cpu]") {
   // Row r keeps r + 1 weights, so the first row's gradient is zero whatever the inputs.
   Operation gradient(two_matrices, R"(for (int r = 0; r < R; ++r) {

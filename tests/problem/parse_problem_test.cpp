@@ -264,6 +264,9 @@ TEST_CASE("dims and ranges can follow the dims above them") {
   CHECK_THROWS_WITH(with_dim(R"({ min = "T", max = 50 })"), Contains("at least 96 and at most 50"));
   CHECK_THROWS_WITH(with_dim(R"({ max = "HALF" })"), Contains("only the dims above it"));
 
+  CHECK(with_dim("{ min = 0, max = 9 }").dims[2].min == 0);
+  CHECK_THROWS_WITH(edited("min = 3", "min = 0"), Contains("at least 1 (at T = 0)"));
+
   const Tensor slots = edited("[0, 9]", R"([-1, "T - 1"])").inputs[1];
   CHECK(slots.range->high == 95);
   CHECK(slots.at_most == "T - 1");

@@ -49,10 +49,11 @@ std::string judged_values(const Problem& problem) {
   return conjunction(terms);
 }
 
-std::string positive_dims(const Problem& problem) {
+std::string possible_dims(const Problem& problem) {
   Terms terms;
   for (const Dim& dim : problem.dims) {
-    if (dim.is_dynamic()) terms.push_back(fmt::format("a.{} >= 1", dim.name));
+    if (dim.is_dynamic())
+      terms.push_back(fmt::format("a.{} >= {}", dim.name, dim.min == 0 ? 0 : 1));
   }
   return conjunction(terms);
 }
@@ -185,7 +186,7 @@ Files dispatch_values(const Problem& problem, const ExportedKernels& exported) {
        problem.target == Target::cuda
            ? fmt::format("capability() >= {}", fallback_capability(problem, exported))
            : "true"},
-      {"fallback_values", on_reference ? positive_dims(problem) : "has_judged_values(a)"},
+      {"fallback_values", on_reference ? possible_dims(problem) : "has_judged_values(a)"},
       {"fallback_alignment", on_reference ? aligned(tensors, natural) : "has_judged_alignment(a)"}};
 }
 

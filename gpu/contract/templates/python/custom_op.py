@@ -88,7 +88,7 @@ class Kernel:
 
     def compute_layouts(self, dims: tuple[int, ...]) -> tuple[list[Layout], list[Layout]]:
         named = self.named(dims)
-        if not all(0 < value < 2**31 for value in dims):
+        if not all(min(d["low"], 1) <= n < 2**31 for d, n in zip(self.dims, dims, strict=True)):
             raise self.refusal(self.value_fault([], dims))
         return (
             [layout_of(tensor, named) for tensor in self.inputs],
