@@ -54,7 +54,7 @@ void TorchBridge::launch(bool for_compiling) {
   write_file(folder / "__main__.py", "from kevo_bridge.serving import serve\nserve()\n");
   auto [ours, theirs] = socket_pair();
   channel_ = std::move(ours);
-  process_.emplace(SpawnOptions{.arguments = {python_, "-B", folder, std::string(name_of(target_)),
+  process_.emplace(SpawnOptions{.arguments = {python_, folder, std::string(name_of(target_)),
                                               for_compiling ? "compile" : "eager"},
                                 .environment = current_environment(),
                                 .descriptors = {theirs.get(), STDERR_FILENO, STDERR_FILENO}});
