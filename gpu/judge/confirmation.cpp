@@ -6,6 +6,7 @@
 #include "gpu/judge/race.hpp"
 #include "gpu/judge/repeated_calls.hpp"
 #include "gpu/judge/screening.hpp"
+#include "gpu/judge/shapes.hpp"
 #include "gpu/torch/torch_programs.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
@@ -195,7 +196,9 @@ class Confirming {
     verifier_.release_operands();
     truths_.shrink_to(0);
     ToolRun run{problem_, order_.compiled.inputs, order_.challenger, problem_.cases};
-    run.cases.insert(run.cases.end(), other_plans_.begin(), other_plans_.end());
+    for (const auto& more : {other_plans_, sanitized_cases(problem_)}) {
+      run.cases.insert(run.cases.end(), more.begin(), more.end());
+    }
     const Inspection inspection = device_.inspect(run, limits_);
     stage_ms_.insert(inspection.stage_ms.begin(), inspection.stage_ms.end());
     measurement.counters = inspection.counters;

@@ -117,11 +117,13 @@ std::vector<InputSet> confirmation_sets(const Problem& problem, std::uint64_t se
   const auto every = [](const InputSet&) { return true; };
   const std::vector<Case> edges = edge_cases(problem);
   const std::vector<Case> inner = inner_cases(problem, seed);
+  const std::vector<Case> odd_and_tiled = odd_and_tiled_cases(problem);
   SetList list(problem, seed);
   // Normal inputs first: a fault is easiest to understand there.
-  for (const auto& cases : {edges, inner, more_cases}) list.add_plain(cases);
+  for (const auto& cases : {edges, inner, odd_and_tiled, more_cases}) list.add_plain(cases);
   list.add_families(problem.cases, every);
   list.add_families(more_cases, every);
+  list.add_families(odd_and_tiled, every);
   list.add_families(
       edges, [](const InputSet& set) { return set.family->at_edges && has_usual_lead(set); });
   list.add_families(inner, [](const InputSet& set) { return set.family->gain > 1; });

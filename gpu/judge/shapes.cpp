@@ -6,6 +6,7 @@
 #include <bit>
 #include <functional>
 #include <numeric>
+#include <set>
 
 #include "evo/types/expression.hpp"
 #include "gpu/judge/portable/elements.hpp"
@@ -184,6 +185,27 @@ std::vector<Case> inner_cases(const Problem& problem, std::uint64_t seed) {
     list.add([=](const Dim& dim) { return whole_tiles(dim, size, size); });
   }
   return std::move(list).take();
+}
+
+std::vector<Case> odd_and_tiled_cases(const Problem& problem) {
+  CaseList list(problem, 0);
+  list.add([](const Dim& dim) { return odd_size(dim, 0.75); });
+  list.add([](const Dim& dim) { return whole_tiles(dim, 256, odd_size(dim, 0.75)); });
+  return std::move(list).take();
+}
+
+std::vector<Case> sanitized_cases(const Problem& problem) {
+  const auto bytes = [&](const Case& values) { return bytes_moved(problem, values); };
+  const double max_bytes = bytes(std::ranges::max(problem.cases, {}, bytes));
+  std::set<DimValues> seen;
+  for (const Case& values : problem.cases) seen.insert(values.dims);
+  std::vector<Case> cases;
+  for (const auto& more : {odd_and_tiled_cases(problem), edge_cases(problem)}) {
+    for (const Case& values : more) {
+      if (bytes(values) <= max_bytes && seen.insert(values.dims).second) cases.push_back(values);
+    }
+  }
+  return cases;
 }
 
 std::vector<Case> screening_cases(const Problem& problem, std::uint64_t seed) {
