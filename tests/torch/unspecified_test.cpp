@@ -14,12 +14,14 @@ target = "cpu"
 inputs = [{ name = "x", type = "f32", shape = [64] },
           { name = "slot", type = "i64", shape = [64], range = [0, 199] }]
 outputs = [{ name = "order", type = "i64", shape = [20] },
-           { name = "placed", type = "f32", shape = [200] }]
+           { name = "placed", type = "f32", shape = [200] },
+           { name = "mirrored", type = "i64", shape = [20] }]
 )";
 
 constexpr const char* routing_reference = R"(import torch
 def reference(x, slot):
-    return x.topk(20).indices, x.new_zeros(200).scatter(0, slot, x)
+    order = x.topk(20).indices
+    return order, x.new_zeros(200).scatter(0, slot, x), 63 - order
 )";
 
 /// It takes the last of equal values first, and lets the first of several writes win.
@@ -30,6 +32,7 @@ constexpr const char* routing_kernel = R"(void run(Args a) {
     for (int i = 0; i < 64; ++i)
       if (!taken[i] && (best < 0 || a.x[i] >= a.x[best])) best = i;
     taken[a.order[k] = best] = true;
+    a.mirrored[k] = 63 - best;
   }
   for (int i = 0; i < 200; ++i) a.placed[i] = 0;
   for (int i = 63; i >= 0; --i) a.placed[a.slot[i]] = a.x[i];

@@ -29,6 +29,16 @@ def rotated_within_ties(values: torch.Tensor, indices: torch.Tensor) -> torch.Te
     return indices.gather(-1, torch.where(starts.roll(-1, -1), firsts, places + 1))
 
 
+def where_valid(
+    suggested: torch.Tensor, rows: torch.Tensor, values: torch.Tensor, otherwise: torch.Tensor
+) -> torch.Tensor:
+    """The suggested indices, in each row where they select `values` and none repeats."""
+    inside = suggested.clamp(0, rows.shape[-1] - 1)
+    fits = ((inside == suggested) & (rows.gather(-1, inside) == values)).all(-1)
+    valid = fits & (inside.sort(-1).values.diff() != 0).all(-1)
+    return torch.where(valid.unsqueeze(-1), inside, otherwise)
+
+
 def is_integer_index(index: Any) -> bool:
     parts = index if isinstance(index, tuple | list) else [index]
     return any(torch.is_tensor(p) and p.dtype in (torch.int32, torch.int64) for p in parts)
@@ -37,11 +47,23 @@ def is_integer_index(index: Any) -> bool:
 class Choices(TorchFunctionMode):  # type: ignore[misc]
     """`variant` is "last_first" or "rotated"; any other puts the first of equal values first."""
 
-    def __init__(self, variant: str, call: Call) -> None:
+    def __init__(self, variant: str, suggestions: dict[int, torch.Tensor]) -> None:
+        """`suggestions` has a kernel's indices for some selections, numbered as they come."""
         super().__init__()
         self.variant = variant
-        # The worker may have left a kernel's results in the outputs.
-        self.suggestions = [o.tensor for o in call.outputs if not o.tensor.is_floating_point()]
+        self.suggestions = suggestions
+        self.selected: list[torch.Tensor] = []
+
+    def returned_indices(self, result: Any, call: Call) -> dict[int, torch.Tensor]:
+        """The outputs that hold a selection's indices as they are, by the selection's number."""
+        results = result if isinstance(result, tuple | list) else [result]
+        return {
+            number: output.tensor
+            for value, output in zip(results, call.outputs, strict=False)
+            if torch.is_tensor(value) and not output.tensor.is_floating_point()
+            for number, indices in enumerate(self.selected)
+            if torch.equal(value.flatten().long(), indices.flatten())
+        }
 
     def __torch_function__(
         self, function: Function, types: Any, args: Any = (), kwargs: Any = None
@@ -79,34 +101,22 @@ class Choices(TorchFunctionMode):  # type: ignore[misc]
         end = (rows.shape[-1] + 1) // 2 if name == "median" else given.get("k", rows.shape[-1])
         part = slice(end - 1 if single else 0, end)
         values = values[..., part]
-        followed = self.follow(rows, values, first_first[..., part], dim)
-        indices = varied[..., part] if followed is None else followed
+        indices = varied[..., part]
+        if (suggestion := self.suggestions.get(len(self.selected))) is not None:
+            shaped = suggestion.reshape(indices.movedim(-1, dim).shape).movedim(dim, -1).long()
+            indices = where_valid(shaped, rows, values, first_first[..., part])
         results = [each.movedim(-1, dim).contiguous() for each in (values, indices)]
         if single and not given.get("keepdim"):
             results = [each.squeeze(dim) for each in results]
+        self.selected.append(results[1])
         if name == "argsort":
             return results[1]
         return getattr(torch.return_types, name)(results)
 
-    def follow(
-        self, rows: torch.Tensor, values: torch.Tensor, indices: torch.Tensor, dim: int
-    ) -> torch.Tensor | None:
-        """The suggested indices in each row where they are as right as `indices`."""
-        for suggestion in self.suggestions:
-            if suggestion.numel() != indices.numel():
-                continue
-            shaped = suggestion.reshape(indices.movedim(-1, dim).shape).movedim(dim, -1).long()
-            inside = shaped.clamp(0, rows.shape[-1] - 1)
-            fits = ((inside == shaped) & (rows.gather(-1, inside) == values)).all(-1)
-            valid = fits & (inside.sort(-1).values.diff() != 0).all(-1)
-            if valid.any():
-                return torch.where(valid.unsqueeze(-1), inside, indices)
-        return None
-
     def settle_writes(self, name: str, given: dict[str, Any], result: Any) -> Any:
         """Lets the largest of the values for one place win, or in a variant the smallest."""
         target = given["input"] if result is None else result
-        values = given.get(PARAMETERS[name][-1] if "index" in given else "values")
+        values: Any = given.get(PARAMETERS[name][-1] if "index" in given else "values")
         if not torch.is_tensor(values) or given.get("accumulate") or given.get("reduce"):
             return result
         if "index" not in given and not is_integer_index(given["indices"]):

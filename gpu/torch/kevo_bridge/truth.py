@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 
@@ -39,11 +40,22 @@ def run_reference(reference: Function, call: Call, precision: str, variant: str)
     """The variant "single" may use TF32 where the precision class does, and "perturbed" moves each
     intermediate result. Choices explains the others."""
     torch.backends.cudnn.benchmark = False  # trying every algorithm in float64 takes very long
-    with (
-        Perturbation() if variant == "perturbed" else contextlib.nullcontext(),
-        with_tf32(variant == "single" and precision not in ("fp64", "fp32")),
-        in_float64(call, precision) if call.is_wide() else contextlib.nullcontext(),
-        Choices(variant, call),
-    ):
-        result = reference(**call.arguments)
+
+    def run(choices: Choices) -> Any:
+        with (
+            Perturbation() if variant == "perturbed" else contextlib.nullcontext(),
+            with_tf32(variant == "single" and precision not in ("fp64", "fp32")),
+            in_float64(call, precision) if call.is_wide() else contextlib.nullcontext(),
+            choices,
+        ):
+            return reference(**call.arguments)
+
+    updated = [(each.raw, each.raw.clone()) for each in call.inputs if each.facts["writable"]]
+    choices = Choices(variant, {})
+    result = run(choices)
+    # The worker may have left a kernel's indices in the outputs. Their order of ties then holds.
+    if suggestions := choices.returned_indices(result, call):
+        for raw, content in updated:
+            raw.copy_(content)
+        result = run(Choices(variant, suggestions))
     call.store(result)
