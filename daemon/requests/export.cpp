@@ -94,7 +94,7 @@ void record_check(Backend& backend, const Champion& champion, const ExportExtras
     if (judgement.case_index == static_cast<int>(i)) tested = {{own->kernel.id, own->kernel}};
   }
   if (judgement.verdict != Verdict::ok && judgement.verdict != Verdict::wrong &&
-      judgement.verdict != Verdict::crash)
+      judgement.verdict != Verdict::crash && judgement.verdict != Verdict::forbidden)
     return;
   for (const auto& [id, kernel] : tested) {
     backend.scheduler.queue().record(kernel,
