@@ -65,12 +65,11 @@ class RepeatingRunner {
       last_[i].results.assign(results, step.threads[i].written_bytes);
       usage_.calls += std::clamp(shared.threads[i].calls_made, 1, repeats_.calls);
     }
-    usage_.memory_bytes = shared.heap_bytes;
+    usage_.heap_bytes = shared.heap_bytes;
   }
 
-  /// The heap shows what was allocated and not touched, and the pages what malloc did not give.
   ExportUsage usage() const {
-    return {usage_.calls, usage_.memory_bytes + anonymous_bytes(runner_.process_id())};
+    return {usage_.calls, usage_.heap_bytes, anonymous_bytes(runner_.process_id())};
   }
 
  private:

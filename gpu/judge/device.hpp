@@ -127,7 +127,8 @@ struct RepeatLimits {
 
 struct ExportUsage {
   std::int64_t calls = 0;
-  std::int64_t memory_bytes = 0;  ///< Constant unless the export takes more.
+  std::int64_t heap_bytes = 0;     ///< Shows what is allocated and never touched.
+  std::int64_t touched_bytes = 0;  ///< Shows what malloc did not give. Measured on a CPU only.
 };
 
 /// An export in a process that lasts for all its calls.

@@ -32,15 +32,15 @@ std::vector<InputSet> shapes_to_repeat(const Problem& problem, std::uint64_t see
   return shapes;
 }
 
-void refuse_growth(const std::vector<ExportUsage>& after_pass) {
-  if (std::ranges::adjacent_find(after_pass, std::ranges::greater_equal(),
-                                 &ExportUsage::memory_bytes) != after_pass.end()) {
+void refuse_growth(const std::vector<ExportUsage>& after_pass, std::int64_t ExportUsage::* bytes) {
+  if (std::ranges::adjacent_find(after_pass, std::ranges::greater_equal(), bytes) !=
+      after_pass.end()) {
     return;
   }
   throw Fault(Verdict::forbidden,
               fmt::format("its memory keeps growing, by {} bytes in {} calls. Free what a call "
                           "allocates",
-                          after_pass.back().memory_bytes - after_pass.front().memory_bytes,
+                          after_pass.back().*bytes - after_pass.front().*bytes,
                           after_pass.back().calls - after_pass.front().calls));
 }
 
@@ -63,7 +63,8 @@ std::int64_t repeat_calls(Verifier& verifier, ExportThreads threads,
     }
     after_pass.push_back(threads.usage());
   }
-  refuse_growth(after_pass);
+  refuse_growth(after_pass, &ExportUsage::heap_bytes);
+  refuse_growth(after_pass, &ExportUsage::touched_bytes);
   return after_pass.back().calls;
 }
 
