@@ -127,6 +127,7 @@ api::Record show(Backend& backend, const api::OneRecord& request) {
     return {.kind = "idea", .idea = idea_view(archive, record, *idea), .loaded_from = bundle};
   }
   const Prompt prompt = archive.prompt(id).value();
+  backend.added(api::ProblemRef{prompt.problem});  // refuses a removed problem
   return {.kind = "prompt",
           .prompt = {id, "prompt", prompt.problem, prompt.model, prompt.text(), archive.reply(id)},
           .loaded_from = bundle};

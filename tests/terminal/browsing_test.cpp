@@ -68,6 +68,25 @@ TEST_CASE_METHOD(Morning, "show gives the facts, or one text alone") {
   CHECK_THAT(kevo({"show", "twise"}).err, Contains("Did you mean twice?"));
 }
 
+TEST_CASE_METHOD(Morning, "an idea shows the gain that it has now") {
+  {
+    Archive archive(home / "archive");
+    Batch batch(archive);
+    idea.parent_kernel = reference.id;
+    idea.best_kernel = tuned.id;
+    idea.attempts = 1;
+    idea.gain = 50;
+    batch.put_idea(idea);
+    batch.commit();
+  }
+  CHECK(json({"ideas", "twice"}).at(0).at("gain") == 8);
+  json({"reject", tuned.id});
+  const Json shown = json({"show", idea.id});
+  CHECK(shown.at("gain").is_null());
+  CHECK(shown.at("failures") == 1);
+  CHECK_THAT(kevo({"report", "-o", "-"}).out, Contains("0 helped, 1 failed"));
+}
+
 TEST_CASE_METHOD(Morning, "completion knows commands, options, problems and ids") {
   const auto offers = [&](Words words) {
     words.insert(words.begin(), "--complete");
