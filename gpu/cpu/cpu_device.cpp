@@ -111,8 +111,6 @@ class CpuDevice : public Device {
 
   void check_exported_plan(Program&, const Binary&, const WorkerLimits&) override {}  // has no plan
 
-  Inspection inspect(const ToolRun&, const WorkerLimits&) override { return {}; }
-
  private:
   std::int64_t held_ = 0;
   std::int64_t peak_ = 0;

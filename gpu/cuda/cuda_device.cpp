@@ -138,8 +138,13 @@ class CudaDevice : public Device {
     }
   }
 
-  Inspection inspect(const ToolRun& run, const WorkerLimits& limits) override {
-    return inspect_with_tools(run, limits);
+  std::vector<std::future<Check>> sanitize(const ToolRun& run, const WorkerLimits& limits,
+                                           std::launch policy) override {
+    return start_sanitizers(run, limits, policy);
+  }
+
+  std::map<std::string, double> profile(const ToolRun& run, const WorkerLimits& limits) override {
+    return profile_with_ncu(run, limits);
   }
 
  private:

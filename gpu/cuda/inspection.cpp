@@ -2,12 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <future>
-
 #include "gpu/cuda/kernel_names.hpp"
 #include "gpu/cuda/tool_reports.hpp"
-#include "gpu/protocol/serve.hpp"
 #include "gpu/protocol/worker_client.hpp"
 #include "util/files.hpp"
 
@@ -66,45 +62,30 @@ Check sanitize(const std::string& tool, const Request& request) {
   return read_sanitizer_log(tool, log, trouble);
 }
 
-std::map<std::string, double> profile(const Request& request) {
+}  // namespace
+
+std::map<std::string, double> profile_with_ncu(const ToolRun& run, const WorkerLimits& limits) {
   const auto program = find_tool("ncu");
   if (!program) return {};
   return read_profiler_log(
       watch({*program, "--clock-control", "none", "--kernel-name", "regex:^(?!kevo_)", "--csv",
              "--print-units", "base", "--metrics", profiler_metrics()},
-            request)
+            {run, limits})
           .log);
 }
 
-}  // namespace
-
-Inspection inspect_with_tools(const ToolRun& run, const WorkerLimits& limits) {
+std::vector<std::future<Check>> start_sanitizers(const ToolRun& run, const WorkerLimits& limits,
+                                                 std::launch policy) {
   for (const auto& [tag, symbol] : tagged_kernels(run.kernel.image)) {
     if (symbol.find(judge_kernel_prefix) == std::string::npos) continue;
     throw Fault(Verdict::forbidden, fmt::format("names with {} are the judge's; rename the kernel",
                                                 judge_kernel_prefix));
   }
-  const Request request{run, limits};
-  const auto start = Clock::now();
-  // Side by side: they measure no time, and each spends most of its own starting up.
-  std::vector<std::future<Check>> running;
+  std::vector<std::future<Check>> checks;
   for (const char* tool : {"memcheck", "racecheck", "synccheck"}) {
-    running.push_back(std::async(std::launch::async, sanitize, tool, std::cref(request)));
+    checks.push_back(std::async(policy, sanitize, tool, Request{run, limits}));
   }
-  Inspection inspection;
-  for (std::future<Check>& check : running) {
-    while (check.wait_for(std::chrono::seconds(1)) != std::future_status::ready) send_heartbeat();
-    inspection.checks.push_back(check.get());
-    inspection.stage_ms[inspection.checks.back().name] = ms_since(start);
-  }
-  if (std::ranges::count(inspection.checks, CheckOutcome::failed, &Check::outcome) == 0) {
-    const auto profiling = Clock::now();
-    ToolRun first_case = run;
-    first_case.cases.resize(1);
-    inspection.counters = profile({first_case, limits});
-    inspection.stage_ms["ncu"] = ms_since(profiling);
-  }
-  return inspection;
+  return checks;
 }
 
 }  // namespace kevo::gpu

@@ -4,8 +4,12 @@
 
 namespace kevo::gpu {
 
-/// Runs the kernel in further workers under compute-sanitizer's three tools, then under Nsight
-/// Compute. A tool that is missing, too slow or refused is `not_checked`, or gives no counters.
-Inspection inspect_with_tools(const ToolRun& run, const WorkerLimits& limits);
+/// compute-sanitizer's three tools, each in a further worker. One that is missing, too slow or
+/// refused is `not_checked`.
+std::vector<std::future<Check>> start_sanitizers(const ToolRun& run, const WorkerLimits& limits,
+                                                 std::launch policy);
+
+/// Empty if Nsight Compute is missing, too slow or refused.
+std::map<std::string, double> profile_with_ncu(const ToolRun& run, const WorkerLimits& limits);
 
 }  // namespace kevo::gpu

@@ -7,6 +7,7 @@
 #include "gpu/judge/repeated_calls.hpp"
 #include "gpu/judge/screening.hpp"
 #include "gpu/judge/shapes.hpp"
+#include "gpu/protocol/serve.hpp"
 #include "gpu/torch/torch_programs.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
@@ -112,28 +113,44 @@ class Confirming {
         verifier_(device, truths_, order.compiled, limits) {}
 
   Confirmation run() {
-    try {
-      challenger_.program = device_.load(order_.challenger, limits_);
-      step("families", [&] { verify_every_family(); });
-      step("export", [&] {
-        device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_);
-      });
-      repeat_export();
-      Confirmation result = race_rivals();
-      if (result.champion_failure) return result;
-      if (wins_anything(result)) inspect(*result.judgement.measurement);
-      explain_measurement(*result.judgement.measurement, problem_, order_.compiled.environment);
-      result.checks = checks_;
-      result.judgement.stage_ms = stage_ms_;
-      return result;
-    } catch (const Rejected& rejected) {
-      return {.judgement = rejected.judgement, .checks = checks_};
-    } catch (const Fault& fault) {
-      return {.judgement = rejection(fault.verdict(), fault.what()), .checks = checks_};
-    }
+    Confirmation result;
+    result.judgement = verdict_of([&] {
+      result = run_every_stage();
+      return result.judgement;
+    });
+    if (result.champion_failure) return result;
+    result.checks = checks_;
+    result.judgement.stage_ms = stage_ms_;
+    return result;
   }
 
  private:
+  Confirmation run_every_stage() {
+    challenger_.program = device_.load(order_.challenger, limits_);
+    step("families", [&] {
+      other_plans_ = other_plans(problem_, *challenger_.program, seed_);
+      start_sanitizers();
+      verify_every_family();
+    });
+    step("export",
+         [&] { device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_); });
+    await_sanitizers();
+    repeat_export();
+    Confirmation result = race_rivals();
+    if (result.champion_failure) return result;
+    verifier_.release_operands();
+    truths_.shrink_to(0);
+    if (sanitizes_early_ || wins_anything(result)) add_sanitizer_checks();
+    Measurement& measurement = *result.judgement.measurement;
+    if (wins_anything(result)) {
+      const auto start = Clock::now();
+      measurement.counters = device_.profile(tool_run({problem_.cases.front()}), limits_);
+      stage_ms_["profile"] = ms_since(start);
+    }
+    explain_measurement(measurement, problem_, order_.compiled.environment);
+    return result;
+  }
+
   template <class Work>
   void step(const std::string& name, Work work) {
     const auto start = Clock::now();
@@ -148,7 +165,6 @@ class Confirming {
   void verify_every_family() {
     ProgramUnderTest exported{
         device_.load(order_.export_cubin.value_or(order_.export_probe), limits_)};
-    other_plans_ = other_plans(problem_, *challenger_.program, seed_);
     for (const InputSet& set : every_set(problem_, seed_, other_plans_)) {
       truths_.shrink_to(0);
       const auto start = Clock::now();
@@ -191,24 +207,52 @@ class Confirming {
     return result;
   }
 
-  void inspect(Measurement& measurement) {
-    const auto start = Clock::now();
-    verifier_.release_operands();
-    truths_.shrink_to(0);
-    ToolRun run{problem_, order_.compiled.inputs, order_.challenger, problem_.cases};
+  ToolRun tool_run(std::vector<Case> cases) const {
+    return {problem_, order_.compiled.inputs, order_.challenger, std::move(cases)};
+  }
+
+  /// They take longest, so where memory allows they run beside the families, which time nothing.
+  /// Otherwise they run last, one at a time, and only for a winner.
+  void start_sanitizers() {
+    constexpr std::int64_t tools = 3;
+    constexpr std::int64_t tool_bytes = std::int64_t{4} << 30U;
+    ToolRun run = tool_run(problem_.cases);
     for (const auto& more : {other_plans_, sanitized_cases(problem_)}) {
       run.cases.insert(run.cases.end(), more.begin(), more.end());
     }
-    const Inspection inspection = device_.inspect(run, limits_);
-    stage_ms_.insert(inspection.stage_ms.begin(), inspection.stage_ms.end());
-    measurement.counters = inspection.counters;
-    checks_.insert(checks_.end(), inspection.checks.begin(), inspection.checks.end());
-    for (const auto& [name, outcome, detail] : inspection.checks) {
-      if (outcome != CheckOutcome::failed) continue;
-      throw Fault(name == "memcheck" ? Verdict::crash : Verdict::wrong,
-                  fmt::format("compute-sanitizer's {} found: {}", name, detail));
+    sanitizes_early_ = std::ranges::all_of(run.cases, [&](const Case& values) {
+      const std::int64_t tensor_bytes = Operands::bytes_for(problem_, values.dims, false);
+      return tools * (tool_bytes + tensor_bytes) < verifier_.spare_bytes();
+    });
+    WorkerLimits limits = limits_;
+    if (sanitizes_early_) limits.sanitizer_seconds *= 2;  // they get half of the device's time
+    sanitizers_ = device_.sanitize(run, limits,
+                                   sanitizes_early_ ? std::launch::async : std::launch::deferred);
+    // Calibration runs the baseline, which keeps for the race what it tunes in its first run.
+    verifier_.before_calibrating = [this] { await_sanitizers(); };
+  }
+
+  void await_sanitizers() {
+    const auto start = Clock::now();
+    for (const std::future<Check>& check : sanitizers_) {
+      while (check.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)
+        send_heartbeat();
     }
-    stage_ms_["inspect"] = ms_since(start);
+    stage_ms_["sanitizers"] += ms_since(start);
+  }
+
+  void add_sanitizer_checks() {
+    const auto start = Clock::now();
+    std::optional<Check> failed;
+    for (std::future<Check>& each : std::exchange(sanitizers_, {})) {
+      send_heartbeat();
+      const Check& check = checks_.emplace_back(each.get());
+      if (!failed && check.outcome == CheckOutcome::failed) failed = check;
+    }
+    stage_ms_["sanitizers"] += ms_since(start);
+    if (!failed) return;
+    throw Fault(failed->name == "memcheck" ? Verdict::crash : Verdict::wrong,
+                fmt::format("compute-sanitizer's {} found: {}", failed->name, failed->detail));
   }
 
   Device& device_;
@@ -221,6 +265,8 @@ class Confirming {
   Verifier verifier_;
   ProgramUnderTest challenger_;
   std::vector<Case> other_plans_;
+  bool sanitizes_early_ = false;
+  std::vector<std::future<Check>> sanitizers_;
   std::vector<Check> checks_;
   std::map<std::string, double> stage_ms_;
 };

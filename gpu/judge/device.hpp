@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <span>
@@ -112,12 +113,6 @@ struct SharedBuffer {
   std::uint64_t serial = 0;  ///< Never that of another buffer.
 };
 
-struct Inspection {
-  std::vector<Check> checks;
-  std::map<std::string, double> counters;
-  std::map<std::string, double> stage_ms;
-};
-
 /// How long an export's threads may go on repeating a call whose results do not change.
 struct RepeatLimits {
   int calls = 0;
@@ -193,8 +188,19 @@ class Device {
   virtual void check_exported_plan(Program& judged, const Binary& probe,
                                    const WorkerLimits& limits) = 0;
 
-  /// Runs the kernel under whichever sanitizers and profilers are installed.
-  virtual Inspection inspect(const ToolRun& run, const WorkerLimits& limits) = 0;
+  /// Runs the kernel under each sanitizer, in processes of their own. With `std::launch::async`
+  /// they start at once, and this device stays usable meanwhile. Throws Fault.
+  virtual std::vector<std::future<Check>> sanitize(const ToolRun& /*run*/,
+                                                   const WorkerLimits& /*limits*/,
+                                                   std::launch /*policy*/) {
+    return {};
+  }
+
+  /// A profiler's counters, if one is installed and may read them.
+  virtual std::map<std::string, double> profile(const ToolRun& /*run*/,
+                                                const WorkerLimits& /*limits*/) {
+    return {};
+  }
 };
 
 }  // namespace kevo::gpu

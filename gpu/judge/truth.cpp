@@ -58,10 +58,8 @@ class TruthMaker {
     measure_tolerances();
     if (truth_.effort != Effort::rough) find_near_ties();
     set_excuses();
-    if (calibrated) {
-      allow_for_cancellation(sources_, set_, *runs_, truth_);
-      find_unspecified(sources_, set_, *runs_, truth_);
-    }
+    if (truth_.effort != Effort::rough) allow_for_cancellation(sources_, set_, *runs_, truth_);
+    if (calibrated) find_unspecified(sources_, set_, *runs_, truth_);
     runs_.reset();
     settle_values();
     if (calibrated) {

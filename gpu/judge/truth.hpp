@@ -9,11 +9,11 @@
 
 namespace kevo::gpu {
 
-/// How much work has gone into an allowance. More work only ever widens it, so a kernel that passes
-/// early needs no more.
+/// How much work has gone into an allowance. More work only finds more to allow, so a kernel that
+/// passes early needs no more.
 enum class Effort {
   rough,       ///< One run of the reference: the size of its outputs.
-  probed,      ///< Several more: how they respond to rounding the inputs.
+  probed,      ///< Several more: how they respond to rounding the inputs and the products.
   calibrated,  ///< Many more: the reference's own error, and what it leaves unspecified.
 };
 

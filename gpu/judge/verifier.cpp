@@ -20,11 +20,6 @@ std::int64_t working_bytes(const Problem& problem, Effort effort) {
   return bytes;
 }
 
-/// A rough allowance is too small, so an error near it would be reported as larger than it is.
-bool is_settled(double ratio, Effort effort) {
-  return effort == Effort::calibrated || ratio <= (effort == Effort::rough ? 0.5 : 1);
-}
-
 std::vector<Finding> findings_on(Device& device, const Truth& truth,
                                  const std::vector<Operand>& results) {
   std::vector<Finding> findings;
@@ -37,6 +32,12 @@ std::vector<Finding> findings_on(Device& device, const Truth& truth,
 
 double worst_ratio(const std::vector<Finding>& findings) {
   return findings.empty() ? 0 : std::ranges::max(findings, {}, &Finding::ratio).ratio;
+}
+
+void note_error(ProgramUnderTest& tested, const InputSet& set, double ratio) {
+  constexpr double beyond_measure = 1e30;  // JSON has no infinity
+  double& worst = tested.errors[set.name];
+  worst = std::max(worst, std::min(ratio, beyond_measure));
 }
 
 Judgement judgement_of(const Problem& problem, const ProgramUnderTest& tested, const InputSet& set,
@@ -86,7 +87,7 @@ const Truth& Verifier::renew_truth(const InputSet& set, const Refinement& refine
   truths_.remove(key);
   // PyTorch's intermediate tensors are of a size that is not known ahead.
   const bool in_python = problem().defined_in_python();
-  truths_.shrink_to((device_.capacity() - working_bytes_) / (in_python ? 3 : 1));
+  truths_.shrink_to(spare_bytes() / (in_python ? 3 : 1));
   return truths_.add(key,
                      compute_truth({device_, problem(), references_, inputs_}, set, refinement));
 }
@@ -164,7 +165,12 @@ double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<Input
       const std::uint64_t checksum = staged_[i].operands.checksum(checksum_key_);
       const auto known = tested.verified.find(staged_[i].key);
       if (known != tested.verified.end() && known->second == checksum) continue;
-      check_results(tested, batch[i], staged_[i]);
+      const auto passed = passed_.find(staged_[i].key);
+      if (passed == passed_.end() || passed->second.checksum != checksum) {
+        const double ratio = check_results(tested, batch[i], staged_[i]);
+        passed_[staged_[i].key] = {checksum, ratio};
+      }
+      note_error(tested, batch[i], passed_[staged_[i].key].ratio);
       if (must_repeat_bits(tested) && known != tested.verified.end()) {
         throw Fault(Verdict::forbidden,
                     "two runs gave results that differ in their bits, and the problem demands "
@@ -180,7 +186,8 @@ double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<Input
   }
 }
 
-void Verifier::check_results(ProgramUnderTest& tested, const InputSet& set, const Staged& staged) {
+double Verifier::check_results(ProgramUnderTest& tested, const InputSet& set,
+                               const Staged& staged) {
   staged.operands.check_margins();
   const std::vector<Operand> results = staged.operands.results();
   const Truth* expected = &truth(set);
@@ -190,18 +197,17 @@ void Verifier::check_results(ProgramUnderTest& tested, const InputSet& set, cons
                          std::ranges::any_of(results, [](const Operand& result) {
                            return !is_floating(result.span.type);
                          });
-  while (!is_settled(worst_ratio(findings), expected->effort) ||
-         (std::exchange(follows_another, false) && worst_ratio(findings) > 1)) {
+  while (worst_ratio(findings) > 1 &&
+         (expected->effort != Effort::calibrated || std::exchange(follows_another, false))) {
     const Effort more = expected->effort == Effort::rough ? Effort::probed : Effort::calibrated;
+    if (more == Effort::calibrated && before_calibrating) before_calibrating();
     expected = &renew_truth(set, {more, expected->rescale, results});
     findings = findings_on(device_, *expected, results);
   }
 
-  constexpr double beyond_measure = 1e30;  // JSON has no infinity
-  double& worst = tested.errors[set.name];
-  worst = std::max(worst, std::min(worst_ratio(findings), beyond_measure));
   const auto failed = std::ranges::find_if_not(findings, &Finding::passes);
-  if (failed == findings.end()) return;
+  if (failed == findings.end()) return worst_ratio(findings);
+  note_error(tested, set, worst_ratio(findings));
   const std::size_t i = failed - findings.begin();
   std::string reason = describe_wrong_output(device_, results[i], expected->outputs[i], *failed,
                                              poison_for(set.family->placement));

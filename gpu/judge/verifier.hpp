@@ -72,7 +72,18 @@ class Verifier {
   /// Gives back the tensors' memory until the next run.
   void release_operands();
 
+  /// The device's memory that no truth will need.
+  std::int64_t spare_bytes() const { return device_.capacity() - working_bytes_; }
+
+  std::function<void()> before_calibrating;
+
  private:
+  /// Results that were right, from any program.
+  struct Passed {
+    std::uint64_t checksum = 0;
+    double ratio = 0;
+  };
+
   /// The tensors of one call.
   struct Staged {
     Operands operands;
@@ -87,7 +98,8 @@ class Verifier {
   void stage(const std::vector<InputSet>& batch);
   double run(Program& program, std::size_t calls, double seconds, bool timed);
   double run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch, bool timed);
-  void check_results(ProgramUnderTest& tested, const InputSet& set, const Staged& staged);
+  /// Returns the error over what is allowed.
+  double check_results(ProgramUnderTest& tested, const InputSet& set, const Staged& staged);
 
   Device& device_;
   TruthCache& truths_;
@@ -98,6 +110,7 @@ class Verifier {
   References references_;
   InputMaker inputs_;
   std::vector<Staged> staged_;
+  std::map<std::string, Passed> passed_;  ///< The latest for each input set.
 };
 
 }  // namespace kevo::gpu

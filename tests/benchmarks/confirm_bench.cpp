@@ -18,6 +18,7 @@ Json confirm_seed(const std::string& name) {
   const Candidate seed = first_seed(problem);
   Evaluator evaluator = evaluator_for(problem);
   const std::string device = evaluator.environment().device;
+  judge(evaluator, problem, seed);  // as in a search, this has compiled the problem's own sources
   const auto start = Clock::now();
   const Confirmation result = evaluator.confirm(problem, seed, std::nullopt);
   return {{"problem", problem.name},

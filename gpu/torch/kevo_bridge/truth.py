@@ -39,7 +39,9 @@ def with_tf32(allow: bool) -> Iterator[None]:
 def run_reference(reference: Function, call: Call, precision: str, variant: str) -> None:
     """The variant "single" may use TF32 where the precision class does, and "perturbed" moves each
     intermediate result. Choices explains the others."""
-    torch.backends.cudnn.benchmark = False  # trying every algorithm in float64 takes very long
+    # Trying every algorithm in float64 takes very long. But cuDNN keeps its first choice for a
+    # shape, so at the declared types it must choose as it would for the baseline.
+    torch.backends.cudnn.benchmark = not call.is_wide()
 
     def run(choices: Choices) -> Any:
         with (
