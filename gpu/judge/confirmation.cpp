@@ -8,7 +8,6 @@
 #include "gpu/judge/screening.hpp"
 #include "gpu/judge/shapes.hpp"
 #include "gpu/protocol/serve.hpp"
-#include "gpu/torch/torch_programs.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
 
@@ -83,19 +82,18 @@ std::vector<InputSet> every_set(const Problem& problem, std::uint64_t seed,
   return sets;
 }
 
-Judgement audit_baseline(Verifier& verifier, TruthCache& truths, std::vector<Baseline> baselines,
-                         std::uint64_t seed) {
+Judgement audit_baseline(Verifier& verifier, std::vector<Baseline> baselines, std::uint64_t seed) {
   verifier.set_up(baselines, timed_sets(verifier.problem(), seed));
   ProgramUnderTest baseline{.program = std::move(baselines.back().program), .obeys_rules = false};
   Judgement judgement{.verdict = Verdict::ok};
   for (const InputSet& set : every_set(verifier.problem(), seed)) {
-    truths.shrink_to(0);
     try {
       verifier.verify(baseline, set);
     } catch (const Rejected& rejected) {
       judgement.verdict = rejected.judgement.verdict;
       judgement.reason += rejected.judgement.reason + '\n';
     }
+    verifier.forget(set);
   }
   judgement.errors = baseline.errors;
   return judgement;
@@ -109,7 +107,6 @@ class Confirming {
         limits_(limits),
         problem_(order.compiled.problem),
         seed_(seed),
-        python_(start_python_early(problem_, limits)),
         verifier_(device, truths_, order.compiled, limits) {}
 
   Confirmation run() {
@@ -260,7 +257,6 @@ class Confirming {
   const WorkerLimits& limits_;
   const Problem& problem_;
   std::uint64_t seed_;
-  std::shared_ptr<TorchBridge> python_;  ///< PyTorch loads while the families run.
   TruthCache truths_;
   Verifier verifier_;
   ProgramUnderTest challenger_;
@@ -278,18 +274,17 @@ Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& l
   return Confirming(device, order, limits, seed).run();
 }
 
-Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits,
+Judgement audit(Device& device, Verifier& verifier, const Audit& order, const WorkerLimits& limits,
                 std::uint64_t seed) {
-  TruthCache truths;
-  Verifier verifier(device, truths, order.compiled, limits);
-  if (order.of_baseline)
-    return audit_baseline(verifier, truths, load_baselines(device, order.compiled, limits), seed);
-  ProgramUnderTest kernel{device.load(order.kernel, limits)};
-  const Problem& problem = order.compiled.problem;
+  if (order.of_baseline) {
+    return audit_baseline(verifier, load_baselines(device, order.compiled, limits), seed);
+  }
+  ProgramUnderTest kernel{verifier.load(order.kernel)};
+  const Problem& problem = verifier.problem();
   for (const InputSet& set :
        every_set(problem, seed, other_plans(problem, *kernel.program, seed))) {
-    truths.shrink_to(0);
     verifier.verify(kernel, set);
+    verifier.forget(set);
   }
   return {.verdict = Verdict::ok, .errors = kernel.errors};
 }

@@ -9,7 +9,8 @@ Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& l
                      std::uint64_t seed);
 
 /// Throws Rejected or Fault if the kernel fails.
-Judgement audit(Device& device, const Audit& order, const WorkerLimits& limits, std::uint64_t seed);
+Judgement audit(Device& device, Verifier& verifier, const Audit& order, const WorkerLimits& limits,
+                std::uint64_t seed);
 
 /// The race alone, with no baseline.
 Confirmation race(Verifier& verifier, const Race& order, std::uint64_t seed);

@@ -4,6 +4,7 @@
 #include "gpu/judge/screening.hpp"
 #include "gpu/judge/validation.hpp"
 #include "gpu/protocol/serve.hpp"
+#include "gpu/torch/torch_programs.hpp"
 #include "util/error.hpp"
 
 namespace kevo::gpu {
@@ -11,6 +12,11 @@ namespace {
 
 /// So that selection cannot fit the kernels to one set of inputs.
 constexpr int kernels_for_each_seed = 200;
+constexpr int max_kept_problems = 8;
+
+const Id& version_of(const Verifier& verifier) {
+  return verifier.problem().version;
+}
 
 Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits& limits) {
   InputMaker inputs(device, order.problem, order.inputs, limits);
@@ -36,10 +42,11 @@ void record_seed(Response& response, std::uint64_t seed) {
 Response Judge::answer(const Request& request) {
   const WorkerLimits& limits = request.limits;
   Response response;
+  std::optional<std::uint64_t> audit_seed;
   if (std::holds_alternative<DescribeDevice>(request.body)) {
     response.body = device_.describe();
   } else if (const auto* measuring = std::get_if<Measure>(&request.body)) {
-    if (measured_with_seed_ >= kernels_for_each_seed) forget();
+    if (measured_with_seed_ >= kernels_for_each_seed) reseed();
     if (measuring->by_version && !holds(measuring->compiled)) return {.body = ProblemUnknown{}};
     response.body = verdict_of([&] { return measure(*measuring, limits); });
   } else if (const auto* validating = std::get_if<Validate>(&request.body)) {
@@ -49,10 +56,13 @@ Response Judge::answer(const Request& request) {
                                                          compiled, limits, seed_);
   } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
     forget();
+    confirming_python_ = start_python_early(confirming->compiled.problem, limits);
     response.body = confirm(device_, *confirming, limits, seed_);
   } else if (const auto* auditing = std::get_if<Audit>(&request.body)) {
-    forget();
-    response.body = verdict_of([&] { return audit(device_, *auditing, limits, seed_); });
+    audit_seed = fresh_seed();
+    Verifier& verifier = verifier_for(auditing->compiled, limits);
+    response.body =
+        verdict_of([&] { return audit(device_, verifier, *auditing, limits, *audit_seed); });
   } else if (const auto* checking = std::get_if<CheckExport>(&request.body)) {
     forget();
     response.body = check_export(device_, *checking, limits, seed_);
@@ -64,7 +74,7 @@ Response Judge::answer(const Request& request) {
   } else {
     throw Error("a device worker does not compile");
   }
-  record_seed(response, seed_);
+  record_seed(response, audit_seed.value_or(seed_));
   if (!device_.is_usable()) response.retiring = true;
   return response;
 }
@@ -77,19 +87,39 @@ Judgement Judge::measure(const Measure& order, const WorkerLimits& limits) {
 }
 
 bool Judge::holds(const CompiledProblem& compiled) const {
-  return verifier_ && verifier_->problem().version == compiled.problem.version;
+  return std::ranges::count(verifiers_, compiled.problem.version, version_of) != 0;
 }
 
 Verifier& Judge::verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits) {
-  if (!holds(compiled)) verifier_.emplace(device_, truths_, compiled, limits);
-  return *verifier_;
+  const auto found = std::ranges::find(verifiers_, compiled.problem.version, version_of);
+  if (!verifiers_.empty() && found != verifiers_.begin()) verifiers_.front().release_operands();
+  if (found == verifiers_.end()) {
+    verifiers_.emplace_front(device_, truths_, compiled, limits);
+  } else {
+    verifiers_.splice(verifiers_.begin(), verifiers_, found);
+  }
+  Verifier& latest = verifiers_.front();
+  std::int64_t idle_bytes = 0;
+  auto end = std::next(verifiers_.begin());
+  for (int kept = 1; end != verifiers_.end() && kept < max_kept_problems; ++end, ++kept) {
+    if (idle_bytes + end->idle_bytes() > latest.spare_bytes() / 3) break;
+    idle_bytes += end->idle_bytes();
+  }
+  verifiers_.erase(end, verifiers_.end());
+  latest.set_aside(idle_bytes);
+  return latest;
 }
 
-void Judge::forget() {
-  verifier_.reset();
+void Judge::reseed() {
+  for (Verifier& verifier : verifiers_) verifier.forget_results();
   truths_.shrink_to(0);
   seed_ = fresh_seed();
   measured_with_seed_ = 0;
+}
+
+void Judge::forget() {
+  verifiers_.clear();
+  reseed();
 }
 
 int serve_as_judge(std::unique_ptr<Device> (*open_device)()) {

@@ -1,7 +1,7 @@
 // The judge's stages after compiling, the same on every target.
 #pragma once
 
-#include <optional>
+#include <list>
 
 #include "gpu/judge/verifier.hpp"
 
@@ -18,12 +18,15 @@ class Judge {
   Judgement measure(const Measure& order, const WorkerLimits& limits);
   bool holds(const CompiledProblem& compiled) const;
   Verifier& verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits);
-  /// For requests that bring fresh seeds or need all the memory.
+  void reseed();
+  /// For requests that need all the memory.
   void forget();
 
   Device& device_;
   TruthCache truths_;
-  std::optional<Verifier> verifier_;
+  /// The latest first. Each may hold a Python process, which takes seconds to start again.
+  std::list<Verifier> verifiers_;
+  std::shared_ptr<TorchBridge> confirming_python_;  ///< Kept for the screenings that follow.
   std::uint64_t seed_ = fresh_seed();
   int measured_with_seed_ = 0;
 };

@@ -59,13 +59,13 @@ class TruthMaker {
     if (truth_.effort != Effort::rough) find_near_ties();
     set_excuses();
     if (truth_.effort != Effort::rough) allow_for_cancellation(sources_, set_, *runs_, truth_);
-    if (calibrated) find_unspecified(sources_, set_, *runs_, truth_);
+    if (consults_baseline(set_, truth_.effort)) find_unspecified(sources_, set_, *runs_, truth_);
     runs_.reset();
     settle_values();
-    if (calibrated) {
+    if (consults_baseline(set_, truth_.effort)) {
       ReferenceRuns declared(sources_, set_, false);
       if (problem_.defined_in_python()) declared.suggest(kernel_results);
-      allow_for_own_error(sources_, set_, declared, truth_);
+      if (calibrated) allow_for_own_error(sources_, set_, declared, truth_);
       consult_baseline(sources_, set_, declared, truth_);
     }
     return std::move(truth_);

@@ -17,6 +17,11 @@ enum class Effort {
   calibrated,  ///< Many more: the reference's own error, and what it leaves unspecified.
 };
 
+/// Many right kernels spread a NaN as the baseline does, so for those inputs it is asked early.
+inline bool consults_baseline(const InputSet& set, Effort effort) {
+  return effort >= (set.family->is_non_finite() ? Effort::probed : Effort::calibrated);
+}
+
 struct HeldAlternate {
   Role role;
   HeldTensor values;

@@ -74,6 +74,8 @@ Verifier::Verifier(Device& device, TruthCache& truths, CompiledProblem compiled,
         problem().name, static_cast<double>(needed) / gib,
         static_cast<double>(device.capacity()) / gib));
   }
+  // A rejection needs the baseline. On a CPU, loading PyTorch would disturb the timing.
+  if (problem().target == Target::cuda) python_ = start_python_early(problem(), limits_);
   references_ = load_references(device, compiled_, limits_);
 }
 
@@ -87,9 +89,20 @@ const Truth& Verifier::renew_truth(const InputSet& set, const Refinement& refine
   truths_.remove(key);
   // PyTorch's intermediate tensors are of a size that is not known ahead.
   const bool in_python = problem().defined_in_python();
-  truths_.shrink_to(spare_bytes() / (in_python ? 3 : 1));
+  truths_.shrink_to((spare_bytes() - bytes_set_aside_) / (in_python ? 3 : 1));
   return truths_.add(key,
                      compute_truth({device_, problem(), references_, inputs_}, set, refinement));
+}
+
+std::int64_t Verifier::idle_bytes() const {
+  constexpr std::int64_t python_bytes = 1 << 30;
+  const bool holds_inputs = !problem().data.empty() || problem().files.contains("inputs.py");
+  return python_bytes + (holds_inputs ? working_bytes_ / 2 : 0);
+}
+
+void Verifier::forget(const InputSet& set) {
+  truths_.remove(set.key(problem()));
+  passed_.erase(set.key(problem()));
 }
 
 void Verifier::release_operands() {
@@ -200,7 +213,7 @@ double Verifier::check_results(ProgramUnderTest& tested, const InputSet& set,
   while (worst_ratio(findings) > 1 &&
          (expected->effort != Effort::calibrated || std::exchange(follows_another, false))) {
     const Effort more = expected->effort == Effort::rough ? Effort::probed : Effort::calibrated;
-    if (more == Effort::calibrated && before_calibrating) before_calibrating();
+    if (consults_baseline(set, more) && before_calibrating) before_calibrating();
     expected = &renew_truth(set, {more, expected->rescale, results});
     findings = findings_on(device_, *expected, results);
   }

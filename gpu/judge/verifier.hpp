@@ -75,6 +75,16 @@ class Verifier {
   /// The device's memory that no truth will need.
   std::int64_t spare_bytes() const { return device_.capacity() - working_bytes_; }
 
+  /// About what it holds there while another problem is judged.
+  std::int64_t idle_bytes() const;
+  /// Keeps that much of the spare memory free of truths.
+  void set_aside(std::int64_t bytes) { bytes_set_aside_ = bytes; }
+
+  /// For input sets that will not be used again.
+  void forget(const InputSet& set);
+  void forget_results() { passed_.clear(); }
+
+  /// Called before the problem's baseline may run for a truth.
   std::function<void()> before_calibrating;
 
  private:
@@ -106,7 +116,9 @@ class Verifier {
   CompiledProblem compiled_;
   WorkerLimits limits_;
   std::int64_t working_bytes_;
+  std::int64_t bytes_set_aside_ = 0;
   std::uint64_t checksum_key_;
+  std::shared_ptr<TorchBridge> python_;
   References references_;
   InputMaker inputs_;
   std::vector<Staged> staged_;

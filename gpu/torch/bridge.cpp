@@ -25,19 +25,15 @@ constexpr double timeout_seconds = 300;
 }  // namespace
 
 std::shared_ptr<TorchBridge> TorchBridge::of(const Problem& problem, const WorkerLimits& limits) {
-  static std::weak_ptr<TorchBridge> latest;
-  std::shared_ptr<TorchBridge> bridge = latest.lock();
-  if (!bridge || bridge->version_ != problem.version || bridge->python_ != limits.python) {
-    latest = bridge = std::make_shared<TorchBridge>(problem, limits.python);
-  }
+  static std::map<std::pair<Id, std::string>, std::weak_ptr<TorchBridge>> known;
+  std::weak_ptr<TorchBridge>& held = known[{problem.version, limits.python}];
+  std::shared_ptr<TorchBridge> bridge = held.lock();
+  if (!bridge) held = bridge = std::make_shared<TorchBridge>(problem, limits.python);
   return bridge;
 }
 
 TorchBridge::TorchBridge(const Problem& problem, std::string python)
-    : version_(problem.version),
-      target_(problem.target),
-      python_(std::move(python)),
-      files_(problem.files) {}
+    : target_(problem.target), python_(std::move(python)), files_(problem.files) {}
 
 bool TorchBridge::is_absent() {
   if (python_ != "python3") return false;

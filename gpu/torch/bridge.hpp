@@ -43,7 +43,6 @@ class TorchBridge {
   std::optional<Obstacle> start();
   Json receive();
 
-  Id version_;
   Target target_;
   std::string python_;
   Files files_;

@@ -107,7 +107,8 @@ class Session:
         ms = self.run_truth(request) if is_reference else self.run_baseline(request)
         self.device.finish()
         self.staged = []
-        if is_reference:  # the worker counts on having the memory that its intermediates took
+        # The worker counts on having the memory that intermediates took, unless it is timing.
+        if is_reference or not self.rehearsed:
             self.release()
         return ms
 
