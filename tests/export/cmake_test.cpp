@@ -92,14 +92,8 @@ TEST_CASE("CUDA exports link into one C++ program, and do nothing without their 
 }
 
 TEST_CASE("CUDA exports give the right results", "[gpu]") {
-  std::string architecture;
-  try {
-    architecture = Evaluator(Target::cuda, {}, bin_dir()).environment().architecture;
-  } catch (const Error& error) {
-    REQUIRE_THAT(error.what(), Catch::Contains("no CUDA GPU"));
-    mark_skipped(error.what());
-    return;
-  }
+  const std::string architecture = gpu_architecture();
+  if (architecture.empty()) return;
   Project project;
   CHECK(output_of({add_exports(project, Target::cuda, architecture).build("CXX", "cuda.cpp")}) ==
         "doubling: 0, 6\naxpy: 0, 7\nbf16: 0, 4080\ntoo long 1, workspace 0\n");

@@ -4,8 +4,10 @@
 
 #include <catch2/catch.hpp>
 
+#include "daemon/judging/evaluator.hpp"
 #include "gpu/contract/export_code.hpp"
 #include "tests/support/harness.hpp"
+#include "util/error.hpp"
 
 namespace kevo::test {
 
@@ -17,6 +19,16 @@ Champion champion_of(const std::string& source, const std::string& architecture)
           .confirmation = {.baseline = "cuBLAS", .speedup = {1.5, 1.4, 1.6}},
           .environment = {.architecture = architecture},
           .ideas = {{.id = "4567", .text = "Unroll the loop."}}};
+}
+
+std::string gpu_architecture() {
+  try {
+    return Evaluator(Target::cuda, {}, bin_dir()).environment().architecture;
+  } catch (const Error& error) {
+    REQUIRE_THAT(error.what(), Catch::Contains("no CUDA GPU"));
+    mark_skipped(error.what());
+    return {};
+  }
 }
 
 std::string output_of(const Words& command) {

@@ -10,6 +10,9 @@ namespace kevo::test {
 
 Champion champion_of(const std::string& source, const std::string& architecture);
 
+/// Empty, with the test marked as skipped, if there is no GPU.
+std::string gpu_architecture();
+
 /// Returns what it printed. Fails the test unless it succeeds.
 std::string output_of(const Words& command);
 

@@ -6,7 +6,6 @@
 #include "tests/export/scaled.hpp"
 #include "tests/judge/problems.hpp"
 #include "tests/support/harness.hpp"
-#include "util/error.hpp"
 
 namespace kevo::test {
 namespace {
@@ -94,13 +93,8 @@ void run(Args a) {
 }
 
 TEST_CASE("two streams run a kernel that prepares, and catch one that shares a variable", "[gpu]") {
+  if (gpu_architecture().empty()) return;
   Evaluator evaluator = patient_evaluator(Target::cuda);
-  try {
-    evaluator.environment();
-  } catch (const Error& error) {
-    mark_skipped(error.what());
-    return;
-  }
   check_passed(evaluator.confirm(scaled(Target::cuda), scaled_by(Target::cuda, 1).kernel.candidate,
                                  std::nullopt));
 

@@ -34,6 +34,23 @@ std::string script(const std::string& name) {
   return source_dir() / "tests/export/python" / name;
 }
 
+/// Returns the setting with which Python finds them.
+std::string install(const ScratchFolder& folder, const Words& exports) {
+  const std::string site = folder.path() / "site";
+  Words command{python(),
+                "-m",
+                "pip",
+                "install",
+                "--no-index",
+                "--no-build-isolation",
+                "--disable-pip-version-check",
+                "--target",
+                site};
+  for (const std::string& name : exports) command.push_back(folder.path() / name);
+  output_of(command);
+  return "PYTHONPATH=" + site;
+}
+
 /// As the importer would make it from `python/model.py`.
 Problem imported_module() {
   Problem problem = parse_problem({{"problem.toml", R"(name = "masked"
@@ -72,13 +89,19 @@ TEST_CASE("pip installs exports offline, as operators that torch.compile takes w
   write_files(folder.path() / "axpy",
               export_files(in_place, champion_of(in_place.reference(), "native"), {.torch = true}));
 
-  const std::string site = folder.path() / "site";
-  output_of({python(), "-m", "pip", "install", "--no-index", "--no-build-isolation",
-             "--disable-pip-version-check", "--target", site, folder.path() / "scaled",
-             folder.path() / "axpy"});
   // Inductor, PyTorch's default, takes a minute to start.
-  output_of({"PYTHONPATH=" + site, python(), "-B", script("use_operators.py"),
+  output_of({install(folder, {"scaled", "axpy"}), python(), "-B", script("use_operators.py"),
              setting("KEVO_TEST_COMPILE_BACKEND", "aot_eager")});
+}
+
+TEST_CASE("a CUDA operator works from several streams and in a CUDA graph", "[gpu]") {
+  Champion champion = scaled_by(Target::cuda, 10);
+  champion.environment.architecture = gpu_architecture();
+  if (champion.environment.architecture.empty() || skip_without_pytorch()) return;
+  const ScratchFolder folder;
+  write_files(folder.path() / "scaled",
+              export_files(scaled(Target::cuda), champion, {.torch = true}));
+  output_of({install(folder, {"scaled"}), python(), "-B", script("use_on_gpu.py")});
 }
 
 TEST_CASE("ModelNew is one file that stands in for the imported module") {
