@@ -1,5 +1,6 @@
 #include "store/batch.hpp"
 
+#include "evo/types/headers.hpp"
 #include "store/decode.hpp"
 #include "store/indexes.hpp"
 #include "store/keys.hpp"
@@ -104,6 +105,7 @@ void Batch::put_evidence(const ProblemRecord& record, const Kernel& kernel, Evid
   evidence.kernel = kernel.id;
   evidence.source = stored->candidate.source;
   evidence.judge_version = judge_version;
+  evidence.library_version = library_version_for(get(keys::text(evidence.source)).value_or(""));
   evidence.baseline_version = baseline_version(record.validation);
   if (!is_screening(evidence.purpose)) return append_history(evidence);
 

@@ -154,8 +154,8 @@ void add_champion(Rows& rows, const api::Champion& champion) {
               ", confirmed " + ago(champion.promoted));
   if (champion.outdated) {
     add_warning(rows, "outdated",
-                "the judge or a baseline has changed since then; `kevo run " + champion.problem +
-                    "` confirms it again");
+                "the judge, a baseline or kevo's library has changed since then; `kevo run " +
+                    champion.problem + "` confirms it again");
   }
   add_row(rows, "origin", origin_text(champion));
   add_figures(rows, champion.confirmation);

@@ -107,7 +107,8 @@ std::vector<std::string> conditions(const ProblemReport& problem) {
   std::vector<std::string> lines;
   if (problem.outdated) {
     lines.emplace_back(
-        "These figures are outdated: the judge or a baseline has changed since the confirmation.");
+        "These figures are outdated: the judge, a baseline or kevo's library has changed since the "
+        "confirmation.");
   }
   if (problem.baseline_is_truth) {
     lines.emplace_back(

@@ -26,7 +26,8 @@ api::Lines doubts_about(const api::Champion& champion) {
     if (holds) doubts.push_back(std::move(doubt));
   };
   doubt_if(champion.outdated,
-           "the judge or a baseline has changed since its confirmation, which `kevo run` repeats");
+           "the judge, a baseline or kevo's library has changed since its confirmation, which "
+           "`kevo run` repeats");
   doubt_if(confirmed.measurement && confirmed.measurement->below_floor,
            "it is faster than the device can move the data");
   doubt_if(confirmed.worst_case_speedup < 1,

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/protocol/format.hpp"
+#include "evo/problem/header_folders.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
 #include "evo/problem/problem_version.hpp"
@@ -62,7 +63,10 @@ ProblemToAdd Backend::resolve(const api::ProblemRef& problem) const {
   }
   if (is_added) {
     Problem stored = *found->second.problem;
-    if (reads_outside_files(stored)) stored.version = problem_version(stored);
+    rehash_headers(stored);
+    if (!stored.header_folders.empty() || reads_outside_files(stored)) {
+      stored.version = problem_version(stored);
+    }
     return {.problem = std::move(stored)};
   }
   for (const AddedProblem& other : added(api::ProblemRefs{})) known.insert(other.record.name);

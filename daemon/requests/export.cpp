@@ -34,6 +34,12 @@ std::optional<Champion> confirmed(const Archive& archive, const ProblemRecord& r
   const auto standings = archive.standings(record);
   const Evidence* evidence = standings->confirmed(id);
   if (evidence == nullptr) return std::nullopt;
+  if (evidence->library_changed()) {
+    throw Error(
+        fmt::format("{0} was confirmed with another version of kevo's library. `kevo export {0}` "
+                    "confirms it again",
+                    id));
+  }
   const Kernel kernel = archive.kernel(id).value();
   return Champion{.kernel = kernel,
                   .confirmation = *evidence->confirmation,

@@ -12,7 +12,8 @@ std::optional<Judgement> known_judgement(const Archive& archive, const JobInputs
   std::optional<Judgement> known = archive.standing(context, job.kernel.id);
   if (!known || job.purpose != Purpose::submit) return known;
   const Evidence last = archive.screenings(context, job.kernel.id).back();
-  const bool is_final = known->verdict == Verdict::wrong && last.judge_version == judge_version;
+  const bool is_final = known->verdict == Verdict::wrong && last.judge_version == judge_version &&
+                        !last.library_changed();
   return last.failed() && !is_final ? std::nullopt : known;
 }
 

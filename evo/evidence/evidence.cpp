@@ -2,13 +2,18 @@
 
 #include <algorithm>
 
+#include "evo/types/headers.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
 
 namespace kevo {
 
 KEVO_JSON_FIELDS(Evidence, purpose, judgement, confirmation, rival, note, when, problem, version,
-                 context, kernel, source, judge_version, baseline_version)
+                 context, kernel, source, judge_version, baseline_version, library_version)
+
+bool Evidence::library_changed() const {
+  return !library_version.empty() && library_version != kevo::library_version();
+}
 
 bool is_full(const Confirmation& confirmation) {
   return confirmation.crowned || std::ranges::any_of(confirmation.cases, &CaseFigures::wins);

@@ -60,10 +60,13 @@ struct Evidence {
   Id source;
   int judge_version = 0;
   Id baseline_version;
+  Id library_version;  ///< Empty unless the kernel includes kevo's library.
 
   const Judgement* outcome() const {
     return confirmation ? &confirmation->judgement : judgement ? &*judgement : nullptr;
   }
+  /// Whether the kernel would now be built with other headers than it was then.
+  bool library_changed() const;
   bool failed() const { return outcome() != nullptr && outcome()->verdict != Verdict::ok; }
 };
 KEVO_DECLARE_JSON(Evidence);

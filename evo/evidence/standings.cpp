@@ -188,8 +188,9 @@ std::vector<Id> Standings::case_champions() const {
 
 bool Standings::outdated(const Id& kernel, const Validation& validation) const {
   const Evidence* evidence = confirmed(kernel);
-  return evidence != nullptr && (evidence->judge_version != judge_version ||
-                                 evidence->baseline_version != baseline_version(validation));
+  return evidence != nullptr &&
+         (evidence->judge_version != judge_version || evidence->library_changed() ||
+          evidence->baseline_version != baseline_version(validation));
 }
 
 std::vector<Id> Standings::due_for_confirmation(const Validation& validation) const {

@@ -61,7 +61,8 @@ class Standings {
   std::optional<Judgement> objection(const Id& kernel, const Id& source) const;
   /// Whether the user has rejected it.
   bool rejected(const Id& source) const { return rejections_.contains(source); }
-  /// Whether it was confirmed by another version of the judge, or against other baselines.
+  /// Whether the judge, a baseline or the library that it includes has changed since its
+  /// confirmation.
   bool outdated(const Id& kernel, const Validation& validation) const;
   /// The champions that are outdated or have had no full confirmation, and a pinned kernel that
   /// has had none at all.

@@ -7,6 +7,7 @@
 
 #include "evo/problem/data_files.hpp"
 #include "evo/problem/declared_names.hpp"
+#include "evo/problem/header_folders.hpp"
 #include "evo/problem/parse_signature.hpp"
 #include "evo/problem/problem_files.hpp"
 #include "evo/problem/problem_version.hpp"
@@ -141,8 +142,8 @@ Problem parse_problem(Files files, std::string_view folder) {
   const Setting file =
       Setting::parse(problem.files.at(problem_file), path_in(folder, problem_file));
   file.allow_keys({"name", "description", "target", "precision", "truth", "tolerance_factor",
-                   "flops", "dims", "inputs", "outputs", "scalars", "cases", "baseline", "rules",
-                   "deterministic"});
+                   "flops", "dims", "inputs", "outputs", "scalars", "cases", "headers", "baseline",
+                   "rules", "deterministic"});
   parse_heading(file, problem);
   parse_signature(file, problem);
   problem.cases = parse_cases(file, problem);
@@ -150,6 +151,9 @@ Problem parse_problem(Files files, std::string_view folder) {
   check_files(problem, folder);
   take_data_files(file, problem);
 
+  if (const Setting* headers = file.find("headers")) {
+    problem.header_folders = parse_header_folders(*headers, problem.files);
+  }
   if (const Setting* baseline = file.find("baseline")) parse_baseline(*baseline, problem);
   if (const Setting* rules = file.find("rules")) problem.rules = parse_rules(*rules);
   if (const Setting* same = file.find("deterministic"); same != nullptr && same->boolean()) {

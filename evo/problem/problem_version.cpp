@@ -7,6 +7,7 @@
 #include "evo/problem/compiler_inputs.hpp"
 #include "evo/problem/included_files.hpp"
 #include "evo/problem/problem_files.hpp"
+#include "evo/types/headers.hpp"
 
 namespace kevo {
 namespace {
@@ -101,6 +102,10 @@ Id problem_version(const Problem& problem) {
   const std::set<std::string> counted = files_that_matter(problem);
   std::string sources = hash_further_inputs(problem, counted);
   for (const std::string& name : counted) sources += id_of({name, problem.files.at(name)});
+  for (const HeaderFolder& folder : problem.header_folders) {
+    for (const auto& [name, hash] : folder.hashes) sources += id_of({name, hash});
+  }
+  if (problem.has_reference()) sources += library_version_for(problem.reference());
   sources += problem.data_digest;
   return id_of({meaning_of(problem), sources});
 }

@@ -31,6 +31,9 @@ std::vector<std::string> entry_files(const Problem& problem) {
   for (const auto& [name, content] : problem.files) {
     if (is_seed(problem, name)) names.push_back(name);
   }
+  for (const HeaderFolder& folder : problem.header_folders) {
+    for (const auto& [name, hash] : folder.hashes) names.push_back(folder.path_of(name));
+  }
   return names;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "evo/prompts/listings.hpp"
+#include "evo/types/headers.hpp"
 #include "evo/types/signature.hpp"
 #include "util/text.hpp"
 
@@ -150,6 +151,7 @@ Fields problem_fields(const ProblemInfo& info) {
       {"defined_by_pytorch", flag(!problem.has_reference() && !problem.baseline_is_truth())},
       {"defined_by_baseline", flag(problem.baseline_is_truth())},
       {"inputs_source", inputs_listing(problem)},
+      {"headers", headers_listing(problem)},
       {"scalars", flag(!problem.scalars.empty())},
       {"several_cases", flag(problem.cases.size() > 1)},
       {"dynamic_dims", flag(std::ranges::any_of(problem.dims, &Dim::is_dynamic))},
@@ -157,6 +159,8 @@ Fields problem_fields(const ProblemInfo& info) {
       {"precision", std::string(name_of(problem.precision))},
       {"declared_truth", flag(problem.truth == TruthKind::declared)},
       {"device", device_facts(info.validation.environment)},
+      {"library", flag(compiles_library(info.validation.environment))},
+      {"before_hopper", flag(info.validation.environment.architecture.starts_with("sm_8"))},
       {"architecture", info.validation.environment.architecture}};
   for (const char* name : names_of(Target{})) fields[name] = flag(name_of(problem.target) == name);
   for (const char* name : names_of(Precision{})) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "evo/problem/included_files.hpp"
 #include "evo/replies/completeness.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::size_t max_listing_length = 96'000;
 constexpr std::size_t max_inputs_listing_length = 16'000;
+constexpr std::size_t max_headers_listing_length = 24'000;
 
 using Names = std::vector<std::string>;
 
@@ -88,6 +90,25 @@ std::string inputs_listing(const Problem& problem) {
   Names names = with_included_files({"inputs.cpp"}, problem.files);
   if (problem.files.contains("inputs.py")) names.emplace_back("inputs.py");
   return listing(names, problem.files, max_inputs_listing_length);
+}
+
+std::string headers_listing(const Problem& problem) {
+  constexpr std::size_t max_names_length = 1000;
+  std::string text;
+  Names own;
+  Files texts;
+  for (const HeaderFolder& folder : problem.header_folders) {
+    std::set<std::string> top;
+    for (const auto& [name, hash] : folder.hashes) {
+      const std::size_t slash = name.find('/');
+      top.insert(slash == std::string::npos ? name : name.substr(0, slash) + "/...");
+      if (folder.is_outside()) continue;
+      if (texts.emplace(name, problem.files.at(folder.path_of(name))).second) own.push_back(name);
+    }
+    const std::string names = fmt::format("`<{}>`", fmt::join(top, ">`, `<"));
+    text += fmt::format("- {}. {}\n", shortened(names, max_names_length), folder.notes);
+  }
+  return std::string(trim(text + '\n' + listing(own, texts, max_headers_listing_length)));
 }
 
 }  // namespace kevo

@@ -19,4 +19,8 @@ std::string definition_listing(const Problem& problem);
 /// `inputs.cpp` with its own headers, and `inputs.py`; empty if there is neither.
 std::string inputs_listing(const Problem& problem);
 
+/// What each header folder offers, and the text of the headers that are in the problem's own
+/// folder.
+std::string headers_listing(const Problem& problem);
+
 }  // namespace kevo

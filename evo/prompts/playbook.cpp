@@ -49,6 +49,7 @@ Technique parse_technique(const std::string& path, std::string_view content) {
     if (key == "for") technique.architectures = list_in(value);
     if (key == "keywords") technique.keywords = list_in(value);
     if (key == "needs") technique.needs = list_in(value);
+    if (key == "example") technique.example = value;
   }
   const bool is_placed = !technique.architectures.empty() &&
                          std::ranges::all_of(technique.architectures, [](const std::string& name) {
@@ -98,7 +99,15 @@ Playbook::Playbook(const Files& templates) {
   for (const auto& [path, content] : templates) {
     // An empty override switches a technique off.
     if (!path.starts_with("playbook/") || !path.ends_with(".md") || trim(content).empty()) continue;
-    techniques_.push_back(parse_technique(path, replace_all(content, "\r\n", "\n")));
+    Technique& technique =
+        techniques_.emplace_back(parse_technique(path, replace_all(content, "\r\n", "\n")));
+    if (technique.example.empty()) continue;
+    const auto example = templates.find("examples/" + technique.example);
+    if (example == templates.end()) {
+      throw Error(fmt::format("prompt template {} names examples/{}, which is missing", path,
+                              technique.example));
+    }
+    technique.text += fmt::format("\n\n```cpp\n{}\n```", trim(example->second));
   }
 }
 

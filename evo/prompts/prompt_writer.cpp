@@ -6,6 +6,7 @@
 
 #include "evo/prompts/fields.hpp"
 #include "evo/prompts/listings.hpp"
+#include "evo/types/headers.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
@@ -26,17 +27,15 @@ constexpr std::array<PromptBudget, 6> prompt_budgets{
     {{10, 12, true}, {4, 8, true}, {2, 4, true}, {1, 4, false}, {0, 2, false}, {0, 0, false}}};
 
 /// The fields that are cut, in this order, when even the barest prompt is too long.
-constexpr std::array truncated_fields{
-    "unusable_reply", "partner_source", "inputs_source", "baseline_source",
-    "definition",     "feedback",       "parent_source", "idea"};
+constexpr std::array truncated_fields{"unusable_reply", "partner_source",  "headers",
+                                      "inputs_source",  "baseline_source", "definition",
+                                      "feedback",       "parent_source",   "idea"};
 
-/// Ideas are asked for in plain language, so their prompts do without the snippets.
 std::string without_code(std::string_view text) {
   std::string prose;
   bool in_code = false;
   for (const std::string_view line : split(text, '\n')) {
     const bool is_fence = line.starts_with("```");
-    if (is_fence && !in_code) prose += "(The engineer is given code for this.)\n";
     if (!is_fence && !in_code) prose.append(line).append("\n");
     in_code = in_code != is_fence;
   }
@@ -44,12 +43,12 @@ std::string without_code(std::string_view text) {
 }
 
 std::string text_of(const std::vector<const Technique*>& techniques, std::size_t max_count,
-                    PromptKind kind) {
+                    bool with_code) {
   std::string text;
   for (std::size_t i = 0; i < std::min(max_count, techniques.size()); ++i) {
     const Technique& technique = *techniques[i];
     text += fmt::format("### {}\n\n{}\n\n", technique.title,
-                        kind == PromptKind::ideas ? without_code(technique.text) : technique.text);
+                        with_code ? technique.text : without_code(technique.text));
   }
   return std::string(trim(text));
 }
@@ -122,6 +121,9 @@ PromptText PromptWriter::write(PromptKind kind, const ProblemInfo& info, const P
   fields["baseline_source"] = ports && !is_shown ? baseline_listing(info.problem) : "";
   fields["strategy"] = strategy(target, inputs.strategy).text;
   fields["branch"] = inputs.branches > 1 ? branches_[inputs.branch % branches_.size()].text : "";
+  // Ideas are asked for in plain language.
+  const bool with_code = kind != PromptKind::ideas &&
+                         (target == Target::cpu || compiles_library(info.validation.environment));
 
   PromptText text;
   const auto excess = [&] {
@@ -133,7 +135,7 @@ PromptText PromptWriter::write(PromptKind kind, const ProblemInfo& info, const P
     for (auto& [name, value] : input_fields(inputs, budget.ideas)) {
       fields[name] = std::move(value);
     }
-    fields["techniques"] = text_of(techniques, budget.techniques, kind);
+    fields["techniques"] = text_of(techniques, budget.techniques, with_code);
     fields["advice"] = budget.advice ? "yes" : "";
     text = fill(kind, target, fields);
     if (excess() == 0) return text;

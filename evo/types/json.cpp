@@ -24,10 +24,11 @@ KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, consta
 KEVO_JSON_FIELDS(Scalar, name, type, range)
 KEVO_JSON_FIELDS(Case, dims, scalars, weight, cache, files)
 KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional, compile)
+KEVO_JSON_FIELDS(HeaderFolder, path, notes, hashes)
 KEVO_JSON_FIELDS(Rules, deterministic, forbid, notes)
 KEVO_JSON_FIELDS(Problem, name, rules, description, target, precision, truth, tolerance_factor,
-                 flops, dims, inputs, outputs, scalars, cases, baseline, files, data, data_digest,
-                 version)
+                 flops, dims, inputs, outputs, scalars, cases, baseline, header_folders, files,
+                 data, data_digest, version)
 KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
                  generation, repairs, created)

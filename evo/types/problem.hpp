@@ -111,6 +111,17 @@ struct Rules {
   std::vector<std::string> notes;   ///< For the model, and not enforced.
 };
 
+/// A library of headers that kernels may include.
+struct HeaderFolder {
+  std::string path;                  ///< Absolute, or inside the problem's folder; ends with '/'.
+  std::string notes;                 ///< For the model.
+  std::map<std::string, Id> hashes;  ///< Of each header, by its path within this folder.
+
+  bool is_outside() const { return path.starts_with('/'); }
+  /// A header's absolute path, or its name among the problem's files.
+  std::string path_of(const std::string& name) const { return path == "./" ? name : path + name; }
+};
+
 struct Problem {
   std::string name;
   std::string description;
@@ -126,6 +137,7 @@ struct Problem {
   std::vector<Case> cases;  ///< Never empty: without `[[cases]]`, one at the largest dims.
   BaselineSettings baseline;
   Rules rules;
+  std::vector<HeaderFolder> header_folders;
   Files files;     ///< The whole folder, `problem.toml` and `seeds/` included.
   Files data;      ///< The data files in use; see given_data.hpp.
   Id data_digest;  ///< Of the tensors in them.

@@ -8,6 +8,7 @@
 #include "gpu/compiler/rules.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/export_code.hpp"
+#include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/contract/units.hpp"
 #include "gpu/sandbox/confinement.hpp"
@@ -94,20 +95,20 @@ std::vector<std::string> write_sources(const Compile& order, Toolchain& toolchai
     if (order.product == Product::inputs) return {};
     return baseline_arguments(order.problem.baseline, toolchain);
   }
+  std::vector<std::string> arguments{"-I"s + include_folder};
   if (!has_folder(order)) {
     ExportedKernels exported{.environment = {.architecture = order.architecture},
                              .champion = order.candidate};
     if (order.reentrant) exported.reentrant = {order.candidate};
     write_files(job.folder, export_code(order.problem, exported));
-    return {};
+    return arguments;
   }
   write_files(job.folder, order.folder);
-  std::vector<std::string> sources;
   for (const auto& [name, content] : order.folder) {
     const bool is_source = name.ends_with(".cu") || name.ends_with(".cpp");
-    if (is_source && !contains(name, "/")) sources.push_back("./" + name);
+    if (is_source && !contains(name, "/")) arguments.push_back("./" + name);
   }
-  return sources;
+  return arguments;
 }
 
 /// An export runs unconfined once its user has read it, so it must hold nothing that a reader
@@ -133,6 +134,9 @@ Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
         builds_reference(order) || flavour_of(order.problem, order.candidate) == Flavour::reference;
     job.perturbs_products = order.product == Product::perturbed;
     job.deterministic = order.product == Product::kernel && order.problem.rules.deterministic;
+    write_files(job.folder,
+                header_files(order.problem, builds_reference(order) ? order.problem.reference()
+                                                                    : order.candidate.source));
     return toolchain.build_kernel(job, unit, order.architecture);
   }
   std::vector<std::string> command =

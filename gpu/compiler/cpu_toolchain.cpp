@@ -68,7 +68,8 @@ class CpuToolchain : public Toolchain {
                         const std::string& architecture) override {
     std::vector<std::string> command = library_command(architecture, {});
     write_basics(job, command);
-    command.insert(command.end(), {"-include", basics, "-S", unit, "-o", "kernel.s"});
+    command.insert(command.end(),
+                   {"-I", include_folder, "-include", basics, "-S", unit, "-o", "kernel.s"});
     if (job.perturbs_products) append_words(command, "-O1 -ffp-contract=off -fno-tree-vectorize");
     run_program(job, command);
     if (job.perturbs_products) {

@@ -27,7 +27,13 @@ constexpr std::array advice{
            "Options keep this order: .grid, .block, .shared, .cluster, .cooperative, .dependent; "
            "and .size, .stride, .box, .swizzle."},
     Advice{{"cannot open source file", "No such file", "Permission denied"},
-           "Only the toolchain's own headers can be included."},
+           "Only the toolchain's own headers, kevo's library for CUDA and the problem's header "
+           "folders can be included."},
+    Advice{{"::SharedTile(const"},
+           "A tile cannot be copied. Take it, or its part, by reference: `auto&`."},
+    Advice{{"is ambiguous"},
+           "If kevo's library has that name too, delete yours, or leave out `using namespace kevo` "
+           "and write kevo:: before the library's names."},
     Advice{{"identifier \"cuda", "identifier \"cuTensor", "identifier \"cublas"},
            "There is no host API. Use p.workspace<T>(count), p.zero(pointer, bytes), "
            "p.multiprocessors(), p.tensor_map(...) and LAUNCH's options."},

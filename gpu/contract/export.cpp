@@ -182,10 +182,12 @@ double expected_export_ms(const Problem& problem, const Champion& champion,
 
 std::string why_not_portable(const Champion& confirmed) {
   constexpr std::int64_t shared_bytes_everywhere = 99 << 10;  // from compute capability 8.0 on
-  for (const auto* sign :
-       {"immintrin", "arm_neon", "arm_sve", "_mm_", "_mm256_", "_mm512_", "wgmma.", "tcgen05.",
-        "cp.async.bulk", "tensor_map(", "setmaxnreg", "stmatrix", "griddepcontrol",
-        "mbarrier.try_wait", ".cluster", "this_cluster", ".dependent", ".cooperative"}) {
+  for (const auto* sign : {"immintrin",      "arm_neon",          "arm_sve",     "_mm_",
+                           "_mm256_",        "_mm512_",           "wgmma.",      "tcgen05.",
+                           "cp.async.bulk",  "tensor_map(",       "setmaxnreg",  "stmatrix",
+                           "griddepcontrol", "mbarrier.try_wait", ".cluster",    "this_cluster",
+                           ".dependent",     ".cooperative",      "kevo/sm90",   "kevo/wgmma",
+                           "kevo/tma",       "kevo/barriers",     "kevo/cluster"}) {
     if (contains(confirmed.kernel.candidate.source, sign)) return fmt::format("it uses `{}`", sign);
   }
   const auto& measurement = confirmed.confirmation.judgement.measurement;

@@ -34,15 +34,17 @@ std::string source_name(const Problem& problem, const std::string& part) {
   return export_name(problem) + (part == "champion" ? "" : "." + part) + problem.source_extension();
 }
 
-/// Its source, and the prelude headers that this includes.
+/// Its source, and the headers that this includes.
 Files kernel_files(const Problem& problem, const ExportedKernels& exported,
                    const ExportedKernel& kernel) {
   const Candidate& candidate = kernel.candidate;
   const std::string preamble = declarations(problem, candidate, flavour_of(problem, candidate));
   const std::string code = preamble + candidate.source;
 
-  Files files;
+  Files files = header_files(problem, candidate.source);
   Files values = interface_values(problem);
+  values["library"] =
+      template_flag(files.contains(fmt::format("{}/kevo/basics.cuh", include_folder)));
   std::vector<std::string> headers = prelude_headers(problem.target, code);
   if (problem.target == Target::cuda) {
     headers.insert(headers.end(), {"plan_record.h", "tensor_maps.h", "launcher.h"});

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "evo/types/headers.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -118,8 +119,7 @@ std::string hoisted_includes(std::string_view source, const DimValues& constants
       if (directive.starts_with("if")) ++pending_depth;
       if (directive == "endif") --pending_depth;
     } else if (directive == "include") {
-      lines += std::exchange(pending, "") +
-               fmt::format("#if __has_include({0})\n#include {0}\n#endif\n", operand);
+      lines += std::exchange(pending, "") + fmt::format("#include {}\n", operand);
       macros.merge(pending_macros);
       depth = pending_depth;
     }
@@ -150,6 +150,14 @@ std::string includes_by_signs(Target target, std::string_view code) {
 }
 
 }  // namespace
+
+Files header_files(const Problem& problem, std::string_view source) {
+  Files files;
+  for (auto& [name, text] : included_headers(problem, source)) {
+    files[fmt::format("{}/{}", include_folder, name)] = std::move(text);
+  }
+  return files;
+}
 
 std::string implied_includes(Target target, std::string_view code) {
   return basic_includes() + includes_by_signs(target, code);

@@ -9,6 +9,12 @@
 
 namespace kevo {
 
+/// Where a build and an export keep the headers of `header_files`.
+inline constexpr const char* include_folder = "include";
+
+/// The library's and the problem's headers that `source` needs, by their paths under that folder.
+Files header_files(const Problem& problem, std::string_view source);
+
 /// For what `code` uses without including it. Each costs compile time, so they are not all given to
 /// every kernel.
 std::string implied_includes(Target target, std::string_view code);

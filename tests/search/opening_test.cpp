@@ -208,7 +208,7 @@ TEST_CASE("a prompt teaches a feature only where the problem uses it") {
       {"PREPARED_BYTES", [](Problem& p) { p.inputs[0].constant = true; }},
       {"own data: `x`", [](Problem& p) { p.inputs[0].file = "x.npy"; }},
       {"sorted_offsets", [](Problem& p) { p.files["inputs.cpp"] = "int sorted_offsets;"; }},
-      {"both ends of each range", [](Problem& p) { p.dims[0].min = 1; }},
+      {"every mix of the ends", [](Problem& p) { p.dims[0].min = 1; }},
       {"(weight 3, warm cache)",
        [](Problem& p) { p.cases.push_back({p.cases[0].dims, {}, 3, CacheState::warm}); }},
   }));

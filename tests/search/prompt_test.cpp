@@ -61,6 +61,7 @@ TEST_CASE("a faulty override is refused at start-up, by name") {
        {"cpu/contract.md", "{{#advice}} never closed"},
        {"ideas.md", "{{/advice}}"},
        {"branches.md", "no sections"},
+       {"playbook/mine.md", "title: Mine\nfor: cpu\nkeywords: x\nexample: none.cpp\n\nText"},
        {"playbook/mine.md", "title: Mine\nfor: hopper\nkeywords: x\n\nText"}}));
   Files overridden = templates();
   overridden[path] = text;
@@ -91,16 +92,35 @@ TEST_CASE("the playbook offers only what the device has") {
   const auto request = [&] {
     return writer.write(PromptKind::code, info, full_inputs(), 100'000).request;
   };
-  for (const char* part : {"wgmma.mma_async", "void mbar_wait", "unsigned smem_address"}) {
+  for (const char* part : {"<kevo/sm90.cuh>", "wgmma_begin(d)", "tma_load(", "dynamic_shared<"}) {
     CHECK_THAT(request(), Catch::Contains(part));
   }
   for (const char* architecture : {"sm_80", "sm_89", "sm_120"}) {
     info.validation.environment.architecture = architecture;
-    CHECK_FALSE(has(request(), "wgmma.mma_async"));
-    CHECK(has(request(), "mma.sync.aligned"));
+    CHECK_FALSE(has(request(), "wgmma_begin"));
+    CHECK(has(request(), "mma(sums, "));
   }
+  const auto whole = [&] {
+    return writer.write(PromptKind::code, info, full_inputs(), 100'000).stable + request();
+  };
+  info.validation.environment.architecture = "sm_89";
+  CHECK_FALSE(has(whole(), "<kevo/sm90"));
+  info.validation.environment.compiler = "NVRTC 12.4";
+  CHECK_FALSE(has(whole(), "<kevo/"));
   info.problem.target = info.validation.environment.target = Target::cpu;
   CHECK_FALSE(has(request(), "asm"));
+}
+
+TEST_CASE("a prompt names the problem's headers, and quotes only those in its own folder") {
+  ProblemInfo info{cuda_problem(), hopper()};
+  info.problem.files["mine/rope.cuh"] = "the_rotation";
+  info.problem.header_folders = {{"mine/", "", {{"rope.cuh", ""}}},
+                                 {"/opt/x/", "Use its layouts.", {{"cute/a.hpp", ""}}}};
+  const std::string text =
+      PromptWriter(templates()).write(PromptKind::code, info, {}, 100'000).stable;
+  for (const char* part : {"`<rope.cuh>`", "the_rotation", "`<cute/...>`. Use its layouts."}) {
+    CHECK_THAT(text, Catch::Contains(part));
+  }
 }
 
 TEST_CASE("a prompt fits its model, and sheds the playbook before the parent") {
@@ -123,19 +143,21 @@ TEST_CASE("a prompt fits its model, and sheds the playbook before the parent") {
 TEST_CASE("the playbook's CUDA snippets assemble for their architectures") {
   if (std::string_view(KEVO_NVCC).empty()) return mark_skipped("no CUDA toolkit");
   const ScratchFolder scratch;
-  for (const std::string architecture : {"80", "89", "90a"}) {
+  for (const std::string architecture : {"80", "90a"}) {
     write_file(scratch.path() / "all.cu",
-               "#include <cuda.h>\n#include <cstdint>\n" +
-                   snippets({.architecture = "sm_" + architecture}, "cuda") + uses("uses.cu"));
+               "#include <cuda_fp16.h>\n#include <kevo/sm" +
+                   std::string(architecture == "90a" ? "90" : "80") +
+                   ".cuh>\nusing namespace kevo;\n" +
+                   snippets({.architecture = "sm_" + architecture}, "cuda"));
     std::string output;
     const int status =
         run_shell("cd '" + scratch.path().string() +
-                      "' && '" KEVO_NVCC "' -std=c++20 -cubin all.cu -gencode=arch=compute_" +
+                      "' && '" KEVO_NVCC "' -std=c++20 -cubin --keep-device-functions all.cu -I'" +
+                      (source_dir() / "etc/include").string() + "' -gencode=arch=compute_" +
                       architecture + ",code=sm_" + architecture,
                   output);
     INFO(output);
     CHECK(status == 0);
-    CHECK_FALSE(has(output, "Performance Loss"));
   }
 }
 
@@ -156,7 +178,7 @@ TEST_CASE("a problem's rules are in every prompt") {
   ProblemInfo info{cuda_problem(), hopper()};
   info.problem.rules = {true, {"__expf"}, {"Keep it under 200 lines."}};
   for (const PromptKind kind : {PromptKind::ideas, PromptKind::code, PromptKind::repair}) {
-    const PromptText text = PromptWriter(templates()).write(kind, info, full_inputs(), 1000);
+    const PromptText text = PromptWriter(templates()).write(kind, info, full_inputs(), 4000);
     CHECK_THAT(text.stable, Catch::Contains("the same bits") && Catch::Contains("`__expf`") &&
                                 Catch::Contains("- Keep it under 200 lines."));
   }

@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "evo/types/headers.hpp"
 #include "tests/store/evidence.hpp"
 #include "util/files.hpp"
 
@@ -236,6 +237,15 @@ TEST_CASE_METHOD(Fixture, "lineage and earlier versions of a problem are kept") 
   REQUIRE(archive->problems().size() == 1);
   CHECK(archive->problems()[0].version == "v2");
   CHECK(archive->problem("p", "v1")->description == "v1");
+}
+
+TEST_CASE_METHOD(Fixture, "evidence records the library only for a kernel that includes it") {
+  const bool includes = GENERATE(false, true);
+  const Kernel kernel = kernel_of(includes ? "#include <kevo/sm80.cuh>" : "plain");
+  judge(kernel, timed(1));
+  reopen();
+  CHECK(archive->screenings("here", kernel.id).at(0).library_version ==
+        (includes ? library_version() : ""));
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <catch2/catch.hpp>
 
+#include "evo/types/headers.hpp"
+
 namespace kevo::test {
 namespace {
 
@@ -116,6 +118,13 @@ TEST_CASE_METHOD(History, "a new judge or baseline puts the champion up for conf
   CHECK(standings.promotions().size() == 1);
   CHECK(standings.passed("a").confirmations == 2);
   CHECK(standings.outdated("a", {.baselines = {{.name = "PyTorch", .version = "3"}}}));
+}
+
+TEST_CASE_METHOD(History, "a new library outdates only the kernels that were built with another") {
+  const Id library = GENERATE(Id(), library_version(), Id("an earlier one"));
+  const Confirmation passed{.judgement = {.verdict = Verdict::ok}, .crowned = true};
+  add("a", {.purpose = Purpose::confirm, .confirmation = passed, .library_version = library});
+  CHECK(standings.due_for_confirmation({}).size() == (library == "an earlier one" ? 1 : 0));
 }
 
 }  // namespace kevo::test

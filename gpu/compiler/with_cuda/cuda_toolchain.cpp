@@ -8,6 +8,7 @@
 #include "gpu/compiler/perturbation.hpp"
 #include "gpu/compiler/rules.hpp"
 #include "gpu/compiler/toolchain.hpp"
+#include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/contract/units.hpp"
 #include "gpu/sandbox/fault.hpp"
@@ -164,6 +165,7 @@ class CudaToolchain : public Toolchain {
                                  "-default-device",
                                  "-w",
                                  "-I.",
+                                 std::string("-I") + include_folder,
                                  "-I" + (toolkit_ / "include").string(),
                                  "-I" + (toolkit_ / "include/cccl").string()};
     if (nvrtc_version() >= std::pair(12, 9)) all.emplace_back("--no-cache");  // that needs a GPU

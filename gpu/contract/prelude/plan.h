@@ -41,7 +41,7 @@ struct TensorMapOptions {
   Integer swizzle;
 };
 
-template <auto Kernel, class Signature = decltype(Kernel)>
+template <auto Kernel, class Signature = decltype(+Kernel)>
 struct Launch;
 
 class Plan {

@@ -49,6 +49,7 @@ def build_library(
     compiling, linking = ["-fPIC", "-fno-gnu-unique"], ["-Wl,-Bsymbolic"]
     if interface["target"] == "cuda":
         compiling, linking = ["-Xcompiler=" + ",".join(compiling)], ["-Xlinker=-Bsymbolic"]
+    compiling.append(f"-I{export / 'include'}")
     with tempfile.TemporaryDirectory() as scratch:
         objects = {source: f"{scratch}/{source}.o" for source in interface["sources"]}
         run_together(
