@@ -27,9 +27,13 @@ option(KEVO_WERROR "Treat warnings as errors" ${developing})
 add_compile_options(-Wall -Wextra $<$<BOOL:${KEVO_WERROR}>:-Werror> -Wno-missing-field-initializers)
 # Both are false alarms: one for files compiled together, the other g++ 12's about std::string.
 add_compile_options("$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Wno-subobject-linkage;-Wno-restrict>")
+# g++ 13 and 14 suspect any function that takes a temporary and returns a reference.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-dangling-reference)
+endif()
 # libstdc++ 12 calls what it has deprecated itself, which only clang reports.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
-# CMake links the driver along with NVRTC, and the compiler must start on a machine that has none.
+# A program starts sooner without the libraries that it does not use.
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 

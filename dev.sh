@@ -8,7 +8,8 @@ usage: ./dev.sh build | test | demo | lint [CHECK...] | sanitize [KIND [SUITE...
 
   build     installs the Debian packages that are missing, and builds the programs into build/bin/
   test      builds, then runs every test that this machine can
-  demo      builds, searches for a minute on the GPU or else the CPU, and exports the best kernel
+  demo      builds, searches for a minute on the GPU or else the CPU, and exports the best kernel;
+            with --allow-unconfined, even where the machine lacks part of the sandbox
   lint      runs the formatters, clang-tidy, ruff, mypy and shellcheck
   sanitize  runs the tests under ASan and UBSan (address), or the threaded ones under TSan (thread);
             with no KIND, a few suites under each
@@ -62,7 +63,8 @@ case "$*" in
     build ON
     ctest --test-dir build --output-on-failure --no-tests=error --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}"
     ;;
-  demo)
+  demo | "demo --allow-unconfined")
+    (($# == 1)) || export KEVO_ALLOW_UNCONFINED=1
     build OFF
     demo
     ;;

@@ -158,7 +158,11 @@ Invocation parse_invocation(const Command& command, const std::vector<std::strin
 
 std::vector<Option> options_of(const Command& command) {
   std::vector<Option> options = command.options;
-  if (!command.verbatim) options.push_back({"json", "", "print JSON"});
+  if (!command.verbatim) {
+    options.push_back({"json", "", "print JSON"});
+    options.push_back(
+        {"allow-unconfined", "", "go on even if this machine lacks part of the sandbox"});
+  }
   options.push_back({"help,h", "", "print this"});
   return options;
 }

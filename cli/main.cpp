@@ -1,5 +1,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/help.hpp"
+#include "util/sandbox_support.hpp"
 
 namespace kevo::cli {
 namespace {
@@ -29,6 +30,7 @@ int dispatch(std::vector<std::string> arguments) {
       const Command& command = find_command(name);
       help = "kevo help " + name;
       const Invocation invocation = parse_invocation(command, arguments);
+      if (invocation.has("allow-unconfined")) allow_unconfined_in_environment();
       if (!invocation.has("help")) return command.run(invocation);
       print(help_of(command));
     }

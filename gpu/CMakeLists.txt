@@ -13,15 +13,14 @@ kevo_library(kevo_sandbox FOLDERS sandbox LINKS kevo_worker_protocol PkgConfig::
 # It starts once for each sample, so it links no more than it needs. Its own limits on memory and
 # system calls would kill a sanitizer.
 add_executable(kevo-runner runner/main.cpp runner/repeating.cpp sandbox/confinement.cpp ../util/clock.cpp
-  ../util/descriptor.cpp ../util/process.cpp ../util/text.cpp)
+  ../util/descriptor.cpp ../util/process.cpp ../util/sandbox_support.cpp ../util/text.cpp)
 target_link_libraries(kevo-runner PRIVATE fmt::fmt PkgConfig::seccomp ${CMAKE_DL_LIBS})
 set_target_properties(kevo-runner PROPERTIES KEVO_UNSANITIZED ON)
 
 if(CUDAToolkit_FOUND)
   kevo_library(kevo_compiler FOLDERS compiler compiler/with_cuda
-    LINKS kevo_contract kevo_sandbox CUDA::nvrtc)
-  cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
-  target_compile_definitions(kevo_compiler PRIVATE KEVO_CUDA_ROOT="${cuda_root}")
+    LINKS kevo_contract kevo_sandbox kevo_toolkit)
+  target_include_directories(kevo_compiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 else()
   kevo_library(kevo_compiler FOLDERS compiler compiler/without_cuda LINKS kevo_contract kevo_sandbox)
 endif()

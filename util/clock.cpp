@@ -9,6 +9,13 @@ Timestamp wall_time() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch).count();
 }
 
+std::tm local_time(Timestamp when) {
+  const std::time_t seconds = when / 1000;
+  std::tm parts{};
+  localtime_r(&seconds, &parts);
+  return parts;
+}
+
 Deadline seconds_from_now(double seconds) {
   return Clock::now() +
          std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 
 namespace kevo {
 
@@ -9,6 +10,7 @@ namespace kevo {
 using Timestamp = std::int64_t;
 
 Timestamp wall_time();
+std::tm local_time(Timestamp when);
 
 using Clock = std::chrono::steady_clock;
 using Deadline = Clock::time_point;

@@ -22,6 +22,9 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings);
 /// This process's environment.
 std::vector<std::string> current_environment();
 
+/// What malloc has handed out in this process.
+std::int64_t heap_bytes_in_use();
+
 struct SpawnOptions {
   std::vector<std::string> arguments;
   std::vector<std::string> environment;

@@ -61,7 +61,7 @@ api::ArchiveCheck verify_copy(const fs::path& home, const fs::path& backup) {
 
 fs::path name_for_replaced(const Folders& folders) {
   const std::string stem = fmt::format("{}.before-{:%Y%m%d-%H%M%S}", folders.archive().string(),
-                                       fmt::localtime(std::time(nullptr)));
+                                       local_time(wall_time()));
   fs::path name = stem;
   for (int count = 2; fs::exists(name); ++count) name = fmt::format("{}-{}", stem, count);
   return name;

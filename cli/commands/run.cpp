@@ -1,6 +1,7 @@
 // The commands that start and stop searches.
 #include "cli/commands/commands.hpp"
 #include "cli/display/overview.hpp"
+#include "util/sandbox_support.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
@@ -19,6 +20,8 @@ std::string opening(const api::Summary& started) {
     add_caveats(rows, problem);
   }
   add_models(rows, started.models);
+  if (const std::string gaps = sandbox_gaps(); !gaps.empty())
+    add_row(rows, styled(Style::doubtful, "sandbox"), gaps);
   return std::string(trim(table(rows)));
 }
 

@@ -16,7 +16,7 @@ std::string ago(Timestamp when) {
 }
 
 std::string date_text(Timestamp when) {
-  return fmt::format("{:%F %T}", fmt::localtime(when / 1000));
+  return fmt::format("{:%F %T}", local_time(when));
 }
 
 std::string gain_cell(std::optional<double> gain) {

@@ -6,6 +6,7 @@
 #include "daemon/judging/compilers.hpp"
 #include "daemon/judging/devices/device_list.hpp"
 #include "evo/problem/parse_problem.hpp"
+#include "util/sandbox_support.hpp"
 
 namespace kevo::doctor {
 namespace {
@@ -43,13 +44,14 @@ Problem doubling(Target target) {
   return parse_problem(files, "doctor");
 }
 
+/// It compiles nothing, so it needs no sandbox.
 Finding examine_toolkit(const JudgeSettings& settings, const fs::path& programs, Grade if_not) try {
   CompilerWorkers workers(programs / "kevo-compiler", 1);
-  Compilers compilers(
-      workers,
-      {.compile_seconds = settings.compile_seconds, .allow_unconfined = settings.allow_unconfined},
-      Priority::request);
-  return {"toolkit", Grade::ok, compilers.describe(Target::cuda).compiler};
+  Compilers compilers(workers,
+                      {.compile_seconds = settings.compile_seconds, .allow_unconfined = true},
+                      Priority::request);
+  const Environment found = compilers.describe(Target::cuda);
+  return {"toolkit", Grade::ok, fmt::format("{} in {}", found.compiler, found.toolkit)};
 } catch (const std::exception& error) {
   return {"toolkit", if_not, error.what()};
 }
@@ -128,12 +130,14 @@ Finding examine_sandbox(Evaluator& cpu) {
   if (const Judgement honest = judge(cpu_kernel); honest.verdict != Verdict::ok) {
     return {"sandbox", Grade::failed, honest.reason};
   }
-  if (judge(escaping_kernel).verdict == Verdict::forbidden) {
-    return {"sandbox", Grade::ok, "a CPU kernel ran, and a forbidden system call was stopped"};
+  if (const std::string gaps = sandbox_gaps(); !gaps.empty()) {
+    return {"sandbox", Grade::warning,
+            gaps + ". Linux 5.13 or later has the whole sandbox, if Landlock is enabled"};
   }
-  return {"sandbox", Grade::warning,
-          "model-written code runs unconfined. Use Linux 5.13 or later with Landlock enabled, and "
-          "remove allow_unconfined from [judge]"};
+  if (judge(escaping_kernel).verdict != Verdict::forbidden) {
+    return {"sandbox", Grade::failed, "a forbidden system call was not stopped"};
+  }
+  return {"sandbox", Grade::ok, "a CPU kernel ran, and a forbidden system call was stopped"};
 }
 
 Findings examine_gpu(Evaluator& cuda, const JudgeSettings& settings, const fs::path& programs,

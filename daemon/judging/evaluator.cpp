@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "daemon/judging/compilers.hpp"
+#include "daemon/judging/cuda_versions.hpp"
 #include "daemon/judging/devices/device_pool.hpp"
+#include "util/sandbox_support.hpp"
 
 namespace kevo {
 namespace {
@@ -27,7 +29,7 @@ struct Evaluator::State {
         WorkerListener listener)
       : target(judged),
         limits{settings.compile_seconds, settings.run_seconds, settings.sanitizer_seconds,
-               settings.allow_unconfined, settings.python},
+               settings.allow_unconfined || environment_allows_unconfined(), settings.python},
         compiler_seats(compiler_count(settings)),
         compiler_workers(programs / "kevo-compiler", compiler_seats),
         devices(list_devices(judged, settings, programs), limits, std::move(listener)) {}
@@ -87,6 +89,7 @@ Environment Evaluator::environment() {
   device.compiler = state_->toolchain->compiler;
   device.machine_flags = state_->toolchain->machine_flags;
   if (device.architecture.empty()) device.architecture = state_->toolchain->architecture;
+  require_matching_cuda(device);
   return place_->chosen.emplace(device);
 }
 

@@ -12,6 +12,7 @@
 #include "daemon/systemd/logging.hpp"
 #include "daemon/systemd/service_manager.hpp"
 #include "util/printable.hpp"
+#include "util/sandbox_support.hpp"
 
 namespace kevo {
 namespace {
@@ -70,6 +71,7 @@ int serve(Mode mode) {
     spdlog::info("{} names no model, so all that the search does is tune knobs",
                  folders.config_file().string());
   }
+  if (const std::string gaps = sandbox_gaps(); !gaps.empty()) spdlog::warn("{}", gaps);
   daemon.begin(mark_in_use(lock));
   loop.run();
   mark_stopped(lock);
@@ -82,6 +84,7 @@ int run(int argc, char** argv) {
   options.add_options()  //
       ("on-demand",
        "as kevo starts it: search only for `kevo run`, and exit with the last client")  //
+      ("allow-unconfined", "go on even if this machine lacks part of the sandbox")      //
       ("version", "print the version")                                                  //
       ("help,h", "print this");
   po::variables_map given;
@@ -95,6 +98,7 @@ int run(int argc, char** argv) {
     return 0;
   }
 
+  if (given.contains("allow-unconfined")) allow_unconfined_in_environment();
   std::signal(SIGPIPE, SIG_IGN);
   const Mode mode = given.contains("on-demand") ? Mode::on_demand : Mode::service;
   if (mode == Mode::on_demand) systemd::disown();

@@ -172,7 +172,7 @@ Fields problem_fields(const ProblemInfo& info) {
   return fields;
 }
 
-Fields input_fields(const PromptInputs& inputs, std::size_t max_ideas) {
+Fields input_fields(const PromptInputs& inputs, double baseline_ms, std::size_t max_ideas) {
   std::vector<std::string> categories;
   categories.reserve(inputs.categories.size());
   for (const Category category : inputs.categories) {
@@ -182,12 +182,15 @@ Fields input_fields(const PromptInputs& inputs, std::size_t max_ideas) {
   for (const std::string& mistake : inputs.mistakes) {
     if (max_ideas > 0) mistakes += "- " + replace_all(mistake, "\n", " ") + "\n";
   }
+  const double best_ms =
+      inputs.best && inputs.best->measurement ? inputs.best->measurement->time_ms : 0;
   const bool from_reference = inputs.parent.kernel.origin == Origin::reference;
   Fields fields{
       {"from_reference", flag(from_reference)},
       {"opening", flag(inputs.opening)},
       {"carried", flag(inputs.operation == Operation::carry)},
-      {"floor_time", milliseconds(inputs.nearest_measurement().floor_ms)},
+      {"floor_time",
+       milliseconds(floor_under(inputs.nearest_measurement().floor_ms, {best_ms, baseline_ms}))},
       {"applied", idea_list(inputs.applied, max_ideas)},
       {"tried", idea_list(inputs.tried, max_ideas)},
       {"mistakes", std::string(trim(mistakes))},

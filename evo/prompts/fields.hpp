@@ -9,6 +9,6 @@ namespace kevo {
 Fields problem_fields(const ProblemInfo& info);
 
 /// `max_ideas` limits each list of earlier ideas.
-Fields input_fields(const PromptInputs& inputs, std::size_t max_ideas);
+Fields input_fields(const PromptInputs& inputs, double baseline_ms, std::size_t max_ideas);
 
 }  // namespace kevo

@@ -132,7 +132,7 @@ PromptText PromptWriter::write(PromptKind kind, const ProblemInfo& info, const P
         std::max<std::int64_t>(0, bytes - max_tokens * bytes_per_token));
   };
   for (const PromptBudget& budget : prompt_budgets) {
-    for (auto& [name, value] : input_fields(inputs, budget.ideas)) {
+    for (auto& [name, value] : input_fields(inputs, info.validation.baseline_ms, budget.ideas)) {
       fields[name] = std::move(value);
     }
     fields["techniques"] = text_of(techniques, budget.techniques, with_code);

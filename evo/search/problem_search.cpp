@@ -48,7 +48,9 @@ std::size_t ProblemSearch::leader() const {
 
 double ProblemSearch::headroom() const {
   const std::optional<Member> fastest = best();
-  return fastest ? std::clamp(2 * (1 - floor_ms / fastest->time_ms), 0.03, 1.0) : 1;
+  if (!fastest) return 1;
+  const double share = floor_under(floor_ms, {fastest->time_ms}) / fastest->time_ms;
+  return std::clamp(2 * (1 - share), 0.03, 1.0);
 }
 
 void ProblemSearch::resize(std::size_t count) {

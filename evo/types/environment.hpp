@@ -22,7 +22,8 @@ struct Environment {
   std::string architecture;  ///< "sm_90a"; on a CPU the compiler's name for it, such as "znver3".
   std::string driver;
   std::string compiler;
-  std::string features;       ///< A CPU's vector extensions, such as "avx2 fma".
+  std::string toolkit;   ///< The CUDA Toolkit's folder. Only a compiler's own description has it.
+  std::string features;  ///< A CPU's vector extensions, such as "avx2 fma".
   std::string machine_flags;  ///< What `-march=native` means on that CPU, separated by spaces.
   int multiprocessors = 0;
   std::int64_t memory_bytes = 0;
@@ -30,6 +31,11 @@ struct Environment {
   std::int64_t shared_bytes_per_block = 0;
   Ceilings ceilings;
   double timer_overhead_ms = 0;  ///< What an empty kernel measures; included in every time.
+
+  /// 90 for sm_90a, and 0 for a CPU.
+  int compute_capability() const {
+    return architecture.starts_with("sm_") ? std::stoi(architecture.substr(3)) : 0;
+  }
 };
 
 /// Times are comparable only within one context: a problem version, device, driver and compiler.

@@ -39,7 +39,7 @@ KEVO_JSON_FIELDS(Prompt, id, problem, kind, model, stable, request, idea, kernel
 KEVO_JSON_FIELDS(Reply, prompt, model, text, ending, detail, input_tokens, output_tokens, usd,
                  created)
 KEVO_JSON_FIELDS(Ceilings, bytes, fp32_flops, fp64_flops, matrix_flops)
-KEVO_JSON_FIELDS(Environment, target, device, architecture, driver, compiler, features,
+KEVO_JSON_FIELDS(Environment, target, device, architecture, driver, compiler, toolkit, features,
                  machine_flags, multiprocessors, memory_bytes, l2_bytes, shared_bytes_per_block,
                  ceilings, timer_overhead_ms)
 KEVO_JSON_FIELDS(Resources, registers, spill_bytes, shared_bytes, workspace_bytes, launches,

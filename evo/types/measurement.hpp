@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -30,6 +31,17 @@ struct Resources {
   bool reentrant = false;  ///< CPU code that is known to have no variable shared between threads.
 };
 
+/// The floor that is left once these times are known, of which 0 means none. A time just under the
+/// floor becomes the floor. One well under it shows that the floor was wrong, and the result is 0.
+inline double floor_under(double floor_ms, std::initializer_list<double> times_ms) {
+  constexpr double error_of_ceilings = 0.05;
+  double lowest = floor_ms;
+  for (const double time_ms : times_ms) {
+    if (time_ms > 0) lowest = std::min(lowest, time_ms);
+  }
+  return lowest >= (1 - error_of_ceilings) * floor_ms ? lowest : 0;
+}
+
 struct Measurement {
   double time_ms = 0;  ///< The weighted mean of the cases' medians.
   std::vector<double> case_times_ms;
@@ -37,7 +49,7 @@ struct Measurement {
   double spread = 0;  ///< The samples' interquartile range over their median.
   double bytes = 0;   ///< Each input read once and each output written once.
   double flops = 0;
-  double floor_ms = 0;       ///< What those take at the device's measured ceilings.
+  double floor_ms = 0;       ///< What those take at the device's ceilings; 0 if that is not known.
   bool below_floor = false;  ///< Too fast to have moved those bytes: look before trusting it.
   Resources resources;
   std::map<std::string, double> counters;  ///< From Nsight Compute, in a confirmation.

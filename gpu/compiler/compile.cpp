@@ -72,7 +72,9 @@ std::vector<std::string> baseline_arguments(const BaselineSettings& settings,
   }
   arguments.insert(arguments.end(), settings.flags.begin(), settings.flags.end());
   for (const std::string& folder : settings.includes) arguments.push_back("-I" + folder);
-  for (const std::string& library : settings.libraries) arguments.push_back("-l" + library);
+  for (const std::string& library : settings.libraries) {
+    std::ranges::copy(toolchain.library_arguments(library), std::back_inserter(arguments));
+  }
   return arguments;
 }
 

@@ -50,7 +50,7 @@ void enter(const Job& job, bool confined, int log) {
                    .file_bytes = compiler_limits.file_bytes});
   if (!job.trusted) {
     clearenv();
-    setenv("PATH", "/usr/bin:/bin", 1);
+    setenv("PATH", job.host.search_path.c_str(), 1);
   }
   setenv("LC_ALL", "C", 1);  // what a compiler says is read, so it must not be translated
   setenv("TMPDIR", job.folder.c_str(), 1);
@@ -59,6 +59,7 @@ void enter(const Job& job, bool confined, int log) {
   readable.insert(readable.end(), {"/bin", "/usr/bin", "/usr/libexec", "/usr/include",
                                    "/usr/local/include", "/proc/cpuinfo"});
   readable.insert(readable.end(), job.toolchain.begin(), job.toolchain.end());
+  readable.insert(readable.end(), job.host.folders.begin(), job.host.folders.end());
   restrict_files(readable, {job.folder, "/dev/null"});
   deny_network_and_other_processes();
 }

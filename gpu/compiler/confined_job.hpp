@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/compiler/host_compiler.hpp"
 #include "gpu/protocol/messages.hpp"
 
 namespace kevo::gpu {
@@ -12,6 +13,7 @@ namespace kevo::gpu {
 struct Job {
   std::filesystem::path folder;  ///< Its working folder, and the only place where it can write.
   std::vector<std::filesystem::path> toolchain;  ///< Readable, besides the system's compilers.
+  HostCompiler host = host_compiler();
   WorkerLimits limits;
   bool trusted = false;  ///< The user's own code, which may read the user's headers and libraries.
   bool may_write_globals = false;  ///< For the problem's reference, which the judge runs alone.

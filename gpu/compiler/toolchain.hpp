@@ -25,6 +25,11 @@ class Toolchain {
   /// What adds a C or C++ file to that command.
   virtual std::vector<std::string> source_arguments(const std::string& file) { return {file}; }
 
+  /// What links that command with a library, such as cublas.
+  virtual std::vector<std::string> library_arguments(const std::string& library) {
+    return {"-l" + library};
+  }
+
   /// What the compilers read, besides the system's folders.
   virtual std::vector<std::filesystem::path> folders() = 0;
 };

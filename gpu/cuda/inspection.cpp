@@ -5,18 +5,13 @@
 #include "gpu/cuda/kernel_names.hpp"
 #include "gpu/cuda/tool_reports.hpp"
 #include "gpu/protocol/worker_client.hpp"
+#include "gpu/toolkit/toolkit.hpp"
 #include "util/files.hpp"
 
 namespace kevo::gpu {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::optional<fs::path> find_tool(const std::string& name) {
-  if (auto on_path = find_program(name)) return on_path;
-  const char* home = std::getenv("CUDA_HOME");
-  return find_program(fs::path(home != nullptr ? home : KEVO_CUDA_ROOT) / "bin" / name);
-}
 
 struct Watched {
   std::string log;
@@ -53,7 +48,7 @@ Watched watch(std::vector<std::string> tool, const Request& request) {
 }
 
 Check sanitize(const std::string& tool, const Request& request) {
-  const auto program = find_tool("compute-sanitizer");
+  const auto program = find_cuda_tool("compute-sanitizer");
   if (!program) return {tool, CheckOutcome::not_checked, "compute-sanitizer is not installed"};
   const auto [log, trouble] = watch(
       {*program, "--tool", tool, "--kernel-name-exclude", "kns=" + std::string(judge_kernel_prefix),
@@ -65,7 +60,7 @@ Check sanitize(const std::string& tool, const Request& request) {
 }  // namespace
 
 std::map<std::string, double> profile_with_ncu(const ToolRun& run, const WorkerLimits& limits) {
-  const auto program = find_tool("ncu");
+  const auto program = find_cuda_tool("ncu");
   if (!program) return {};
   return read_profiler_log(
       watch({*program, "--clock-control", "none", "--kernel-name", "regex:^(?!kevo_)", "--csv",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <fstream>
 
 namespace kevo::gpu {
 namespace {
@@ -10,6 +11,16 @@ namespace {
 /// Address space only, so it can be wide enough for an index that is many rows out.
 constexpr std::size_t guard_bytes = std::size_t{256} << 20U;
 constexpr std::int64_t headroom_bytes = std::int64_t{1} << 30U;
+
+/// What Linux could hand out, which includes the page cache.
+std::size_t available_system_bytes() {
+  std::ifstream table("/proc/meminfo");
+  std::size_t kibibytes = 0;
+  for (std::string word; table >> word;) {
+    if (word == "MemAvailable:") table >> kibibytes;
+  }
+  return kibibytes << 10U;
+}
 
 }  // namespace
 
@@ -91,6 +102,9 @@ Memory::Memory(Context& context) : context_(context) {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cuMemGetInfo(&free, &total), "read the GPU's free memory");
+  // Where the GPU shares the system's memory, the driver counts the page cache as used.
+  if (context.attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0)
+    free = std::max(free, available_system_bytes());
   capacity_ = static_cast<std::int64_t>(free) - headroom_bytes;
 }
 

@@ -12,12 +12,19 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-/// The fastest way to do arithmetic of this class.
-double flops_ceiling(Precision precision, const Ceilings& ceilings) {
-  if (precision == Precision::fp64) return ceilings.fp64_flops;
+/// The fastest way to do arithmetic of this class, with units whose rate is not measured.
+double flops_ceiling(Precision precision, const Environment& where) {
+  const Ceilings& ceilings = where.ceilings;
+  const int capability = where.compute_capability();
+  if (precision == Precision::fp64) {
+    const bool has_fp64_matrix_units = capability == 80 || capability == 90;
+    return ceilings.fp64_flops * (has_fp64_matrix_units ? 2 : 1);
+  }
   double matrix = ceilings.matrix_flops;
+  // tcgen05 does 8192 operations a cycle, where the fp32 units do 256.
+  if (capability >= 100 && capability < 120) matrix = std::max(matrix, 32 * ceilings.fp32_flops);
   if (precision == Precision::fp32) matrix /= 3;  // three products of split operands
-  if (precision == Precision::fp8) matrix *= 2;
+  if (precision == Precision::fp8 && capability >= 89) matrix *= 2;
   return std::max(ceilings.fp32_flops, matrix);
 }
 
@@ -91,16 +98,25 @@ std::string listed(const Map& values) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
-std::string digest_of(const Measurement& measured, const Problem& problem,
-                      const Environment& environment, bool memory_bound) {
-  const Resources& used = measured.resources;
+std::string floor_line(const Measurement& measured, bool memory_bound) {
   const double work = memory_bound ? measured.bytes : measured.flops;
-  Lines lines{fmt::format(
+  const char* unit = memory_bound ? "GB/s" : "GFLOP/s";
+  if (measured.floor_ms == 0) {
+    return fmt::format("{:.4g} ms, at {:.4g} {}. The floor is not known.", measured.time_ms,
+                       work / measured.time_ms / 1e6, unit);
+  }
+  return fmt::format(
       "{:.4g} ms, {:.0f}% of the ceiling. The floor is {:.4g} ms, set by {}: it does {:.4g} of a "
       "possible {:.4g} {}.",
       measured.time_ms, 100 * measured.share_of_ceiling(), measured.floor_ms,
       memory_bound ? "memory" : "arithmetic", work / measured.time_ms / 1e6,
-      work / measured.floor_ms / 1e6, memory_bound ? "GB/s" : "GFLOP/s")};
+      work / measured.floor_ms / 1e6, unit);
+}
+
+std::string digest_of(const Measurement& measured, const Problem& problem,
+                      const Environment& environment, bool memory_bound) {
+  const Resources& used = measured.resources;
+  Lines lines{floor_line(measured, memory_bound)};
   if (measured.below_floor) {
     lines.emplace_back("Distrust this time unless the operation reads only part of its inputs.");
   } else if (measured.share_of_ceiling() >= 0.9) {
@@ -123,7 +139,8 @@ std::string digest_of(const Measurement& measured, const Problem& problem,
 }  // namespace
 
 void explain_measurement(Measurement& measurement, const Problem& problem,
-                         const Environment& environment) {
+                         const Environment& environment,
+                         std::initializer_list<double> other_times_ms) {
   double total_weight = 0;
   for (const Case& each : problem.cases) total_weight += each.weight;
   measurement.bytes = measurement.flops = 0;
@@ -136,8 +153,9 @@ void explain_measurement(Measurement& measurement, const Problem& problem,
   const Ceilings& ceilings = environment.ceilings;
   const double memory_ms = ms_for(measurement.bytes, ceilings.bytes);
   const double arithmetic_ms =
-      ms_for(measurement.flops, flops_ceiling(problem.precision, ceilings));
-  measurement.floor_ms = std::max(memory_ms, arithmetic_ms);
+      ms_for(measurement.flops, flops_ceiling(problem.precision, environment));
+  measurement.floor_ms = floor_under(
+      floor_under(std::max(memory_ms, arithmetic_ms), {measurement.time_ms}), other_times_ms);
   // Written lines may still be in L2 at the end, and reading alone is quicker than a copy.
   const double unavoidable = measurement.bytes - static_cast<double>(environment.l2_bytes);
   measurement.below_floor = measurement.time_ms < 0.75 * ms_for(unavoidable, ceilings.bytes);

@@ -144,7 +144,8 @@ class Confirming {
       measurement.counters = device_.profile(tool_run({problem_.cases.front()}), limits_);
       stage_ms_["profile"] = ms_since(start);
     }
-    explain_measurement(measurement, problem_, order_.compiled.environment);
+    explain_measurement(measurement, problem_, order_.compiled.environment,
+                        {result.time_ms.value, result.baseline_ms});
     return result;
   }
 

@@ -73,7 +73,7 @@ Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& or
   judgement.errors = tested.errors;
   judgement.measurement = measurement_from(problem.cases, samples);
   judgement.measurement->resources = tested.program->resources();
-  explain_measurement(*judgement.measurement, problem, order.compiled.environment);
+  explain_measurement(*judgement.measurement, problem, order.compiled.environment, {order.best_ms});
   return judgement;
 }
 

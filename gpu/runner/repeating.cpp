@@ -6,6 +6,7 @@
 
 #include "gpu/sandbox/confinement.hpp"
 #include "util/clock.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -39,8 +40,7 @@ void Repeater::run(RepeatStep& step, std::span<char* const> arenas, Entry entry)
     if (index < step.thread_count) repeat_call(step, step.threads[index], arenas[index], entry);
   });
   step.changed_float_mode = threads_.changed_float_mode();
-  const struct mallinfo2 heap = mallinfo2();
-  step.heap_bytes = static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
+  step.heap_bytes = heap_bytes_in_use();
 }
 
 }  // namespace kevo::gpu

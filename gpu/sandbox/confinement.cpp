@@ -12,6 +12,7 @@
 
 #include "util/error.hpp"
 #include "util/process.hpp"
+#include "util/sandbox_support.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -24,7 +25,6 @@ namespace landlock {
 constexpr long create_ruleset = 444;
 constexpr long add_rule = 445;
 constexpr long restrict_self = 446;
-constexpr unsigned ask_for_version = 1;
 constexpr int path_beneath = 1;
 
 constexpr std::uint64_t execute = 1U << 0U;
@@ -40,13 +40,9 @@ struct [[gnu::packed]] PathRule {
 
 }  // namespace landlock
 
-long landlock_version() {
-  return syscall(landlock::create_ruleset, nullptr, 0, landlock::ask_for_version);
-}
-
 /// Every right over files that this kernel's Landlock knows: 13 in version 1, one more in 2 and 3.
 std::uint64_t all_file_rights() {
-  return (std::uint64_t{1} << (12 + std::min(landlock_version(), 3L))) - 1;
+  return (std::uint64_t{1} << (12 + std::min(landlock_version(), 3))) - 1;
 }
 
 void allow_beneath(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights) {
@@ -87,6 +83,19 @@ class Filter {
   std::unique_ptr<void, void (*)(scmp_filter_ctx)> context_;
 };
 
+/// Asked once, as a kernel's filter forbids asking again.
+bool can_filter() {
+  static const bool answer = has_seccomp_filters();
+  return answer;
+}
+
+/// gVisor can end only the thread that made the call.
+std::uint32_t fatal_action() {
+  constexpr unsigned has_kill_process = 3;
+  static const bool ends_process = seccomp_api_get() >= has_kill_process;
+  return ends_process ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_KILL;
+}
+
 void set_limit(int resource, std::uint64_t value) {
   rlimit limit{};
   getrlimit(resource, &limit);
@@ -96,21 +105,18 @@ void set_limit(int resource, std::uint64_t value) {
 
 }  // namespace
 
-bool can_confine() {
-  constexpr unsigned has_kill_process = 3;
-  return landlock_version() >= 1 && seccomp_api_get() >= has_kill_process;
-}
-
 bool should_confine(bool allow_unconfined) {
-  if (can_confine()) return true;
-  if (allow_unconfined) return false;
-  throw Error(
-      "this machine cannot sandbox model-written code: that takes Linux 5.13 or later with "
-      "Landlock and seccomp enabled. To go on without a sandbox, set allow_unconfined = true under "
-      "[judge] in kevo.toml");
+  const std::string gaps = sandbox_gaps();
+  if (!gaps.empty() && !allow_unconfined) {
+    throw Error(gaps +
+                ". To accept that, add --allow-unconfined to the command, or set allow_unconfined "
+                "= true under [judge] in kevo.toml");
+  }
+  return landlock_version() > 0 || can_filter();
 }
 
 void restrict_files(const std::vector<fs::path>& readable, const std::vector<fs::path>& writable) {
+  if (landlock_version() == 0) return;
   constexpr std::uint64_t reading = landlock::execute | landlock::read_file | landlock::read_folder;
   const std::uint64_t handled = all_file_rights();
   const Descriptor ruleset(
@@ -129,6 +135,7 @@ std::vector<fs::path> system_libraries() {
 }
 
 void deny_network_and_other_processes() {
+  if (!can_filter()) return;
   Filter filter(SCMP_ACT_ALLOW);
   filter.add(SCMP_ACT_ERRNO(EPERM),
              {"socket", "io_uring_setup", "ptrace", "process_vm_readv", "process_vm_writev", "kill",
@@ -138,7 +145,8 @@ void deny_network_and_other_processes() {
 }
 
 void allow_only_computing(Phase phase) {
-  Filter filter(SCMP_ACT_KILL_PROCESS);
+  if (!can_filter()) return;
+  Filter filter(fatal_action());
   filter.add(SCMP_ACT_ALLOW, {"brk",
                               "mmap",
                               "munmap",
@@ -167,11 +175,15 @@ void allow_only_computing(Phase phase) {
   // No other signal, or a kernel could pass its own end off as the machine's doing.
   filter.add(SCMP_ACT_ALLOW, {"kill"}, {itself, {1, SCMP_CMP_EQ, SIGSTOP, 0}});
   filter.add(SCMP_ACT_ALLOW, {"tgkill"}, {itself, {2, SCMP_CMP_EQ, SIGABRT, 0}});
-  filter.add(SCMP_ACT_ERRNO(ESPIPE), {"lseek"});     // dprintf asks where it is
-  const auto file_status = {"fstat", "newfstatat"};  // stdio asks before its first write
-  filter.add(phase == Phase::loading ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM), file_status);
-  if (phase == Phase::loading) {
-    filter.add(SCMP_ACT_ALLOW, {"openat", "read", "pread64", "close", "seccomp"});
+  // dprintf asks where it is, and stdio asks before its first write.
+  const bool loading = phase == Phase::loading;
+  filter.add(loading ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(ESPIPE), {"lseek"});
+  filter.add(loading ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM), {"stat", "fstat", "newfstatat"});
+  if (loading) {
+    filter.add(SCMP_ACT_ALLOW, {"read", "pread64", "close", "seccomp"});
+    // Without Landlock, only this keeps a kernel from changing files.
+    const scmp_datum_t writing = landlock_version() > 0 ? 0 : O_ACCMODE | O_CREAT | O_TRUNC;
+    filter.add(SCMP_ACT_ALLOW, {"openat"}, {{2, SCMP_CMP_MASKED_EQ, writing, 0}});
     const scmp_arg_cmp no_new_privileges{0, SCMP_CMP_EQ, PR_SET_NO_NEW_PRIVS, 0};
     filter.add(SCMP_ACT_ALLOW, {"prctl"}, {no_new_privileges});
   }

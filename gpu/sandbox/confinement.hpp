@@ -1,5 +1,6 @@
 // Restrictions that a process puts on itself, for good, before it touches untrusted code.
-// They bind the calling thread and its children. Failures throw Error.
+// They bind the calling thread and its children. Each does nothing where Linux lacks the means,
+// so ask `should_confine` first. Failures throw Error.
 #pragma once
 
 #include <cstdint>
@@ -8,10 +9,8 @@
 
 namespace kevo::gpu {
 
-/// Whether the kernel has both Landlock and seccomp filters.
-bool can_confine();
-
-/// Whether to confine. Throws Error, with the cure, if it cannot be done and must be.
+/// Whether there is any confinement. Throws Error, with the cure, if some is missing and must not
+/// be.
 bool should_confine(bool allow_unconfined);
 
 /// Denies every other file. Paths that do not exist are passed over.

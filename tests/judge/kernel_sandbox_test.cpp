@@ -160,21 +160,34 @@ void run(Args a) {
 void hide_landlock() {
   const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
                                                       seccomp_release);
-  seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(landlock_create_ruleset), 0);
+  seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS),
+                   seccomp_syscall_resolve_name("landlock_create_ruleset"), 0);
   if (seccomp_load(filter.get()) != 0) throw std::runtime_error("cannot hide Landlock");
 }
 
-TEST_CASE("without a sandbox the judge goes on only if allowed to") {
-  const auto ruling_without_landlock = [](bool allowed) {
-    const auto judging = [allowed] {
+TEST_CASE("without Landlock the judge goes on only if allowed to, and keeps seccomp") {
+  const auto ruling_without_landlock = [](bool allowed, const std::string& source) {
+    const auto judging = [&] {
       hide_landlock();
-      return Court(60, allowed).ruling(in_run(""));
+      return Court(60, allowed).ruling(source);
     };
     return std::async(std::launch::async, judging).get();
   };
-  CHECK_THAT(ruling_without_landlock(false),
-             Catch::StartsWith("evaluator_error") && Contains("allow_unconfined = true"));
-  CHECK(ruling_without_landlock(true) == "ok: ");
+  CHECK_THAT(ruling_without_landlock(false, in_run("")), Catch::StartsWith("evaluator_error") &&
+                                                             Contains("no Landlock") &&
+                                                             Contains("--allow-unconfined"));
+  CHECK(ruling_without_landlock(true, in_run("")) == "ok: ");
+  CHECK_THAT(ruling_without_landlock(true, in_run("if (fork() == 0) _exit(0)")),
+             Catch::StartsWith("forbidden"));
+
+  const ScratchFolder folder;
+  const std::filesystem::path file = folder.path() / "written";
+  const std::string on_loading = fmt::format(
+      "\n__attribute__((constructor)) void early() {{ open(\"{}\", O_WRONLY | O_CREAT, 0600); }}",
+      file.string());
+  CHECK_THAT(ruling_without_landlock(true, "#include <fcntl.h>\n" + in_run("") + on_loading),
+             Catch::StartsWith("forbidden"));
+  CHECK_FALSE(exists(file));
   CHECK_THAT(Court(60, true).ruling(in_run("if (fork() == 0) _exit(0)")),
              Catch::StartsWith("forbidden"));
 }

@@ -79,6 +79,43 @@ TEST_CASE("the digest gives the floor, and flags a time under it") {
   CHECK_THAT(impossible.digest, Contains("Distrust this time"));
 }
 
+/// Of 1e12 operations, on a GPU whose fp32, fp64 and measured matrix rates are 10, 5 and 100
+/// TFLOP/s.
+Measurement explained_product(const std::string& architecture, Precision precision, double ms,
+                              double baseline_ms = 0) {
+  Problem problem = doubling(Target::cuda, "1000");
+  problem.flops = "N * 1000000000";
+  problem.precision = precision;
+  Measurement measurement{.time_ms = ms};
+  gpu::explain_measurement(measurement, problem,
+                           {.architecture = architecture, .ceilings = {1e12, 1e13, 5e12, 1e14}},
+                           {baseline_ms});
+  return measurement;
+}
+
+TEST_CASE("the floor counts the units that each GPU has") {
+  const auto floor_ms = [](const char* architecture, Precision precision) {
+    return explained_product(architecture, precision, 1000).floor_ms;
+  };
+  CHECK(floor_ms("sm_90a", Precision::fp16) == Approx(10));
+  CHECK(floor_ms("sm_100a", Precision::fp16) == Approx(3.125));
+  CHECK(floor_ms("sm_120a", Precision::fp16) == Approx(10));
+  CHECK(floor_ms("sm_86", Precision::fp8) == Approx(10));
+  CHECK(floor_ms("sm_89", Precision::fp8) == Approx(5));
+  CHECK(floor_ms("sm_90a", Precision::fp64) == Approx(100));
+  CHECK(floor_ms("sm_89", Precision::fp64) == Approx(200));
+}
+
+TEST_CASE("a floor is never above a measured time") {
+  CHECK(explained_product("sm_90a", Precision::fp16, 9.8).floor_ms == 9.8);
+  CHECK(explained_product("sm_90a", Precision::fp16, 20, 9.8).floor_ms == 9.8);
+  for (const Measurement& beaten : {explained_product("sm_90a", Precision::fp16, 5),
+                                    explained_product("sm_90a", Precision::fp16, 10.5, 3)}) {
+    CHECK(beaten.floor_ms == 0);
+    CHECK_THAT(beaten.digest, Contains("floor is not known") && !Contains("little is left"));
+  }
+}
+
 TEST_CASE("the digest names the likely bottleneck") {
   CHECK_THAT(explained(4, {.spill_bytes = 64, .blocks = 8}).digest,
              Contains("set by memory") && Contains("64 bytes a thread live in local memory") &&

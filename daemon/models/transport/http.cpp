@@ -1,6 +1,7 @@
 #include "daemon/models/transport/http.hpp"
 
 #include <curl/curl.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 
 #include "daemon/models/wire/failure.hpp"
 #include "daemon/models/wire/response_reader.hpp"
+#include "util/descriptor.hpp"
 #include "util/error.hpp"
 
 namespace kevo::models {
@@ -137,7 +139,7 @@ class Transfer : public Attempt {
 /// libcurl 7 makes socket pairs for waking and for name look-ups that children would inherit, and
 /// does not say which they are. No descriptor of kevod's is meant to pass through exec.
 void keep_descriptors_from_children() {
-  close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+  for (const int number : open_descriptors(STDERR_FILENO + 1)) fcntl(number, F_SETFD, FD_CLOEXEC);
 }
 
 CURLM* new_multi() {

@@ -1,6 +1,4 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <nvrtc.h>
 #include <unistd.h>
 
 #include "gpu/compiler/assembly.hpp"
@@ -8,6 +6,7 @@
 #include "gpu/compiler/perturbation.hpp"
 #include "gpu/compiler/rules.hpp"
 #include "gpu/compiler/toolchain.hpp"
+#include "gpu/compiler/with_cuda/nvrtc.hpp"
 #include "gpu/contract/includes.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/contract/units.hpp"
@@ -21,37 +20,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path find_toolkit() {
-  std::vector<fs::path> places;
-  if (const char* home = std::getenv("CUDA_HOME")) places.emplace_back(home);
-  places.emplace_back(KEVO_CUDA_ROOT);
-  if (const auto nvcc = find_program("nvcc")) {
-    places.push_back(fs::canonical(*nvcc).parent_path().parent_path());
-  }
-  for (const fs::path& place : places) {
-    if (fs::exists(place / "bin/nvcc") && fs::exists(place / "include/cuda_fp16.h")) return place;
-  }
-  throw Error("cannot find the CUDA Toolkit; set CUDA_HOME to the folder that holds bin/nvcc");
+const Toolkit& toolkit() {
+  static const Toolkit found = find_toolkit();
+  return found;
 }
 
-std::pair<int, int> nvrtc_version() {
-  std::pair<int, int> version;
-  nvrtcVersion(&version.first, &version.second);
-  return version;
+const Nvrtc& nvrtc() {
+  static const Nvrtc loaded(toolkit());
+  return loaded;
 }
 
 class NvrtcProgram {
  public:
   NvrtcProgram(const std::string& source, const std::string& name) {
-    nvrtcCreateProgram(&handle_, source.c_str(), name.c_str(), 0, nullptr, nullptr);
+    nvrtc().CreateProgram(&handle_, source.c_str(), name.c_str(), 0, nullptr, nullptr);
   }
-  ~NvrtcProgram() { nvrtcDestroyProgram(&handle_); }
+  ~NvrtcProgram() { nvrtc().DestroyProgram(&handle_); }
   NvrtcProgram(const NvrtcProgram&) = delete;
   NvrtcProgram& operator=(const NvrtcProgram&) = delete;
 
   bool compile(const std::vector<std::string>& options) const {
     const int count = static_cast<int>(options.size());
-    return nvrtcCompileProgram(handle_, count, c_strings(options).data()) == NVRTC_SUCCESS;
+    return nvrtc().CompileProgram(handle_, count, c_strings(options).data()) == NVRTC_SUCCESS;
   }
 
   template <class GetSize, class Get>
@@ -92,8 +82,10 @@ void refuse_written_globals(std::string_view ptx) {
 class CudaToolchain : public Toolchain {
  public:
   Environment describe(const Job& /*job*/) override {
-    const auto [major, minor] = nvrtc_version();
-    return {.target = Target::cuda, .compiler = fmt::format("NVRTC {}.{}", major, minor)};
+    const auto [major, minor] = nvrtc().version();
+    return {.target = Target::cuda,
+            .compiler = fmt::format("NVRTC {}.{}", major, minor),
+            .toolkit = toolkit().root};
   }
 
   Compiled build_kernel(const Job& job, const std::string& unit,
@@ -112,8 +104,8 @@ class CudaToolchain : public Toolchain {
     if (job.deterministic) refuse_floating_atomics(ptx);
     if (job.perturbs_products) {
       write_file(job.folder / "perturbed.ptx", perturb_ptx_products(ptx));
-      run_program(job, {toolkit_ / "bin/ptxas", "-arch=" + architecture, "perturbed.ptx", "-o",
-                        "kernel.cubin"});
+      run_program(job, {toolkit().root / "bin/ptxas", "-arch=" + architecture, "perturbed.ptx",
+                        "-o", "kernel.cubin"});
     }
     return {.binary = {.image = read_file(job.folder / "kernel.cubin"),
                        .resources = {.instructions = ptx_instruction_mix(ptx),
@@ -125,20 +117,23 @@ class CudaToolchain : public Toolchain {
   std::vector<std::string> library_command(const std::string& architecture,
                                            const std::string& /*machine_flags*/) override {
     std::vector<std::string> command = kernel_flags(Target::cuda);
-    command.insert(command.begin(),
-                   {toolkit_ / "bin/nvcc", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden",
-                    gencode_flag(architecture), "-Xlinker=-z,defs",
-                    "-Xlinker=-rpath," + (toolkit_ / "lib64").string()});
+    command.insert(
+        command.begin(),
+        {toolkit().root / "bin/nvcc", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden",
+         gencode_flag(architecture), "-Xlinker=-z,defs", "-L" + toolkit().libraries().string(),
+         "-Xlinker=-rpath," + toolkit().libraries().string()});
     return command;
   }
 
+  std::vector<std::string> library_arguments(const std::string& library) override {
+    return link_arguments(library, toolkit());
+  }
+
   std::vector<fs::path> folders() override {
-    Dl_info nvrtc{};
-    dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &nvrtc);
-    std::vector<fs::path> found{fs::canonical(nvrtc.dli_fname).parent_path()};
+    std::vector<fs::path> found{nvrtc().folder()};
     // Not the toolkit's root, which can be /usr.
     for (const auto* part : {"bin", "include", "lib", "lib64", "nvvm", "targets"}) {
-      found.push_back(toolkit_ / part);
+      found.push_back(toolkit().root / part);
     }
     return found;
   }
@@ -148,14 +143,14 @@ class CudaToolchain : public Toolchain {
   static bool run_nvrtc(const std::string& unit, const std::vector<std::string>& flags) {
     const NvrtcProgram program(read_file(unit), unit);
     const bool compiled = program.compile(flags);
-    const std::string log = program.fetch(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
+    const std::string log = program.fetch(nvrtc().GetProgramLogSize, nvrtc().GetProgramLog);
     if (!compiled) {
       write_all(STDERR_FILENO, log.c_str());
       return false;
     }
     write_file("kernel.log", log.c_str());
-    write_file("kernel.cubin", program.fetch(nvrtcGetCUBINSize, nvrtcGetCUBIN));
-    write_file("kernel.ptx", program.fetch(nvrtcGetPTXSize, nvrtcGetPTX));
+    write_file("kernel.cubin", program.fetch(nvrtc().GetCUBINSize, nvrtc().GetCUBIN));
+    write_file("kernel.ptx", program.fetch(nvrtc().GetPTXSize, nvrtc().GetPTX));
     return true;
   }
 
@@ -166,13 +161,11 @@ class CudaToolchain : public Toolchain {
                                  "-w",
                                  "-I.",
                                  std::string("-I") + include_folder,
-                                 "-I" + (toolkit_ / "include").string(),
-                                 "-I" + (toolkit_ / "include/cccl").string()};
-    if (nvrtc_version() >= std::pair(12, 9)) all.emplace_back("--no-cache");  // that needs a GPU
+                                 "-I" + toolkit().headers().string(),
+                                 "-I" + (toolkit().headers() / "cccl").string()};
+    if (nvrtc().version() >= std::pair(12, 9)) all.emplace_back("--no-cache");  // that needs a GPU
     return all;
   }
-
-  fs::path toolkit_ = find_toolkit();
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
 // kevo-export-host: the confined process in which a CUDA export's host code runs.
-#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "gpu/protocol/descriptor_passing.hpp"
 #include "gpu/sandbox/confinement.hpp"
 #include "util/files.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -79,8 +79,7 @@ class Host {
       return 0;
     }
     if (request.kind == ExportRequest::Kind::tell_heap_bytes) {
-      const struct mallinfo2 heap = mallinfo2();
-      return static_cast<double>(heap.uordblks + heap.hblkhd);
+      return static_cast<double>(heap_bytes_in_use());
     }
     if (request.kind == ExportRequest::Kind::tell_prepared_bytes) {
       using Size = std::uint64_t (*)();

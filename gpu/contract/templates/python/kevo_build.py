@@ -21,7 +21,8 @@ def find_compiler(target: str, cuda_home: str | None) -> str:
         places = [os.environ.get("CXX", "g++")]
     else:
         home = cuda_home or os.environ.get("CUDA_HOME")
-        places = [f"{home}/bin/nvcc"] if home else ["nvcc", "/usr/local/cuda/bin/nvcc"]
+        from_pip = sysconfig.get_path("purelib") + "/nvidia/cu13/bin/nvcc"
+        places = [f"{home}/bin/nvcc"] if home else ["nvcc", "/usr/local/cuda/bin/nvcc", from_pip]
     for place in places:
         if found := shutil.which(place):
             return found
@@ -49,6 +50,8 @@ def build_library(
     compiling, linking = ["-fPIC", "-fno-gnu-unique"], ["-Wl,-Bsymbolic"]
     if interface["target"] == "cuda":
         compiling, linking = ["-Xcompiler=" + ",".join(compiling)], ["-Xlinker=-Bsymbolic"]
+        # The nvcc of NVIDIA's wheels looks in lib64, which they do not have.
+        linking.append(f"-L{Path(compiler).parent.parent}/lib")
     compiling.append(f"-I{export / 'include'}")
     with tempfile.TemporaryDirectory() as scratch:
         objects = {source: f"{scratch}/{source}.o" for source in interface["sources"]}
