@@ -137,7 +137,11 @@ void Runner::wait_for_stop() {
       throw Fault(Verdict::timeout, fmt::format("it did not finish in {:g} s", seconds_));
     }
   }
-  if (info.si_code != CLD_STOPPED) throw_death(child_->wait_until(Clock::now()).value_or(0));
+  // Some releases of gVisor report a stop as a death by this signal, which does not exist.
+  constexpr int stop_mark = 0x7F;
+  if (info.si_code == CLD_STOPPED || (info.si_code == CLD_KILLED && info.si_status == stop_mark))
+    return;
+  throw_death(child_->wait_until(Clock::now()).value_or(0));
 }
 
 void Runner::throw_death(int wait_status) const {
