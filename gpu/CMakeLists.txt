@@ -14,7 +14,7 @@ kevo_library(kevo_sandbox FOLDERS sandbox LINKS kevo_worker_protocol PkgConfig::
 # system calls would kill a sanitizer.
 add_executable(kevo-runner runner/main.cpp runner/repeating.cpp sandbox/confinement.cpp ../util/clock.cpp
   ../util/descriptor.cpp ../util/process.cpp ../util/sandbox_support.cpp ../util/text.cpp)
-target_link_libraries(kevo-runner PRIVATE fmt::fmt PkgConfig::seccomp ${CMAKE_DL_LIBS})
+target_link_libraries(kevo-runner PRIVATE fmt::fmt PkgConfig::seccomp Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(kevo-runner PROPERTIES KEVO_UNSANITIZED ON)
 
 if(CUDAToolkit_FOUND)
