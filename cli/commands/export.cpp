@@ -37,7 +37,7 @@ std::string check_text(const api::ExportCheck& check) {
 void add_usage(Rows& rows, const api::Export& exported) {
   const fs::path folder = *exported.best.folder;
   const std::string name = replace_all(exported.best.problem, "-", "_");
-  const Json fallback = Json::parse(exported.files.at("manifest.json")).at("fallback");
+  const Json fallback = parse_json(exported.files.at("manifest.json")).at("fallback");
   if (!fallback.is_null()) add_row(rows, "fallback", fallback.at("notice"));
   add_row(rows, "link with", "kevo::" + name);
   if (exported.files.contains("pyproject.toml")) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/protocol/json_text.hpp"
 #include "evo/types/json.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
@@ -32,7 +33,7 @@ Files read_receipt(const fs::path& folder) {
   const fs::path path = folder / receipt_name;
   if (!is_there(path)) return {};
   if (!fs::is_regular_file(fs::symlink_status(path))) refuse(path);
-  const Json json = Json::parse(read_file(path), nullptr, false);
+  const Json json = parse_json(read_file(path), /*throws=*/false);
   Files receipt;
   if (!json.is_object()) refuse(path);
   for (const auto& [name, hash] : json.items()) {

@@ -7,10 +7,6 @@
 
 namespace kevo::cli {
 
-std::string json_text(const Json& json, int indent) {
-  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-}
-
 std::string ago(Timestamp when) {
   return age_text(static_cast<double>(wall_time() - when) / 1000);
 }

@@ -3,13 +3,10 @@
 
 #include "cli/display/terminal.hpp"
 #include "daemon/protocol/format.hpp"
+#include "daemon/protocol/json_text.hpp"
 #include "daemon/protocol/status.hpp"
 
 namespace kevo::cli {
-
-/// In ASCII, which keeps every control character escaped, so that `print` has nothing to remove.
-/// An `indent` of -1 gives one line.
-std::string json_text(const Json& json, int indent = 2);
 
 /// "3h ago"
 std::string ago(Timestamp when);

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/protocol/folders.hpp"
+#include "daemon/protocol/json_text.hpp"
 #include "evo/problem/problem_files.hpp"
 #include "evo/settings/setting.hpp"
 #include "util/error.hpp"
@@ -72,7 +73,7 @@ Json run_importer(const std::string& module, const Json& request, const Files& m
   const fs::path answer = scratch.path() / "answer.json";
   if (!fs::exists(answer))
     throw Error("the importer gave no answer; it needs Python 3.10 or later");
-  Json result = Json::parse(read_file(answer));
+  Json result = parse_json(read_file(answer));
   if (result.contains("error")) throw Error(result["error"].get<std::string>());
   return result;
 }

@@ -24,8 +24,8 @@ constexpr std::string_view usage =
     R"(usage: kevo bench commands [--kernels N] [--elements N] [--json]
 
 Gives the CPU time of each command, with that of the kevod and the workers that it starts. The
-commands that use the archive run on one of 100 made-up kernels and on one of N (100000). Those that
-judge run on a CPU problem of 4096 elements and on one of N (4194304).
+commands that use the archive run on one of 100 made-up kernels and on one of N (20000). Those that
+judge run on a CPU problem of 4096 elements and on one of N (1048576).
 )";
 
 /// Each command with its seconds.
@@ -152,8 +152,8 @@ void run(const Given& given) {
       if (prints) fmt::print("  {:<22}{:>12.2f}{:>12.2f}\n", command, seconds, on_large[i].second);
     }
   };
-  compare("kernels", 100, count_given(given, "kernels", 100'000), time_home);
-  compare("elements", 4096, count_given(given, "elements", 1 << 22), time_problem);
+  compare("kernels", 100, count_given(given, "kernels", 20'000), time_home);
+  compare("elements", 4096, count_given(given, "elements", 1 << 20), time_problem);
   if (given.contains("json")) fmt::print("{}\n", to_text(result));
 }
 
