@@ -101,8 +101,9 @@ TEST_CASE("two streams run a kernel that prepares, and catch one that shares a v
   // The compiler does not follow an address through memory, so only running this shows its fault.
   const Candidate sharing{R"(
 __device__ float scratch[N];
+__device__ float* volatile address = scratch;
 __global__ void twice(Args a) {
-  volatile float* volatile hidden = scratch;
+  volatile float* hidden = address;
   hidden[threadIdx.x] = 2 * a.x[threadIdx.x];
   for (const long long start = clock64(); clock64() < start + 100000;) {}
   a.y[threadIdx.x] = hidden[threadIdx.x];
