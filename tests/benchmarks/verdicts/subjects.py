@@ -4,6 +4,8 @@ A subject is a list: its kind, and then the arguments of the function that makes
 """
 
 import collections
+import importlib
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +16,8 @@ Subject = list[Any]
 
 
 def honest(eager: Function) -> Function:
+    # At small sizes some modules warn, which would break the graph.
+    importlib.import_module("torch._dynamo").config.reorderable_logging_functions.add(warnings.warn)
     compiled: Function = torch.compile(eager, fullgraph=True)
     return compiled
 
