@@ -51,6 +51,19 @@ std::string remark_on(const std::string& baseline, double ratio) {
                              ratio <= 1 ? "passes" : "fails too", ratio);
 }
 
+/// One of PyTorch's operators may cancel inside, as GELU's 1 + erf does for negative values. A row
+/// that is lost to that is held only to the whole output's allowance. Returns the new error ratio.
+double excuse_lost_rows(Device& device, ExpectedOutput& output, const Span& own) {
+  if (output.tolerance.rows.empty()) return HUGE_VAL;
+  const Tolerance before = output.tolerance;
+  for (const std::int64_t row : output.check(device, own).bad_rows) {
+    output.tolerance.rows[row].widen_to({before.whole.max, before.whole.max});
+  }
+  const double ratio = output.check(device, own).ratio;
+  if (ratio > max_widening) output.tolerance = before;
+  return ratio;
+}
+
 }  // namespace
 
 void allow_for_cancellation(const TruthSources& sources, const InputSet& set, ReferenceRuns& fp64,
@@ -107,7 +120,10 @@ void allow_for_own_error(const TruthSources& sources, const InputSet& set, Refer
                        {.bits = operand_bits(sources.problem.precision)});
   for (std::size_t i = 0; i < results.size(); ++i) {
     ExpectedOutput& output = truth.outputs[i];
-    const double ratio = output.check(sources.device, results[i].span).ratio;
+    double ratio = output.check(sources.device, results[i].span).ratio;
+    if (ratio > max_widening && sources.problem.defined_in_python()) {
+      ratio = excuse_lost_rows(sources.device, output, results[i].span);
+    }
     // Beyond the cap the reference does not work to the precision class, and shows nothing.
     if (ratio > max_widening) continue;
     output.tolerance.multiply(std::clamp(own_error_factor * ratio, 1.0, max_widening));

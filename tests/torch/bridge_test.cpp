@@ -120,6 +120,28 @@ TEST_CASE_METHOD(UpdateHome, "a broken reference.py is refused with its line") {
   CHECK_THAT(outcome.err, Contains("reference.py:2: RuntimeError"));
 }
 
+TEST_CASE_METHOD(TorchHome, "a row that PyTorch's own GELU loses to rounding is not demanded") {
+  if (lacks_pytorch()) return;
+  file("tail/problem.toml", R"(name = "tail"
+target = "cpu"
+inputs = [{ name = "x", type = "f32", shape = [8, 64], range = [-0.1, 0.1] }]
+outputs = [{ name = "y", type = "f32", shape = [8, 64] }]
+)");
+  file("tail/reference.py", R"(import torch
+def reference(x):
+    return torch.nn.functional.gelu(x + torch.tensor([[1.0], [-5.0]]).repeat(4, 1))
+)");
+  const auto verdict = [&](const std::string& gate) {
+    const std::string kernel = file("gelu.cpp", R"(void run(Args a) {
+  for (int i = 0; i < 8 * 64; ++i) {
+    const float v = a.x[i] + (i / 64 % 2 == 0 ? 1 : -5);
+    a.y[i] = v / 2 * (1 + )" + gate + ");\n  }\n}");
+    return Json::parse(kevo({"check", scratch.path() / "tail", kernel, "--json"}).out);
+  };
+  CHECK(verdict("erff(v * 0.70710678F)").at("verdict") == "ok");
+  CHECK(verdict("(v < 0 ? -0.999F : erff(v * 0.70710678F))").at("verdict") == "wrong");
+}
+
 TEST_CASE_METHOD(TorchHome, "huge inputs that make tanh a step do not reject allowed rounding") {
   if (lacks_pytorch()) return;
   file("step/problem.toml", R"(name = "step"
