@@ -22,6 +22,7 @@ constexpr Priority priority_of(Purpose purpose) {
       return Priority::confirmation;
     case Purpose::screen:
     case Purpose::retry:
+    case Purpose::old_champion:
     case Purpose::carry_over:
       return Priority::normal;
     case Purpose::rejudge:

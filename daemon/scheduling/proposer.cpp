@@ -85,7 +85,7 @@ void Proposer::announce_backoff(const std::string& problem) {
 bool Proposer::wants_ideas(const std::string& problem) const {
   return !queue_.resting(problem) &&
          std::ranges::none_of(queue_.backlog(problem), [](const QueuedJob* job) {
-           return job->purpose == Purpose::carry_over || job->kernel.origin == Origin::seed ||
+           return is_carried_over(job->purpose) || job->kernel.origin == Origin::seed ||
                   job->kernel.origin == Origin::reference;
          });
 }

@@ -164,8 +164,9 @@ bool SearchStore::advance(Merge& merge) {
   if (merge.step(archive_)) return true;
   if (merge.tally().to_judge == 0) return false;
   loaded_places_[merge.problem()] = {};
-  for (int count = 0; count < loaded_at_once && queue_loaded(merge.problem(), Purpose::carry_over);)
-    ++count;
+  for (int count = 0; count < loaded_at_once; ++count) {
+    queue_loaded(merge.problem(), count == 0 ? Purpose::old_champion : Purpose::carry_over);
+  }
   return false;
 }
 

@@ -14,12 +14,13 @@ namespace kevo {
 /// Why a kernel is run, or what the user did with it.
 enum class Purpose {
   // Screenings: a quick verification and a time.
-  submit,      ///< The user's kernel.
-  screen,      ///< A new source: a reference, a seed or a model's.
-  retry,       ///< A failed kernel at its default knobs.
-  carry_over,  ///< One of the best kernels of an earlier context or of a bundle.
-  rejudge,     ///< Any other kernel from there.
-  tune,        ///< A knob variant.
+  submit,        ///< The user's kernel.
+  screen,        ///< A new source: a reference, a seed or a model's.
+  retry,         ///< A failed kernel at its default knobs.
+  old_champion,  ///< The champion of an earlier context or of a bundle.
+  carry_over,    ///< Another of the best kernels from there.
+  rejudge,       ///< Any other kernel from there.
+  tune,          ///< A knob variant.
   // Closer tests.
   confirm,
   audit,
@@ -33,13 +34,17 @@ enum class Purpose {
   unpin,
 };
 constexpr auto names_of(Purpose) {
-  return std::array{"submit", "screen",  "retry",    "carry_over", "rejudge",
-                    "tune",   "confirm", "audit",    "race",       "export_check",
-                    "export", "reject",  "unreject", "pin",        "unpin"};
+  return std::array{"submit", "screen",   "retry", "old_champion", "carry_over",   "rejudge",
+                    "tune",   "confirm",  "audit", "race",         "export_check", "export",
+                    "reject", "unreject", "pin",   "unpin"};
 }
 
 constexpr bool is_screening(Purpose purpose) {
   return purpose <= Purpose::tune;
+}
+
+constexpr bool is_carried_over(Purpose purpose) {
+  return purpose == Purpose::old_champion || purpose == Purpose::carry_over;
 }
 
 struct Evidence {

@@ -39,12 +39,14 @@ void inherit(const SearchState& state, const std::string& problem, const Problem
              ProblemSearch& search, Timestamp now, Step& step) {
   if (last.target != search.target) return;
   search.returning.clear();
-  for (const Id& id : best_kernels(last, *state.archive.standings(problem, last.context))) {
+  const auto standings = state.archive.standings(problem, last.context);
+  for (const Id& id : best_kernels(last, *standings)) {
     if (contains(search.returning, id) || state.archive.standing(search.context, id)) continue;
     Kernel kernel = state.kernel(id);
     if (kernel.origin == Origin::reference) continue;
     search.returning.push_back(id);
-    add_once(step, std::move(kernel), Purpose::carry_over);
+    add_once(step, std::move(kernel),
+             id == standings->champion() ? Purpose::old_champion : Purpose::carry_over);
   }
 
   std::vector<Id> contexts = last.rejudging.contexts;

@@ -61,8 +61,8 @@ bool is_initial(const Outcome& outcome) {
 
 /// A kernel that no island bred, and so one that all may build on.
 bool is_starting_point(const Outcome& outcome) {
-  return !outcome.is_variant() && (outcome.kernel.model.empty() || is_initial(outcome) ||
-                                   outcome.purpose == Purpose::carry_over);
+  return !outcome.is_variant() &&
+         (outcome.kernel.model.empty() || is_initial(outcome) || is_carried_over(outcome.purpose));
 }
 
 /// Returns whether it founded a protected lineage.
@@ -170,7 +170,7 @@ Step handle_verdict(SearchState& state, const Job& job, const Judgement& judgeme
   std::erase(search.returning, kernel.id);
   std::erase(search.rejudging.awaited, kernel.id);
   Outcome outcome{kernel, purpose, judgement};
-  const bool is_old = purpose == Purpose::carry_over || purpose == Purpose::rejudge;
+  const bool is_old = is_carried_over(purpose) || purpose == Purpose::rejudge;
   if (!is_old && !kernel.idea.empty()) outcome.idea = state.archive.idea(kernel.idea);
   if (kernel.id == search.awaited_reference) search.awaited_reference.clear();
   search.tuning.unhurried = models.empty();
@@ -192,12 +192,10 @@ Step handle_verdict(SearchState& state, const Job& job, const Judgement& judgeme
     ++outcome.idea->failures;
     if (!kernel.model.empty()) note_mistake(search, judgement.feedback);
     ask_to_repair_kernel(state, kernel, judgement.feedback, models, now, step);
-  } else if (purpose == Purpose::carry_over && !search.repairs_old_kernel) {
-    // The best come first, and the others are likely to have the same fault.
+  } else if (purpose == Purpose::old_champion) {
     Kernel old = kernel;
     old.repairs = 0;
     ask_to_repair_kernel(state, old, judgement.feedback, models, now, step);
-    search.repairs_old_kernel = !step.prompts.empty();
   }
   if (!outcome.idea) return step;
   if (!outcome.is_variant()) ++outcome.idea->attempts;

@@ -46,7 +46,6 @@ struct ProblemSearch {
   std::vector<IdeaTrial> trials;      ///< The latest.
   std::vector<std::string> mistakes;  ///< What the judge told the latest failures.
   std::vector<Id> returning;          ///< Elites of the last context, not yet judged in this one.
-  bool repairs_old_kernel = false;    ///< One of those failed here, and a repair was asked for.
   int barren_replies = 0;             ///< Replies in a row that held no new idea.
   Timestamp last_barren = 0;
   GainRecord gains;

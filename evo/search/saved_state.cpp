@@ -25,8 +25,8 @@ KEVO_JSON_FIELDS(GainRecord, best_ms, usd_before, usd_since, replies_since, slow
 KEVO_JSON_FIELDS(IdeaTrial, idea, source)
 KEVO_JSON_FIELDS(ProblemSearch, context, target, seeded, seeds, awaited_reference, reference,
                  floor_ms, islands, strategies_used, steps_by_row, shortlists, revision, tuning,
-                 operations, categories, island_effort, trials, mistakes, returning,
-                 repairs_old_kernel, barren_replies, last_barren, gains, initial_round, rejudging)
+                 operations, categories, island_effort, trials, mistakes, returning, barren_replies,
+                 last_barren, gains, initial_round, rejudging)
 KEVO_JSON_FIELDS(ProvenIdea, idea, target, uses)
 KEVO_JSON_FIELDS(SavedState, random, problem_searches, suggestions, proven, problems, models)
 KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)

@@ -104,7 +104,8 @@ TEST_CASE("with no reference, an edit is ported again only if no old kernel is s
   CHECK(rig.propose().prompts.at(0).kind == (still_right ? PromptKind::ideas : PromptKind::code));
 }
 
-TEST_CASE_METHOD(Rig, "of the best old kernels that fail in a new context, the first is repaired") {
+TEST_CASE_METHOD(Rig,
+                 "of the old kernels that fail in a new context, only the champion is repaired") {
   begin();
   const Kernel slower = implement("Tile it.", source_named("tiled"));
   judge(slower, timed(20, {{"mma", 1}}));
@@ -115,10 +116,9 @@ TEST_CASE_METHOD(Rig, "of the best old kernels that fail in a new context, the f
   validation.environment.compiler = "newer";
   REQUIRE(enter(cuda_problem()).jobs.size() == 3);
   const Judgement wrong = rejection(Verdict::wrong, "y[0] is off");
+  CHECK(judge(slower, wrong).empty());
   const Step step = judge(best, wrong);
   REQUIRE(step.prompts.size() == 1);
   CHECK(step.prompts[0].kind == PromptKind::repair);
   CHECK(step.prompts[0].kernel == best.id);
-  restart();
-  CHECK(judge(slower, wrong).empty());
 }

@@ -3,9 +3,8 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <cstdint>
 #include <optional>
-
-#include "util/error.hpp"
 
 namespace kevo::nvml {
 namespace {
@@ -20,12 +19,6 @@ struct ProcessEntry {
   unsigned compute_instance;
 };
 
-struct MemoryFigures {
-  std::uint64_t total;
-  std::uint64_t free;
-  std::uint64_t used;
-};
-
 using TextCall = int (*)(void* card, char* text, unsigned size);
 using ListCall = int (*)(void* card, unsigned* count, ProcessEntry* entries);
 
@@ -37,7 +30,6 @@ struct Library {
   TextCall name;
   ListCall computing;
   ListCall drawing;
-  int (*memory)(void* card, MemoryFigures*);
 };
 
 std::optional<Library> load() {
@@ -54,7 +46,6 @@ std::optional<Library> load() {
                      find(calls.name, "nvmlDeviceGetName") &&
                      find(calls.computing, "nvmlDeviceGetComputeRunningProcesses_v2") &&
                      find(calls.drawing, "nvmlDeviceGetGraphicsRunningProcesses_v2");
-  if (whole) find(calls.memory, "nvmlDeviceGetMemoryInfo");
   return whole ? std::optional(calls) : std::nullopt;
 }
 
@@ -99,14 +90,6 @@ std::set<pid_t> computing_on(const Card& card) {
   std::set<pid_t> ids = ids_from(library()->computing, card.handle);
   for (const pid_t id : ids_from(library()->drawing, card.handle)) ids.erase(id);
   return ids;
-}
-
-std::uint64_t used_bytes(const Card& card) {
-  MemoryFigures figures{};
-  if (library()->memory == nullptr || library()->memory(card.handle, &figures) != success) {
-    throw Error("the driver does not say how much of the " + card.name + "'s memory is in use");
-  }
-  return figures.used;
 }
 
 }  // namespace kevo::nvml

@@ -4,7 +4,6 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,8 +22,5 @@ std::vector<Card> cards();
 /// The processes that have a compute context there. One that also draws is part of the desktop,
 /// and is left out. The ids may belong to another pid namespace.
 std::set<pid_t> computing_on(const Card& card);
-
-/// By all processes together. Throws Error.
-std::uint64_t used_bytes(const Card& card);
 
 }  // namespace kevo::nvml

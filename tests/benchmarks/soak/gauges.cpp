@@ -1,5 +1,6 @@
 #include "tests/benchmarks/soak/gauges.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -52,11 +53,20 @@ Gauge gpu_memory() {
   const std::vector<nvml::Card> cards = nvml::cards();
   if (cards.empty())
     throw Error("the GPU's memory cannot be read: NVIDIA's driver is not installed");
-  return {"gpu_mb", Level::median, 64, [cards] {
-            double bytes = 0;
-            for (const nvml::Card& card : cards)
-              bytes += static_cast<double>(nvml::used_bytes(card));
-            return bytes / (1U << 20U);
+  struct Bytes {
+    std::uint64_t total, free, used;
+  };
+  const auto read = reinterpret_cast<int (*)(void*, Bytes*)>(
+      dlsym(dlopen("libnvidia-ml.so.1", RTLD_NOW), "nvmlDeviceGetMemoryInfo"));
+  return {"gpu_mb", Level::median, 64, [cards, read] {
+            double used = 0;
+            for (const nvml::Card& card : cards) {
+              Bytes bytes{};
+              if (read(card.handle, &bytes) != 0)
+                throw Error("cannot read the memory of " + card.name);
+              used += static_cast<double>(bytes.used);
+            }
+            return used / (1U << 20U);
           }};
 }
 
