@@ -349,6 +349,8 @@ double largest_gain(const Problem& problem, const InputSet& set, double rescale)
 
 double amplification(const Problem& problem, const InputSet& set, double rescale) {
   double product = peak_of(set.family->pattern) > peak_of(Pattern::normal) ? 1000 : 1;
+  // In fp32 a kernel can subtract two close inputs first, so their product need never be formed.
+  if (set.partner && problem.precision > Precision::fp32) product *= product;
   for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
     product *= std::max(1.0, gain_of(input_fill(problem, set, i, rescale)));
   }

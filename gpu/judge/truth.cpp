@@ -148,12 +148,17 @@ class TruthMaker {
     return device_.compare(comparison);
   }
 
-  /// Whether allowed rounding can carry an element across much of its output's range.
+  /// Whether allowed rounding can carry an element across much of its output's range, or in a
+  /// coarse precision class carries many elements across steps. Their RMS then follows the
+  /// amplitude's root.
   bool jumps() {
-    run({probes_for(problem_.precision, Segments::longest).back().amplitude, mix(1)});
+    const double amplitude = probes_for(problem_.precision, Segments::longest).back().amplitude;
+    run({amplitude, mix(1)});
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
       const Difference all = merged(response(i));
+      const bool many_steps = all.error_squares > 1.5 * std::abs(amplitude) * all.expected_squares;
       if (all.error_max > all.expected_max / 2) return true;
+      if (many_steps && problem_.precision > Precision::fp32) return true;
     }
     return false;
   }
