@@ -183,12 +183,15 @@ Tolerance Sensitivity::tolerance(const Problem& problem, double margin,
                  factor * unit * (response.max + truth.max) + truth_spacing * truth.max + flushed};
   };
   Tolerance tolerance{.whole = allowed(whole_.near.mean(near_draws_), whole_.truth, 1)};
+  // The truth is rounded too: in fp64, 1 + tanh(x) is 0 long before the exact value is.
+  const double truth_noise = spacing_of(ElementType::f64) * whole_.truth.max;
   tolerance.rows.reserve(rows_.size());
   for (const Part& row : rows_) {
     const Norms near = row.near.mean(near_draws_);
     const Norms far = row.far.mean(far_draws_);
     tolerance.rows.push_back(
         allowed({std::max(near.rms, far.rms), std::max(near.max, far.max)}, row.truth, row_factor));
+    tolerance.rows.back().widen_to({truth_noise, truth_noise});
   }
   return tolerance;
 }

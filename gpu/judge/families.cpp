@@ -349,6 +349,8 @@ double largest_gain(const Problem& problem, const InputSet& set, double rescale)
 
 double amplification(const Problem& problem, const InputSet& set, double rescale) {
   double product = peak_of(set.family->pattern) > peak_of(Pattern::normal) ? 1000 : 1;
+  // Zeros make constant groups, whose rounding a norm multiplies by 1 / sqrt(epsilon).
+  if (set.family->gain == 0 || set.family->overlay == Kind::zero_runs) product = 1000;
   // In fp32 a kernel can subtract two close inputs first, so their product need never be formed.
   if (set.partner && problem.precision > Precision::fp32) product *= product;
   for (std::size_t i = 0; i < problem.inputs.size(); ++i) {

@@ -80,7 +80,7 @@ Fill input_fill(const Problem& problem, const InputSet& set, std::size_t input, 
 /// The most by which the family multiplies any input's normal values.
 double largest_gain(const Problem& problem, const InputSet& set, double rescale);
 
-/// How much larger than on normal inputs a product of all the inputs can be; at least 1.
+/// How much larger than on normal inputs the terms of an output can be; at least 1.
 double amplification(const Problem& problem, const InputSet& set, double rescale);
 
 /// "x near 1000 with deviation 0.1 (N=13)"

@@ -214,6 +214,16 @@ outputs = [{ name = "y", type = "f32", shape = [2] }]
     gradient.rejects("p[c] / total * float(_Float16(w[c]))", "normal inputs");
   }
 
+  SECTION("a row that the truth itself rounds to zero is not demanded to be zero") {
+    Operation gate(one_matrix, R"(for (int i = 0; i < R * C; ++i) {
+      const double x = std::atan(a.x[i]) - (i < C ? 25 : 0);
+      a.y[i] = @;
+    })",
+                   "1 + std::tanh(x)");
+    gate.accepts("2 / (1 + std::exp(-2 * x))");
+    gate.rejects("1 + std::tanh(x) + (i < C ? 1e-12 : 0)", "only row 0");
+  }
+
   SECTION("a problem's rules are enforced") {
     Operation twice(std::string(one_matrix) +
                         R"(rules = { deterministic = true, forbid = ["prefetch", "static"] })",
