@@ -67,8 +67,10 @@ TEST_CASE_METHOD(NegatingWorker, "a champion's failure in a race is its own") {
       {"int early = (__builtin_trap(), 0);" + negating_kernel, "crash"},
   }));
   const Binary bad = build(source);
-  const auto result = ask<Confirmation>(
-      gpu::Confirm{compiled, compiled.reference, compiled.reference, std::nullopt, bad});
+  const auto result = ask<Confirmation>(gpu::Confirm{.compiled = compiled,
+                                                     .challenger = compiled.reference,
+                                                     .export_probe = compiled.reference,
+                                                     .champion = bad});
   CHECK(name_of(result.judgement.verdict) == "evaluator_error");
   REQUIRE(result.champion_failure);
   CHECK(name_of(result.champion_failure->verdict) == verdict);
