@@ -9,7 +9,6 @@
 
 #include "daemon/protocol/folders.hpp"
 #include "daemon/protocol/json_text.hpp"
-#include "evo/problem/problem_files.hpp"
 #include "evo/settings/setting.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
@@ -86,10 +85,6 @@ Json import_module(const std::string& file, const ImportOptions& options) try {
   if (options.dtype) given["dtype"] = *options.dtype;
   std::error_code unreadable;
   if (!fs::is_regular_file(file, unreadable)) throw Error("there is no such file");
-  if (fs::file_size(file) > FolderSize::max_file_bytes) {
-    throw Error(fmt::format("it is over the limit of {} MiB; load large values from a data file",
-                            FolderSize::max_file_bytes >> 20U));
-  }
   return run_importer(
       "importing",
       {{"file", file}, {"options", given}, {"name", options.name}, {"folder", options.folder}});

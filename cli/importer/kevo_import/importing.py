@@ -12,6 +12,7 @@ from .destination import Destination
 from .names import RESERVED, problem_name
 from .source import Source
 
+MAX_FILE_BYTES = 1 << 20  # of any text file in a problem
 TYPE_SPELLINGS = {
     "bfloat16": ("bf16",),
     "float16": ("f16", "fp16", "half"),
@@ -21,6 +22,8 @@ TYPE_SPELLINGS = {
 
 
 def read_source(file: str) -> Source:
+    if Path(file).stat().st_size > MAX_FILE_BYTES:
+        raise Refusal("it is over the limit of 1 MiB; load large values from a data file")
     try:
         with tokenize.open(file) as opened:
             return Source(str(Path(file).resolve()), opened.read())
