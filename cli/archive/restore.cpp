@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,20 +27,6 @@ void give_to_owner_of(const fs::path& folder, const fs::path& path) {
   }
   if (!fs::is_directory(fs::symlink_status(path))) return;
   for (const auto& entry : fs::directory_iterator(path)) give_to_owner_of(folder, entry.path());
-}
-
-Descriptor lock_archive(const Folders& folders) {
-  std::error_code ignored;  // `open` reports it
-  if (fs::create_directories(folders.state, ignored)) {
-    fs::permissions(folders.state, fs::perms::owner_all, ignored);
-  }
-  Descriptor lock(open(folders.lock().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!lock) throw_system_error("cannot lock " + folders.lock().string());
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw Error("a kevod is using the archive. End it with `kevo stop`, and restore again");
-  }
-  give_to_owner_of(folders.state, folders.lock());
-  return lock;
 }
 
 /// By a kevod of its own, whose home is `home`.
@@ -88,7 +73,10 @@ Restored restore_archive(fs::path backup) {
         " is not a backup. Give a folder that `kevo backup` made; a bundle is for `kevo merge`");
   }
   const Folders folders = locate_folders();
-  const Descriptor lock = lock_archive(folders);
+  const Descriptor lock = folders.try_lock();
+  if (!lock)
+    throw Error("a kevod is using the archive. End it with `kevo stop`, and restore again");
+  give_to_owner_of(folders.state, folders.lock());
   const Temporary home(folders.state / "restoring");
   fs::remove_all(home.path());
   fs::create_directory(home.path());

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "daemon/protocol/channel.hpp"
 #include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/folders.hpp"
+#include "daemon/protocol/socket.hpp"
 
 namespace kevo::cli {
 

@@ -1,5 +1,5 @@
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
-add_executable(kevod main.cpp archive_lock.cpp control_socket.cpp daemon.cpp status_line.cpp)
+add_executable(kevod main.cpp archive_lock.cpp daemon.cpp)
 target_link_libraries(kevod PRIVATE kevo_requests kevo_systemd Boost::program_options)
 target_compile_definitions(kevod PRIVATE KEVO_VERSION="${PROJECT_VERSION}")
 add_dependencies(kevod kevo_workers)

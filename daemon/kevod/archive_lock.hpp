@@ -6,9 +6,6 @@
 
 namespace kevo {
 
-/// None if another kevod has the archive. Makes the state folder. Throws Error.
-Descriptor try_lock_archive(const Folders& folders);
-
 /// Asks a kevod that was started on demand to hand over. Throws Error if a service has the archive.
 /// With `socket_is_ours` that one cannot be asked, but sees by itself that it has been replaced.
 Descriptor take_over_archive(const Folders& folders, bool socket_is_ours);

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <optional>
 
-#include "util/descriptor.hpp"
+#include "daemon/protocol/socket.hpp"
 
 namespace kevo {
 
@@ -16,15 +17,30 @@ class ControlSocket {
       : path_(std::move(path)), activated_(std::move(activated)) {}
 
   /// Call it once. Throws Error.
-  Descriptor listen();
+  Descriptor listen() {
+    if (activated_) return std::move(activated_);
+    Descriptor listener = control::listen_at(path_);
+    own_ = inode();
+    return listener;
+  }
 
   /// Another has taken the place of kevod's own, as when the socket unit starts.
-  bool replaced() const;
+  bool replaced() const {
+    const auto present = inode();
+    return own_ && present && present != own_;
+  }
 
   /// Only if it is kevod's own.
-  void remove() const;
+  void remove() const {
+    if (own_ && !replaced()) unlink(path_.c_str());
+  }
 
  private:
+  std::optional<ino_t> inode() const {
+    struct stat file{};
+    return stat(path_.c_str(), &file) == 0 ? std::optional(file.st_ino) : std::nullopt;
+  }
+
   std::filesystem::path path_;
   Descriptor activated_;
   std::optional<ino_t> own_;

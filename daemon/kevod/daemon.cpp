@@ -1,9 +1,11 @@
 #include "daemon/kevod/daemon.hpp"
 
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include "daemon/kevod/status_line.hpp"
+#include <algorithm>
+
 #include "daemon/protocol/codec.hpp"
 #include "daemon/protocol/format.hpp"
 #include "daemon/protocol/message.hpp"
@@ -19,6 +21,28 @@ using requests::Caller;
 
 /// How long an on-demand kevod waits for the client that started it.
 constexpr std::chrono::seconds first_client_timeout{20};
+
+/// For `systemctl status`.
+std::string status_line(Scheduler& scheduler) {
+  if (!scheduler.failure().empty()) return "halted: " + scheduler.failure();
+  const SearchStore& store = scheduler.store();
+  std::map<std::string, int> problems;
+  std::int64_t kernels = 0;
+  for (const auto& [name, added] : store.problems()) {
+    if (added.record.removed) continue;
+    ++problems[scheduler.state(name)];
+    kernels += store.archive().counters(added.record).kernels;
+  }
+  if (problems.empty()) return "no problem has been added";
+  std::vector<std::string> states;
+  states.reserve(problems.size());
+  for (const auto& [state, count] : problems) states.push_back(fmt::format("{} {}", count, state));
+  const std::vector<WorkerStatus> workers = scheduler.workers();
+  return fmt::format("{}; {} of {} busy; {}; ${:.2f} spent", fmt::join(states, ", "),
+                     std::ranges::count(workers, WorkerState::busy, &WorkerStatus::state),
+                     counted(std::ssize(workers), "worker"), counted(kernels, "kernel"),
+                     scheduler.models().spent_usd());
+}
 
 }  // namespace
 

@@ -60,7 +60,7 @@ int serve(Mode mode) {
   ControlServer server(loop);
   const Descriptor lock = mode == Mode::service
                               ? take_over_archive(folders, static_cast<bool>(activated))
-                              : try_lock_archive(folders);
+                              : folders.try_lock();
   if (!lock) return control::archive_taken_status;
   Daemon daemon(loop, server, {folders.socket(), std::move(activated)}, folders, std::move(config),
                 mode);

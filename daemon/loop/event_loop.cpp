@@ -96,8 +96,4 @@ void ThreadPool::post(Task task) {
   asio::post(state_->pool, std::move(task));
 }
 
-void ThreadPool::finish() {
-  state_->pool.join();
-}
-
 }  // namespace kevo

@@ -47,8 +47,6 @@ class ThreadPool {
 
   /// The task must not throw.
   void post(Task task);
-  /// Runs all that is posted. The pool is then of no more use.
-  void finish();
 
  private:
   struct State;

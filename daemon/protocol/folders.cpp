@@ -1,6 +1,12 @@
 #include "daemon/protocol/folders.hpp"
 
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
 
 #include "util/error.hpp"
 
@@ -33,6 +39,19 @@ std::set<std::string> Folders::built_in_names() const {
     if (exists(entry.path() / "problem.toml")) names.insert(entry.path().filename());
   }
   return names;
+}
+
+Descriptor Folders::try_lock() const {
+  std::error_code ignored;  // `open` reports it
+  if (fs::create_directories(state, ignored)) {
+    fs::permissions(state, fs::perms::owner_all, ignored);
+  }
+  Descriptor held(open(lock().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (held && flock(held.get(), LOCK_EX | LOCK_NB) == 0) return held;
+  if (held && errno == EWOULDBLOCK) return Descriptor();
+  const std::string cause = std::strerror(errno);
+  throw Error(fmt::format("cannot lock {}: {}. Set KEVO_HOME to a folder that you can write to",
+                          lock().string(), cause));
 }
 
 Folders locate_folders() {

@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 
+#include "util/descriptor.hpp"
+
 namespace kevo {
 
 struct Folders {
@@ -21,6 +23,9 @@ struct Folders {
   std::filesystem::path data() const { return programs.parent_path() / "share/kevo"; }
   std::filesystem::path built_in_problems() const { return data() / "problems"; }
   std::set<std::string> built_in_names() const;
+
+  /// Locks the archive; none if another process has. Makes the state folder. Throws Error.
+  Descriptor try_lock() const;
 };
 
 /// From KEVO_HOME, or else systemd's or the XDG variables. Makes nothing.

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/protocol/channel.hpp"
+#include "daemon/protocol/socket.hpp"
 #include "evo/types/json.hpp"
 #include "util/clock.hpp"
 #include "util/error.hpp"

@@ -9,7 +9,6 @@
 #include <thread>
 
 #include "daemon/judging/devices/process_tree.hpp"
-#include "daemon/protocol/channel.hpp"
 #include "daemon/protocol/folders.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
