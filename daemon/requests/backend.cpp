@@ -69,7 +69,7 @@ ProblemToAdd Backend::resolve(const api::ProblemRef& problem) const {
     }
     return {.problem = std::move(stored)};
   }
-  for (const AddedProblem& other : added(api::ProblemRefs{})) known.insert(other.record.name);
+  for (const std::string& name : names({})) known.insert(name);
   throw unknown_problem(problem.name, known);
 }
 
@@ -95,13 +95,18 @@ const AddedProblem& Backend::added(const api::ProblemRef& problem) const {
   return found;
 }
 
-std::vector<AddedProblem> Backend::added(const api::ProblemRefs& problems) const {
-  std::set<std::string> names;
-  for (const api::ProblemRef& problem : problems) names.insert(added(problem).record.name);
-  std::vector<AddedProblem> found;
+ProblemNames Backend::names(const api::ProblemRefs& problems) const {
+  std::set<std::string> found;
+  for (const api::ProblemRef& problem : problems) found.insert(added(problem).record.name);
   for (const auto& [name, problem] : store().problems()) {
-    if (names.empty() ? !problem.record.removed : names.contains(name)) found.push_back(problem);
+    if (problems.empty() && !problem.record.removed) found.insert(name);
   }
+  return {found.begin(), found.end()};
+}
+
+std::vector<AddedProblem> Backend::added(const api::ProblemRefs& problems) const {
+  std::vector<AddedProblem> found;
+  for (const std::string& name : names(problems)) found.push_back(store().added(name));
   return found;
 }
 

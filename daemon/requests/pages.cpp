@@ -109,8 +109,7 @@ api::PageOf<Idea> ideas(Backend& backend, const api::PageRequest& request) {
 }
 
 api::PageOf<Event> log(Backend& backend, const api::LogRequest& request) {
-  ProblemNames names;
-  for (const auto& added : backend.added(request.problems)) names.push_back(added.record.name);
+  const ProblemNames names = backend.names(request.problems);
   api::PageOf<Event> page;
   bool too_old = false;
   page.next = backend.archive().events(names, request.after, [&](Event event) {

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "daemon/protocol/format.hpp"
 #include "daemon/requests/handlers.hpp"
@@ -17,17 +16,15 @@ namespace {
 api::ProblemsChanged change_problems(Backend& backend, const api::ProblemRefs& problems,
                                      const std::string& news,
                                      const std::function<void(const std::string&)>& change) {
-  std::set<std::string> names;
-  for (const api::ProblemRef& problem : problems) names.insert(backend.named(problem).record.name);
-  if (problems.empty()) {
-    for (const AddedProblem& added : backend.added(problems)) names.insert(added.record.name);
-  }
+  ProblemNames names = problems.empty() ? backend.names({}) : ProblemNames();
+  for (const api::ProblemRef& problem : problems)
+    names.push_back(backend.named(problem).record.name);
   for (const std::string& name : names) {
     change(name);
     backend.scheduler.events().announce({.kind = EventKind::user, .problem = name, .text = news});
   }
   backend.scheduler.wake();
-  return {{names.begin(), names.end()}, std::string(name_of(backend.scheduler.mode()))};
+  return {names, std::string(name_of(backend.scheduler.mode()))};
 }
 
 void require_text(const std::string& text, const char* what) {
@@ -165,8 +162,7 @@ void suggest(Backend& backend, const api::Submission& request,
 }
 
 std::vector<api::PromptDetails> ask(Backend& backend, const api::SomeProblems& request) {
-  ProblemNames names;
-  for (const auto& added : backend.added(request.problems)) names.push_back(added.record.name);
+  const ProblemNames names = backend.names(request.problems);
   backend.scheduler.models().process_replies();
   std::vector<api::PromptDetails> prompts;
   for (const auto& [sequence, open] : backend.store().prompts()) {
