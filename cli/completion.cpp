@@ -1,5 +1,4 @@
 #include "cli/commands/commands.hpp"
-#include "cli/help.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {

@@ -1,4 +1,3 @@
-#include "cli/help.hpp"
 
 #include "cli/commands/commands.hpp"
 #include "util/nearest_name.hpp"

@@ -156,7 +156,7 @@ Client::Outcome Client::exchange(const std::string& command, Json request, const
   return handed_over ? Outcome::handed_over : Outcome::lost;
 }
 
-api::ProblemRef Client::problem(const std::string& word) {
+api::ProblemRef problem_ref(const std::string& word) {
   fs::path folder = is_module_file(word) ? folder_of_module(word) : word;
   if (folder.filename() == "problem.toml") folder = fs::absolute(folder).parent_path();
   std::error_code ignored;
@@ -170,10 +170,10 @@ api::ProblemRef Client::problem(const std::string& word) {
   return {word};
 }
 
-api::ProblemRefs Client::problems(const std::vector<std::string>& words) {
+api::ProblemRefs problem_refs(const std::vector<std::string>& words) {
   api::ProblemRefs named;
   named.reserve(words.size());
-  for (const std::string& word : words) named.push_back(problem(word));
+  for (const std::string& word : words) named.push_back(problem_ref(word));
   return named;
 }
 

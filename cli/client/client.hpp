@@ -36,10 +36,6 @@ class Client {
     return result.get<Result>();
   }
 
-  /// A PROBLEM of the command line as a request names it: a path brings its files along.
-  api::ProblemRef problem(const std::string& word);
-  api::ProblemRefs problems(const std::vector<std::string>& words);
-
   /// Sends a request whose answer is of no interest; for use in a Listener.
   void signal(const std::string& command);
 
@@ -59,6 +55,17 @@ class Client {
   std::optional<control::Channel> channel_;
   int last_tag_ = 0;
 };
+
+/// Asks once, on a connection of its own.
+template <class Request, class Result>
+Result call(api::Method<Request, Result> method, const std::type_identity_t<Request>& request = {},
+            const Client::Listener& listener = {}) {
+  return Client().call(method, request, listener);
+}
+
+/// A PROBLEM of the command line as a request names it: a path brings its files along.
+api::ProblemRef problem_ref(const std::string& word);
+api::ProblemRefs problem_refs(const std::vector<std::string>& words);
 
 /// The content of a FILE of the command line; "-" is standard input.
 std::string file_argument(const std::string& word);

@@ -1,8 +1,6 @@
 // The commands that copy, check and merge archives.
-#include "cli/archive/restore.hpp"
-#include "cli/archive/staging.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/output_file.hpp"
+#include "cli/commands/user_files.hpp"
 
 namespace kevo::cli {
 namespace {
@@ -11,12 +9,6 @@ namespace fs = std::filesystem;
 
 /// kevod holds a bundle in memory.
 constexpr std::uintmax_t max_bundle_bytes = std::uintmax_t{2} << 30U;
-
-std::string contents_text(const api::Contents& contents) {
-  return fmt::format("{}, {} and {}", counted(contents.kernels, "kernel"),
-                     counted(contents.ideas, "idea"),
-                     counted(contents.replies, "reply", "replies"));
-}
 
 int backup(const Invocation& invocation) {
   fs::path folder = fs::absolute(invocation.words[0]).lexically_normal();
@@ -35,19 +27,8 @@ int backup(const Invocation& invocation) {
                 fmt::format("Backed up {} to {}\n", bytes_text(bytes), folder.string()));
 }
 
-int restore(const Invocation& invocation) {
-  const Restored restored = restore_archive(invocation.words[0]);
-  std::string text = fmt::format("Restored {}\n", contents_text(restored.check));
-  if (restored.replaced) text += "The archive that was there is now " + *restored.replaced + '\n';
-  if (fs::exists(locate_folders().spending())) text += "What has been spent stays spent\n";
-  if (restored.check.repairable > 0) text += "Its indexes have faults, which `kevo gc` repairs\n";
-  Json result = restored.check;
-  result.update({{"archive", restored.archive}, {"replaced", restored.replaced}});
-  return finish(invocation, result, text);
-}
-
 int verify(const Invocation& invocation) {
-  const api::ArchiveCheck found = Client().call(api::verify);
+  const api::ArchiveCheck found = call(api::verify);
   if (found.ok)
     return finish(invocation, found, "The archive is sound: " + contents_text(found) + '\n');
   const std::int64_t count = found.damage + found.repairable;
@@ -60,7 +41,7 @@ int verify(const Invocation& invocation) {
 }
 
 int gc(const Invocation& invocation) {
-  const api::Compaction result = Client().call(api::gc);
+  const api::Compaction result = call(api::gc);
   std::string text = fmt::format("The archive took {}, and now takes {}\n",
                                  bytes_text(result.bytes_before), bytes_text(result.bytes));
   if (result.repaired > 0) text += fmt::format("Repaired {}\n", counted(result.repaired, "fault"));
@@ -74,7 +55,7 @@ int bundle(const Invocation& invocation) {
   }
   check_replaceable(output, bundle_file);
   Client client;
-  const api::ProblemRefs named = client.problems(invocation.words);
+  const api::ProblemRefs named = problem_refs(invocation.words);
   const Temporary staging(client.call(api::staging_folder).folder);
   const fs::path file = staging.path() / "bundle";
   const auto problems = client.call(api::bundle, {file, named, invocation.has("champions")});

@@ -48,6 +48,15 @@ std::optional<bool> seeds_option(const Invocation& invocation) {
   return std::nullopt;
 }
 
+std::vector<Option> with_filters(std::vector<Option> options) {
+  options.insert(options.end(),
+                 {{"verdict", "VERDICT", "only ok, wrong, compile_error, crash and so on"},
+                  {"origin", "ORIGIN", "only model, tuner, user, seed or reference"},
+                  {"model", "MODEL", "only kernels whose source this model wrote"},
+                  {"since", "TIME", "only kernels made in the last 90m, 12h or 2d"}});
+  return options;
+}
+
 api::Filter filter_options(const Invocation& invocation) {
   const double since =
       static_cast<double>(wall_time()) - 1000 * invocation.seconds("since").value_or(HUGE_VAL);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <string>
 
 #include "cli/client/client.hpp"
 #include "cli/command.hpp"
@@ -35,6 +36,8 @@ Commands export_commands();
 Commands reporting_commands();
 Commands archive_commands();
 Commands machine_commands();
+/// `kevo restore`, which is one of the archive's commands.
+int restore(const Invocation& invocation);
 
 /// Prints `result` for --json, and otherwise `text`. Returns the exit status for `succeeded`.
 int finish(const Invocation& invocation, const Json& result, const std::string& text,
@@ -47,8 +50,23 @@ void tell_event(const Json& event);
 std::optional<bool> seeds_option(const Invocation& invocation);
 /// --verdict, --origin, --model and --since.
 api::Filter filter_options(const Invocation& invocation);
+/// `options`, and then those four.
+std::vector<Option> with_filters(std::vector<Option> options);
 
 constexpr const char* about_ids =
     "The first four or more digits of an id will do, and a problem stands for its champion.";
+
+/// `kevo --help`
+std::string overview();
+
+/// `kevo help COMMAND`
+std::string help_of(const Command& command);
+
+/// For the shells' scripts: what may stand for the last of `words`, which follow "kevo". The first
+/// line is "files", "folders" or "none"; each other is a word, maybe with a tab and its meaning.
+std::string completions(const std::vector<std::string>& words);
+
+/// Throws UsageError, with a suggestion if there is a likely one.
+const Command& find_command(const std::string& name);
 
 }  // namespace kevo::cli

@@ -4,14 +4,13 @@
 namespace kevo::cli {
 namespace {
 
-api::Submission submission_of(Client& client, const Invocation& invocation) {
-  return {client.problem(invocation.words[0]), file_argument(invocation.words[1]),
+api::Submission submission_of(const Invocation& invocation) {
+  return {problem_ref(invocation.words[0]), file_argument(invocation.words[1]),
           invocation.text("idea").value_or("")};
 }
 
 int check(const Invocation& invocation) {
-  Client client;
-  const api::Checked result = client.call(api::check, submission_of(client, invocation));
+  const api::Checked result = call(api::check, submission_of(invocation));
   const bool ok = result.verdict == Verdict::ok;
   Rows rows{{"verdict", styled(ok ? Style::good : Style::bad, name_of(result.verdict))}};
   ok ? add_figures(rows, result) : add_row(rows, "reason", result.reason);
@@ -23,8 +22,7 @@ int check(const Invocation& invocation) {
 }
 
 int submit(const Invocation& invocation) {
-  Client client;
-  const api::Submitted result = client.call(api::submit, submission_of(client, invocation));
+  const api::Submitted result = call(api::submit, submission_of(invocation));
   std::ranges::for_each(result.notes, warn);
   const std::string hint = fmt::format("; `kevo run {}` will judge it", result.problem);
   return finish(invocation, result,
@@ -32,9 +30,8 @@ int submit(const Invocation& invocation) {
 }
 
 int suggest(const Invocation& invocation) {
-  Client client;
-  const api::Submitted result = client.call(
-      api::suggest, {.problem = client.problem(invocation.words[0]), .idea = invocation.words[1]});
+  const api::Submitted result = call(
+      api::suggest, {.problem = problem_ref(invocation.words[0]), .idea = invocation.words[1]});
   std::ranges::for_each(result.notes, warn);
   return finish(invocation, result,
                 fmt::format("The idea {} is first in line{}\n", result.id,
@@ -42,8 +39,7 @@ int suggest(const Invocation& invocation) {
 }
 
 int ask(const Invocation& invocation) {
-  Client client;
-  const auto prompts = client.call(api::ask, {client.problems(invocation.words)});
+  const auto prompts = call(api::ask, {problem_refs(invocation.words)});
   Rows rows{{"ID", "KIND", "PROBLEM", "MODEL"}};
   for (const auto& one : prompts)
     rows.push_back({short_id(one.id), one.kind, one.problem, one.model});
@@ -55,9 +51,8 @@ int ask(const Invocation& invocation) {
 }
 
 int tell(const Invocation& invocation) {
-  const api::Told told = Client().call(
-      api::tell,
-      {invocation.words[0], file_argument(invocation.words[1]), invocation.has("force")});
+  const api::Told told = call(api::tell, {invocation.words[0], file_argument(invocation.words[1]),
+                                          invocation.has("force")});
   std::string text;
   for (const Id& kernel : told.kernels) text += "Queued the kernel " + short_id(kernel) + '\n';
   for (const api::PromptDetails& prompt : told.prompts) {

@@ -1,5 +1,5 @@
 #include "cli/commands/commands.hpp"
-#include "cli/commands/export_receipt.hpp"
+#include "cli/commands/user_files.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
@@ -75,7 +75,7 @@ int export_kernels(const Invocation& invocation) {
   Exports exports;
   bool passed = true;
   Client client;
-  for (const api::ProblemRef& problem : client.problems(invocation.words)) {
+  for (const api::ProblemRef& problem : problem_refs(invocation.words)) {
     request.problem = problem;
     const api::Export exported = client.call(api::export_kernel, request, tell_event);
     passed = passed && (!exported.best.check || exported.best.check->verdict == Verdict::ok);

@@ -61,14 +61,14 @@ std::string comparison_report(const api::KernelRow& from, const api::KernelRow& 
 int diff(const Invocation& invocation) {
   Client client;
   const bool with_parent = invocation.words.size() == 1;
-  const api::KernelDetails to = kernel_named(client, client.problem(invocation.words.back()));
+  const api::KernelDetails to = kernel_named(client, problem_ref(invocation.words.back()));
   if (with_parent && to.parents.empty()) {
     throw Error(
         fmt::format("{0} has no parent. Name a kernel to compare it with: `kevo diff FROM {0}`",
                     short_id(to.id)));
   }
   const api::KernelDetails from =
-      kernel_named(client, client.problem(with_parent ? to.parents[0] : invocation.words[0]));
+      kernel_named(client, problem_ref(with_parent ? to.parents[0] : invocation.words[0]));
   const std::string patch = patch_between(from, to);
   Json knobs = Json::object();
   for (const auto& [name, value] : from.knobs) knobs[name] = {{"from", value}, {"to", nullptr}};
@@ -105,10 +105,9 @@ std::string race_report(const api::Raced& raced) {
 }
 
 int race(const Invocation& invocation) {
-  Client client;
-  api::RaceRequest request{client.problem(invocation.words.back())};
-  if (invocation.words.size() > 1) request.rival = client.problem(invocation.words[0]);
-  const api::Raced raced = client.call(api::race, request);
+  api::RaceRequest request{problem_ref(invocation.words.back())};
+  if (invocation.words.size() > 1) request.rival = problem_ref(invocation.words[0]);
+  const api::Raced raced = call(api::race, request);
   return finish(invocation, raced, race_report(raced), !raced.failed);
 }
 
@@ -187,7 +186,7 @@ int lineage(const Invocation& invocation) {
   if (dot && invocation.json()) throw UsageError("give --dot or --json, not both");
   Client client;
   Steps steps;
-  api::ProblemRef next = client.problem(invocation.words[0]);
+  api::ProblemRef next = problem_ref(invocation.words[0]);
   do {
     const api::Lineage page = client.call(api::lineage, {next});
     steps.insert(steps.begin(), page.steps.begin(), page.steps.end());

@@ -111,7 +111,7 @@ int list(const Invocation& invocation) {
                   {.heading = "ORIGIN", .dispensable = 1},
                   {.heading = "IDEA, KNOBS OR REASON", .min_width = 24}});
   Client client;
-  request.problem = client.problem(invocation.words[0]);
+  request.problem = problem_ref(invocation.words[0]);
   rows.read(client, api::list, request);
   return rows.end(filtered ? "No kernel passes those filters." : "No kernels yet.");
 }
@@ -124,7 +124,7 @@ int ideas(const Invocation& invocation) {
                               {.heading = "CATEGORY", .dispensable = 3, .min_width = 11},
                               {.heading = "IDEA", .min_width = 40}});
   Client client;
-  rows.read(client, api::ideas, {client.problem(invocation.words[0])});
+  rows.read(client, api::ideas, {problem_ref(invocation.words[0])});
   return rows.end("No ideas yet.");
 }
 
@@ -133,8 +133,7 @@ int log(const Invocation& invocation) {
                               {.heading = "KIND", .dispensable = 1, .min_width = 9},
                               {.heading = "EVENT", .min_width = 56}});
   Client client;
-  rows.read(client, api::log,
-            {client.problems(invocation.words), filter_options(invocation).since});
+  rows.read(client, api::log, {problem_refs(invocation.words), filter_options(invocation).since});
   return rows.end("Nothing has happened.");
 }
 
@@ -143,7 +142,7 @@ int search(const Invocation& invocation) {
   const std::string place = invocation.choice("in", {"ideas", "sources"});
   Client client;
   const api::Status status = client.call(
-      api::status, {client.problems({invocation.words.begin() + 1, invocation.words.end()})});
+      api::status, {problem_refs({invocation.words.begin() + 1, invocation.words.end()})});
   std::size_t widest_name = 0;
   for (const auto& one : status.problems) widest_name = std::max(widest_name, one.problem.size());
   RowStream rows(invocation, {{"ID"},
@@ -165,16 +164,13 @@ Commands list_commands() {
       {.usage = "list PROBLEM",
        .summary = "List a problem's kernels, newest first",
        .example = "kevo list softmax --sort fastest --since 12h",
-       .options = {{"sort", "newest|fastest", "fastest gives only distinct, right kernels"},
-                   {"fastest", "", "the same as --sort fastest"},
-                   {"verdict", "VERDICT", "only ok, wrong, compile_error, crash and so on"},
-                   {"origin", "ORIGIN", "only model, tuner, user, seed or reference"},
-                   {"island", "N", "only those of this island"},
-                   {"idea", "IDEA", "only those that try the idea with this id"},
-                   {"model", "MODEL", "only those whose source this model wrote"},
-                   {"device", "NAME", "as judged on this device; a part of its name will do"},
-                   {"since", "TIME", "only those made in the last 90m, 12h or 2d"},
-                   limit},
+       .options =
+           with_filters({{"sort", "newest|fastest", "fastest gives only distinct, right kernels"},
+                         {"fastest", "", "the same as --sort fastest"},
+                         {"island", "N", "only those of this island"},
+                         {"idea", "IDEA", "only those that try the idea with this id"},
+                         {"device", "NAME", "as judged on this device; a part of its name will do"},
+                         limit}),
        .run = list},
       {.usage = "ideas PROBLEM",
        .summary = "List a problem's ideas, the greatest gain first",

@@ -43,7 +43,7 @@ int devices(const Invocation& invocation) {
     if (!target) throw UsageError("devices takes cuda or cpu");
     request.targets = {*target};
   }
-  const auto found = Client().call(api::devices, request);
+  const auto found = call(api::devices, request);
   Rows rows;
   for (const auto& [where, usable, reason] : found) {
     add_row(rows, std::string(name_of(where.target)),
@@ -56,7 +56,7 @@ int devices(const Invocation& invocation) {
 int doctor(const Invocation& invocation) {
   std::vector<api::Finding> found;
   try {
-    found = Client().call(api::doctor);
+    found = call(api::doctor);
   } catch (const Error& error) {  // a kevod that cannot start, as with a bad kevo.toml
     found = {{"kevod", api::Grade::failed, error.what()}};
   }

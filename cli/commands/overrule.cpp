@@ -7,10 +7,9 @@ namespace {
 int overrule(const Invocation& invocation, api::Method<api::OverruleRequest, api::Overruled> method,
              const char* done, const char* undone) {
   const bool undo = invocation.has("undo");
-  Client client;
-  const api::Overruled result = client.call(
-      method, {client.problem(invocation.words[0]), undo, invocation.text("reason").value_or("")},
-      tell_event);
+  const api::Overruled result =
+      call(method, {problem_ref(invocation.words[0]), undo, invocation.text("reason").value_or("")},
+           tell_event);
   Rows rows;
   if (undo && result.verdict != Verdict::ok) add_row(rows, "still out", result.reason);
   std::vector<Withdrawal> exported = result.withdrawals;
@@ -33,8 +32,7 @@ int pin(const Invocation& invocation) {
 
 int remove_problems(const Invocation& invocation) {
   const bool undo = invocation.has("undo");
-  Client client;
-  const auto changed = client.call(api::remove, {client.problems(invocation.words), undo});
+  const auto changed = call(api::remove, {problem_refs(invocation.words), undo});
   return finish(invocation, changed,
                 undo ? fmt::format("Brought back {}\n", joined(changed.problems))
                      : fmt::format("Removed {}; `kevo remove {} --undo` brings it all back\n",

@@ -78,8 +78,7 @@ int add(const Invocation& invocation) {
   }
   if (invocation.has("write-only")) return finish(invocation, imports, "");
 
-  Client client;
-  const auto added = client.call(api::add, {client.problems(words), seeds});
+  const auto added = call(api::add, {problem_refs(words), seeds});
   std::string text;
   for (const api::ProblemStatus& problem : added) text += added_text(problem);
   return finish(invocation, added, text);

@@ -1,7 +1,7 @@
 #include <fstream>
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/output_file.hpp"
+#include "cli/commands/user_files.hpp"
 #include "cli/report/page.hpp"
 #include "util/descriptor.hpp"
 
@@ -25,8 +25,7 @@ int write_report(const Invocation& invocation) {
   if (file == "-" && invocation.json()) throw UsageError("with --json, -o must name a file");
   if (file != "-") check_replaceable(file, report_file);
   const Timestamp since = filter_options(invocation).since;
-  Client client;
-  const api::Report report = client.call(api::report, {client.problems(invocation.words), since});
+  const api::Report report = call(api::report, {problem_refs(invocation.words), since});
   const std::string html = page::render(report);
   if (file == "-") return finish(invocation, {}, html);
   write_file(file, html);
@@ -47,7 +46,7 @@ int write_dataset(const Invocation& invocation) {
   api::DatasetRequest request{
       {}, filter_options(invocation), invocation.has("pairs"), invocation.number("min-gain")};
   Client client;
-  request.problems = client.problems(invocation.words);
+  request.problems = problem_refs(invocation.words);
   const api::DatasetPicks by_problem = client.call(api::dataset_picks, request);
 
   std::ofstream out;
@@ -94,14 +93,11 @@ Commands reporting_commands() {
        .details = "A row is a kernel with its problem, parent, idea, verdict and gain. With "
                   "--pairs it is two kernels of one parent, of which one is better beyond noise.",
        .example = "kevo dataset --origin model --min-gain 1.05 -o gains.jsonl",
-       .options = {{"output,o", "FILE", "the file to write, in place of standard output"},
-                   {"pairs", "", "preference pairs of siblings"},
-                   {"verdict", "VERDICT", "only this verdict, such as ok or wrong"},
-                   {"origin", "ORIGIN", "only model, tuner, user, seed or reference"},
-                   {"model", "MODEL", "only sources that this model wrote"},
-                   {"min-gain", "RATIO", "only gains of at least this much, such as 1.05"},
-                   {"since", "TIME", "only this much of the past, such as 12h or 7d"},
-                   {"limit", "N", "at most N rows; 0, as usual, for all"}},
+       .options =
+           with_filters({{"output,o", "FILE", "the file to write, in place of standard output"},
+                         {"pairs", "", "preference pairs of siblings"},
+                         {"min-gain", "RATIO", "only gains of at least this much, such as 1.05"},
+                         {"limit", "N", "at most N rows; 0, as usual, for all"}}),
        .run = write_dataset},
   };
 }

@@ -126,7 +126,7 @@ int run(const Invocation& invocation) {
       throw UsageError("--" + option + " needs --model");
   }
   Client client;
-  request.add.problems = client.problems(invocation.words);
+  request.add.problems = problem_refs(invocation.words);
   const api::Summary summary = Watcher(client).run(request);
   // Prompts that wait for the exchange are a normal step on the way to a champion.
   const auto is_fine = [](const api::ProblemStatus& one) {
@@ -141,14 +141,12 @@ std::string names_text(const api::ProblemsChanged& changed) {
 }
 
 int pause(const Invocation& invocation) {
-  Client client;
-  const auto paused = client.call(api::pause, {client.problems(invocation.words)});
+  const auto paused = call(api::pause, {problem_refs(invocation.words)});
   return finish(invocation, paused, fmt::format("Paused {}\n", names_text(paused)));
 }
 
 int resume(const Invocation& invocation) {
-  Client client;
-  const auto resumed = client.call(api::resume, {client.problems(invocation.words)});
+  const auto resumed = call(api::resume, {problem_refs(invocation.words)});
   return finish(invocation, resumed,
                 fmt::format("Resumed {}{}\n", names_text(resumed),
                             resumed.mode == "service" ? "" : "; `kevo run` or kevod will search"));

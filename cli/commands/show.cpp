@@ -5,8 +5,7 @@ namespace kevo::cli {
 namespace {
 
 int best(const Invocation& invocation) {
-  Client client;
-  const api::Champion champion = client.call(api::best, {client.problem(invocation.words[0])});
+  const api::Champion champion = call(api::best, {problem_ref(invocation.words[0])});
   const api::Confirmed& confirmed = champion.confirmation;
   Rows rows;
   add_champion(rows, champion);
@@ -123,8 +122,7 @@ std::string texts_of(const api::Record& record, const Invocation& invocation) {
 }
 
 int show(const Invocation& invocation) {
-  Client client;
-  const api::Record record = client.call(api::show, {client.problem(invocation.words[0])});
+  const api::Record record = call(api::show, {problem_ref(invocation.words[0])});
   const std::string bundle = record.loaded_from.value_or("");
   std::string text = invocation.json() ? "" : texts_of(record, invocation);
   if (text.empty() && record.kind == "kernel") text = kernel_report(record.kernel, bundle);
@@ -152,8 +150,7 @@ std::string grid_listing(const api::Island& island) {
 }
 
 int islands(const Invocation& invocation) {
-  Client client;
-  const auto all = client.call(api::islands, {client.problem(invocation.words[0])});
+  const auto all = call(api::islands, {problem_ref(invocation.words[0])});
   api::Lines texts;
   for (const api::Island& island : all) {
     texts.push_back(paragraph(

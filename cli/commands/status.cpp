@@ -116,8 +116,7 @@ bool rest(Seconds period, Seconds time_left) {
 }
 
 int status(const Invocation& invocation) {
-  Client client;
-  const api::Status status = client.call(api::status, {client.problems(invocation.words)});
+  const api::Status status = call(api::status, {problem_refs(invocation.words)});
   if (invocation.words.empty())
     return finish(invocation, status, screen(status, "archive", status.archive));
   api::Lines reports;
@@ -131,7 +130,7 @@ int watch(const Invocation& invocation) {
   const auto start = Clock::now();
   Monitor monitor(invocation.json());
   std::optional<Client> client(std::in_place);
-  api::StatusRequest request{.problems = client->problems(invocation.words), .live = true};
+  api::StatusRequest request{.problems = problem_refs(invocation.words), .live = true};
   const api::Status first = client->call(api::status, request);
   monitor.show(first);
   if (!request.problems.empty()) {  // by name from now on, since a folder may be added again

@@ -72,6 +72,12 @@ std::string advice_word(api::Advice advice) {
                                            : styled(Style::bad, "no");
 }
 
+std::string contents_text(const api::Contents& contents) {
+  return fmt::format("{}, {} and {}", counted(contents.kernels, "kernel"),
+                     counted(contents.ideas, "idea"),
+                     counted(contents.replies, "reply", "replies"));
+}
+
 std::string spending_text(double spent_usd, std::optional<double> budget_usd) {
   return usd_text(spent_usd) + (budget_usd ? " of " + usd_text(*budget_usd) : "");
 }

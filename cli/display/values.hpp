@@ -4,7 +4,7 @@
 #include "cli/display/terminal.hpp"
 #include "daemon/protocol/format.hpp"
 #include "daemon/protocol/json_text.hpp"
-#include "daemon/protocol/status.hpp"
+#include "daemon/protocol/methods.hpp"
 
 namespace kevo::cli {
 
@@ -37,6 +37,9 @@ std::string idea_summary(const api::KernelRow& kernel);
 
 /// "yes", "review" or "no", in its colour.
 std::string advice_word(api::Advice advice);
+
+/// "12 kernels, 3 ideas and 4 replies"
+std::string contents_text(const api::Contents& contents);
 
 /// "$3.20 of $20.00"
 std::string spending_text(double spent_usd, std::optional<double> budget_usd);

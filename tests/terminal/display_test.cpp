@@ -4,7 +4,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/display/diff.hpp"
 #include "cli/display/terminal.hpp"
-#include "cli/help.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {

@@ -1,12 +1,18 @@
-#include "cli/commands/export_receipt.hpp"
+#include "cli/commands/user_files.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
 
 #include "daemon/protocol/json_text.hpp"
 #include "evo/types/json.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/json_codec.hpp"
+#include "util/synced_files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {
@@ -87,6 +93,38 @@ void write_with_receipt(const fs::path& folder, const Files& files) {
 }
 
 }  // namespace
+
+bool is_of_kind(const std::filesystem::path& file, const FileKind& kind) {
+  std::array<char, 1024> bytes{};
+  std::ifstream in(file, std::ios::binary);
+  in.read(bytes.data(), bytes.size());
+  const std::string_view head(bytes.data(), static_cast<std::size_t>(in.gcount()));
+  return head.starts_with(kind.start) && contains(head, kind.mark);
+}
+
+void check_replaceable(const std::filesystem::path& file, const FileKind& kind) {
+  std::error_code unreadable;  // writing reports it
+  if (!is_regular_file(file, unreadable) || is_empty(file, unreadable) || is_of_kind(file, kind)) {
+    return;
+  }
+  throw Error(
+      fmt::format("{} is there already, and is not a {} that kevo wrote. Move it away, or "
+                  "give -o another name",
+                  file.string(), kind.name));
+}
+
+Temporary::~Temporary() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+void copy_whole(const fs::path& from, const fs::path& to) {
+  const Temporary draft(fmt::format("{}.{}.draft", to.string(), getpid()));
+  std::error_code failure;
+  fs::copy(from, draft.path(), fs::copy_options::recursive, failure);
+  if (failure) throw Error(fmt::format("cannot write {}: {}", to.string(), failure.message()));
+  publish(draft.path(), to);
+}
 
 void write_export_folders(const std::map<fs::path, Files>& folders) {
   for (const auto& [folder, files] : folders) refuse_foreign_files(folder, files);

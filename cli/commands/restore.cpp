@@ -1,5 +1,5 @@
-#include "cli/archive/restore.hpp"
-
+// Puts a verified copy of a backup in the archive's place, and keeps what was there beside it. The
+// present archive is never opened, so it may be damaged.
 #include <fcntl.h>
 #include <fmt/chrono.h>
 #include <sys/stat.h>
@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "cli/archive/staging.hpp"
-#include "cli/client/client.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/commands/user_files.hpp"
 #include "util/synced_files.hpp"
 #include "util/text.hpp"
 
@@ -34,7 +34,7 @@ api::ArchiveCheck verify_copy(const fs::path& home, const fs::path& backup) {
   setenv("KEVO_HOME", home.c_str(), 1);
   std::string fault;
   try {
-    api::ArchiveCheck found = Client().call(api::verify);
+    api::ArchiveCheck found = call(api::verify);
     if (found.damage == 0) return found;
     fault = found.faults.at(0);
   } catch (const Error& error) {
@@ -65,7 +65,8 @@ void put_in_place(const fs::path& copy, const fs::path& archive, const fs::path&
 
 }  // namespace
 
-Restored restore_archive(fs::path backup) {
+int restore(const Invocation& invocation) {
+  fs::path backup = invocation.words[0];
   if (fs::exists(backup / "archive/FORMAT")) backup /= "archive";
   if (!fs::exists(backup / "FORMAT")) {
     throw Error(
@@ -83,15 +84,22 @@ Restored restore_archive(fs::path backup) {
   const fs::path copy = home.path() / "archive";
   copy_whole(backup, copy);
 
-  Restored result{verify_copy(home.path(), backup), folders.archive()};
+  const api::ArchiveCheck check = verify_copy(home.path(), backup);
+  std::string text = fmt::format("Restored {}\n", contents_text(check));
   give_to_owner_of(folders.state, copy);
+  std::optional<std::string> replaced;
   if (fs::exists(folders.archive())) {
-    result.replaced = name_for_replaced(folders);
-    put_in_place(copy, folders.archive(), *result.replaced);
+    replaced = name_for_replaced(folders);
+    put_in_place(copy, folders.archive(), *replaced);
+    text += "The archive that was there is now " + *replaced + '\n';
   } else {
     publish(copy, folders.archive());
   }
-  return result;
+  if (fs::exists(folders.spending())) text += "What has been spent stays spent\n";
+  if (check.repairable > 0) text += "Its indexes have faults, which `kevo gc` repairs\n";
+  Json result = check;
+  result.update({{"archive", folders.archive().string()}, {"replaced", replaced}});
+  return finish(invocation, result, text);
 }
 
 }  // namespace kevo::cli
