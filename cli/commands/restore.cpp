@@ -1,7 +1,6 @@
 // Puts a verified copy of a backup in the archive's place, and keeps what was there beside it. The
 // present archive is never opened, so it may be damaged.
 #include <fcntl.h>
-#include <fmt/chrono.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,8 +44,8 @@ api::ArchiveCheck verify_copy(const fs::path& home, const fs::path& backup) {
 }
 
 fs::path name_for_replaced(const Folders& folders) {
-  const std::string stem = fmt::format("{}.before-{:%Y%m%d-%H%M%S}", folders.archive().string(),
-                                       local_time(wall_time()));
+  const std::string stem =
+      folders.archive().string() + date_text(wall_time(), ".before-%Y%m%d-%H%M%S");
   fs::path name = stem;
   for (int count = 2; fs::exists(name); ++count) name = fmt::format("{}-{}", stem, count);
   return name;

@@ -1,7 +1,8 @@
 #include "cli/display/values.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
+
+#include <ctime>
 
 #include "util/json_codec.hpp"
 
@@ -11,8 +12,10 @@ std::string ago(Timestamp when) {
   return age_text(static_cast<double>(wall_time() - when) / 1000);
 }
 
-std::string date_text(Timestamp when) {
-  return fmt::format("{:%F %T}", local_time(when));
+std::string date_text(Timestamp when, const char* format) {
+  const std::tm local = local_time(when);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &local)};
 }
 
 std::string gain_cell(std::optional<double> gain) {

@@ -12,7 +12,7 @@ namespace kevo::cli {
 std::string ago(Timestamp when);
 
 /// "2026-03-14 07:30:05", in the local zone.
-std::string date_text(Timestamp when);
+std::string date_text(Timestamp when, const char* format = "%F %T");
 
 /// "1.148x" in the colour of a gain or a loss, or "-".
 std::string gain_cell(std::optional<double> gain);

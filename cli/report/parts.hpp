@@ -1,10 +1,12 @@
 // The parts of the page. Each is empty where it has nothing to say.
 #pragma once
 
-#include "cli/report/figures.hpp"
+#include <string>
+
 #include "cli/report/html.hpp"
 #include "cli/report/page.hpp"
 #include "daemon/protocol/format.hpp"
+#include "evo/types/judgement.hpp"
 
 namespace kevo::page {
 
@@ -12,11 +14,17 @@ using api::Advice;
 using api::ProblemReport;
 using api::Report;
 
-// conclusion.cpp
-/// Exports the problems that improved and have this advice; empty if there are none.
-std::string export_command(const Report& report, Advice advice);
-
 // elements.cpp
+/// "41.30 µs"
+std::string duration(double ms);
+/// "1.15×", "37.0×"
+std::string factor(double ratio);
+/// "1.147–1.149", with the digits that it takes to tell the ends apart.
+std::string bounds(const Interval& ratio);
+/// "4.2% faster", "1.98× faster", "3.10× slower"
+std::string change(double gain);
+/// "2026-03-14 07:30 CET", in the local zone.
+std::string date(Timestamp when);
 /// A bar that is filled to `share`, from 0 to 1.
 Html meter(double share);
 /// Its first sentence, which unfolds to the rest.
