@@ -25,6 +25,7 @@ MAY_USE = {
         "evo/evidence/",
         "evo/types/",
         "evo/problem/parse_problem.hpp",
+        "evo/problem/problem_files.hpp",
         "evo/problem/problem_folder.hpp",
         "evo/settings/setting.hpp",
     ),

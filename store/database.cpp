@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 
 /// Bounds the log that a start-up replays. After a full disk, RocksDB waits for this much room.
 constexpr std::size_t write_buffer_bytes = 16U << 20U;
-constexpr const char* cure_for_damage =
+constexpr const char* fix_for_damage =
     "Restore a copy with `kevo restore`, or move it aside to start a new one";
 
 /// RocksDB warns of these while it checks or copies a sound database.
@@ -97,7 +97,7 @@ std::unique_ptr<rocksdb::DB> open_database(const fs::path& folder, const rocksdb
   const bool damaged = status.IsCorruption() || status.IsInvalidArgument();
   throw Error(fmt::format(
       "cannot open the archive {}: {}. {}", folder.string(), status.ToString(),
-      damaged ? cure_for_damage : "Check its files, their permissions and the free space"));
+      damaged ? fix_for_damage : "Check its files, their permissions and the free space"));
 }
 
 /// Built aside and renamed, so that a crash cannot leave half a database to be taken for damage.
@@ -126,7 +126,7 @@ void shed_empty_logs(rocksdb::DB& db, const fs::path& folder) {
 void require(const rocksdb::Status& status, const char* action) {
   if (status.ok()) return;
   throw Error(fmt::format("cannot {} the archive: {}{}", action, status.ToString(),
-                          status.IsCorruption() ? fmt::format(". {}", cure_for_damage) : ""));
+                          status.IsCorruption() ? fmt::format(". {}", fix_for_damage) : ""));
 }
 
 }  // namespace

@@ -210,7 +210,7 @@ Html charts(const ProblemReport& problem) {
   if (figures.empty()) return {};
   return Html(
       R"(<div class="pair">{}</div><p class="legend"><span class="key-best">best screening time</span>)"
-      R"(<span class="key-crown">confirmed champion</span>)"
+      R"(<span class="key-champion">confirmed champion</span>)"
       R"(<span class="key-tried">other right kernels (a sample)</span>)"
       "<span>Logarithmic scale. A pause counts as {} minutes at most.</span></p>",
       figures, api::max_pause_minutes);

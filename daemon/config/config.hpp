@@ -21,7 +21,7 @@ struct Config {
   ServiceSettings service;
 };
 
-/// Throws Error with the file, the line and the cure; `path` is only for those messages.
+/// Throws Error with the file, the line and the fix; `path` is only for those messages.
 Config parse_config(std::string_view text, std::string_view path, const KnownModels& known = {});
 
 /// A missing file is an empty one.

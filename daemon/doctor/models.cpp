@@ -15,7 +15,7 @@ using Opinion = std::pair<Grade, std::string>;
 Opinion judge_listing(const ModelSettings& model, const models::Fetched& answer) {
   const std::string& name = model.model.empty() ? model.name : model.model;
   if (answer.status == 0) {
-    return {Grade::failed, fmt::format("cannot reach {}: {}. Start the server, or mend url",
+    return {Grade::failed, fmt::format("cannot reach {}: {}. Start the server, or fix url",
                                        model.url, answer.body)};
   }
   if (answer.status == 200 && contains(answer.body, name)) {

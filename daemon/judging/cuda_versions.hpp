@@ -4,7 +4,7 @@
 
 namespace kevo {
 
-/// Throws Error, with the cure, if the compiler does not know the GPU, or the driver cannot load
+/// Throws Error, with the fix, if the compiler does not know the GPU, or the driver cannot load
 /// what the compiler makes.
 void require_matching_cuda(const Environment& where);
 

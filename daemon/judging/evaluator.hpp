@@ -49,7 +49,7 @@ class Evaluator {
   Evaluator for_search(const Environment& where, Priority priority, std::stop_token cancel) const;
   bool cancelled() const;
 
-  /// Throws Error, with the cure, if this machine cannot judge the target.
+  /// Throws Error, with the fix, if this machine cannot judge the target.
   Environment environment();
 
   /// Tests the problem itself and times its reference and baseline. Throws Error if it is unfit.

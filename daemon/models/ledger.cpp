@@ -35,12 +35,12 @@ template <class T>
 std::string excess(std::string_view key, std::optional<T> cap, T spent, T worst,
                    bool from_flag = false) {
   if (!cap || spent + worst <= *cap) return "";
-  const std::string cure =
+  const std::string fix =
       from_flag ? "run again with a new --budget"
                 : fmt::format("raise {} under [budget]{}", key,
                               key.ends_with("day") ? " or wait for midnight UTC" : "");
   return fmt::format("the budget cannot cover another call: {} is left, and one can take {}; {}",
-                     amount(std::max(*cap - spent, T{})), amount(worst), cure);
+                     amount(std::max(*cap - spent, T{})), amount(worst), fix);
 }
 
 }  // namespace

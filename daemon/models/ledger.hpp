@@ -22,7 +22,7 @@ class Ledger {
   /// Starts a new day if one has come. A clock that is set back takes today's spending with it.
   void advance_to(Timestamp now);
 
-  /// Which cap would be passed, and the cure, even if the calls in flight cost nothing. Or empty.
+  /// Which cap would be passed, and the fix, even if the calls in flight cost nothing. Or empty.
   std::string shortfall(const Cost& worst) const;
   /// Whether it fits even if every call in flight costs its worst.
   bool can_reserve(const Cost& worst) const;

@@ -17,7 +17,7 @@ namespace kevo {
 struct ModelStatus {
   std::string name;
   bool available = true;  ///< False while it is paused or the budget cannot cover a call to it.
-  std::string trouble;  ///< The cause and the cure, if it is unavailable or retrying; or a warning.
+  std::string trouble;  ///< The cause and the fix, if it is unavailable or retrying; or a warning.
   int calls = 0;        ///< Queued or in flight.
   double spent_usd = 0;
   std::int64_t tokens = 0;

@@ -222,21 +222,21 @@ bool ModelQueue::take_failure(Call& call, const Outcome& outcome, Timestamp now)
 }
 
 std::string ModelQueue::trouble_of(const Outcome& outcome) const {
-  std::string cure = "retrying";
+  std::string fix = "retrying";
   if (outcome.result == Result::rejected) {
-    cure = contains(outcome.detail, "header") ? "add it with --header, or headers in kevo.toml"
-                                              : "check this model's settings";
+    fix = contains(outcome.detail, "header") ? "add it with --header, or headers in kevo.toml"
+                                             : "check this model's settings";
   } else if (outcome.result == Result::no_credit) {
-    cure = "add credit or quota to the account, and kevo will carry on";
+    fix = "add credit or quota to the account, and kevo will carry on";
   } else if (outcome.result == Result::not_found) {
-    cure = settings_.api == Api::command ? "check command" : "check url, api and the model's name";
+    fix = settings_.api == Api::command ? "check command" : "check url, api and the model's name";
   } else if (outcome.result == Result::bad_key && settings_.key_env.empty()) {
-    cure = "set key_env to the variable that holds the key";
+    fix = "set key_env to the variable that holds the key";
   } else if (outcome.result == Result::bad_key) {
-    cure = fmt::format("{} {} and restart kevod", has_key_ ? "put a valid key in" : "set",
-                       settings_.key_env);
+    fix = fmt::format("{} {} and restart kevod", has_key_ ? "put a valid key in" : "set",
+                      settings_.key_env);
   }
-  return outcome.detail + "; " + cure;
+  return outcome.detail + "; " + fix;
 }
 
 }  // namespace kevo::models

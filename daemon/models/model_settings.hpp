@@ -78,7 +78,7 @@ bool costs_money(const ModelSettings& model);
 /// Whether the budget caps money, but calls to this model could not be counted against it.
 bool lacks_price(const ModelSettings& model, const BudgetSettings& budget);
 
-/// The cause and the cure if the model costs money and the budget has no cap. Or empty.
+/// The cause and the fix if the model costs money and the budget has no cap. Or empty.
 std::string missing_budget(const ModelSettings& model, const BudgetSettings& budget);
 
 }  // namespace kevo

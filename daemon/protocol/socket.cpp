@@ -70,11 +70,11 @@ void Channel::send(std::string_view bytes) {
   }
 }
 
-std::optional<std::string> Channel::receive(std::chrono::milliseconds patience) {
+std::optional<std::string> Channel::receive(std::chrono::milliseconds timeout) {
   std::size_t end = received_.find('\n');
   while (end == std::string::npos) {
     pollfd waiting{.fd = socket_.get(), .events = POLLIN};
-    if (closed_ || poll(&waiting, 1, static_cast<int>(patience.count())) <= 0) return std::nullopt;
+    if (closed_ || poll(&waiting, 1, static_cast<int>(timeout.count())) <= 0) return std::nullopt;
     std::array<char, 65536> block{};
     const ssize_t count = read(socket_.get(), block.data(), block.size());
     if (count <= 0) {

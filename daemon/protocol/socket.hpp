@@ -26,7 +26,7 @@ class Channel {
   void send(std::string_view bytes);
 
   /// The next line. None if the time runs out, a signal comes or kevod has closed its end.
-  std::optional<std::string> receive(std::chrono::milliseconds patience);
+  std::optional<std::string> receive(std::chrono::milliseconds timeout);
 
   bool closed() const { return closed_; }
 

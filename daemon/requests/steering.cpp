@@ -192,7 +192,7 @@ api::Told tell(Backend& backend, const api::TellRequest& request) {
   const std::string fault = backend.scheduler.models().fault_in(prompt, request.reply);
   if (!fault.empty() && !request.force) {
     throw Error(
-        fmt::format("the prompt {} stays open; mend the reply, or hand it in as it is with "
+        fmt::format("the prompt {} stays open; fix the reply, or hand it in as it is with "
                     "--force. {}",
                     short_id(id), fault));
   }

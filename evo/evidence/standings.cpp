@@ -41,7 +41,7 @@ void Standings::apply(const Evidence& evidence) {
 }
 
 void Standings::apply_failure(const Evidence& evidence) {
-  // Another device or compiler may cure a crash or a failed build.
+  // Another device or compiler may fix a crash or a failed build.
   if (evidence.context != context_ && evidence.outcome()->verdict != Verdict::wrong) return;
   const bool was_trusted = confirmations_.contains(evidence.kernel) || has_served(evidence.kernel);
   failures_.try_emplace(evidence.kernel, evidence);

@@ -6,7 +6,7 @@
 
 namespace kevo {
 
-/// Reads and validates a problem folder's files. Throws Error with the file, the line and the cure;
+/// Reads and validates a problem folder's files. Throws Error with the file, the line and the fix;
 /// `folder` is only for those messages.
 Problem parse_problem(Files files, std::string_view folder);
 

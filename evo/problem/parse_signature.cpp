@@ -204,7 +204,7 @@ void parse_layout(const Setting& table, Tensor& tensor) {
 }
 
 void require_fixed_size(const Setting& key, const Tensor& tensor, const std::vector<Dim>& dims,
-                        std::string_view cure) {
+                        std::string_view fix) {
   for (const Dim& dim : dims) {
     const auto uses_it = [&](const std::string& text) { return mentions(text, dim.name); };
     if (dim.is_dynamic() && (std::ranges::any_of(tensor.shape, uses_it) ||
@@ -212,7 +212,7 @@ void require_fixed_size(const Setting& key, const Tensor& tensor, const std::vec
       key.fail(
           fmt::format("'{}' is for a tensor of one size, and {} depends on the dynamic {}; fix "
                       "that dim, or {}",
-                      key.key(), tensor.name, dim.name, cure));
+                      key.key(), tensor.name, dim.name, fix));
     }
   }
 }

@@ -63,7 +63,7 @@ class FolderReader {
       if (entry.is_directory()) add_folder(entry.path(), depth + 1);
       if (entry.is_regular_file()) add_file(entry.path());
       if (!entry.exists() && is_source(entry.path())) {
-        throw Error(fmt::format("{} is a broken link; mend or remove it", entry.path().string()));
+        throw Error(fmt::format("{} is a broken link; fix or remove it", entry.path().string()));
       }
     }
   }

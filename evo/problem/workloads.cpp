@@ -127,7 +127,7 @@ void check_at(const DimValues& sizes, const Setting& file, const Problem& proble
     check_tensors("outputs", problem.outputs);
     if (const Setting* flops = file.find("flops")) {
       culprit = flops;
-      if (evaluate(problem.flops, sizes) < 0) throw Error("flops is negative; mend or remove it");
+      if (evaluate(problem.flops, sizes) < 0) throw Error("flops is negative; fix or remove it");
     }
   } catch (const Error& error) {
     culprit->fail(error.what() + remark_on(sizes, problem));

@@ -19,7 +19,7 @@ struct Backoff {
 
   Cause cause = Cause::none;
   bool waits = false;  ///< No round may start now. The cause outlasts each wait.
-  std::string reason;  ///< With the cure.
+  std::string reason;  ///< With the fix.
 };
 
 /// What a problem has spent since its best time last fell.

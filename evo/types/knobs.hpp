@@ -16,7 +16,7 @@ struct Knob {
 
 using KnobValues = std::map<std::string, std::int64_t>;
 
-/// The knobs in the order declared. Throws Error, naming the line and the mend, on a malformed one.
+/// The knobs in the order declared. Throws Error, naming the line and the fix, on a malformed one.
 std::vector<Knob> parse_knobs(std::string_view source);
 
 /// A value for every knob: the one in `preferred` if the knob offers it, else its default.

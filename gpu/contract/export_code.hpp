@@ -1,4 +1,4 @@
-// The code of an export, which the judge builds before it crowns a kernel.
+// The code of an export, which the judge builds in a confirmation.
 #pragma once
 
 #include <map>

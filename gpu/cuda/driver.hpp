@@ -18,7 +18,7 @@ void check(CUresult result, std::string_view doing);
 /// The first visible GPU, with one stream on which all of this process's work runs in order.
 class Context {
  public:
-  /// Throws Error, with the cure, if there is no GPU that kevo can use.
+  /// Throws Error, with the fix, if there is no GPU that kevo can use.
   Context();
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;

@@ -10,9 +10,9 @@
 namespace kevo::gpu {
 namespace {
 
-/// The round counts after which the result is looked at. They share the chance of a false crown.
+/// The round counts after which the result is looked at. They share the chance of a false win.
 constexpr std::array looks{16, 32, 64, 128, 256, 512};
-constexpr double false_crown_chance = 0.001;
+constexpr double false_win_chance = 0.001;
 /// Two loads of one kernel can differ steadily by a little, which no number of rounds averages out.
 constexpr double min_gain = 1.003;
 constexpr double published_alpha = 0.025;
@@ -85,7 +85,7 @@ void add_baseline_figures(Confirmation& result, const std::vector<Lane>& baselin
 }
 
 void add_case_figures(Confirmation& result, const Lane& champion, const Lane& challenger) {
-  const double alpha = false_crown_chance / static_cast<double>(looks.size() * result.cases.size());
+  const double alpha = false_win_chance / static_cast<double>(looks.size() * result.cases.size());
   for (std::size_t c = 0; c < result.cases.size(); ++c) {
     CaseFigures& figures = result.cases[c];
     figures.time_ms = median_interval(challenger.of_case(c), published_alpha);
@@ -129,7 +129,7 @@ Confirmation run_race(const Contestants& contestants, const std::vector<Case>& c
     result.time_ms = median_interval(challenger.rounds(), published_alpha);
     if (!baselines.empty()) add_baseline_figures(result, baselines, challenger);
     if (!decided) {
-      const Interval sure = gain_over(champion, challenger, false_crown_chance / looks.size());
+      const Interval sure = gain_over(champion, challenger, false_win_chance / looks.size());
       result.crowned = is_won(sure);
       decided = result.crowned || sure.high < min_gain;
     }

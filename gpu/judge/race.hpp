@@ -24,7 +24,7 @@ struct Contestants {
 Confirmation run_race(const Contestants& contestants, const std::vector<Case>& cases,
                       std::uint64_t seed, const std::function<double()>& seconds);
 
-/// The crown, or one of the cases.
+/// The race as a whole, or one of the cases.
 bool wins_anything(const Confirmation& confirmation);
 
 }  // namespace kevo::gpu

@@ -327,12 +327,12 @@ Truth compute_truth(const TruthSources& sources, const InputSet& set,
   } catch (const ProblemCodeFailed&) {
     if (!is_refusal()) throw;
   } catch (const Fault& fault) {
-    const char* cure = ". Give an input `finite = true` if it never holds such values";
+    const char* fix = ". Give an input `finite = true` if it never holds such values";
     if (!is_refusal()) {
       throw Error(fmt::format("the {} of {} failed on {}: {}{}",
                               problem.baseline_is_truth() ? "baseline" : "reference", problem.name,
                               describe_set(problem, set), fault.what(),
-                              set.family->is_non_finite() ? cure : ""));
+                              set.family->is_non_finite() ? fix : ""));
     }
   }
   return {.effort = Effort::calibrated};

@@ -107,7 +107,7 @@ void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& 
         problem.has_reference()
             ? "It should compute in double, and keep no partial results in its outputs; if "
               "rounding decides the result, set truth = \"declared\""
-            : "As the truth, it must give the same results on every run; mend it, or add a "
+            : "As the truth, it must give the same results on every run; fix it, or add a "
               "reference"));
   }
   for (const auto& [deed, write] : kernels) {

@@ -9,7 +9,7 @@
 
 namespace kevo::gpu {
 
-/// Whether there is any confinement. Throws Error, with the cure, if some is missing and must not
+/// Whether there is any confinement. Throws Error, with the fix, if some is missing and must not
 /// be.
 bool should_confine(bool allow_unconfined);
 

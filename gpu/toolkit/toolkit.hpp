@@ -25,7 +25,7 @@ std::filesystem::path nvidia_wheels();
 /// Where to look, best first.
 std::vector<std::filesystem::path> toolkit_places();
 
-/// The first that is whole and recent enough. Throws Error, with the cure, if none is.
+/// The first that is whole and recent enough. Throws Error, with the fix, if none is.
 Toolkit find_toolkit(const std::vector<std::filesystem::path>& places = toolkit_places());
 
 /// A program such as compute-sanitizer, from PATH or from any of the places.

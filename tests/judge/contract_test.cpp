@@ -196,9 +196,9 @@ __global__ void k(Args a) {
 )" + plan_of());
 }
 
-TEST_CASE("what only nvcc refuses is told with its mend") {
+TEST_CASE("what only nvcc refuses is told with its fix") {
   if (skip_without_toolkit()) return;
-  const auto [helper, mend] = GENERATE(table<std::string, std::string>({
+  const auto [helper, fix] = GENERATE(table<std::string, std::string>({
       {"float max(float x) { return x; }", "must be __device__"},
       // Were it to hide CUDA's own, the export would cut floats to ints.
       {"__device__ int max(int u, int v = 0) { return u < v ? v : u; }", "CUDA already has"},
@@ -206,7 +206,7 @@ TEST_CASE("what only nvcc refuses is told with its mend") {
   const std::string source =
       helper + "__global__ void k(Args a) { a.y[0] = max(a.x[0]); }" + plan_of();
   const gpu::Compiled built = compile(doubling(Target::cuda), Product::export_probe, {source});
-  CHECK_THAT(built.rejection.value_or(Judgement{}).feedback, Contains(mend));
+  CHECK_THAT(built.rejection.value_or(Judgement{}).feedback, Contains(fix));
 }
 
 TEST_CASE("a CPU kernel may use the standard library, knobs and small floats") {
@@ -229,9 +229,9 @@ void run(Args a) {
                   Target::cpu);
 }
 
-TEST_CASE("a mistake in a CUDA kernel is told with its mend") {
+TEST_CASE("a mistake in a CUDA kernel is told with its fix") {
   if (skip_without_toolkit()) return;
-  const auto [source, mend] = GENERATE(table<std::string, std::string>({
+  const auto [source, fix] = GENERATE(table<std::string, std::string>({
       {kernel, "Define `__host__ __device__ void plan"},
       {"struct Args { float* y; };\n" + kernel + plan_of(), "do not declare them again"},
       {"// knob T: 1, 2\nconstexpr int T = 1;\n" + kernel + plan_of(), "do not declare them again"},
@@ -248,7 +248,7 @@ TEST_CASE("a mistake in a CUDA kernel is told with its mend") {
        "Static shared memory ends at 48 KB"},
       {"\n\nint broken = ;\n" + kernel + plan_of(), "kernel.cu(3)"},
   }));
-  CHECK_THAT(compile_error(doubling(Target::cuda), source), Contains(mend));
+  CHECK_THAT(compile_error(doubling(Target::cuda), source), Contains(fix));
 }
 
 TEST_CASE("a kernel may not hide code from its reader") {
@@ -290,7 +290,7 @@ TEST_CASE("a deterministic problem refuses atomic sums of floats, and not of int
   must_compile(problem, Product::kernel, {adding("atomicAdd((int*)a.y, 1)")});
 }
 
-TEST_CASE("a mistake in a CPU kernel is told with its mend") {
+TEST_CASE("a mistake in a CPU kernel is told with its fix") {
   const Problem problem = doubling(Target::cpu);
   CHECK_THAT(compile_error(problem, "void go(Args a) {}"), Contains("Define `void run(Args a)`"));
   CHECK_THAT(compile_error(problem, "constexpr int N = 4;\nvoid run(Args a) {}"),

@@ -146,7 +146,7 @@ __host__ __device__ void plan(Plan& p, Args a) {
   CHECK_NOTHROW(script.check());
 }
 
-TEST_CASE("a plan that works only on the device is caught, with the mend") {
+TEST_CASE("a plan that works only on the device is caught, with the fix") {
   if (skip_without_toolkit()) return;
   Script script(R"(
 __global__ void only(Args a) { a.y[0] = 1; }

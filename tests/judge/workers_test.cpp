@@ -85,8 +85,8 @@ TEST_CASE_METHOD(Workers, "shutting down ends a call in progress, and leaves no 
 
 TEST_CASE("a worker that is missing, silent or no worker at all is reported") {
   const gpu::Request request{gpu::DescribeDevice{}};
-  const auto call = [&](const std::string& script, double patience) {
-    gpu::WorkerClient({"sh", "-c", script}).call(request, patience);
+  const auto call = [&](const std::string& script, double timeout) {
+    gpu::WorkerClient({"sh", "-c", script}).call(request, timeout);
   };
   CHECK_THROWS_WITH(gpu::WorkerClient({bin_dir() / "absent"}), Contains("cannot run"));
   CHECK_THROWS_AS(call("sleep 100", 0.1), gpu::WorkerSilent);

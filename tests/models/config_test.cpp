@@ -108,9 +108,9 @@ python = "py"
   CHECK((judge.sanitizer_seconds == 3 && judge.allow_unconfined && judge.python == "py"));
 }
 
-TEST_CASE("a mistake in the config names its line and its cure") {
+TEST_CASE("a mistake in the config names its line and its fix") {
   const std::string head = "[[models]]\nname = 'm'\n";
-  const auto [text, line, cure] = GENERATE_COPY(table<std::string, int, std::string>({
+  const auto [text, line, fix] = GENERATE_COPY(table<std::string, int, std::string>({
       {"[budgit]", 1, "'budget'"},
       {"[budget]\nusd = -1", 2, "usd"},
       {"[budget]\nusd = 'five'", 2, "number"},
@@ -132,7 +132,7 @@ TEST_CASE("a mistake in the config names its line and its cure") {
       {local + "[budget]\nusd_per_day = 1", 1, "usd_per_mtok"},
   }));
   CHECK_THROWS_WITH(parse(text),
-                    StartsWith("kevo.toml:" + std::to_string(line) + ":") && Contains(cure));
+                    StartsWith("kevo.toml:" + std::to_string(line) + ":") && Contains(fix));
 }
 
 TEST_CASE("a key that is pasted into the config is not shown") {

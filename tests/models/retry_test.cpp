@@ -114,7 +114,7 @@ TEST_CASE("a bad request is not sent again") {
 }
 
 TEST_CASE("a bad key or an empty account pauses that model alone until a probe works") {
-  const auto [status, cure] =
+  const auto [status, fix] =
       GENERATE(table<int, std::string>({{401, "key_env"}, {402, "add credit"}, {404, "url"}}));
   const ScriptedHttp server(Script{json_response(status, ""), good});
   const ScriptedHttp other_server(Script{good});
@@ -122,7 +122,7 @@ TEST_CASE("a bad key or an empty account pauses that model alone until a probe w
   other.name = "other";
   Pool pool({model_at(server.url()), other});
   pool.send();
-  CHECK_THAT(pool.trouble(), Contains(cure));
+  CHECK_THAT(pool.trouble(), Contains(fix));
   CHECK_FALSE(pool.status().available);
   pool.send();
   pool.send("other");

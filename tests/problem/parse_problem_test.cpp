@@ -123,7 +123,7 @@ TEST_CASE("the smallest problem takes the defaults") {
   CHECK(problem.baseline.name == "baseline.cu");
 }
 
-TEST_CASE("a mistake in problem.toml is named with its line and cure") {
+TEST_CASE("a mistake in problem.toml is named with its line and fix") {
   const auto [from, to, line, words] = GENERATE(table<std::string, std::string, int, std::string>({
       {"precision", "precison", 3, "did you mean 'precision'?"},
       {"fused-add", "2fast", 1, "a letter first"},

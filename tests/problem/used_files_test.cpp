@@ -25,7 +25,7 @@ TEST_CASE("a problem uses only the files that its own name") {
   CHECK(misnamed_files(problem).empty());
 }
 
-TEST_CASE("a file that is nearly part of a problem is named with its cure") {
+TEST_CASE("a file that is nearly part of a problem is named with its fix") {
   const auto [name, intended] = GENERATE(table<std::string, std::string>({
       {"Baseline.cpp", "baseline.cpp"},
       {"baseline.cc", "baseline.cpp"},

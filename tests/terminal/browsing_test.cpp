@@ -63,7 +63,7 @@ TEST_CASE_METHOD(Morning, "show gives the facts, or one text alone") {
   CHECK_THAT(kevo({"show", reference.id}).out, Contains("80.00 ms on Old Chip"));
   CHECK(kevo({"show", repaired.id.substr(0, 5), "--source"}).out == repaired.candidate.source);
   CHECK_THAT(kevo({"show", repaired.id, "--prompt", "--reply"}).out,
-             Contains("Please mend it.") && Contains("Mended.") && !Contains(right_body));
+             Contains("Please fix it.") && Contains("Mended.") && !Contains(right_body));
   CHECK_THAT(kevo({"show", reference.id, "--reply"}).err, Contains("has no reply"));
   CHECK_THAT(kevo({"show", "twise"}).err, Contains("Did you mean twice?"));
 }

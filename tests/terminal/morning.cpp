@@ -125,7 +125,7 @@ Morning::Morning() {
                       .problem = "twice",
                       .kind = PromptKind::repair,
                       .model = "able",
-                      .request = "Please mend it."};
+                      .request = "Please fix it."};
   batch.close_prompt(batch.open_prompt(prompt, {}, {}), Ending::complete);
   put_screening(batch, old, reference, right_at(80));
   put_screening(batch, record, reference, right_at(8));

@@ -2,4 +2,4 @@
 
 
 class Refusal(Exception):
-    """Why a file cannot be imported, and the cure."""
+    """Why a file cannot be imported, and the fix."""

@@ -16,7 +16,7 @@ class DevicePool {
   ~DevicePool();
 
   /// Describes the type that the problem is to be judged on: `before` if that is still to be had,
-  /// and else the largest. Throws Error, with the cure, if no device works.
+  /// and else the largest. Throws Error, with the fix, if no device works.
   Environment choose(const std::string& problem, const Environment& before);
 
   /// Has a device of the job's type answer it. The job waits while those yield, and is done

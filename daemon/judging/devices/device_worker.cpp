@@ -18,7 +18,7 @@ const gpu::Failure* failure_in(const gpu::Response& response) {
   return std::get_if<gpu::Failure>(&response.body);
 }
 
-std::string with_cure(const DeviceSpec& spec, const std::string& failure) {
+std::string with_fix(const DeviceSpec& spec, const std::string& failure) {
   if (spec.launched || spec.target != Target::cuda) return failure;
   const auto no_gpu = [](const std::string& why) {
     return "no CUDA GPU can be used here: " + why +
@@ -130,7 +130,7 @@ void DeviceWorker::start(Lock& lock) {
   try {
     process_ = std::make_unique<gpu::WorkerClient>(spec_.command, spec_.environment);
   } catch (const std::exception& error) {
-    return set_aside(with_cure(spec_, error.what()));
+    return set_aside(with_fix(spec_, error.what()));
   }
   if (monitor_) monitor_->set_worker(process_->id());
   activity_ = WorkerState::starting;
@@ -152,7 +152,7 @@ void DeviceWorker::check_health(Lock& lock) {
     return;
   }
   const gpu::Failure* failure = failure_in(response);
-  set_aside(with_cure(spec_, failure != nullptr ? failure->message : "its worker talks nonsense"));
+  set_aside(with_fix(spec_, failure != nullptr ? failure->message : "its worker talks nonsense"));
   stop(lock);
 }
 

@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr auto patience = 600s;
+constexpr auto timeout = 600s;
 
 std::string end_of(const fs::path& log) {
   const std::string text = read_file(log);
@@ -122,7 +122,7 @@ Json Rig::ask(const std::string& command, Json request) {
   request["command"] = command;
   channel_->send(control::encode(std::move(request)));
   for (const auto start = Clock::now(); !channel_->closed();) {
-    insist(Clock::now() - start < patience, "kevod answers " + command);
+    insist(Clock::now() - start < timeout, "kevod answers " + command);
     const auto line = channel_->receive(1s);
     const Json message = line ? control::decode(*line) : Json::object();
     if (message.contains("error")) throw Error(message["error"].get<std::string>());
