@@ -86,9 +86,9 @@ Confirmation race(const Binary& challenger, const std::optional<Binary>& champio
                       .baseline = base.name,
                       .baseline_ms = base.time_ms,
                       .speedup = speedup,
+                      .baselines = {base},
                       .crowned = true,
-                      .cases = {{exactly(ms), base.time_ms, speedup}},
-                      .baselines = {base}};
+                      .cases = {{exactly(ms), base.time_ms, speedup}}};
   if (!champion) return result;
 
   const Judgement rival = run(champion->image);
