@@ -98,8 +98,15 @@ class FaultyDisk : public rocksdb::FileSystemWrapper {
 }  // namespace
 }  // namespace kevo::bench
 
+#if ROCKSDB_MAJOR >= 10
+using OpenedDatabase = std::unique_ptr<rocksdb::DB>;
+#else
+using OpenedDatabase = rocksdb::DB*;
+#endif
+
 /// Takes the place of the library's, and calls its other `Open`.
-rocksdb::Status rocksdb::DB::Open(const Options& options, const std::string& name, DB** dbptr) {
+rocksdb::Status rocksdb::DB::Open(const Options& options, const std::string& name,
+                                  OpenedDatabase* dbptr) {
   static Env* const faulty = NewCompositeEnv(std::make_shared<kevo::bench::FaultyDisk>()).release();
   DBOptions changed(options);
   changed.env = faulty;
