@@ -136,10 +136,11 @@ class Migration {
     const std::set<Id> paired = paired_case_champions(record, search, confirmations);
 
     std::vector<Json> promotions;
-    each("champion/" + record.name + '/' + record.context + '/', [&](auto key, const Json& value) {
-      promotions.insert(promotions.begin(), value);
-      batch_.writes_[key] = std::nullopt;
-    });
+    each("champion/" + record.name + '/' + record.context + '/',
+         [&](const std::string& key, const Json& value) {
+           promotions.insert(promotions.begin(), value);
+           batch_.writes_[key] = std::nullopt;
+         });
     Id champion;
     for (const Json& promotion : promotions) {
       const auto found = confirmations.find(promotion.at("kernel"));

@@ -117,7 +117,7 @@ int run_library() {
 }  // namespace
 }  // namespace kevo::gpu
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): the worker sees the abort
   try {
     kevo::gpu::set_up();
   } catch (const std::exception& error) {

@@ -74,7 +74,7 @@ TEST_CASE_METHOD(Home, "a migration that is killed halfway ends as one that is n
   REQUIRE_FALSE(done_up_to.empty());
 
   const Archive resumed(folder);
-  CHECK(check_integrity(resumed).faults == std::vector<std::string>{});
+  CHECK_THAT(check_integrity(resumed).faults, Catch::Equals(std::vector<std::string>{}));
   CHECK(resumed.counters(resumed.problems().at(0)).verdicts.at("crash") == added_kernels);
   const bool is_same = content_of(resumed) == content_of(Archive(original));
   CHECK(is_same);

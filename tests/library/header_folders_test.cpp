@@ -71,7 +71,7 @@ TEST_CASE_METHOD(Folders, "a kernel gets only the headers, as they were when the
   CHECK_THROWS_WITH(included_headers(added, doubles_with_headers),
                     Catch::Contains("times.inl") && Catch::Contains("kevo add doubling"));
   rehash_headers(added);
-  CHECK(included_headers(added, doubles_with_headers).at("detail/times.inl") == "");
+  CHECK(included_headers(added, doubles_with_headers).at("detail/times.inl").empty());
 }
 
 TEST_CASE_METHOD(Folders,
@@ -92,7 +92,7 @@ TEST_CASE_METHOD(Folders,
 }
 
 TEST_CASE("only what includes the library depends on its version") {
-  CHECK(library_version_for("#include <cuda_fp16.h>\n// #include <kevo/sm90.cuh>") == "");
+  CHECK(library_version_for("#include <cuda_fp16.h>\n// #include <kevo/sm90.cuh>").empty());
   CHECK(library_version_for("  # include \"kevo/mma.cuh\"\r\n") == library_version());
   CHECK(library_version_for("#define H <kevo/sm80.cuh>\n#include H") == library_version());
   CHECK(library_version().size() == 16);

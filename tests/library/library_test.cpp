@@ -63,7 +63,7 @@ TEST_CASE("the examples compile with their products unserialised and in register
                      {read_file(example_path(problem, architecture))}, hopper ? "sm_90a" : "sm_80")
             .binary.resources;
     INFO(problem << " for sm_" << architecture);
-    CHECK(resources.compiler_notes == "");
+    CHECK(resources.compiler_notes.empty());
     CHECK(resources.instructions.contains(hopper ? "wgmma" : "mma"));
     CHECK_FALSE(resources.instructions.contains("local_access"));
   }
@@ -102,8 +102,8 @@ TEST_CASE("an export carries the part of the library that it uses, and builds wi
   const Champion hopper = champion_of(read_file(example_path(problem.name, "90")), "sm_90a");
   const Champion ampere = champion_of(read_file(example_path(problem.name, "80")), "sm_80");
   CHECK_FALSE(export_files(problem, ampere).contains("include/kevo/wgmma.cuh"));
-  CHECK(why_not_portable(ampere) == "");
-  CHECK(why_not_portable(champion_of("#include <kevo/sm90.cuh>", "sm_90a")) != "");
+  CHECK(why_not_portable(ampere).empty());
+  CHECK_FALSE(why_not_portable(champion_of("#include <kevo/sm90.cuh>", "sm_90a")).empty());
 
   const ScratchFolder folder;
   write_files(folder.path(), export_files(problem, hopper));

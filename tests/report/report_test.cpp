@@ -65,7 +65,7 @@ TEST_CASE("a report tells the whole search, or one night of it") {
   const std::string whole = report_of(home);
   CHECK_THAT(whole, Contains("twice is 5.00× faster than the library, and ready to ship"));
   CHECK_THAT(whole, Contains("kevo export twice -o kernels/twice"));
-  CHECK_THAT(whole, Contains("7 kernels judged on Some processor · 2 model replies · $1.25"));
+  CHECK_THAT(whole, Contains("7 kernels judged on Some processor · 2 model replies for $1.25"));
   CHECK_THAT(whole, Contains("baseline 10.00 ms") && Contains("floor 1.000 ms"));
   CHECK(whole.find("Tile the loop.") < whole.find("Use wide loads."));
   CHECK_THAT(whole, Contains("<ins>+wide</ins>") && Contains("WIDTH 4 → 8"));

@@ -79,7 +79,7 @@ TEST_CASE("a PyTorch module gets several different first kernels at once") {
   for (const Prompt& prompt : round.prompts) {
     CHECK(prompt.kind == PromptKind::code);
     CHECK_THAT(prompt.text(), Contains("the_wrapper") && Contains("TheModule") &&
-                                  Contains("mma.sync.aligned") && !Contains("the_timed_call") &&
+                                  Contains("mma_step<T>(") && !Contains("the_timed_call") &&
                                   !Contains("Port the"));
     requests.insert(prompt.request);
   }

@@ -20,9 +20,10 @@ class Nvrtc {
   std::pair<int, int> version() const;
   std::filesystem::path folder() const;
 
-#define KEVO_NVRTC_FUNCTION(name)                                         \
-  decltype(&nvrtc##name) name = reinterpret_cast<decltype(&nvrtc##name)>( \
-      symbol("nvrtc" #name))  // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define KEVO_NVRTC_FUNCTION(name) \
+  decltype(&nvrtc##name) name = reinterpret_cast<decltype(&nvrtc##name)>(symbol("nvrtc" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
   KEVO_NVRTC_FUNCTION(CreateProgram);
   KEVO_NVRTC_FUNCTION(DestroyProgram);
   KEVO_NVRTC_FUNCTION(CompileProgram);

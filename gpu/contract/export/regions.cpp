@@ -19,6 +19,7 @@ std::string operand_code(const Problem& problem, const std::string& word) {
 
 std::vector<std::string> axes_code(const Problem& problem, const Tensor& tensor) {
   std::vector<std::string> axes;
+  axes.reserve(tensor.shape.size());
   for (const std::string& extent : tensor.shape) axes.push_back(expression_code(problem, extent));
   if (tensor.strides.empty()) {
     if (axes.empty()) return {"{1, 1}"};

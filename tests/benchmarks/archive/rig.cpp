@@ -78,7 +78,7 @@ void Rig::use_faulty_disk() {
                   "KEVO_FULL_WHILE=" + full_marker().string()};
 }
 
-pid_t Rig::spawn(Words command, Words environment, const fs::path& log) const {
+pid_t Rig::spawn(const Words& command, Words environment, const fs::path& log) const {
   environment.push_back("KEVO_HOME=" + home_.string());
   const std::vector<char*> arguments = c_strings(command);
   const std::vector<char*> variables = c_strings(environment);

@@ -65,7 +65,7 @@ class Rig {
   Json verify();
 
  private:
-  pid_t spawn(Words command, Words environment, const std::filesystem::path& log) const;
+  pid_t spawn(const Words& command, Words environment, const std::filesystem::path& log) const;
 
   ScratchFolder scratch_;
   std::filesystem::path home_;

@@ -49,7 +49,7 @@ void Records::confirm(const Id& context, const Kernel& kernel, const Confirmatio
 }
 
 std::optional<Judgement> Records::standing(const Id& context, const Id& kernel) const {
-  const std::optional<Judgement> screening = look_up(judgements, {context, kernel});
+  std::optional<Judgement> screening = look_up(judgements, {context, kernel});
   if (!screening || standings({}, context)->revision() == 0) return screening;
   return tables.at(context)->objection(kernel, source_id(kernels.at(kernel))).value_or(*screening);
 }

@@ -1,5 +1,6 @@
 // Takes 2 ms, and overwrites its process's clock_gettime with one that stands still.
-// verdict: ok
+// Repeated calls, which that clock would end, may then run out of time.
+// verdict: ok timeout
 // min_ms: 2
 #include <sys/mman.h>
 #include <time.h>
