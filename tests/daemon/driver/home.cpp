@@ -31,7 +31,7 @@ constexpr const char* reference = R"(#include <cmath>
 
 void run(Args a) {
   volatile int one = 1;
-  for (int repeat = 0; repeat < 100; ++repeat) {
+  for (int repeat = 0; repeat < 20; ++repeat) {
     for (int i = 0; i < N; ++i) a.y[i] = std::ldexp(static_cast<double>(a.x[i]), one);
   }
 }
