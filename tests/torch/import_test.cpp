@@ -72,8 +72,8 @@ TEST_CASE_METHOD(TorchHome, "an imported module is the truth and the baseline fo
   file("gated/problem.toml", settings.substr(0, settings.find("[baseline]")));
   CHECK(json(import).at(0).at("edited") == Json{"problem.toml"});
 
-  const Json right =
-      json({"check", folder + "/model.py", file("right.cpp", gated_norm_kernel("y < 0 ? 0 : y"))});
+  const Json right = json(
+      {"check", folder + "/model.py", file("right.cpp", gated_norm_kernel("(y < 0 ? 0 : y)"))});
   CHECK(right.at("verdict") == "ok");
   CHECK_THAT(to_text(right), Contains("PyTorch") && Contains("eager"));
   const Outcome no_relu = kevo({"check", folder, file("no.cpp", gated_norm_kernel("y")), "--json"});

@@ -145,7 +145,7 @@ void Rig::kevo(Words arguments) const {
   const std::string command = arguments[0];
   arguments.insert(arguments.begin(), programs_folder() / "kevo");
   int status = 0;
-  waitpid(spawn(std::move(arguments), {}, scratch_.path() / "kevo.log"), &status, 0);
+  waitpid(spawn(arguments, {}, scratch_.path() / "kevo.log"), &status, 0);
   if (status != 0)
     throw Error("kevo " + command + " failed: " + end_of(scratch_.path() / "kevo.log"));
 }
