@@ -117,11 +117,14 @@ class Archive : public ArchiveReader {
   const Database& database() const { return database_; }
 
  private:
+  friend class Batch;
+
   explicit Archive(Database database) : database_(std::move(database)) {}
 
   struct CachedStandings {
     std::shared_ptr<const Standings> standings;
     std::string read_up_to;
+    std::uint64_t history_commits = 0;  ///< When it was last read.
   };
   /// Standings by context, fetched once for a whole scan.
   using StandingsInUse = std::map<Id, std::shared_ptr<const Standings>>;
@@ -134,6 +137,7 @@ class Archive : public ArchiveReader {
   Database database_;
   mutable std::mutex caching_;
   mutable std::map<Id, CachedStandings> standings_;  ///< By context.
+  std::atomic<std::uint64_t> history_commits_ = 0;
   std::mutex noting_;
   Database::Writes unwritten_notes_;
   std::atomic<std::uint64_t> events_logged_ = 0;  ///< Orders those of one millisecond.

@@ -1,6 +1,8 @@
 #include "store/batch.hpp"
 
+#include <utility>
 #include "evo/types/headers.hpp"
+
 #include "store/decode.hpp"
 #include "store/indexes.hpp"
 #include "store/keys.hpp"
@@ -20,6 +22,15 @@ void count_in_funnel(Counters& counters, const Provenance& provenance, const Jud
     ++counters.verified_within_one_repair;
     if (first_try) ++counters.verified_first_try;
   }
+}
+
+/// Screenings are most of the archive, so they leave out what is empty or is in their key.
+std::string screening_text(const Evidence& evidence) {
+  Json stored = evidence;
+  for (const char* member : {"context", "kernel", "confirmation", "rival", "note"}) {
+    stored.erase(member);
+  }
+  return to_text(stored);
 }
 
 }  // namespace
@@ -120,6 +131,7 @@ void Batch::put_evidence(const ProblemRecord& record, const Kernel& kernel, Evid
 void Batch::append_history(const Evidence& evidence) {
   const std::string place = keys::rising(next_sequence()) + '/' + evidence.kernel;
   ++counters(keys::counters(evidence.problem)).history;
+  has_history_ = true;
   writes_[keys::history(evidence.problem, place)] = to_text(evidence);
 }
 
@@ -132,7 +144,7 @@ void Batch::append_screening(const Evidence& evidence, const std::string& summar
 
   int attempt = 0;
   while (earlier != nullptr && get(keys::screening(context, evidence.kernel, attempt))) ++attempt;
-  writes_[keys::screening(context, evidence.kernel, attempt)] = to_text(evidence);
+  writes_[keys::screening(context, evidence.kernel, attempt)] = screening_text(evidence);
 
   Counters& counts = counters(keys::verdict_counts(evidence.problem, context));
   if (earlier != nullptr) indexes::count(counts, *earlier, -1);
@@ -201,6 +213,7 @@ void Batch::end_wait(const std::string& problem, const std::string& place) {
 void Batch::commit(Database::Sync sync) {
   for (const auto& [key, counts] : counters_) writes_[key] = to_text(counts);
   archive_.database().write(writes_, sync);
+  if (std::exchange(has_history_, false)) ++archive_.history_commits_;
   writes_.clear();
   counters_.clear();
 }

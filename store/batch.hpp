@@ -58,6 +58,7 @@ class Batch {
 
   Archive& archive_;
   Database::Writes writes_;
+  bool has_history_ = false;
   std::map<std::string, Counters> counters_;  ///< By key.
 };
 

@@ -10,6 +10,8 @@ std::vector<Evidence> Archive::screenings(const Id& context, const Id& kernel) c
   for (int attempt = 0; found.empty() || found.back().failed(); ++attempt) {
     auto next = decode<Evidence>(database_.get(keys::screening(context, kernel, attempt)));
     if (!next) break;
+    next->context = context;
+    next->kernel = kernel;
     found.push_back(std::move(*next));
   }
   return found;
@@ -27,7 +29,12 @@ std::vector<Evidence> Archive::history(const std::string& problem, const Id& ker
 std::shared_ptr<const Standings> Archive::standings(const std::string& problem,
                                                     const Id& context) const {
   const std::scoped_lock lock(caching_);
-  CachedStandings cached = standings_[context];
+  const std::uint64_t commits = history_commits_;
+  const CachedStandings& known = standings_[context];
+  if (known.standings && known.history_commits == commits) return known.standings;
+
+  CachedStandings cached = known;
+  cached.history_commits = commits;
   if (!cached.standings) {
     const auto record = decode<ProblemRecord>(database_.get(keys::context(problem, context)));
     if (!record) return std::make_shared<Standings>(Id(), context);
@@ -62,6 +69,7 @@ KernelSummary Archive::read_summary(const std::string& problem, std::string_view
     if (standing.verdict != Verdict::ok) continue;
     auto& table = in_use[standing.context];
     if (!table) table = standings(problem, standing.context);
+    if (table->revision() == 0) continue;  // nothing was ever overruled
     const std::optional<Judgement> objection = table->objection(kernel.id, kernel.source);
     if (!objection) continue;
     standing.verdict = objection->verdict;
