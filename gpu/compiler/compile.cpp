@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gpu/compiler/compile_cache.hpp"
 #include "gpu/compiler/diagnostics.hpp"
 #include "gpu/compiler/rules.hpp"
 #include "gpu/compiler/toolchain.hpp"
@@ -89,9 +90,14 @@ bool prepares(const Compile& order) {
                      builds_reference(order) ? order.problem.reference() : order.candidate.source);
 }
 
+/// The user's own code, which may read files that the order does not hold.
+bool is_trusted(const Compile& order) {
+  return order.product == Product::baseline || order.product == Product::inputs;
+}
+
 /// Writes what the unit needs beside it, and returns the compiler's further arguments.
 std::vector<std::string> write_sources(const Compile& order, Toolchain& toolchain, Job& job) {
-  if (order.product == Product::baseline || order.product == Product::inputs) {
+  if (is_trusted(order)) {
     job.trusted = true;
     write_files(job.folder, order.problem.files);
     if (order.product == Product::inputs) return {};
@@ -150,6 +156,22 @@ Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
   return {.binary = {.image = read_file(job.folder / "kevo-output")}};
 }
 
+Compiled build_or_reuse(const Compile& order, Toolchain& toolchain, Job job) {
+  if (is_trusted(order)) return build(order, toolchain, job);
+  static std::map<Target, Id> toolchain_ids;
+  Id& known = toolchain_ids[order.problem.target];
+  if (known.empty()) known = id_of({encode(Response{.body = toolchain.describe(job)})});
+  job.toolchain_id = known;
+
+  const Id name = id_of({known, encode(Request{.body = order})});
+  if (const auto cached = compile_cache().load(name)) {
+    return std::get<Compiled>(decode_response(*cached).body);
+  }
+  Compiled compiled = build(order, toolchain, job);
+  compile_cache().store(name, encode(Response{.body = compiled}), headers_read(job));
+  return compiled;
+}
+
 }  // namespace
 
 Response answer_as_compiler(const Request& request) {
@@ -165,7 +187,7 @@ Response answer_as_compiler(const Request& request) {
     return {.body = toolchain->describe(job)};
   }
   try {
-    Compiled compiled = build(*order, *toolchain, job);
+    Compiled compiled = build_or_reuse(*order, *toolchain, job);
     compiled.binary.prepares = prepares(*order);
     return {.body = compiled};
   } catch (const Fault& fault) {

@@ -10,6 +10,8 @@
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
+#include <set>
 
 #include "gpu/protocol/serve.hpp"
 #include "gpu/sandbox/confinement.hpp"
@@ -24,6 +26,7 @@ namespace kevo::gpu {
 namespace {
 
 constexpr int setup_failed = 120;
+constexpr const char* dependency_file = "kevo-headers.d";
 /// A compiler gets at least this share of a processor, or the machine is too busy to judge.
 constexpr double min_cpu_share = 0.05;
 constexpr ResourceLimits compiler_limits{.memory_bytes = std::uint64_t{8} << 30U,
@@ -54,6 +57,7 @@ void enter(const Job& job, bool confined, int log) {
   }
   setenv("LC_ALL", "C", 1);  // what a compiler says is read, so it must not be translated
   setenv("TMPDIR", job.folder.c_str(), 1);
+  setenv("SUNPRO_DEPENDENCIES", dependency_file, 1);  // as -MD, also for the g++ that nvcc starts
   if (!confined) return;
   std::vector<std::filesystem::path> readable = system_libraries();
   readable.insert(readable.end(), {"/bin", "/usr/bin", "/usr/libexec", "/usr/include",
@@ -142,6 +146,15 @@ std::string run_program(const Job& job, const std::vector<std::string>& command)
     execvp(arguments.front(), arguments.data());
     throw_system_error(command.front());
   });
+}
+
+std::vector<std::string> headers_read(const Job& job) {
+  std::set<std::string> headers;
+  std::ifstream rules(job.folder / dependency_file);
+  for (std::string word; rules >> word;) {
+    if (word.starts_with('/') && !word.starts_with(job.folder.string())) headers.insert(word);
+  }
+  return {headers.begin(), headers.end()};
 }
 
 }  // namespace kevo::gpu

@@ -13,6 +13,7 @@ namespace kevo::gpu {
 struct Job {
   std::filesystem::path folder;  ///< Its working folder, and the only place where it can write.
   std::vector<std::filesystem::path> toolchain;  ///< Readable, besides the system's compilers.
+  Id toolchain_id;  ///< Of the compiler's version and its processor, for the cache.
   HostCompiler host = host_compiler();
   WorkerLimits limits;
   bool trusted = false;  ///< The user's own code, which may read the user's headers and libraries.
@@ -29,5 +30,8 @@ std::string run_confined(const Job& job, const std::function<bool()>& work);
 
 /// The same for a program.
 std::string run_program(const Job& job, const std::vector<std::string>& command);
+
+/// The headers outside the job's folder that g++ has read for it.
+std::vector<std::string> headers_read(const Job& job);
 
 }  // namespace kevo::gpu

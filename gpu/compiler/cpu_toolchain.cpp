@@ -1,4 +1,5 @@
 #include "gpu/compiler/assembly.hpp"
+#include "gpu/compiler/compile_cache.hpp"
 #include "gpu/compiler/perturbation.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/includes.hpp"
@@ -12,15 +13,20 @@ namespace {
 constexpr const char* basics = "kevo-basics.h";
 
 /// Reading the headers that every kernel gets takes longer than compiling most kernels, so they are
-/// precompiled once. They are kept in memory, where no compilation can spoil them for the next.
-void write_basics(const Job& job, std::vector<std::string> compiler) {
-  static std::string precompiled;
+/// precompiled once. Returns the job with the right to read the result, which it cannot spoil.
+Job with_basics(Job job, std::vector<std::string> compiler) {
   const std::filesystem::path file = job.folder / (std::string(basics) + ".gch");
   write_file(job.folder / basics, implied_includes(Target::cpu, ""));
-  if (!precompiled.empty()) return write_file(file, precompiled);
+  const Id name = id_of({basics, job.toolchain_id});
+  if (const std::filesystem::path cached = compile_cache().find(name); !cached.empty()) {
+    std::filesystem::create_symlink(cached, file);
+    job.toolchain.push_back(cached);
+    return job;
+  }
   compiler.insert(compiler.end(), {"-c", basics, "-o", file});
   run_program(job, compiler);
-  precompiled = read_file(file);
+  compile_cache().write(name, read_file(file));
+  return job;
 }
 
 using TargetOptions = std::map<std::string, std::string>;
@@ -67,11 +73,11 @@ class CpuToolchain : public Toolchain {
   Compiled build_kernel(const Job& job, const std::string& unit,
                         const std::string& architecture) override {
     std::vector<std::string> command = library_command(architecture, {});
-    write_basics(job, command);
+    const Job compiling = with_basics(job, command);
     command.insert(command.end(),
                    {"-I", include_folder, "-include", basics, "-S", unit, "-o", "kernel.s"});
     if (job.perturbs_products) append_words(command, "-O1 -ffp-contract=off -fno-tree-vectorize");
-    run_program(job, command);
+    run_program(compiling, command);
     if (job.perturbs_products) {
       write_file(job.folder / "kernel.s", perturb_x86_products(read_file(job.folder / "kernel.s")));
     }

@@ -29,6 +29,7 @@ std::vector<std::string> worker_environment(const std::vector<std::string>& more
                             "ASAN_",
                             "UBSAN_",
                             "TSAN_",
+                            "KEVO_COMPILE_CACHE=",
                             "XDG_CACHE_HOME=",
                             "CACHE_DIRECTORY=",
                             "TORCH",

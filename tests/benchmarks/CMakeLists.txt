@@ -13,4 +13,10 @@ foreach(subject judge confirm baselines crowns knobs)
   add_dependencies(kevo-bench-${subject} kevo_workers)
 endforeach()
 
+# The libraries do their work, and they build far sooner so.
+foreach(subject search tuner judge confirm baselines crowns knobs)
+  target_compile_options(kevo-bench-${subject} PRIVATE -O0)
+endforeach()
+target_compile_options(kevo_real_kernels PRIVATE -O0)
+
 kevo_subfolders()

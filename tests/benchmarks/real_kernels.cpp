@@ -17,6 +17,8 @@ Problem load_problem(const std::string& name) {
 }
 
 Evaluator evaluator_for(const Problem& problem) {
+  static const ScratchFolder cache;  // so that a second run compiles as much as the first
+  setenv("KEVO_COMPILE_CACHE", cache.path().c_str(), 1);
   JudgeSettings settings;
   if (const char* python = std::getenv("KEVO_PYTHON")) settings.python = python;
   return {problem.target, settings, std::filesystem::read_symlink("/proc/self/exe").parent_path()};

@@ -1,4 +1,4 @@
-kevo_test(judge_tests LINKS kevo_evo kevo_judge kevo_judging kevo_toolkit NEEDS kevo_workers)
+kevo_test(judge_tests LINKS kevo_compiler kevo_evo kevo_judge kevo_judging kevo_toolkit NEEDS kevo_workers)
 target_compile_definitions(judge_tests PRIVATE
   KEVO_CMAKE="${CMAKE_COMMAND}" KEVO_GENERATOR="${CMAKE_GENERATOR}"
   KEVO_NVCC="$<$<BOOL:${CUDAToolkit_FOUND}>:${CUDAToolkit_NVCC_EXECUTABLE}>")

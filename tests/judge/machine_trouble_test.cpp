@@ -60,8 +60,10 @@ TEST_CASE("a compiler that is held up for longer than its limit goes on") {
   const Problem problem = doubling(Target::cpu);
   Evaluator evaluator(Target::cpu, {.compilers = 1, .compile_seconds = 8}, bin_dir());
   evaluator.environment();
-  auto building = std::async(std::launch::async,
-                             [&] { return evaluator.compile(problem, {problem.reference()}); });
+  const std::string uncached = "#include <regex>\n// " + std::to_string(wall_time()) + '\n';
+  auto building = std::async(std::launch::async, [&] {
+    return evaluator.compile(problem, {uncached + problem.reference()});
+  });
   const pid_t compiler = descendants.await("cc1plus");
   kill(compiler, SIGSTOP);
   std::this_thread::sleep_for(std::chrono::seconds(9));

@@ -22,6 +22,6 @@ target_link_libraries(kevo-bench-kills PRIVATE kevo_rig kevo_models)
 add_executable(kevo-bench-full-disk full_disk_bench.cpp)
 target_link_libraries(kevo-bench-full-disk PRIVATE kevo_rig)
 # They only drive kevod, and build far sooner so.
-foreach(target kevo_rig kevo-bench-commands kevo-bench-kills kevo-bench-full-disk)
+foreach(target kevo_rig kevo-bench-archive kevo-bench-commands kevo-bench-kills kevo-bench-full-disk)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

@@ -111,15 +111,7 @@ void run(const Given& given) {
   if (!kept.empty() && fs::exists(kept))
     throw Error(kept.string() + " is there already. Name a new folder");
   Rig rig(kept);
-  rig.start();
-  rig.ask("add", {{"problems", {rig_problem}}});
-  rig.ask("pause", {});
-  rig.end(SIGTERM);
-  Id middle;
-  {
-    Archive archive(rig.archive());
-    middle = fill_archive(archive, kernels);
-  }
+  const Id middle = fill_home(rig, kernels);
 
   Figures figures{{"kernels", "kernels", static_cast<double>(kernels)},
                   {"disk_mb", "on disk, MB", megabytes_in(rig.archive())}};

@@ -41,7 +41,10 @@ double children_seconds() {
 /// Runs commands in a scratch folder, each with a kevod of its own.
 class Stopwatch {
  public:
-  Stopwatch() { fs::current_path(folder_.path()); }
+  Stopwatch() {
+    fs::current_path(folder_.path());
+    setenv("KEVO_COMPILE_CACHE", (folder_.path() / "cache").c_str(), 1);
+  }
   ~Stopwatch() {
     std::error_code ignored;
     fs::current_path("/", ignored);
@@ -73,15 +76,7 @@ class Stopwatch {
 
 Times time_home(int kernels) {
   Rig rig;
-  rig.start();
-  rig.ask("add", {{"problems", {rig_problem}}});
-  rig.ask("pause", {});
-  rig.end(SIGTERM);
-  Id middle;
-  {
-    Archive archive(rig.archive());
-    middle = fill_archive(archive, kernels);
-  }
+  const Id middle = fill_home(rig, kernels);
   fs::remove(rig.home() / "kevo.toml");
 
   Stopwatch watch;

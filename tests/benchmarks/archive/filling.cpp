@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <csignal>
 
 #include "evo/tuning/random.hpp"
 #include "store/batch.hpp"
-
 #include "tests/store/evidence.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::bench {
 namespace {
@@ -145,7 +146,13 @@ class Filler {
 
 }  // namespace
 
-Id fill_archive(Archive& archive, int kernels) {
+Id fill_home(Rig& rig, int kernels) {
+  rig.start();
+  rig.ask("add", {{"problems", {rig_problem}}});
+  rig.ask("pause", {});
+  rig.end(SIGTERM);
+
+  Archive archive(rig.archive());
   Filler filler(archive, kernels);
   Id middle;
   for (int index = 0; index < kernels; ++index) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "store/archive.hpp"
+#include "tests/benchmarks/archive/rig.hpp"
 
 namespace kevo::bench {
 
-/// Adds a made-up day's search to the archive's one problem, through the batches that kevod uses.
+/// Adds the rig's problem, paused, and a made-up day's search, through the batches that kevod uses.
 /// One kernel in twenty has a new source, a prompt and a reply; the rest are its knob variants.
 /// Returns the id of one in the middle.
-Id fill_archive(Archive& archive, int kernels);
+Id fill_home(Rig& rig, int kernels);
 
 }  // namespace kevo::bench
