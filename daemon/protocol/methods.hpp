@@ -5,6 +5,7 @@
 #include "daemon/protocol/report.hpp"
 #include "daemon/protocol/requests.hpp"
 #include "daemon/protocol/status.hpp"
+#include "daemon/protocol/tools.hpp"
 
 namespace kevo::api {
 
@@ -28,6 +29,9 @@ constexpr Method<Submission, Submitted> submit{"submit"};
 constexpr Method<Submission, Submitted> suggest{"suggest"};
 constexpr Method<SomeProblems, std::vector<PromptDetails>> ask{"ask"};
 constexpr Method<TellRequest, Told> tell{"tell"};
+
+constexpr Method<ToolsRequest, std::vector<ToolInfo>> tools{"tools"};
+constexpr Method<ToolCall, ToolResult> call_tool{"call_tool"};
 
 constexpr Method<OverruleRequest, Overruled> reject{"reject"};
 constexpr Method<OverruleRequest, Overruled> pin{"pin"};

@@ -13,6 +13,7 @@
 #include "daemon/scheduling/job_queue.hpp"
 #include "daemon/scheduling/problem_registrar.hpp"
 #include "daemon/scheduling/proposer.hpp"
+#include "daemon/tools/tools.hpp"
 
 namespace kevo {
 
@@ -48,6 +49,9 @@ class Scheduler {
   PromptDispatcher& models() { return models_; }
   ProblemRegistrar& registrar() { return registrar_; }
   EventLog& events() { return events_; }
+  /// The table is built on the scheduler, and joins it before the first turn.
+  void use_tools(Tools& tools) { tools_ = &tools; }
+  Tools& tools() { return *tools_; }
   const std::map<RunId, Run>& runs() const { return runs_; }
   std::vector<WorkerStatus> workers() const { return evaluators_.workers(); }
 
@@ -107,6 +111,7 @@ class Scheduler {
   ProblemRegistrar registrar_;
   JobQueue queue_;
   Proposer proposer_;
+  Tools* tools_ = nullptr;
   std::map<RunId, Run> runs_;
   bool awake_ = false;
   bool off_hours_ = false;

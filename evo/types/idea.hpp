@@ -48,6 +48,7 @@ struct Idea {
   std::optional<double> gain;  ///< The parent's time over its best implementation's.
   Id best_kernel;
   Timestamp created = 0;
+  std::string learned;  ///< What agents said of it after trying it.
 };
 
 }  // namespace kevo

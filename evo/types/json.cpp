@@ -31,9 +31,10 @@ KEVO_JSON_FIELDS(Problem, name, rules, description, target, precision, truth, to
                  data, data_digest, version)
 KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
-                 generation, repairs, created)
+                 generation, repairs, created, conversation)
 KEVO_JSON_FIELDS(Idea, id, problem, text, category, origin, model, prompt, parents, parent_kernel,
-                 operation, lineage, island, attempts, failures, gain, best_kernel, created)
+                 operation, lineage, island, attempts, failures, gain, best_kernel, created,
+                 learned)
 KEVO_JSON_FIELDS(Prompt, id, problem, kind, model, stable, request, idea, kernel, island, notes,
                  created)
 KEVO_JSON_FIELDS(Reply, prompt, model, text, ending, detail, input_tokens, output_tokens, usd,

@@ -34,6 +34,8 @@ struct Kernel {
   int generation = 0;
   int repairs = 0;
   Timestamp created = 0;
+  /// That of the agent that wrote the source with its tools, if one did. Knob variants inherit it.
+  std::string conversation;
 };
 
 /// The same source and knob values give the same id, which makes a repeat easy to spot.
