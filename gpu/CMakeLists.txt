@@ -1,7 +1,7 @@
 kevo_library(kevo_contract FOLDERS contract contract/export LINKS kevo_types)
 file(GLOB prelude CONFIGURE_DEPENDS contract/prelude/*.h)
 file(GLOB templates CONFIGURE_DEPENDS contract/templates/*.in contract/templates/python/*.in
-  contract/templates/python/*.py)
+  contract/templates/python/*.py contract/templates/python/*.h contract/templates/python/*.cpp)
 kevo_embed(kevo_contract prelude_files ${prelude})
 kevo_embed(kevo_contract export_templates ${templates})
 

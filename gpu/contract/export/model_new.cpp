@@ -172,7 +172,6 @@ std::string model_new_source(const Problem& problem, Files package) {
     files += fmt::format("\n_kevo_files[{}] = {}\n", to_text(name), python_string(text));
   }
   values["digest"] = id_of({files});
-  values["operator"] = problem.has_constants() ? "run_cached" : "run";
   values["training_warning"] = training_mode_warning(problem);
   return fill_export_template("model_new.in", values);
 }

@@ -7,6 +7,7 @@
 #include "evo/types/json.hpp"
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/templates.hpp"
+#include "gpu/contract/export/torch_signature.hpp"
 #include "gpu/contract/export_code.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "util/json_codec.hpp"
@@ -29,17 +30,6 @@ Json tensors_of(const std::vector<Tensor>& tensors, Target target) {
   return list;
 }
 
-/// The input and the axis whose extent is the dim; null if the caller must give it.
-Json source_of(const Problem& problem, const Dim& dim) {
-  for (std::size_t input = 0; input < problem.inputs.size(); ++input) {
-    const std::vector<std::string>& shape = problem.inputs[input].shape;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (trim(shape[axis]) == dim.name) return {input, axis};
-    }
-  }
-  return nullptr;
-}
-
 std::string parameter_schema(const Problem& problem, bool updating) {
   std::vector<std::string> parameters;
   for (const Tensor& input : problem.inputs) {
@@ -52,7 +42,7 @@ std::string parameter_schema(const Problem& problem, bool updating) {
                          python_name(scalar.name));
   }
   for (const Dim& dim : problem.dims) {
-    if (!dim.is_dynamic() || !source_of(problem, dim).is_null()) continue;
+    if (!dim.is_dynamic() || axis_of(problem, dim)) continue;
     parameters.push_back("SymInt " + python_name(dim.name));
   }
   if (problem.has_constants()) parameters.emplace_back("Tensor? prepared=None");
@@ -89,10 +79,8 @@ Json interface_of(const Problem& problem, const ExportedKernels& exported) {
       {"scalars", Json::array()},
       {"fixed_dims", Json::object()},
       {"dynamic_dims", Json::array()}};
-  if (problem.has_constants()) {
-    json["schemas"]["prepare"] = prepare_schema(problem);
-    json["schemas"]["run_cached"] = run_schema(problem);
-  }
+  json["sources"]["python/operator.cpp"] = {"-std=c++20", "-O2", "-DNDEBUG"};
+  if (problem.has_constants()) json["schemas"]["prepare"] = prepare_schema(problem);
   for (const auto& [name, type, range] : problem.scalars) {
     json["scalars"].push_back(
         {{"name", python_name(name)}, {"type", type}, {"low", range.low}, {"high", range.high}});
@@ -102,6 +90,7 @@ Json interface_of(const Problem& problem, const ExportedKernels& exported) {
       json["fixed_dims"][dim.name] = dim.min;
       continue;
     }
+    const std::optional<InputAxis> from = axis_of(problem, dim);
     json["dynamic_dims"].push_back({{"dim", dim.name},
                                     {"name", python_name(dim.name)},
                                     {"low", dim.min},
@@ -109,7 +98,7 @@ Json interface_of(const Problem& problem, const ExportedKernels& exported) {
                                     {"multiple_of", dim.multiple_of},
                                     {"at_least", dim.at_least},
                                     {"at_most", dim.at_most},
-                                    {"from", source_of(problem, dim)}});
+                                    {"from", from ? Json{from->input, from->axis} : Json()}});
   }
   return json;
 }
@@ -137,10 +126,14 @@ Files torch_package_files(const Problem& problem, const ExportedKernels& exporte
   values["prepare_schema"] = prepare_schema(problem);
   const std::string package = fmt::format("python/kevo_{}/", export_name(problem));
   Files files{{"pyproject.toml", fill_export_template("pyproject.in", values)},
-              {"python/kevo_build.py", export_templates().at("kevo_build.py")},
+              {"python/signature.h", torch_signature(problem, exported)},
               {package + "__init__.py", fill_export_template("init.in", values)},
               {package + "interface.json", to_text(interface_of(problem, exported), 2) + "\n"}};
-  for (const auto* name : {"custom_op.py", "layouts.py", "no_backward.py", "prepared_cache.py"}) {
+  for (const std::string name : {"kevo_build.py", "operator.cpp", "torch_abi.h"}) {
+    files["python/" + name] = export_templates().at(name);
+  }
+  for (const auto* name :
+       {"coverage.py", "custom_op.py", "layouts.py", "no_backward.py", "prepared_cache.py"}) {
     files[package + name] = export_templates().at(name);
   }
   return files;

@@ -84,6 +84,21 @@ class ModelNew(unittest.TestCase):
                     change()
                     self.assertEqual([prepares(module), prepares(module)], [True, False])
 
+    def test_prepares_again_after_a_fused_step(self) -> None:
+        """Which leaves the version alone. With no learning rate, the values tell nothing either."""
+        libc, weight = ctypes.CDLL(None), self.new.eval().layers[0].weight
+        self.new(*self.inputs)
+        weight.grad = torch.ones(8)
+        torch.optim.Adam([weight], lr=0, fused=True).step()
+        libc.unsetenv(b"PREPARED")
+        self.new(*self.inputs)
+        self.assertTrue(libc.getenv(b"PREPARED"))
+
+    def test_copies_a_misaligned_input(self) -> None:
+        self.inputs = (torch.randn(9)[1:], *self.inputs[1:])
+        with torch.no_grad():
+            torch.testing.assert_close(self.new.eval()(*self.inputs), self.old.eval()(*self.inputs))
+
     def test_counts_a_write_through_data(self) -> None:
         weight = self.new.eval().layers[0].weight
         self.new(*self.inputs)

@@ -11,6 +11,7 @@ import kevo_scaled
 import torch
 from kevo_axpy_f32 import axpy_f32
 from kevo_scaled import prepare, scaled
+from torch.fx.experimental.proxy_tensor import make_fx
 
 BACKEND = sys.argv.pop(1)
 
@@ -58,6 +59,22 @@ class Operators(unittest.TestCase):
         with self.assertRaisesRegex(kevo_axpy_f32.NotCovered, "y overlaps"):
             axpy_f32(y, y, 2.0)
         self.assertEqual(y.tolist(), [1] * 8)
+
+    def test_every_way_to_call_it_agrees(self) -> None:
+        x, run = strided(6), torch.ops.kevo_scaled.run
+        for mode in (torch.enable_grad, torch.inference_mode, lambda: torch.device("cpu")):
+            for call in (scaled, run):
+                with self.subTest(mode=mode, call=call), mode():
+                    torch.testing.assert_close(call(x, self.w, None), 10 * x * self.w)
+                    self.assertRaises(kevo_scaled.NotCovered, call, x[:5], self.w)
+        traced = make_fx(lambda x, w: scaled(x, w))(x, self.w)
+        self.assertIn(scaled, [node.target for node in traced.graph.nodes])
+
+    def test_a_call_keeps_no_tensor(self) -> None:
+        x, prepared = strided(6), prepare(self.w)
+        y = scaled(x, self.w, prepared)
+        self.assertRaises(kevo_scaled.NotCovered, scaled, x, self.w[:4], prepared)
+        self.assertEqual([each._use_count() for each in (x, prepared, y)], [1, 1, 1])
 
     def test_partial_overlap_is_refused(self) -> None:
         line = torch.ones(16)

@@ -54,14 +54,16 @@ def build_library(
         linking.append(f"-L{Path(compiler).parent.parent}/lib")
     compiling.append(f"-I{export / 'include'}")
     with tempfile.TemporaryDirectory() as scratch:
-        objects = {source: f"{scratch}/{source}.o" for source in interface["sources"]}
+        objects = {source: f"{scratch}/{i}.o" for i, source in enumerate(interface["sources"])}
         run_together(
             [
                 [compiler, *flags, *compiling, "-c", str(export / source), "-o", objects[source]]
                 for source, flags in interface["sources"].items()
             ]
         )
-        run_together([[compiler, "-shared", *linking, *objects.values(), "-o", str(output)]])
+        run_together(
+            [[compiler, "-shared", *linking, *objects.values(), "-ldl", "-o", str(output)]]
+        )
 
 
 def record_line(name: str, content: bytes) -> str:
@@ -84,8 +86,12 @@ def build_wheel(
     (description,) = export.glob("python/*/interface.json")
     interface = json.loads(description.read_text("utf-8"))
     files = package_files(export, description.parent, interface)
+    return write_wheel(Path(wheel_directory), description.parent.name, interface["version"], files)
 
-    name, version = description.parent.name.lower().rstrip("_"), interface["version"]
+
+def write_wheel(folder: Path, package: str, version: str, files: dict[str, bytes]) -> str:
+    """Returns the wheel's name in the folder."""
+    name = package.lower().rstrip("_")
     tag = "py3-none-" + re.sub("[-.]", "_", sysconfig.get_platform())
     info = f"{name}-{version}.dist-info"
     # PyTorch is not named as a requirement, so that pip never replaces the user's build of it.
@@ -99,7 +105,7 @@ def build_wheel(
     files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
 
     wheel = f"{name}-{version}-{tag}.whl"
-    with zipfile.ZipFile(Path(wheel_directory, wheel), "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(folder / wheel, "w", zipfile.ZIP_DEFLATED) as archive:
         for path, content in files.items():
             archive.writestr(path, content)
     return wheel

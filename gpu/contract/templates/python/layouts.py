@@ -24,6 +24,11 @@ class Layout(NamedTuple):
     def allocate(self, device: torch.device) -> torch.Tensor:
         return torch.empty_strided(self.shape, self.strides, dtype=self.dtype, device=device)
 
+    def span(self) -> int:
+        """The bytes from the first element to the end of the last."""
+        steps = sum((n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True))
+        return int((1 + steps) * self.dtype.itemsize)
+
     def __str__(self) -> str:
         return f"{self.dtype} {list(self.shape)} with strides {list(self.strides)}"
 

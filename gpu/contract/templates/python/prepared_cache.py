@@ -1,15 +1,15 @@
 """What `prepare` made of a module's constants, kept until they change."""
 
-import ctypes
+import threading
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from .layouts import span_of
-
-SAMPLES = 1021
+Key = tuple[int, ...]
+address_of = torch.Tensor.data_ptr
 
 
 class TrackedParameter(torch.nn.Parameter):  # type: ignore[misc]
@@ -26,38 +26,66 @@ class TrackedParameter(torch.nn.Parameter):  # type: ignore[misc]
         torch.autograd.graph.increment_version(self)
 
 
-def sample_of(tensor: torch.Tensor) -> bytes:
-    """Bytes from all over a CPU tensor. They show a write that PyTorch does not count, such as
-    NumPy's. On a GPU, reading them would stall the stream."""
-    if not tensor.is_cpu:
-        return b""
-    size = span_of(tensor)
-    memory = memoryview((ctypes.c_char * size).from_address(tensor.data_ptr())).cast("B")
-    return memory.tobytes() if size <= 64 * SAMPLES else memory[:: size // SAMPLES | 1].tobytes()
-
-
 class Entry(NamedTuple):
     owners: list[Any]  # weak references, whose callbacks drop the entry
     state: list[Any]
     prepared: torch.Tensor
 
 
+class Held(threading.local):
+    """What PreparedCache.hold has kept fresh for this thread, by the constants' addresses."""
+
+    prepared: dict[Key, torch.Tensor] | None = None
+
+
 class PreparedCache:
-    def __init__(self, prepare: Callable[..., torch.Tensor]) -> None:
-        self.prepare = prepare
-        self.entries: dict[tuple[int, ...], Entry] = {}
+    """PyTorch's stable C interface shows neither a tensor's version nor the end of its life."""
+
+    def __init__(self, prepare: Callable[..., torch.Tensor], cuda: bool) -> None:
+        self.prepare, self.cuda = prepare, cuda
+        self.entries: dict[Key, Entry] = {}
+        self.held = Held()
+        self.fixed: weakref.WeakValueDictionary[Key, torch.Tensor] = weakref.WeakValueDictionary()
+        register_optimizer_step_post_hook(self.forget_stepped)
+
+    def forget_stepped(self, optimizer: torch.optim.Optimizer, *_: Any) -> None:
+        """A fused optimiser does not count its writes."""
+        if not self.entries:
+            return
+        stepped = {id(x) for group in optimizer.param_groups for x in group["params"]}
+        for key, entry in list(self.entries.items()):
+            if any(identity in stepped for identity, _ in entry.state):
+                self.entries.pop(key, None)
+
+    def key_of(self, constants: Sequence[torch.Tensor]) -> Key:
+        on_gpu = self.cuda and constants[0].is_cuda
+        # As Inductor does: a Stream object costs more than the rest of the call.
+        stream = torch._C._cuda_getCurrentRawStream(constants[0].get_device()) if on_gpu else 0
+        return (stream, *map(address_of, constants))
 
     def get(self, constants: Sequence[torch.Tensor]) -> torch.Tensor:
-        device = constants[0].device
-        # A CUDA graph must prepare for itself, and an inference tensor has no version.
-        capturing = device.type == "cuda" and torch.cuda.is_current_stream_capturing()
-        if capturing or any(x.is_inference() for x in constants):
-            return self.prepare(*constants)
-        stream = torch._C._cuda_getCurrentRawStream(device.index) if device.type == "cuda" else 0
-        key = (stream, *(x.data_ptr() for x in constants))
-        state = [(id(x), x._version, sample_of(x)) for x in constants]
+        key = self.key_of(constants)
+        if (held := self.held.prepared) and key[1:] in held:
+            return held[key[1:]]
         entry = self.entries.get(key)
-        if entry is None or entry.state != state:
+        if entry is None or entry.state != self.state_of(constants):
+            return self.renew(constants)
+        return entry.prepared
+
+    def state_of(self, constants: Sequence[torch.Tensor]) -> list[Any] | None:
+        """None if nothing may be kept: a CUDA graph must prepare for itself, and an inference
+        tensor has no version."""
+        if self.cuda and torch._C._cuda_isCurrentStreamCapturing():
+            return None
+        try:
+            return [(id(x), x._version) for x in constants]
+        except RuntimeError:
+            return None
+
+    def renew(self, constants: Sequence[torch.Tensor]) -> torch.Tensor:
+        state, key = self.state_of(constants), self.key_of(constants)
+        prepared = self.prepare(*constants)
+        if state is not None:
             for x in constants:
                 if type(x) is torch.nn.Parameter:
                     x.__class__ = TrackedParameter
@@ -67,5 +95,15 @@ class PreparedCache:
                 weakref.ref(x.untyped_storage(), lambda _: self.entries.pop(key, None))
                 for x in constants
             ]
-            entry = self.entries[key] = Entry(owners, state, self.prepare(*constants))
-        return entry.prepared
+            self.entries[key] = Entry(owners, state, prepared)
+        return prepared
+
+    def hold(self, constants: Sequence[torch.Tensor], held: dict[Key, torch.Tensor]) -> None:
+        """Brings `held` up to date in place, so that a CUDA graph may read it and not prepare."""
+        key, fresh = self.key_of(constants), self.get(constants)
+        kept = held[key[1:]] = self.fixed.setdefault(key[1:], fresh)
+        if kept is not fresh:
+            with torch.inference_mode():  # in which it may have been made
+                kept.copy_(fresh)
+            if (entry := self.entries.get(key)) and entry.prepared is fresh:
+                self.entries[key] = entry._replace(prepared=kept)
