@@ -22,14 +22,17 @@ function(kevo_test name)
   catch_discover_tests(${name} PROPERTIES LABELS ${name} SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
-# kevo_embed(TARGET FUNCTION FILE...): defines `const Files& kevo::FUNCTION()`, keyed by file name.
+# kevo_embed(TARGET FUNCTION FILE... [BASE folder]): defines `const Files& kevo::FUNCTION()`, keyed by
+# file name, or by the path within BASE.
 function(kevo_embed target function)
+  cmake_parse_arguments(ARG "" "BASE" "" ${ARGN})
+  set(inputs ${ARG_UNPARSED_ARGUMENTS})
   if(KEVO_LINT)
     return()
   endif()
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
-  add_custom_command(OUTPUT ${output} DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DINPUTS=${ARGN}"
+  add_custom_command(OUTPUT ${output} DEPENDS ${inputs} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DINPUTS=${inputs}" -DBASE=${ARG_BASE}
             -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
   target_sources(${target} PRIVATE ${output})
 endfunction()

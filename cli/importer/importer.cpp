@@ -16,8 +16,8 @@
 #include "util/process.hpp"
 
 namespace kevo {
-/// kevo_import/
-const Files& importer_files();
+/// python/kevo/
+const Files& python_package_files();
 }  // namespace kevo
 
 namespace kevo::cli {
@@ -62,10 +62,10 @@ bool is_module_file(const std::string& word) {
 
 Json run_importer(const std::string& module, const Json& request, const Files& more_files) {
   const ScratchFolder scratch;
-  const fs::path package = scratch.path() / "kevo_import";
-  write_files(package, importer_files());
-  write_files(package, more_files);
-  write_file(scratch.path() / "__main__.py", "from kevo_import.serving import serve\nserve()\n");
+  const fs::path package = scratch.path() / "kevo";
+  write_files(package, python_package_files());
+  write_files(package / "importer", more_files);
+  write_file(scratch.path() / "__main__.py", "from kevo.importer.serving import serve\nserve()\n");
   write_file(scratch.path() / "request.json", to_text(request));
   run_python({scratch.path(), module});
 

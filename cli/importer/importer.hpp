@@ -1,5 +1,5 @@
 // Turns a PyTorch module's file into a problem folder. The work is done by the package in
-// kevo_import/, in a process of the Python that kevo.toml names. Failures throw Error.
+// python/kevo/, in a process of the Python that kevo.toml names. Failures throw Error.
 #pragma once
 
 #include <optional>
@@ -31,7 +31,8 @@ Json import_module(const std::string& file, const ImportOptions& options = {});
 /// The folder that stands for `file`: its own, if it is part of a problem, or else its import.
 std::string folder_of_module(const std::string& file);
 
-/// Runs a module of the package, which `more_files` join, on a request, and returns its answer.
+/// Runs a module on a request, and returns its answer. A plain name is a module of kevo.importer,
+/// which `more_files` join. A name with a dot starts at the package kevo.
 Json run_importer(const std::string& module, const Json& request, const Files& more_files = {});
 
 }  // namespace kevo::cli

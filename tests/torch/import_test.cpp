@@ -50,7 +50,7 @@ void run(Args a) {
 TEST_CASE_METHOD(TorchHome, "the Python tests of the importer and the bridge pass") {
   if (lacks_pytorch()) return;
   const std::string packages =
-      (source_dir() / "cli/importer:").string() + (source_dir() / "gpu/torch").string();
+      (source_dir() / "python:").string() + (source_dir() / "gpu/torch").string();
   // In one process, since PyTorch takes seconds to load.
   const Outcome outcome = Process({"PYTHONPATH=" + packages, "OMP_NUM_THREADS=1", python, "-B",
                                    "-m", "unittest", "discover", source_dir() / "tests/torch"})

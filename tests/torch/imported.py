@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 import torch
-from kevo_import import Refusal, importing
+from kevo.importer import Refusal, importing
 
 MODULE = """import torch
 from torch import nn

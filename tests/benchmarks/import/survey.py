@@ -5,16 +5,16 @@ import types
 from pathlib import Path
 from typing import Any
 
-from kevo_import import Refusal, importing
+from kevo.importer import Refusal, importing
 
 
 def check_reference(file: str) -> None:
     """At small sizes and in float64, on parameters other than those that the module starts with."""
     import torch
-    from kevo_import.conversion import convert
-    from kevo_import.destination import Options
-    from kevo_import.instance import as_tensors, build, state_of
-    from kevo_import.sizes import miniature
+    from kevo.importer.conversion import convert
+    from kevo.importer.destination import Options
+    from kevo.importer.instance import as_tensors, build, state_of
+    from kevo.importer.sizes import miniature
 
     source = miniature(importing.read_source(file)).source()
     made = convert(source, "small", Options())

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from kevo_import import Refusal, importing
-from kevo_import.instance import as_tensors
-from kevo_import.sizes import miniature
+from kevo.importer import Refusal, importing
+from kevo.importer.instance import as_tensors
+from kevo.importer.sizes import miniature
 
 from .subjects import Function, Steps, Subject, made
 

@@ -1,4 +1,4 @@
-"""The process that kevo starts. Its request.json and answer.json lie beside this package."""
+"""The process that kevo starts. Its request.json and answer.json lie beside the package kevo."""
 
 import importlib
 import json
@@ -10,10 +10,11 @@ from . import Refusal
 
 def serve() -> None:
     """Calls `run` of the module that the command line names."""
-    folder = Path(__file__).parent.parent
+    folder = Path(__file__).parents[2]
+    name = f"kevo.{sys.argv[1]}" if "." in sys.argv[1] else f"{__package__}.{sys.argv[1]}"
     request = json.loads((folder / "request.json").read_text("utf-8"))
     try:
-        answer = importlib.import_module(f".{sys.argv[1]}", __package__).run(**request)
+        answer = importlib.import_module(name).run(**request)
     except Refusal as refusal:
         answer = {"error": str(refusal)}
     except OSError as error:
