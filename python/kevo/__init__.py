@@ -1,1 +1,14 @@
 """kevo searches for faster CUDA and CPU kernels, and verifies them."""
+
+import importlib
+
+# Where each public function is. They load PyTorch, which the commands must not wait for.
+_HOMES = {
+    "capture": "capturing.capture",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kevo' has no attribute '{name}'")
+    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

@@ -79,15 +79,20 @@ def toml_table(table: Table) -> str:
     return "".join(f"{key} = {toml_value(value)}\n" for key, value in table.items())
 
 
-def problem_toml(heading: Table, signature: Signature) -> str:
+def problem_toml(heading: Table, signature: Signature, compile: bool = True) -> str:
+    cases = signature.cases
+    if signature.scalars:
+        cases = [case | {"scalars": signature.scalar_values} for case in cases or [{}]]
     lists = {
         "inputs": signature.inputs,
         "outputs": signature.outputs,
         "scalars": signature.scalars,
-        "cases": [{"scalars": signature.scalar_values}] if signature.scalars else [],
+        "cases": cases,
     }
-    sections = [f"[[{key}]]\n{toml_table(table)}" for key in lists for table in lists[key]]
-    return "\n".join([toml_table(heading), *sections, "[baseline]\ncompile = true\n"])
+    sections = [f"[dims]\n{toml_table(signature.dims)}"] if signature.dims else []
+    sections += [f"[[{key}]]\n{toml_table(table)}" for key in lists for table in lists[key]]
+    baseline = f"[baseline]\n{toml_table({'compile': compile})}"
+    return "\n".join([toml_table(heading), *sections, baseline])
 
 
 def dict_entries(entries: dict[str, str]) -> str:

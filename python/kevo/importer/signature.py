@@ -35,11 +35,13 @@ Table = dict[str, Any]
 
 @dataclass
 class Signature:
-    """The first three are tables of problem.toml; the rest is how they meet the module."""
+    """The first five are tables of problem.toml; the rest is how they meet the module."""
 
     inputs: list[Table] = field(default_factory=list)
     outputs: list[Table] = field(default_factory=list)
     scalars: list[Table] = field(default_factory=list)
+    dims: Table = field(default_factory=dict)
+    cases: list[Table] = field(default_factory=list)
     scalar_values: dict[str, float] = field(default_factory=dict)
     arguments: list[dict[str, str]] = field(default_factory=list)
     state: dict[str, str] = field(default_factory=dict)
@@ -137,18 +139,24 @@ def signature_of(traced: Trace, rules: dict[Key, Rule]) -> Signature:
 
 
 def precision_of(traced: Trace, target: str) -> str:
-    """The least precise arithmetic that PyTorch itself would use."""
     types = traced.seen.computed_types | {t.dtype for t in traced.inputs.values() if t.dim() > 0}
+    types |= {tensor.dtype for tensor in traced.outputs()} & {torch.float32, torch.float64}
+    recurs = any(isinstance(part, torch.nn.RNNBase) for part in traced.instance.module.modules())
+    uses_cudnn = recurs or "convolution" in traced.seen.operations
+    multiplies = bool(traced.seen.operations & {"mm", "addmm", "bmm", "baddbmm"})
+    return least_precision(types, target, uses_cudnn, multiplies)
+
+
+def least_precision(
+    types: set[torch.dtype], target: str, uses_cudnn: bool, multiplies: bool
+) -> str:
+    """The least precise arithmetic that PyTorch itself would use."""
     if torch.bfloat16 in types:
         return "bf16"
     if torch.float16 in types:
         return "fp16"
-    types |= {tensor.dtype for tensor in traced.outputs()}
     if torch.float64 in types and torch.float32 not in types:
         return "fp64"
-    recurs = any(isinstance(part, torch.nn.RNNBase) for part in traced.instance.module.modules())
-    uses_cudnn = recurs or "convolution" in traced.seen.operations
-    multiplies = traced.seen.operations & {"mm", "addmm", "bmm", "baddbmm"}
     uses_tf32 = (uses_cudnn and allows_tf32(torch.backends.cudnn)) or (
         multiplies and allows_tf32(torch.backends.cuda.matmul)
     )
