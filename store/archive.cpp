@@ -59,6 +59,10 @@ std::optional<Reply> Archive::reply(const Id& prompt) const {
   return decode<Reply>(database_.get(keys::reply(prompt)));
 }
 
+std::vector<Reply> Archive::turns(const Id& prompt) const {
+  return decode_each<Reply>(database_.range(keys::turn(prompt), all));
+}
+
 std::optional<std::string> Archive::loaded_from(const Id& id) const {
   return database_.get(keys::loaded(id));
 }

@@ -39,6 +39,8 @@ class Archive : public ArchiveReader {
   std::optional<Idea> idea(const Id& id) const override;
   std::optional<Prompt> prompt(const Id& id) const;
   std::optional<Reply> reply(const Id& prompt) const;
+  /// Of the prompt's conversation, in order.
+  std::vector<Reply> turns(const Id& prompt) const;
   /// The label of the bundle in which this kernel, idea or prompt came, if it came in one.
   std::optional<std::string> loaded_from(const Id& id) const;
   std::vector<Id> ids_starting_with(RecordKind kind, const std::string& start,
@@ -109,6 +111,7 @@ class Archive : public ArchiveReader {
   std::string ledger() const;
 
   /// The prompt stays open until a Batch closes it, so a reply survives a crash in its parsing.
+  /// A turn replaces the one with its number.
   void put_reply(const Reply& reply);
   void put_ledger(const std::string& ledger);
 

@@ -93,7 +93,8 @@ OpenPrompt Batch::open_prompt(const Prompt& prompt, const Id& version,
                   .version = version,
                   .kind = prompt.kind,
                   .model = prompt.model,
-                  .provenance = provenance};
+                  .provenance = provenance,
+                  .tool_use = prompt.tool_use};
   writes_[keys::open_prompt(keys::rising(open.sequence))] = to_text(open);
   return open;
 }
@@ -165,12 +166,12 @@ void Batch::append_screening(const Evidence& evidence, const std::string& summar
 
 void Batch::put_reply(const Reply& reply) {
   if (const auto prompt = decode<Prompt>(get(keys::prompt(reply.prompt)))) {
-    if (const auto earlier = decode<Reply>(get(keys::reply(reply.prompt)))) {
+    if (const auto earlier = decode<Reply>(get(indexes::reply_key(reply)))) {
       writes_[indexes::cost_key(*prompt, *earlier)] = std::nullopt;
     }
     writes_[indexes::cost_key(*prompt, reply)] = row_of(indexes::cost_of(*prompt, reply));
   }
-  writes_[keys::reply(reply.prompt)] = to_text(reply);
+  writes_[indexes::reply_key(reply)] = to_text(reply);
 }
 
 void Batch::close_prompt(const OpenPrompt& prompt, Ending ending) {
@@ -178,6 +179,15 @@ void Batch::close_prompt(const OpenPrompt& prompt, Ending ending) {
   if (ending == Ending::failed) return;  // the call failed: no model wrote anything
   if (prompt.kind == PromptKind::code) ++counters(keys::counters(prompt.problem)).code_replies;
   if (prompt.kind == PromptKind::repair) ++counters(keys::counters(prompt.problem)).repair_replies;
+}
+
+void Batch::count_branch(const std::string& problem, const std::vector<Judgement>& tries) {
+  Provenance so_far{.repairs = 0};
+  for (const Judgement& judgement : tries) {
+    count_in_funnel(counters(keys::counters(problem)), so_far, judgement);
+    if (judgement.verdict == Verdict::ok) return;
+    so_far = {.repairs = 1, .compiled = so_far.compiled || compiled(judgement)};
+  }
 }
 
 bool Batch::load_kernel(const Kernel& kernel, const std::string& label) {
@@ -195,10 +205,10 @@ void Batch::load_idea(const Idea& idea, const std::string& label) {
   writes_[keys::loaded(idea.id)] = label;
 }
 
-void Batch::load_prompt(const Prompt& prompt, const std::optional<Reply>& reply,
+void Batch::load_prompt(const Prompt& prompt, const std::vector<Reply>& replies,
                         const std::string& label) {
   put_prompt(prompt);
-  if (reply) writes_[keys::reply(prompt.id)] = to_text(*reply);
+  for (const Reply& reply : replies) writes_[indexes::reply_key(reply)] = to_text(reply);
   writes_[keys::loaded(prompt.id)] = label;
 }
 

@@ -30,12 +30,14 @@ class Batch {
 
   void put_reply(const Reply& reply);
   void close_prompt(const OpenPrompt& prompt, Ending ending);
+  /// Counts an agent's branch in the funnel, with all its later tries as one repair.
+  void count_branch(const std::string& problem, const std::vector<Judgement>& tries);
 
   // What came in a bundle. It is marked with `label`, and counts towards no funnel and no cost.
   /// Returns whether it is new.
   bool load_kernel(const Kernel& kernel, const std::string& label);
   void load_idea(const Idea& idea, const std::string& label);
-  void load_prompt(const Prompt& prompt, const std::optional<Reply>& reply,
+  void load_prompt(const Prompt& prompt, const std::vector<Reply>& replies,
                    const std::string& label);
   /// Puts it among `Archive::loaded_kernels`, where a lower rank comes first, or takes it off.
   void await_judge(const Kernel& kernel, std::uint64_t rank);

@@ -20,8 +20,14 @@ std::string summary_key(const Kernel& kernel) {
   return keys::summary(kernel.problem, keys::falling(kernel.created) + '/' + kernel.id);
 }
 
+std::string reply_key(const Reply& reply) {
+  return reply.turn == 0 ? keys::reply(reply.prompt)
+                         : keys::turn(reply.prompt, keys::rising(reply.turn));
+}
+
 std::string cost_key(const Prompt& prompt, const Reply& reply) {
-  return keys::cost(prompt.problem, keys::rising(reply.created) + '/' + prompt.id);
+  const std::string turn = reply.turn == 0 ? "" : '/' + keys::rising(reply.turn);
+  return keys::cost(prompt.problem, keys::rising(reply.created) + '/' + prompt.id + turn);
 }
 
 KernelSummary summary_of(const Kernel& stored, bool loaded) {

@@ -15,6 +15,7 @@ std::string rank_key(const Idea& idea);
 std::string rank_key(const std::string& problem, const Id& context, const Id& kernel,
                      double time_ms);
 std::string summary_key(const Kernel& kernel);
+std::string reply_key(const Reply& reply);
 std::string cost_key(const Prompt& prompt, const Reply& reply);
 
 KernelSummary summary_of(const Kernel& stored, bool loaded);

@@ -188,11 +188,17 @@ class IntegrityChecker {
     const auto prompt = parse_record<Prompt>(value);
     need(keys::text(prompt.stable));
     need_links(links_of(prompt));
-    const auto reply = decode<Reply>(database_.get(keys::reply(prompt.id)));
-    if (!reply) return;
-    ++result.replies;
+    std::vector<Reply> replies;
+    if (prompt.tool_use == ToolUse::conversation) replies = archive_.turns(prompt.id);
+    if (!replies.empty() && replies.back().turn != std::ssize(replies)) {
+      throw Error("a turn of its conversation is missing");
+    }
+    if (auto reply = archive_.reply(prompt.id)) replies.push_back(std::move(*reply));
+    result.replies += std::ssize(replies);
     if (database_.get(keys::loaded(prompt.id))) return;
-    expect(indexes::cost_key(prompt, *reply), row_of(indexes::cost_of(prompt, *reply)));
+    for (const Reply& reply : replies) {
+      expect(indexes::cost_key(prompt, reply), row_of(indexes::cost_of(prompt, reply)));
+    }
   }
 
   void check_reply(const Key& key, Value /*value*/) {

@@ -61,6 +61,9 @@ inline Key prompt(const Id& id) {
 inline Key reply(const Id& prompt) {
   return "reply/" + prompt;
 }
+inline Key turn(const Id& prompt, const Key& place = {}) {
+  return reply(prompt) + '/' + place;
+}
 inline Key screening(const Id& context, const Id& kernel, int attempt) {
   return "evidence/screening/" + context + '/' + kernel + '/' + std::to_string(attempt);
 }

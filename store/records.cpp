@@ -25,7 +25,7 @@ KEVO_JSON_FIELDS(ProblemRecord, name, version, context, validation, judge_versio
                  paused, removed, added)
 KEVO_JSON_FIELDS(Provenance, round, model, repairs, compiled)
 KEVO_JSON_FIELDS(QueuedJob, sequence, kernel, purpose, provenance)
-KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, version, kind, model, provenance)
+KEVO_JSON_FIELDS(OpenPrompt, sequence, id, problem, version, kind, model, provenance, tool_use)
 KEVO_JSON_FIELDS(Interruption, kind, subject, text, began, ended)
 KEVO_JSON_FIELDS(Counters, kernels, duplicates, verdicts, champions, history, ideas, code_replies,
                  repair_replies, compiled_first_try, compiled_within_one_repair, verified_first_try,

@@ -50,6 +50,7 @@ struct OpenPrompt {
   PromptKind kind = PromptKind::ideas;
   std::string model;
   Provenance provenance;
+  ToolUse tool_use = ToolUse::none;
 };
 
 /// Something that held the search up.

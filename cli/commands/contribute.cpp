@@ -41,8 +41,12 @@ int suggest(const Invocation& invocation) {
 int ask(const Invocation& invocation) {
   const auto prompts = call(api::ask, {problem_refs(invocation.words)});
   Rows rows{{"ID", "KIND", "PROBLEM", "MODEL"}};
-  for (const auto& one : prompts)
+  if (std::ranges::any_of(prompts, &api::PromptDetails::turn)) rows[0].emplace_back("TURN");
+  for (const auto& one : prompts) {
     rows.push_back({short_id(one.id), one.kind, one.problem, one.model});
+    if (one.turn > 0) rows.back().push_back(fmt::format("{} of {}", one.turn, one.turns));
+    rows.back().resize(rows[0].size());
+  }
   return finish(
       invocation, prompts,
       prompts.empty()
@@ -50,9 +54,19 @@ int ask(const Invocation& invocation) {
           : table(rows) + "\nRead one with `kevo show ID`, and answer with `kevo tell ID FILE`.\n");
 }
 
+std::string turn_report(const api::Told& told) {
+  if (told.state == api::PromptState::needs_turn) return told.results + '\n';
+  return told.results + (told.results.empty() ? "" : "\n\n") +
+         (told.state == api::PromptState::closed
+              ? "The branch has ended.\n"
+              : "The turn waits for its device: `kevo run --until-idle` there carries it out.\n");
+}
+
 int tell(const Invocation& invocation) {
-  const api::Told told = call(api::tell, {invocation.words[0], file_argument(invocation.words[1]),
-                                          invocation.has("force")});
+  const api::Told told =
+      call(api::tell, {invocation.words[0], file_argument(invocation.words[1]),
+                       invocation.has("force"), invocation.whole_number("tokens")});
+  if (told.turn > 0) return finish(invocation, told, turn_report(told));
   std::string text;
   for (const Id& kernel : told.kernels) text += "Queued the kernel " + short_id(kernel) + '\n';
   for (const api::PromptDetails& prompt : told.prompts) {
@@ -90,10 +104,14 @@ Commands contribute_commands() {
        .run = ask},
       {.usage = "tell PROMPT FILE",
        .summary = "Reply to a prompt, by the id that `kevo ask` lists",
-       .details = "A FILE of - is standard input. A reply that holds no idea or kernel is refused "
-                  "with the reason, and the prompt stays open.",
+       .details =
+           "A FILE of - is standard input. A reply that holds no idea or kernel is refused "
+           "with the reason, and the prompt stays open. For a turn of a conversation, it carries "
+           "out the tool calls that it can on this machine, and prints their results.",
        .example = "kevo tell 3f9a61 reply.md",
-       .options = {{"force", "", "take such a reply too, as from any other model"}},
+       .options = {{"force", "", "take such a reply too, as from any other model"},
+                   {"tokens", "N",
+                    "the output tokens that the reply took; else they are estimated"}},
        .run = tell},
   };
 }

@@ -26,7 +26,8 @@ api::Lines cells_of(const Idea& idea) {
           count_text(idea.attempts),
           count_text(idea.failures),
           std::string(name_of(idea.category)),
-          first_sentence(idea.text, text_bytes)};
+          first_sentence(idea.text, text_bytes) +
+              (idea.learned.empty() ? "" : " Learned: " + headline(idea.learned, text_bytes))};
 }
 
 api::Lines cells_of(const Event& event) {

@@ -119,7 +119,8 @@ int run(const Invocation& invocation) {
                           .price = invocation.text("price"),
                           .effort = invocation.text("effort").value_or(""),
                           .budget_usd = invocation.number("budget"),
-                          .past_floor = invocation.has("past-floor")};
+                          .past_floor = invocation.has("past-floor"),
+                          .turns = invocation.whole_number("turns")};
   if (const auto header = invocation.text("header")) request.headers = {*header};
   for (const std::string option : {"price", "effort", "header"}) {
     if (invocation.has(option) && !request.model)
@@ -171,6 +172,8 @@ Commands run_commands() {
                    {"price", "IN,OUT", "that model's dollars for a million tokens"},
                    {"effort", "LEVEL", "that model's reasoning effort, such as low or high"},
                    {"header", "HEADER", "add a header to its requests, as 'Name: value'"},
+                   {"turns", "N",
+                    "give each branch N turns as an agent with tools; 1 is a single reply"},
                    {"budget", "USD", "spend at most this much more; a paid model needs a budget"},
                    {"past-floor", "",
                     "pay for ideas even if the problem is at the hardware's floor"}},

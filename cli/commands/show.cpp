@@ -24,7 +24,10 @@ std::string with_final_newline(const std::string& text) {
 }
 
 std::string reply_summary(const Reply& reply) {
-  std::string text = fmt::format("{}, from {}", name_of(reply.ending), reply.model);
+  std::string text =
+      fmt::format("{}, from {}",
+                  reply.turn > 0 ? counted(reply.turn, "turn") : std::string(name_of(reply.ending)),
+                  reply.model);
   if (reply.output_tokens == 0) return text;
   return fmt::format("{}; {} in, {} out, {}", text, counted(reply.input_tokens, "token"),
                      count_text(reply.output_tokens), usd_text(reply.usd));
@@ -96,6 +99,7 @@ std::string idea_report(const Idea& idea, const std::string& bundle) {
   add_row(rows, "applied to", idea.parent_kernel);
   add_row(rows, "tries", fmt::format("{}, of which {} failed", idea.attempts, idea.failures));
   if (idea.gain) add_row(rows, "gain", gain_cell(idea.gain) + ", by " + idea.best_kernel);
+  add_row(rows, "learned", idea.learned);
   return table(rows) + '\n' + paragraph(idea.text);
 }
 
@@ -124,6 +128,10 @@ std::string texts_of(const api::Record& record, const Invocation& invocation) {
 int show(const Invocation& invocation) {
   const api::Record record = call(api::show, {problem_ref(invocation.words[0])});
   const std::string bundle = record.loaded_from.value_or("");
+  if (invocation.has("new")) {
+    if (record.prompt.news.empty()) throw Error("that is no prompt which `kevo ask` lists");
+    return finish(invocation, record, with_final_newline(record.prompt.news));
+  }
   std::string text = invocation.json() ? "" : texts_of(record, invocation);
   if (text.empty() && record.kind == "kernel") text = kernel_report(record.kernel, bundle);
   if (text.empty() && record.kind == "idea") text = idea_report(record.idea, bundle);
@@ -180,7 +188,8 @@ Commands show_commands() {
        .example = "kevo show 3f9a61 --prompt --reply",
        .options = {{"source", "", "print only the kernel's source"},
                    {"prompt", "", "print only what the model was asked"},
-                   {"reply", "", "print only what it answered"}},
+                   {"reply", "", "print only what it answered; of an agent, the conversation"},
+                   {"new", "", "of a waiting prompt, print only what is new since the last turn"}},
        .run = show},
       {.usage = "islands PROBLEM",
        .summary = "Show the fastest kernel of each kind in each population of the search",

@@ -123,7 +123,10 @@ void add_trouble(Rows& rows, const std::string& text) {
   add_row(rows, styled(Style::bad, "trouble"), text);
 }
 
-void add_waiting_prompts(Rows& rows, std::int64_t count) {
+void add_waiting_prompts(Rows& rows, std::int64_t count, std::int64_t pending_turns) {
+  if (pending_turns > 0) {
+    add_row(rows, "agents", counted(pending_turns, "turn") + " with tool calls to carry out");
+  }
   if (count == 0) return;
   add_row(rows, styled(Style::doubtful, "exchange"),
           counted(count, "prompt") + " to answer; see `kevo ask`");
@@ -190,7 +193,7 @@ std::string problem_report(const api::ProblemStatus& problem) {
                         count_text(problem.funnel.verified_first_try),
                         problem.queued_kernels > 0 ? "; queued kernels do not count yet" : ""));
   }
-  add_waiting_prompts(rows, problem.parked_prompts);
+  add_waiting_prompts(rows, problem.parked_prompts, problem.pending_turns);
   for (const std::string& trouble : problem.trouble) add_trouble(rows, trouble);
   add_withdrawals(rows, problem.withdrawals);
   if (problem.best) add_advice(rows, *problem.best);
@@ -211,7 +214,8 @@ std::string attention_report(const api::Summary& summary) {
     add_withdrawals(rows, withdrawals, problem.problem + ": ");
   }
   add_all_advice(rows, summary.problems);
-  add_waiting_prompts(rows, total_of(summary.problems, &api::ProblemStatus::parked_prompts));
+  add_waiting_prompts(rows, total_of(summary.problems, &api::ProblemStatus::parked_prompts),
+                      total_of(summary.problems, &api::ProblemStatus::pending_turns));
   return table(rows);
 }
 

@@ -17,8 +17,8 @@ using Keys = std::vector<std::string>;
 constexpr std::int64_t max_tokens = 100'000'000;
 
 Keys keys_of(Api api) {
-  Keys keys{"name",           "api",         "roles", "concurrency", "max_output_tokens",
-            "context_tokens", "usd_per_mtok"};
+  Keys keys{"name",           "api",          "roles", "concurrency", "max_output_tokens",
+            "context_tokens", "usd_per_mtok", "turns"};
   if (api == Api::exchange) return keys;
   keys.insert(keys.end(), {"key_env", "deadline_seconds"});
   if (api == Api::command) {
@@ -127,6 +127,7 @@ void read_endpoint(const Setting& table, ModelSettings& model) {
 
 void read_limits(const Setting& table, ModelSettings& model) {
   read_integer(table, "concurrency", model.concurrency, 1, 256);
+  read_integer(table, "turns", model.turns, 1, max_turns);
   read_seconds(table, "deadline_seconds", model.deadline_seconds);
   read_integer(table, "context_tokens", model.context_tokens, 1024, max_tokens);
   model.max_output_tokens = std::min(model.max_output_tokens, model.context_tokens / 2);

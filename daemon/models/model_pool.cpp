@@ -77,13 +77,13 @@ struct ModelPool::State {
     thread_.join();
   }
 
-  void send(Prompt prompt) {
+  void send(Prompt prompt, Dialogue dialogue) {
     const std::lock_guard lock(mutex_);
     const auto queue = std::ranges::find(queues_, prompt.model, &ModelQueue::name);
     if (queue == queues_.end()) {
       throw Error(fmt::format("no model is named '{}'; add it to kevo.toml", prompt.model));
     }
-    queue->push(std::move(prompt));
+    queue->push(std::move(prompt), std::move(dialogue));
     http_.wake();
   }
 
@@ -221,12 +221,19 @@ struct ModelPool::State {
     if (model.api == Api::command) {
       return run_command(model.command, keys_.environment_for(model), call.prompt.text());
     }
-    return http_.post(model.api, make_request(model, keys_.key_of(model), call.prompt, call.cap));
+    return http_.post(
+        model.api, make_request(model, keys_.key_of(model), call.prompt, call.cap, call.dialogue));
   }
 
   /// The one place where a server's words enter the pool.
   void conclude(Flight flight, Outcome outcome) {
     outcome.text = keys_.redacted(std::move(outcome.text));
+    outcome.native = keys_.redacted(std::move(outcome.native));
+    for (AgentCall& call : outcome.calls) {
+      for (std::string* text : {&call.id, &call.tool, &call.arguments}) {
+        *text = keys_.redacted(std::move(*text));
+      }
+    }
     outcome.detail = one_line(keys_.redacted(std::move(outcome.detail)));
     ModelQueue& queue = *flight.queue;
     const Cost cost =
@@ -302,8 +309,8 @@ ModelPool::ModelPool(std::vector<ModelSettings> models, BudgetSettings budget,
 
 ModelPool::~ModelPool() = default;
 
-void ModelPool::send(Prompt prompt) {
-  state_->send(std::move(prompt));
+void ModelPool::send(Prompt prompt, Dialogue dialogue) {
+  state_->send(std::move(prompt), std::move(dialogue));
 }
 
 void ModelPool::restrict_to(std::set<std::string> problems) {

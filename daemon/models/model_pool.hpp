@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/models/dialogue.hpp"
 #include "daemon/models/loss_limit.hpp"
 #include "daemon/models/model_settings.hpp"
 
@@ -57,7 +58,7 @@ class ModelPool {
 
   /// Queues the prompt for `prompt.model`. It waits there while that model is unavailable.
   /// Throws Error if the pool has no such model.
-  void send(Prompt prompt);
+  void send(Prompt prompt, Dialogue dialogue = {});
 
   /// From now on, only these problems' prompts get new attempts. At first, all do.
   void restrict_to(std::set<std::string> problems);

@@ -12,8 +12,20 @@ namespace {
 constexpr int max_paid_failures = 3;
 constexpr std::int64_t cap_step = 500;
 
-std::int64_t bytes_of(const Prompt& prompt) {
-  return std::ssize(prompt.stable) + std::ssize(prompt.request);
+/// A bound on the request's tokens: one for each byte, and an earlier turn's hidden reasoning.
+std::int64_t bytes_of(const Call& call) {
+  constexpr std::int64_t framing = 128;
+  std::int64_t bytes = std::ssize(call.prompt.stable) + std::ssize(call.prompt.request);
+  for (const api::ToolInfo& tool : call.dialogue.tools) {
+    bytes += framing + std::ssize(tool.description) + std::ssize(tool.schema);
+  }
+  for (const Reply& turn : call.dialogue.turns) {
+    bytes += framing + turn.output_tokens + std::ssize(turn.text) + std::ssize(turn.note);
+    for (const AgentCall& made : turn.calls) {
+      bytes += framing + std::ssize(made.arguments) + std::ssize(made.result.value());
+    }
+  }
+  return bytes;
 }
 
 bool is_answer(Result result) {
@@ -33,11 +45,16 @@ ModelQueue::ModelQueue(ModelSettings settings, const BudgetSettings& budget, boo
       cap_(settings_),
       losses_(budget.usd_without_kernel) {}
 
-void ModelQueue::push(Prompt prompt) {
+void ModelQueue::push(Prompt prompt, Dialogue dialogue) {
   ++open_calls_;
-  last_prompt_bytes_ = bytes_of(prompt);
-  Reply reply{.prompt = prompt.id, .model = settings_.name, .ending = Ending::failed};
-  waiting_.push_back({.prompt = std::move(prompt), .reply = std::move(reply)});
+  Reply reply{.prompt = prompt.id,
+              .model = settings_.name,
+              .ending = Ending::failed,
+              .turn = dialogue.turn};
+  if (!dialogue.tools.empty()) reply.form = name_of(settings_.api);
+  waiting_.push_back(
+      {.prompt = std::move(prompt), .dialogue = std::move(dialogue), .reply = std::move(reply)});
+  last_prompt_bytes_ = bytes_of(waiting_.back());
 }
 
 std::optional<Call> ModelQueue::next(const Ledger& ledger, const ProblemFilter& problems,
@@ -50,7 +67,7 @@ std::optional<Call> ModelQueue::next(const Ledger& ledger, const ProblemFilter& 
       !missing_budget(settings_, ledger.budget()).empty()) {
     return std::nullopt;
   }
-  const std::int64_t bytes = bytes_of(first->prompt);
+  const std::int64_t bytes = bytes_of(*first);
   const std::int64_t cap = cap_for(ledger, *first);
   const Cost worst = worst_cost_at(bytes, cap);
   if (!ledger.can_reserve(worst) ||
@@ -94,7 +111,7 @@ std::vector<Reply> ModelQueue::give_up(const Ledger& ledger, Timestamp now) {
   std::erase_if(waiting_, [&](const Call& call) {
     bool hopeless = call.deadline && now >= *call.deadline;
     if (call.reply.ending == Ending::truncated) {
-      const std::int64_t bytes = bytes_of(call.prompt);
+      const std::int64_t bytes = bytes_of(call);
       const std::int64_t cap = cap_for(ledger, call);
       const Cost worst = worst_cost_at(bytes, cap);
       hopeless = hopeless || cap <= call.cap || !ledger.shortfall(worst).empty() ||
@@ -114,8 +131,7 @@ ModelStatus ModelQueue::status(const Ledger& ledger, Timestamp now) const {
   const Cost spent = ledger.spent_on(settings_.name);
   ModelStatus status{
       .name = settings_.name, .calls = open_calls_, .spent_usd = spent.usd, .tokens = spent.tokens};
-  const std::int64_t bytes =
-      waiting_.empty() ? last_prompt_bytes_ : bytes_of(waiting_.front().prompt);
+  const std::int64_t bytes = waiting_.empty() ? last_prompt_bytes_ : bytes_of(waiting_.front());
   const Cost worst = worst_cost_at(bytes, cap_for(ledger, bytes));
   status.trouble = missing_budget(settings_, ledger.budget());
   if (status.trouble.empty()) {
@@ -160,7 +176,7 @@ std::int64_t ModelQueue::cap_for(const Ledger& ledger, std::int64_t prompt_bytes
 }
 
 std::int64_t ModelQueue::cap_for(const Ledger& ledger, const Call& call) const {
-  const std::int64_t bytes = bytes_of(call.prompt);
+  const std::int64_t bytes = bytes_of(call);
   return call.reply.ending == Ending::truncated ? cap_.preferred({2 * call.cap}, bytes)
                                                 : cap_for(ledger, bytes);
 }
@@ -177,6 +193,10 @@ bool ModelQueue::take_answer(Call& call, Outcome outcome, Ledger& ledger, Timest
   call.reply.detail = std::move(outcome.detail);
   if (outcome.result == Result::complete) {
     call.reply.ending = Ending::complete;
+    if (!call.dialogue.tools.empty()) {
+      call.reply.calls = std::move(outcome.calls);
+      call.reply.native = std::move(outcome.native);
+    }
     if (outcome.usage) {
       ledger.add_output_need(name(), outcome.usage->output + outcome.usage->output / 8);
     }

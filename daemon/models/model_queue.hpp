@@ -15,6 +15,7 @@ namespace kevo::models {
 /// A prompt on its way to a reply, through one attempt or more.
 struct Call {
   Prompt prompt;
+  Dialogue dialogue;
   Reply reply;                        ///< What to answer if no further attempt is made.
   std::int64_t cap = 0;               ///< On output, in the latest attempt.
   std::optional<Timestamp> deadline;  ///< Runs from the first attempt.
@@ -35,7 +36,7 @@ class ModelQueue {
   const ModelSettings& settings() const { return settings_; }
   const std::string& name() const { return settings_.name; }
 
-  void push(Prompt prompt);
+  void push(Prompt prompt, Dialogue dialogue);
   /// A call to attempt now, whose worst case fits the budget. It must come back to `conclude`.
   std::optional<Call> next(const Ledger& ledger, const ProblemFilter& problems, Timestamp now);
   /// The reply, or nothing if the call is queued again. `outcome` holds no key.

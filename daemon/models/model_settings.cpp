@@ -6,6 +6,10 @@
 
 namespace kevo {
 
+ToolUse tool_use_of(const ModelSettings& model) {
+  return model.turns > 1 ? ToolUse::conversation : ToolUse::none;
+}
+
 bool costs_money(const ModelSettings& model) {
   if (model.api == Api::exchange) return false;
   if (model.usd_per_mtok) return model.usd_per_mtok->input > 0 || model.usd_per_mtok->output > 0;

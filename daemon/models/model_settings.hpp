@@ -32,6 +32,8 @@ constexpr auto names_of(CapField) {
 /// Under this cap on output, a model that reasons seldom finishes a kernel.
 constexpr std::int64_t min_reasoning_tokens = 16'000;
 
+constexpr int max_turns = 200;
+
 /// One `[[models]]` entry of kevo.toml.
 struct ModelSettings {
   std::string name;
@@ -54,6 +56,7 @@ struct ModelSettings {
   std::vector<std::string> headers;   ///< Each as "Name: value".
   /// Whether requests mark the prompt's stable part for caching. If not set, Anthropic's do.
   std::optional<bool> mark_cache;
+  int turns = 1;  ///< For a prompt for code. With more than one, the model is an agent.
 
   bool operator==(const ModelSettings&) const = default;
 };
@@ -71,6 +74,9 @@ struct BudgetSettings {
 
   bool operator==(const BudgetSettings&) const = default;
 };
+
+/// How it answers a prompt for code.
+ToolUse tool_use_of(const ModelSettings& model);
 
 /// Whether it has a price above zero, or has none but takes a key on another machine.
 bool costs_money(const ModelSettings& model);

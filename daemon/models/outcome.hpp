@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "evo/types/prompt.hpp"
 
 namespace kevo::models {
 
@@ -35,7 +38,9 @@ struct Outcome {
   std::optional<Usage>
       usage;  ///< Unset where it is unknown: the attempt then costs its worst case.
   std::int64_t retry_after_ms = 0;
-  bool blames_cap = false;  ///< It was rejected, and may pass with a lower cap on output.
+  bool blames_cap = false;       ///< It was rejected, and may pass with a lower cap on output.
+  std::vector<AgentCall> calls;  ///< This and the next only if it is complete and calls tools.
+  std::string native;
 };
 
 /// A failure for which nothing is billed.

@@ -71,16 +71,28 @@ struct PromptDetails {
   std::string problem;
   std::string model;
   std::string prompt;
-  std::optional<Reply> reply;
-  KEVO_MEMBERS(id, kind, problem, model, prompt, reply)
+  std::optional<Reply> reply;  ///< Of a conversation: its turns as one text, and their cost.
+  int turn = 0;                ///< The one that a conversation waits for; else 0.
+  int turns = 1;               ///< The most that it may take.
+  std::string news;            ///< What its model has not seen: at first, the whole prompt.
+  KEVO_MEMBERS(id, kind, problem, model, prompt, reply, turn, turns, renamed("new", news))
 };
+
+/// Where a reply leaves its prompt. Only a conversation can be in the last two states.
+enum class PromptState { closed, needs_turn, needs_device };
+constexpr auto names_of(PromptState) {
+  return std::array{"closed", "needs_turn", "needs_device"};
+}
 
 /// What a reply to a prompt led to.
 struct Told {
   Id id;
   std::vector<Id> kernels;
   std::vector<PromptDetails> prompts;
-  KEVO_MEMBERS(id, kernels, prompts)
+  int turn = 0;  ///< Its number, if the reply was a turn of a conversation.
+  PromptState state = PromptState::closed;
+  std::string results;  ///< Of a turn's tool calls.
+  KEVO_MEMBERS(id, kernels, prompts, turn, state, results)
 };
 
 struct Record {

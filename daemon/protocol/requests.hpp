@@ -54,8 +54,9 @@ struct RunRequest {
   std::vector<std::string> headers;
   std::optional<double> budget_usd;
   bool past_floor = false;
+  std::optional<std::size_t> turns;
   KEVO_MEMBERS(flat(add), seconds, until_idle, model, price, effort, headers, budget_usd,
-               past_floor)
+               past_floor, turns)
 };
 
 /// A kernel, an idea or both.
@@ -89,8 +90,9 @@ struct RaceRequest {
 struct TellRequest {
   Id id;
   std::string reply;
-  bool force = false;  ///< Take it even if it holds no idea or kernel.
-  KEVO_MEMBERS(id, reply, force)
+  bool force = false;                 ///< Take it even if it holds no idea or kernel.
+  std::optional<std::size_t> tokens;  ///< Of output, reasoning included; else they are estimated.
+  KEVO_MEMBERS(id, reply, force, tokens)
 };
 
 constexpr std::size_t max_page_size = 200;

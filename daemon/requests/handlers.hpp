@@ -16,8 +16,16 @@ api::ProblemsChanged resume(Backend&, const api::SomeProblems&);
 api::ProblemsChanged remove(Backend&, const api::RemoveRequest&);
 void submit(Backend&, const api::Submission&, const CallerOf<api::Submitted>&);
 void suggest(Backend&, const api::Submission&, const CallerOf<api::Submitted>&);
+/// Throws Error if it is blank.
+void require_text(const std::string& text, const char* what);
+
+// exchange.cpp
 std::vector<api::PromptDetails> ask(Backend&, const api::SomeProblems&);
-api::Told tell(Backend&, const api::TellRequest&);
+void tell(Backend&, const api::TellRequest&, const CallerOf<api::Told>&);
+/// With its reply, which for a conversation is the transcript.
+api::PromptDetails prompt_details(Backend&, const Prompt&);
+/// As `ask` lists it, if it does.
+std::optional<api::PromptDetails> if_waiting(Backend&, const Id& prompt);
 
 // overruling.cpp
 api::Overruled reject(Backend&, const api::OverruleRequest&);

@@ -61,7 +61,7 @@ api::KernelDetails kernel_details(Backend& backend, const Kernel& kernel) {
                              if_set(kernel.prompt)};
   if (const auto prompt = details.prompt ? archive.prompt(kernel.prompt) : std::nullopt) {
     details.prompt_text = prompt->text();
-    details.reply = archive.reply(prompt->id);
+    details.reply = prompt_details(backend, *prompt).reply;
   }
   if (const auto judgement = archive.standing(record.context, kernel.id)) {
     details.errors = {judgement->errors.begin(), judgement->errors.end()};
@@ -128,9 +128,10 @@ api::Record show(Backend& backend, const api::OneRecord& request) {
   }
   const Prompt prompt = archive.prompt(id).value();
   backend.added(api::ProblemRef{prompt.problem});  // refuses a removed problem
-  return {.kind = "prompt",
-          .prompt = {id, "prompt", prompt.problem, prompt.model, prompt.text(), archive.reply(id)},
-          .loaded_from = bundle};
+  const std::optional<api::PromptDetails> waiting = if_waiting(backend, id);
+  api::PromptDetails details = waiting ? *waiting : prompt_details(backend, prompt);
+  details.kind = "prompt";
+  return {.kind = "prompt", .prompt = std::move(details), .loaded_from = bundle};
 }
 
 std::vector<Id> ids(Backend& backend, const api::OneRecord& request) {

@@ -28,6 +28,11 @@ Config config_for(Backend& backend, const api::RunRequest& request) {
                          .headers = request.headers};
   config.models =
       models_for_run(config.models, flags, config.budget, KnownModels(backend.folders.data()));
+  if (!request.turns) return config;
+  if (*request.turns < 1 || *request.turns > max_turns) {
+    throw Error(fmt::format("--turns must be from 1 to {}", max_turns));
+  }
+  for (ModelSettings& model : config.models) model.turns = static_cast<int>(*request.turns);
   return config;
 }
 
@@ -37,12 +42,11 @@ void connect_models(Backend& backend, const api::RunRequest& request) {
   if (scheduler.mode() == Mode::on_demand && scheduler.runs().empty()) {
     const Config config = config_for(backend, request);
     scheduler.models().connect(config.models, config.budget);
-  } else if (request.model || request.budget_usd || request.past_floor) {
+  } else if (request.model || request.budget_usd || request.past_floor || request.turns) {
     throw Error(
-        fmt::format("--model, --budget and --past-floor cannot change the search that kevod is "
-                    "already running. "
-                    "Edit {} and "
-                    "reload it, leave them out, or end that search with `kevo stop`",
+        fmt::format("--turns, --model, --budget and --past-floor cannot change the search that "
+                    "kevod is already running. Edit {} and reload it, leave them out, or end that "
+                    "search with `kevo stop`",
                     backend.folders.config_file().string()));
   }
 }

@@ -1,4 +1,4 @@
-// The requests by which a user or an outside model feeds and steers the search.
+// The requests by which a user feeds and steers the search.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,15 +25,6 @@ api::ProblemsChanged change_problems(Backend& backend, const api::ProblemRefs& p
   }
   backend.scheduler.wake();
   return {names, std::string(name_of(backend.scheduler.mode()))};
-}
-
-void require_text(const std::string& text, const char* what) {
-  if (trim(text).empty()) throw Error(fmt::format("the {} is empty", what));
-}
-
-api::PromptDetails prompt_details(const Prompt& prompt) {
-  return {prompt.id, std::string(name_of(prompt.kind)), prompt.problem, prompt.model,
-          prompt.text()};
 }
 
 /// Empty unless a new context has taken the champion's place away.
@@ -103,6 +94,10 @@ void contribute(Backend& backend, const api::ProblemRef& problem,
 
 }  // namespace
 
+void require_text(const std::string& text, const char* what) {
+  if (trim(text).empty()) throw Error(fmt::format("the {} is empty", what));
+}
+
 void add(Backend& backend, const api::AddRequest& request,
          const CallerOf<std::vector<api::ProblemStatus>>& caller) {
   std::vector<ProblemToAdd> problems;
@@ -159,50 +154,6 @@ void suggest(Backend& backend, const api::Submission& request,
   contribute(backend, request.problem, caller, [&backend, request](const std::string& name) {
     return backend.store().suggest(name, request.idea, backend.scheduler.models().choices());
   });
-}
-
-std::vector<api::PromptDetails> ask(Backend& backend, const api::SomeProblems& request) {
-  const ProblemNames names = backend.names(request.problems);
-  backend.scheduler.models().process_replies();
-  std::vector<api::PromptDetails> prompts;
-  for (const auto& [sequence, open] : backend.store().prompts()) {
-    if (backend.scheduler.models().parked(open) && std::ranges::count(names, open.problem) > 0) {
-      prompts.push_back(prompt_details(backend.archive().prompt(open.id).value()));
-      prompts.back().model = open.model;
-    }
-  }
-  return prompts;
-}
-
-api::Told tell(Backend& backend, const api::TellRequest& request) {
-  const Id id = backend.find_id(request.id, {RecordKind::prompt}, "`kevo ask` lists the open ones");
-  const auto& prompts = backend.store().prompts();
-  const auto found = std::ranges::find(
-      prompts, id, [](const auto& entry) -> const Id& { return entry.second.id; });
-  if (found == prompts.end() || backend.archive().reply(id)) {
-    throw Error(fmt::format("the prompt {} already has a reply. `kevo ask` lists the open ones",
-                            short_id(id)));
-  }
-  const OpenPrompt prompt = found->second;
-  if (!backend.scheduler.models().parked(prompt)) {
-    throw Error(fmt::format("the prompt {} is for the model {}. `kevo ask` lists those for you",
-                            short_id(id), prompt.model));
-  }
-  require_text(request.reply, "reply");
-  const std::string fault = backend.scheduler.models().fault_in(prompt, request.reply);
-  if (!fault.empty() && !request.force) {
-    throw Error(
-        fmt::format("the prompt {} stays open; fix the reply, or hand it in as it is with "
-                    "--force. {}",
-                    short_id(id), fault));
-  }
-
-  const Step step = backend.scheduler.models().tell(prompt, request.reply);
-  backend.scheduler.wake();
-  api::Told told{id};
-  for (const Job& job : step.jobs) told.kernels.push_back(job.kernel.id);
-  for (const Prompt& next : step.prompts) told.prompts.push_back(prompt_details(next));
-  return told;
 }
 
 }  // namespace kevo::requests

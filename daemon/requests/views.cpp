@@ -168,6 +168,7 @@ api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
     if (prompt.problem != record.name) continue;
     ++status.open_prompts;
     if (backend.scheduler.models().parked(prompt)) ++status.parked_prompts;
+    if (backend.scheduler.models().conversations().is_pending(prompt.id)) ++status.pending_turns;
   }
   return status;
 }

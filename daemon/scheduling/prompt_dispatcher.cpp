@@ -21,7 +21,9 @@ int urgency(const OpenPrompt& prompt) {
 ModelChoice choice_of(const ModelSettings& model) {
   return {.name = model.name,
           .roles = model.roles,
-          .prompt_tokens = model.context_tokens - model.max_output_tokens};
+          .prompt_tokens = model.context_tokens - model.max_output_tokens,
+          .tool_use = tool_use_of(model),
+          .turns = model.turns};
 }
 
 }  // namespace
@@ -33,7 +35,10 @@ PromptDispatcher::PromptDispatcher(EventLoop& loop, Archive& archive, SearchStor
       archive_(archive),
       store_(store),
       signals_(signals),
-      ledger_(archive, ledger_file) {
+      ledger_(archive, ledger_file),
+      conversations_(archive, store, signals,
+                     {.on_kernel = std::bind_front(&PromptDispatcher::await_verdict, this),
+                      .on_end = std::bind_front(&PromptDispatcher::end_branch, this)}) {
   for (const auto& [sequence, prompt] : store_.prompts()) {
     if (auto reply = archive_.reply(prompt.id)) replies_[prompt.id] = std::move(*reply);
   }
@@ -164,7 +169,17 @@ ModelChoices PromptDispatcher::choices() const {
 
 bool PromptDispatcher::parked(const OpenPrompt& prompt) const {
   const ModelSettings* model = settings_of(prompt.model);
-  return (model == nullptr || model->api == Api::exchange) && !replies_.contains(prompt.id);
+  return (model == nullptr || model->api == Api::exchange) && !replies_.contains(prompt.id) &&
+         !conversations_.is_pending(prompt.id);
+}
+
+Prompt PromptDispatcher::parked_prompt(const OpenPrompt& prompt) const {
+  if (prompt.tool_use == ToolUse::conversation) {
+    const ModelSettings* model = settings_of(prompt.model);
+    auto request = conversations_.next_request(prompt, model != nullptr ? *model : ModelSettings{});
+    if (request) return std::move(request->prompt);
+  }
+  return archive_.prompt(prompt.id).value();
 }
 
 std::string PromptDispatcher::fault_in(const OpenPrompt& prompt, const std::string& text) const {
@@ -176,9 +191,7 @@ std::string PromptDispatcher::fault_in(const OpenPrompt& prompt, const std::stri
   return parse_code(text, source, store_.added(prompt.problem).problem->target).fault;
 }
 
-Step PromptDispatcher::tell(const OpenPrompt& prompt, const std::string& text) {
-  const Reply reply{
-      .prompt = prompt.id, .model = prompt.model, .text = text, .created = wall_time()};
+Step PromptDispatcher::tell(const OpenPrompt& prompt, const Reply& reply) {
   archive_.put_reply(reply);
   replies_[prompt.id] = reply;
   return process(prompt, reply);
@@ -191,14 +204,24 @@ void PromptDispatcher::process_replies() {
     if (replies_.contains(prompt.id)) {
       answered.push_back(prompt);
     } else if (prompt.version != store_.added(prompt.problem).record.version &&
-               !sent_.contains(prompt.id) && !archive_.reply(prompt.id)) {
+               !sent_.contains(prompt.id) && !conversations_.is_pending(prompt.id) &&
+               !has_unread_reply(prompt)) {
       outdated.push_back(prompt);
     }
   }
   for (const OpenPrompt& prompt : outdated) store_.close_unanswered(prompt);
   for (const OpenPrompt& prompt : answered) {
     const Reply reply = replies_.at(prompt.id);
+    if (reply.turn > 0) {
+      conversations_.take(prompt, reply);
+      replies_.erase(prompt.id);
+      continue;
+    }
     if (!archive_.reply(prompt.id)) archive_.put_reply(reply);
+    if (prompt.tool_use == ToolUse::own) {
+      end_branch(prompt, reply);
+      continue;
+    }
     const Step step = process(prompt, reply);
     if (prompt.kind == PromptKind::ideas || reply.ending == Ending::failed) continue;
     if (!step.jobs.empty()) {
@@ -209,11 +232,49 @@ void PromptDispatcher::process_replies() {
                              ? fault_in(prompt, reply.text)
                              : fmt::format("{}, {}", name_of(reply.ending), reply.detail);
     if (reason.empty()) reason = "it repeats a known kernel";
-    pool_->record_result(reply.model, KernelResult::unusable,
-                         headline(reason.substr(0, reason.find(". ")), 120));
+    record_miss(reply, reason);
   }
   record_verdicts();
   announce_trouble();
+}
+
+void PromptDispatcher::record_miss(const Reply& reply, const std::string& reason) {
+  pool_->record_result(reply.model, KernelResult::unusable,
+                       headline(reason.substr(0, reason.find(". ")), 120));
+}
+
+/// Only the agent's own kernels say anything of its model.
+void PromptDispatcher::await_verdict(const OpenPrompt& prompt, const Id& kernel) {
+  const ModelSettings* model = settings_of(prompt.model);
+  const Kernel written = archive_.kernel(kernel).value_or(Kernel{});
+  if (model != nullptr && model->api != Api::exchange && written.prompt == prompt.id &&
+      written.origin == Origin::model) {
+    awaited_[kernel] = {.problem = prompt.problem, .model = prompt.model};
+  }
+}
+
+void PromptDispatcher::end_branch(const OpenPrompt& prompt, const Reply& closing) {
+  process(prompt, closing);
+  if (closing.ending == Ending::failed) return;
+  const std::vector<Id> kernels = store_.kernels_of(archive_.prompt(prompt.id).value());
+  if (kernels.empty()) record_miss(closing, "its agent wrote no kernel");
+  if (prompt.tool_use == ToolUse::own) {
+    for (const Id& kernel : kernels) await_verdict(prompt, kernel);
+  }
+  signals_.announce(
+      {.kind = EventKind::note,
+       .problem = prompt.problem,
+       .text = fmt::format("the agent of the prompt {} ended with {}{}", short_id(prompt.id),
+                           counted(std::ssize(kernels), "kernel"),
+                           closing.turn > 0 ? ", after " + counted(closing.turn, "turn") : "")});
+}
+
+/// The pool archives a reply before the loop hears of it.
+bool PromptDispatcher::has_unread_reply(const OpenPrompt& prompt) const {
+  if (prompt.tool_use != ToolUse::conversation) return archive_.reply(prompt.id).has_value();
+  if (conversations_.is_pending(prompt.id)) return false;
+  const std::vector<Reply> turns = archive_.turns(prompt.id);
+  return replies_.contains(prompt.id) || (!turns.empty() && turns.back().note.empty());
 }
 
 void PromptDispatcher::record_verdicts() {
@@ -265,7 +326,8 @@ void PromptDispatcher::send(const ProblemNames& problems) {
     if (std::ranges::count(problems, prompt.problem) == 0) continue;
     if (sent_.contains(prompt.id)) {
       ++calls[prompt.model];
-    } else if (!parked(prompt) && !replies_.contains(prompt.id)) {
+    } else if (!parked(prompt) && !replies_.contains(prompt.id) &&
+               !conversations_.is_pending(prompt.id)) {
       waiting.push_back(&prompt);
     }
   }
@@ -276,8 +338,13 @@ void PromptDispatcher::send(const ProblemNames& problems) {
   for (const OpenPrompt* prompt : waiting) {
     // The rest wait here, where a more urgent prompt can still overtake them.
     if (calls[prompt->model] >= settings_of(prompt->model)->concurrency) continue;
-    if (archive_.reply(prompt->id)) continue;  // from the pool before `connect`, and on its way
-    pool_->send(archive_.prompt(prompt->id).value());
+    if (has_unread_reply(*prompt)) continue;  // from the pool before `connect`, and on its way
+    if (prompt->tool_use == ToolUse::conversation) {
+      auto request = conversations_.next_request(*prompt, *settings_of(prompt->model)).value();
+      pool_->send(std::move(request.prompt), std::move(request.dialogue));
+    } else {
+      pool_->send(archive_.prompt(prompt->id).value());
+    }
     sent_.insert(prompt->id);
     ++calls[prompt->model];
   }
@@ -287,14 +354,15 @@ bool PromptDispatcher::awaits_reply(const std::string& problem) const {
   // The pool archives a reply before it ends the call, so this order misses none.
   return calls_in_flight(problem) > 0 ||
          std::ranges::any_of(store_.prompts(), [&](const auto& entry) {
-           return entry.second.problem == problem && archive_.reply(entry.second.id);
+           return entry.second.problem == problem && has_unread_reply(entry.second);
          });
 }
 
 bool PromptDispatcher::busy(const std::string& problem) const {
+  if (conversations_.busy(problem)) return true;
   return std::ranges::any_of(store_.prompts(), [&](const auto& entry) {
     const OpenPrompt& prompt = entry.second;
-    return prompt.problem == problem && !parked(prompt) &&
+    return prompt.problem == problem && !parked(prompt) && !conversations_.is_pending(prompt.id) &&
            (replies_.contains(prompt.id) || available(prompt.model));
   });
 }

@@ -12,6 +12,7 @@
 
 #include "daemon/loop/event_loop.hpp"
 #include "daemon/models/model_pool.hpp"
+#include "daemon/scheduling/conversations.hpp"
 #include "daemon/scheduling/ledger_store.hpp"
 #include "daemon/scheduling/search_store.hpp"
 
@@ -41,17 +42,23 @@ class PromptDispatcher {
   std::string earlier_backoff() const;
   void end_backoff() { pool_->end_backoff(); }
 
+  Conversations& conversations() { return conversations_; }
+  const Conversations& conversations() const { return conversations_; }
+
   /// For each role the models that can answer now or, if none can, all that have the role.
   ModelChoices choices() const;
 
   /// Whether it waits for `tell`: its model is the exchange, or is no longer configured.
   bool parked(const OpenPrompt& prompt) const;
 
-  /// Why the text would give no idea or kernel as a reply to the prompt. Or empty.
+  /// All that the model of a parked prompt must read. For a conversation, it has the turns so far.
+  Prompt parked_prompt(const OpenPrompt& prompt) const;
+
+  /// Why the text would give no idea or kernel as a single reply to the prompt. Or empty.
   std::string fault_in(const OpenPrompt& prompt, const std::string& text) const;
 
-  /// Archives a reply to a parked prompt, then gives it to the search.
-  Step tell(const OpenPrompt& prompt, const std::string& text);
+  /// Archives a single reply to a parked prompt, then gives it to the search.
+  Step tell(const OpenPrompt& prompt, const Reply& reply);
 
   /// Gives the search the replies that are archived and that it has not seen, and tells the
   /// pool what became of earlier ones. Closes the unanswered prompts that describe an earlier
@@ -82,6 +89,10 @@ class PromptDispatcher {
   void receive(const Reply& reply);
   void connect_if_quiet();
   void announce_trouble();
+  void await_verdict(const OpenPrompt& prompt, const Id& kernel);
+  void record_miss(const Reply& reply, const std::string& reason);
+  void end_branch(const OpenPrompt& prompt, const Reply& closing);
+  bool has_unread_reply(const OpenPrompt& prompt) const;
   void record_verdicts();
   bool has_unjudged_replies(const std::string& model) const;
   Step process(const OpenPrompt& prompt, const Reply& reply);
@@ -91,6 +102,7 @@ class PromptDispatcher {
   SearchStore& store_;
   const Signals& signals_;
   LedgerStore ledger_;
+  Conversations conversations_;
   std::vector<ModelSettings> models_;
   BudgetSettings budget_;
   std::optional<std::pair<std::vector<ModelSettings>, BudgetSettings>> next_settings_;

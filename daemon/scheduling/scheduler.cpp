@@ -150,6 +150,7 @@ void Scheduler::advance() {
   store_.settle();  // throws for as long as the disk is full
   models_.process_replies();
   ProblemNames active = active_problems();
+  models_.conversations().advance(active);
   queue_.advance(active);
   std::erase_if(active, [&](const std::string& problem) { return finishing(problem); });
   for (const std::string& problem : active) {
@@ -175,9 +176,10 @@ bool Scheduler::awaits_models(const std::string& problem) const {
   if (models_.awaits_reply(problem)) return true;
   return wanted(problem) && !obstacle(problem) && !queue_.resting(problem) &&
          registrar_.trouble(problem).empty() &&
-         std::ranges::any_of(queue_.backlog(problem), [&](const QueuedJob* job) {
-           return models_.awaits_verdict(job->kernel.id);
-         });
+         (models_.conversations().busy(problem) ||
+          std::ranges::any_of(queue_.backlog(problem), [&](const QueuedJob* job) {
+            return models_.awaits_verdict(job->kernel.id);
+          }));
 }
 
 /// Returns true once it has. A run does not wait for a device that is not to be had.

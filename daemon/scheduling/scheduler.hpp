@@ -50,7 +50,10 @@ class Scheduler {
   ProblemRegistrar& registrar() { return registrar_; }
   EventLog& events() { return events_; }
   /// The table is built on the scheduler, and joins it before the first turn.
-  void use_tools(Tools& tools) { tools_ = &tools; }
+  void use_tools(Tools& tools) {
+    tools_ = &tools;
+    models_.conversations().use_tools(tools);
+  }
   Tools& tools() { return *tools_; }
   const std::map<RunId, Run>& runs() const { return runs_; }
   std::vector<WorkerStatus> workers() const { return evaluators_.workers(); }

@@ -234,10 +234,45 @@ Step SearchStore::on_reply(const OpenPrompt& open, const Reply& reply, const Mod
   if (!prompt) throw Error("the archive is damaged: it has lost the prompt " + open.id);
   Batch batch(archive_);
   batch.close_prompt(open, reply.ending);
+  if (open.tool_use != ToolUse::none && reply.ending != Ending::failed) {
+    std::vector<Judgement> tries;
+    for (const Id& kernel : kernels_of(*prompt)) {
+      const auto judgement = archive_.standing(added(open.problem).record.context, kernel);
+      if (judgement) tries.push_back(*judgement);
+    }
+    batch.count_branch(open.problem, tries);
+  }
   Step step = search_->on_reply(*prompt, reply, models, wall_time());
   record(batch, step, {.of_kernels = open.provenance, .of_prompts = open.provenance});
   prompts_.erase(std::uint64_t{open.sequence});
   return step;
+}
+
+void SearchStore::on_turn(const Prompt& prompt, const Reply& turn) {
+  Batch batch(archive_);
+  batch.put_reply(turn);
+  search_->on_turn(prompt, turn, wall_time());
+  record(batch, {});
+}
+
+std::vector<Id> SearchStore::kernels_of(const Prompt& prompt) const {
+  std::vector<Id> ids;
+  const auto is_own = [&](const auto& kernel) {
+    return kernel.prompt == prompt.id && kernel.origin == Origin::model;
+  };
+  if (prompt.tool_use == ToolUse::own) {
+    archive_.scan_kernels(prompt.problem, prompt.created, [&](const KernelSummary& kernel) {
+      if (is_own(kernel)) ids.insert(ids.begin(), kernel.id);
+    });
+  }
+  for (const Reply& turn : archive_.turns(prompt.id)) {
+    for (const AgentCall& call : turn.calls) {
+      const bool is_new = !call.kernel.empty() && std::ranges::count(ids, call.kernel) == 0;
+      if (is_new && is_own(archive_.kernel(call.kernel).value_or(Kernel{})))
+        ids.push_back(call.kernel);
+    }
+  }
+  return ids;
 }
 
 void SearchStore::close_unanswered(const OpenPrompt& open) {

@@ -76,6 +76,10 @@ class SearchStore {
   Id suggest(const std::string& problem, const std::string& text, const ModelChoices& models);
 
   Step on_reply(const OpenPrompt& open, const Reply& reply, const ModelChoices& models);
+  /// Archives a turn that its conversation goes on from.
+  void on_turn(const Prompt& prompt, const Reply& turn);
+  /// The sources that an agent wrote for the prompt, oldest first.
+  std::vector<Id> kernels_of(const Prompt& prompt) const;
   /// For a prompt that describes an earlier version of its problem, and that no model has.
   void close_unanswered(const OpenPrompt& open);
   /// Unless the judgement `is_new`, the archive has it already.

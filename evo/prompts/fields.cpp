@@ -13,6 +13,7 @@ namespace kevo {
 namespace {
 
 constexpr std::size_t max_listed_idea_length = 420;
+constexpr std::size_t max_listed_lesson_length = 2000;
 constexpr std::size_t max_feedback_length = 8000;
 constexpr std::size_t max_quoted_reply_length = 40'000;
 
@@ -102,8 +103,17 @@ std::string idea_list(const std::vector<Idea>& ideas, std::size_t max_count) {
   for (std::size_t i = 0; i < std::min(max_count, ideas.size()); ++i) {
     text += fmt::format("- ({}) {}\n", outcome_of(ideas[i]),
                         one_line(ideas[i].text, max_listed_idea_length));
+    if (ideas[i].learned.empty()) continue;
+    text += fmt::format("  Learned: {}\n", one_line(ideas[i].learned, max_listed_lesson_length));
   }
   return std::string(trim(text));
+}
+
+std::string lesson_list(const PromptInputs& inputs, std::size_t max_count) {
+  std::vector<Idea> ideas = inputs.tried;
+  ideas.insert(ideas.end(), inputs.applied.begin(), inputs.applied.end());
+  std::erase_if(ideas, [](const Idea& idea) { return idea.learned.empty(); });
+  return idea_list(ideas, max_count);
 }
 
 void add_kernel(Fields& fields, const std::string& role, const MeasuredKernel& measured) {
@@ -193,6 +203,10 @@ Fields input_fields(const PromptInputs& inputs, double baseline_ms, std::size_t 
        milliseconds(floor_under(inputs.nearest_measurement().floor_ms, {best_ms, baseline_ms}))},
       {"applied", idea_list(inputs.applied, max_ideas)},
       {"tried", idea_list(inputs.tried, max_ideas)},
+      {"lessons", lesson_list(inputs, max_ideas / 2)},
+      {"agent", flag(inputs.tool_use != ToolUse::none)},
+      {"turns", inputs.tool_use == ToolUse::conversation ? std::to_string(inputs.turns) : ""},
+      {"parent_id", inputs.parent.kernel.id},
       {"mistakes", std::string(trim(mistakes))},
       {"count", std::to_string(inputs.ideas)},
       {"categories", fmt::format("{}", fmt::join(categories, " or "))},

@@ -7,6 +7,7 @@
 
 #include "evo/types/idea.hpp"
 #include "evo/types/judgement.hpp"
+#include "evo/types/prompt.hpp"
 
 namespace kevo {
 
@@ -43,6 +44,8 @@ struct PromptInputs {
   std::string feedback;  ///< From the judge.
   std::string fault;     ///< Why the last reply held no usable source.
   std::string unusable_reply;
+  ToolUse tool_use = ToolUse::none;
+  int turns = 1;
 
   /// The parent's, or failing that the best kernel's: either knows the problem's floor.
   Measurement nearest_measurement() const {

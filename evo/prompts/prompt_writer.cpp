@@ -199,10 +199,14 @@ PromptText PromptWriter::fill(PromptKind kind, Target target, const Fields& fiel
   const auto rendered = [&](const std::string& path) {
     return std::string(trim(render(file(path), fields, path)));
   };
-  return {
+  PromptText text{
       .stable = fmt::format("{}\n\n{}", rendered(fmt::format("{}/contract.md", name_of(target))),
                             rendered("problem.md")),
       .request = rendered(fmt::format("{}.md", name_of(kind)))};
+  if (const std::string advice = rendered("agent.md"); !fields.at("agent").empty()) {
+    text.request += "\n\n" + advice;
+  }
+  return text;
 }
 
 }  // namespace kevo

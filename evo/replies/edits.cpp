@@ -19,11 +19,6 @@ constexpr std::size_t min_marker_length = 4;
 
 enum class Marker { none, search, replace };
 
-struct Edit {
-  Lines search;
-  Lines replacement;
-};
-
 /// The lines from `begin` up to `end`.
 struct Span {
   std::size_t begin = 0;
@@ -69,28 +64,6 @@ Edit divided(const Lines& body, std::size_t marker_length, std::size_t number) {
   if (std::ranges::count_if(body, divides) != 1) reject_markers(number);
   const auto divider = std::ranges::find_if(body, divides);
   return {.search = {body.begin(), divider}, .replacement = {divider + 1, body.end()}};
-}
-
-std::vector<Edit> read_edits(const Lines& lines) {
-  std::vector<Edit> edits;
-  std::size_t marker_length = 0;  // Zero between edits.
-  Lines body;
-  for (const std::string_view line : lines) {
-    const Marker marker = marker_in(line);
-    if (marker == Marker::none) {
-      body.push_back(line);
-      continue;
-    }
-    if ((marker == Marker::search) != (marker_length == 0)) reject_markers(edits.size() + 1);
-    if (marker == Marker::replace) edits.push_back(divided(body, marker_length, edits.size() + 1));
-    marker_length = marker == Marker::search ? run_length(line) : 0;
-    body.clear();
-  }
-  if (marker_length != 0) {
-    throw Error(fmt::format("The reply is truncated: edit {} has no `>>>>>>> REPLACE` line.",
-                            edits.size() + 1));
-  }
-  return edits;
 }
 
 /// A text's lines that are not blank, without their whitespace.
@@ -198,6 +171,29 @@ bool has_edits(const Lines& lines) {
       lines, [](std::string_view line) { return marker_in(line) == Marker::search; });
 }
 
+EditsInText read_edits(const Lines& lines) {
+  EditsInText text;
+  std::vector<Edit>& edits = text.edits;
+  std::size_t marker_length = 0;  // Zero between edits.
+  Lines body;
+  for (const std::string_view line : lines) {
+    const Marker marker = marker_in(line);
+    if (marker == Marker::none) {
+      (marker_length == 0 ? text.others : body).push_back(line);
+      continue;
+    }
+    if ((marker == Marker::search) != (marker_length == 0)) reject_markers(edits.size() + 1);
+    if (marker == Marker::replace) edits.push_back(divided(body, marker_length, edits.size() + 1));
+    marker_length = marker == Marker::search ? run_length(line) : 0;
+    body.clear();
+  }
+  if (marker_length != 0) {
+    throw Error(fmt::format("The reply is truncated: edit {} has no `>>>>>>> REPLACE` line.",
+                            edits.size() + 1));
+  }
+  return text;
+}
+
 bool quotes(std::string_view part, std::string_view whole) {
   const std::vector<std::string> wanted = squeezed(lines_of(part)).lines;
   return !occurrences(squeezed(lines_of(whole)).lines, wanted).empty();
@@ -207,7 +203,7 @@ ParsedCode apply_edits(const Lines& lines, std::string_view parent) {
   try {
     Lines source = lines_of(parent);
     std::size_t number = 0;
-    for (const Edit& edit : read_edits(lines)) {
+    for (const Edit& edit : read_edits(lines).edits) {
       source = replaced(source, locate(source, edit.search, ++number), edit.replacement);
     }
     if (source.empty()) throw Error("The edits delete the whole source.");

@@ -8,7 +8,20 @@
 
 namespace kevo::replies {
 
+struct Edit {
+  Lines search;
+  Lines replacement;
+};
+
+struct EditsInText {
+  std::vector<Edit> edits;
+  Lines others;  ///< The lines that belong to no edit.
+};
+
 bool has_edits(const Lines& lines);
+
+/// Throws Error, worded for the model, if one is malformed.
+EditsInText read_edits(const Lines& lines);
 
 /// Whether the lines of `part` stand together in `whole`, ignoring whitespace.
 bool quotes(std::string_view part, std::string_view whole);

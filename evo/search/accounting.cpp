@@ -22,8 +22,9 @@ std::string arm_of(E value) {
 
 }  // namespace
 
-void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply) {
+void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply, Timestamp now) {
   ProblemSearch& search = state.search_of(prompt.problem);
+  search.gains.spend(reply.usd, now);
   const double cost = cost_of(prompt, reply);
   state.saved.problems.charge(prompt.problem, cost);
   state.saved.models[arm_of(prompt.kind)].charge(prompt.model, cost);

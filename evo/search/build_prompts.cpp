@@ -66,12 +66,19 @@ PromptInputs inputs_for(const SearchState& state, const ProblemSearch& search, c
 }
 
 /// Completes `prompt`, which has its problem, kind, idea, kernel and island.
-void open(SearchState& state, Prompt prompt, const PromptInputs& inputs, const PromptNotes& notes,
+void open(SearchState& state, Prompt prompt, PromptInputs inputs, const PromptNotes& notes,
           const Models& models, Timestamp now, Step& step) {
   const ModelChoice* model = choose_model(state, models, prompt.kind);
   if (model == nullptr) return;
-  PromptText text = state.writer.write(prompt.kind, state.problems.at(prompt.problem), inputs,
-                                       model->prompt_tokens);
+  if (prompt.kind == PromptKind::code) {
+    inputs.tool_use = prompt.tool_use = model->tool_use;
+    inputs.turns = prompt.turns = model->turns;
+  }
+  // A conversation needs room to grow.
+  const std::int64_t max_tokens =
+      model->prompt_tokens / (prompt.tool_use == ToolUse::conversation ? 2 : 1);
+  PromptText text =
+      state.writer.write(prompt.kind, state.problems.at(prompt.problem), inputs, max_tokens);
   prompt.id = state.new_id(prompt.problem, now);
   prompt.model = model->name;
   prompt.stable = std::move(text.stable);

@@ -87,6 +87,20 @@ void count_attempt(const SearchState& state, const Prompt& prompt, bool failed, 
   step.ideas.push_back(std::move(*idea));
 }
 
+Step end_branch(SearchState& state, const Prompt& prompt, const Reply& reply) {
+  ProblemSearch& search = state.search_of(prompt.problem);
+  if (prompt.island < std::ssize(search.islands)) {
+    search.islands[prompt.island].steps_without_gain +=
+        1.0 / (state.settings.ideas * state.settings.branches);
+  }
+  std::optional<Idea> idea = state.archive.idea(prompt.idea);
+  if (!idea) return {};
+  // Or else an idea that was given up with no kernel would seem to be on trial for ever.
+  if (idea->attempts == 0) idea->attempts = idea->failures = 1;
+  add_lesson(*idea, reply.text);
+  return {.ideas = {std::move(*idea)}};
+}
+
 Step read_code(SearchState& state, const Prompt& prompt, const Reply& reply, const Models& models,
                Timestamp now) {
   ProblemSearch& search = state.search_of(prompt.problem);
@@ -99,6 +113,7 @@ Step read_code(SearchState& state, const Prompt& prompt, const Reply& reply, con
     }
     return step;
   }
+  if (prompt.tool_use != ToolUse::none) return end_branch(state, prompt, reply);
   const Kernel base = state.parent(prompt.kernel);
   ParsedCode code = parse_code(reply.text, base.candidate.source, search.target);
   if (reply.ending == Ending::truncated) {
@@ -122,8 +137,7 @@ Step read_code(SearchState& state, const Prompt& prompt, const Reply& reply, con
 
 Step handle_reply(SearchState& state, const Prompt& prompt, const Reply& reply,
                   const Models& models, Timestamp now) {
-  charge_for_reply(state, prompt, reply);
-  state.search_of(prompt.problem).gains.spend(reply.usd, now);
+  charge_for_reply(state, prompt, reply, now);
   return prompt.kind == PromptKind::ideas ? read_ideas(state, prompt, reply, models, now)
                                           : read_code(state, prompt, reply, models, now);
 }

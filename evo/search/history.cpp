@@ -4,11 +4,14 @@
 #include <set>
 
 #include "evo/search/idea_similarity.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {
 
 constexpr int max_ancestors = 32;
+constexpr std::size_t max_lesson_length = 600;
+constexpr std::size_t max_learned_length = 2000;
 
 }  // namespace
 
@@ -40,6 +43,16 @@ History history_of(const Kernel& kernel, const ProblemSearch& search,
     }
   }
   return history;
+}
+
+void add_lesson(Idea& idea, std::string_view text) {
+  const std::string lesson = replace_all(shortened(trim(text), max_lesson_length), "\n", " ");
+  if (idea.learned.find(lesson) != std::string::npos) return;
+  idea.learned += (idea.learned.empty() ? "" : "\n") + lesson;
+  while (idea.learned.size() > max_learned_length &&
+         contains(std::string_view(idea.learned), "\n")) {
+    idea.learned.erase(0, idea.learned.find('\n') + 1);
+  }
 }
 
 bool has_worked(const Idea& idea) {

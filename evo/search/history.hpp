@@ -19,6 +19,9 @@ struct History {
 /// Takes a bounded number of look-ups.
 History history_of(const Kernel& kernel, const ProblemSearch& search, const ArchiveReader& archive);
 
+/// Keeps the start of what an agent learned with the idea, once. The oldest lessons make room.
+void add_lesson(Idea& idea, std::string_view text);
+
 /// Whether its best implementation beat its parent by more than noise.
 bool has_worked(const Idea& idea);
 

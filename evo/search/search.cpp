@@ -91,6 +91,11 @@ Step Search::tune(const std::vector<std::string>& problems, Timestamp now) {
   return find_spare_work(*state_, problems, now);
 }
 
+void Search::on_turn(const Prompt& prompt, const Reply& turn, Timestamp now) {
+  charge_for_reply(*state_, prompt, turn, now);
+  follow_initial_round(state_->search_of(prompt.problem), prompt.idea, 0, {}, now);
+}
+
 Step Search::on_reply(const Prompt& prompt, const Reply& reply,
                       const std::vector<ModelChoice>& models, Timestamp now) {
   Step step = handle_reply(*state_, prompt, reply, models, now);

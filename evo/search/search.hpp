@@ -83,7 +83,11 @@ class Search {
   /// earlier context, to be judged again. Empty when there is neither.
   Step tune(const std::vector<std::string>& problems, Timestamp now);
 
-  /// Ideas become code prompts; code becomes a kernel or, if unusable, a repair prompt.
+  /// Counts the cost of a conversation's turn. Its last turn goes to `on_reply` instead.
+  void on_turn(const Prompt& prompt, const Reply& turn, Timestamp now);
+
+  /// Ideas become code prompts; code becomes a kernel or, if unusable, a repair prompt. An agent's
+  /// kernels came through its tools, so its text is only what it learned.
   Step on_reply(const Prompt& prompt, const Reply& reply, const std::vector<ModelChoice>& models,
                 Timestamp now);
 

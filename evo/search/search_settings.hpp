@@ -23,6 +23,8 @@ struct ModelChoice {
   std::string name;
   std::vector<PromptKind> roles;
   std::int64_t prompt_tokens = 100'000;  ///< The most that a prompt to it may hold.
+  ToolUse tool_use = ToolUse::none;      ///< For its prompts for code.
+  int turns = 1;
 };
 
 }  // namespace kevo

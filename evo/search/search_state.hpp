@@ -93,7 +93,7 @@ Backoff backoff_of(const SearchState& state, const std::string& problem, const S
                    Timestamp now);
 
 // accounting.cpp
-void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply);
+void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply, Timestamp now);
 void reward_for_gain(SearchState& state, const Kernel& kernel, const Idea& idea, double gain);
 
 }  // namespace kevo

@@ -36,9 +36,10 @@ KEVO_JSON_FIELDS(Idea, id, problem, text, category, origin, model, prompt, paren
                  operation, lineage, island, attempts, failures, gain, best_kernel, created,
                  learned)
 KEVO_JSON_FIELDS(Prompt, id, problem, kind, model, stable, request, idea, kernel, island, notes,
-                 created)
+                 created, tool_use, turns)
+KEVO_JSON_FIELDS(AgentCall, id, tool, arguments, result, is_error, kernel, time_ms)
 KEVO_JSON_FIELDS(Reply, prompt, model, text, ending, detail, input_tokens, output_tokens, usd,
-                 created)
+                 created, turn, calls, form, native, note)
 KEVO_JSON_FIELDS(Ceilings, bytes, fp32_flops, fp64_flops, matrix_flops)
 KEVO_JSON_FIELDS(Environment, target, device, architecture, driver, compiler, toolkit, features,
                  machine_flags, multiprocessors, memory_bytes, l2_bytes, shared_bytes_per_block,

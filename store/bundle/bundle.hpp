@@ -28,6 +28,7 @@ struct BundledKernel {
 struct BundledPrompt {
   Prompt prompt;
   std::optional<Reply> reply;
+  std::vector<Reply> turns;  ///< Whole, but for their native form.
 };
 
 /// A source, both parts of a prompt and a reply's text are hashes here: see `Bundle::texts`.

@@ -110,12 +110,14 @@ void Merge::take(BundledPrompt bundled, const Archive& archive, Batch& batch) {
   if (archive.prompt(prompt.id)) return;
   prompt.stable = bundle_.texts.at(prompt.stable);
   prompt.request = bundle_.texts.at(prompt.request);
+  std::vector<Reply>& replies = bundled.turns;
   if (bundled.reply) {
-    bundled.reply->prompt = prompt.id;
     bundled.reply->text = bundle_.texts.at(bundled.reply->text);
-    ++tally_.replies;
+    replies.push_back(*bundled.reply);
   }
-  batch.load_prompt(prompt, bundled.reply, settings_.label);
+  for (Reply& reply : replies) reply.prompt = prompt.id;
+  tally_.replies += std::ssize(replies);
+  batch.load_prompt(prompt, replies, settings_.label);
 }
 
 std::vector<std::string> Merge::notes() const {

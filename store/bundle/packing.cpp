@@ -85,7 +85,10 @@ class Packer {
     prompt->request = bundle_.add_text(prompt->request);
     auto reply = archive_.reply(id);
     if (reply) reply->text = bundle_.add_text(reply->text);
-    return BundledPrompt{*prompt, reply};
+    std::vector<Reply> turns = archive_.turns(id);
+    // Signed reasoning is large, and of use only to the account that paid for it.
+    for (Reply& turn : turns) turn.native.clear();
+    return BundledPrompt{*prompt, reply, std::move(turns)};
   }
 
   BundledKernel with_outcome(Kernel kernel) const {
@@ -114,6 +117,7 @@ class Packer {
     } else if (auto* bundled = std::get_if<BundledPrompt>(&record)) {
       mix(bundled->prompt);
       if (bundled->reply) bundled->reply->prompt = bundled->prompt.id;
+      for (Reply& turn : bundled->turns) turn.prompt = bundled->prompt.id;
     }
     ids_[id] = record_id(record);
     records.push_back(std::move(record));

@@ -16,7 +16,7 @@
 namespace kevo {
 
 KEVO_JSON_FIELDS(BundledKernel, kernel, architecture, verdict, time_ms)
-KEVO_JSON_FIELDS(BundledPrompt, prompt, reply)
+KEVO_JSON_FIELDS(BundledPrompt, prompt, reply, turns)
 KEVO_JSON_FIELDS(BundledChampion, kernel, authorship, aided, device, architecture, time_ms,
                  baseline, baseline_ms, speedup)
 KEVO_JSON_FIELDS(BundledProblem, name, version, target, files, replies, champion)
@@ -190,6 +190,10 @@ class Reader {
     text(bundled.prompt.stable);
     text(bundled.prompt.request);
     if (bundled.reply) text(bundled.reply->text);
+    int number = 0;
+    for (const Reply& turn : bundled.turns) require(turn.turn == ++number, "a turn is missing");
+    require(number == 0 || bundled.prompt.tool_use == ToolUse::conversation,
+            "it has turns, but is no conversation");
     add(bundled, bundled.prompt.problem);
   }
 

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "daemon/models/wire/draft.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::models {
 namespace {
@@ -35,6 +38,21 @@ void read_block(const Node& block, Draft& draft) {
   draft.begun = true;
 }
 
+void start_block(const Node& block, std::int64_t index, Draft& draft) {
+  read_block(block, draft);
+  if (block.is_object()) draft.parts.push_back({.index = index, .start = block});
+}
+
+void extend_block(const Node& delta, std::int64_t index, Draft& draft) {
+  read_block(delta, draft);
+  const auto part = std::find_if(draft.parts.rbegin(), draft.parts.rend(),
+                                 [&](const Part& each) { return each.index == index; });
+  if (part == draft.parts.rend()) return;
+  for (const char* member : {"text", "thinking", "signature", "partial_json"}) {
+    if (!delta[member].text().empty()) part->texts[member] += delta[member].text();
+  }
+}
+
 }  // namespace
 
 void read_anthropic_message(const Node& event, Draft& draft) {
@@ -42,15 +60,39 @@ void read_anthropic_message(const Node& event, Draft& draft) {
   if (type == "message_start") {
     read_usage(event["message"]["usage"], draft.usage);
   } else if (type == "content_block_start") {
-    read_block(event["content_block"], draft);
+    start_block(event["content_block"], event["index"].count(), draft);
   } else if (type == "content_block_delta") {
-    read_block(event["delta"], draft);
+    extend_block(event["delta"], event["index"].count(), draft);
   } else if (type == "message_delta") {
     read_ending(event["delta"], event["usage"], draft);
   } else if (event["content"].exists()) {
-    for (const Node& block : event["content"].items()) read_block(block, draft);
+    for (const Node& block : event["content"].items()) start_block(block, 0, draft);
     read_ending(event, event["usage"], draft);
   }
+}
+
+Json replay_of_anthropic_message(const Draft& draft, Outcome& outcome) {
+  Json blocks = Json::array();
+  for (const Part& part : draft.parts) {
+    Json block = part.start.copy();
+    for (const auto& [member, text] : part.texts) {
+      block[member] = std::string(part.start[member].text()) + text;
+    }
+    const std::string_view type = part.start["type"].text();
+    if (type == "tool_use") {
+      const auto streamed = part.texts.find("partial_json");
+      block["input"] = add_call(
+          outcome, part.start["id"].text(), part.start["name"].text(),
+          streamed != part.texts.end() ? streamed->second : to_text(part.start["input"].copy()));
+      block["id"] = outcome.calls.back().id;
+      block.erase("partial_json");
+    }
+    // The API sends empty text blocks, but does not take them.
+    if (type != "text" || part.texts.contains("text") || !part.start["text"].text().empty()) {
+      blocks.push_back(std::move(block));
+    }
+  }
+  return blocks;
 }
 
 }  // namespace kevo::models

@@ -27,6 +27,16 @@ std::string mended(std::string_view text) {
   return valid;
 }
 
+Json copy_down_to(int depth, const Json& value) {
+  if (!value.is_structured()) return value;
+  if (depth == 0) return nullptr;
+  Json copy(value.type());
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    (value.is_object() ? copy[item.key()] : copy.emplace_back()) = copy_down_to(depth - 1, *item);
+  }
+  return copy;
+}
+
 }  // namespace
 
 Node Node::parse(std::string_view text) {
@@ -70,6 +80,11 @@ std::string_view Node::text() const {
 double Node::number() const {
   constexpr double bound = 1e12;
   return value_ && value_->is_number() ? std::clamp(value_->get<double>(), 0.0, bound) : 0;
+}
+
+Json Node::copy() const {
+  constexpr int max_depth = 32;
+  return value_ ? copy_down_to(max_depth, *value_) : Json();
 }
 
 Node Node::child(const Json& value) const {

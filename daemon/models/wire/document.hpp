@@ -29,6 +29,9 @@ class Node {
   double number() const;
   std::int64_t count() const { return static_cast<std::int64_t>(number()); }
 
+  /// A copy that is safe to write out: whatever is nested very deep is null in it.
+  nlohmann::json copy() const;
+
  private:
   Node child(const nlohmann::json& value) const;
 

@@ -4,6 +4,8 @@
 #include <initializer_list>
 
 #include "evo/replies/answer.hpp"
+#include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::models {
 
@@ -27,6 +29,17 @@ Result result_of_reason(std::string_view reason, std::string_view text) {
   // Text that is paid for goes to the reply parser, which can tell whether it is whole.
   if (!text.empty()) return Result::complete;
   return is_one_of({"tool_", "function_call", "pause_turn"}) ? Result::rejected : Result::transient;
+}
+
+Json add_call(Outcome& outcome, std::string_view id, std::string_view tool,
+              std::string_view arguments) {
+  if (trim(arguments).empty()) arguments = "{}";
+  outcome.calls.push_back(
+      {.id = id.empty() ? "call_" + std::to_string(outcome.calls.size()) : std::string(id),
+       .tool = std::string(tool),
+       .arguments = std::string(arguments)});
+  const Node parsed = Node::parse(arguments);
+  return parsed.is_object() ? parsed.copy() : Json::object();
 }
 
 }  // namespace kevo::models

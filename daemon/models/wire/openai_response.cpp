@@ -1,4 +1,5 @@
 #include "daemon/models/wire/draft.hpp"
+#include "util/json_codec.hpp"
 
 namespace kevo::models {
 namespace {
@@ -13,6 +14,7 @@ Usage usage_in(const Node& usage) {
 
 void read_output(const Node& output, Draft& draft) {
   for (const Node& item : output.items()) {
+    if (item.is_object()) draft.parts.push_back({.start = item});
     if (item["type"].text() != "message") continue;
     for (const Node& part : item["content"].items()) {
       if (part["type"].text() == "output_text") draft.text += part["text"].text();
@@ -51,6 +53,26 @@ void read_openai_response(const Node& event, Draft& draft) {
   draft.usage = usage_in(response["usage"]);
   draft.usage_final = draft.usage.input + draft.usage.output > 0;
   draft.over = true;
+}
+
+Json replay_of_openai_response(const Draft& draft, Outcome& outcome) {
+  Json items = Json::array();
+  for (const Part& part : draft.parts) {
+    const Node& item = part.start;
+    const std::string_view type = item["type"].text();
+    // The server would look it up by its id, and has stored nothing.
+    if (type == "reasoning" && item["encrypted_content"].text().empty() &&
+        !item["content"].first().exists()) {
+      continue;
+    }
+    items.push_back(item.copy());
+    if (type != "function_call") continue;
+    const Json arguments =
+        add_call(outcome, item["call_id"].text(), item["name"].text(), item["arguments"].text());
+    if (arguments.empty()) items.back()["arguments"] = "{}";
+    items.back()["call_id"] = outcome.calls.back().id;
+  }
+  return items;
 }
 
 }  // namespace kevo::models

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/models/wire/history.hpp"
 #include "evo/replies/answer.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
@@ -70,10 +71,13 @@ Json anthropic_body(const ModelSettings& model, const Prompt& prompt, std::int64
   return body;
 }
 
-std::string body_of(const ModelSettings& model, const Prompt& prompt, std::int64_t cap) {
+std::string body_of(const ModelSettings& model, const Prompt& prompt, std::int64_t cap,
+                    const Dialogue& dialogue) {
   Json body = model.api == Api::anthropic          ? anthropic_body(model, prompt, cap)
               : model.api == Api::openai_responses ? openai_response_body(model, prompt, cap)
                                                    : chat_completion_body(model, prompt, cap);
+  if (!dialogue.tools.empty())
+    add_history(body, model.api, prompt, dialogue, marks_cache(model, prompt));
   body["model"] = model.model.empty() ? model.name : model.model;
   body["stream"] = true;
   if (model.temperature) body["temperature"] = *model.temperature;
@@ -116,9 +120,10 @@ std::vector<std::string> headers_of(const ModelSettings& model, std::string_view
 }  // namespace
 
 Request make_request(const ModelSettings& model, std::string_view key, const Prompt& prompt,
-                     std::int64_t cap) {
-  return {
-      .url = url_of(model), .headers = headers_of(model, key), .body = body_of(model, prompt, cap)};
+                     std::int64_t cap, const Dialogue& dialogue) {
+  return {.url = url_of(model),
+          .headers = headers_of(model, key),
+          .body = body_of(model, prompt, cap, dialogue)};
 }
 
 Request listing_request(const ModelSettings& model, std::string_view key) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/models/dialogue.hpp"
 #include "daemon/models/model_settings.hpp"
 
 namespace kevo::models {
@@ -16,7 +17,7 @@ struct Request {
 
 /// A streaming request for at most `cap` tokens of output. An empty `key` is not sent.
 Request make_request(const ModelSettings& model, std::string_view key, const Prompt& prompt,
-                     std::int64_t cap);
+                     std::int64_t cap, const Dialogue& dialogue = {});
 
 /// For the server's list of models, which costs nothing.
 Request listing_request(const ModelSettings& model, std::string_view key);

@@ -1,16 +1,30 @@
 #include "daemon/models/wire/response_reader.hpp"
 
 #include "daemon/models/wire/failure.hpp"
+#include "util/json_codec.hpp"
 #include "util/text.hpp"
 
 namespace kevo::models {
 namespace {
 
+constexpr std::size_t max_parts = 4096;
+
 bool is_success(int status) {
   return status / 100 == 2;
 }
 
-Outcome outcome_of(Draft draft, std::string_view interruption) {
+/// An answer that only calls tools has no text, and so counts as rejected until its calls are seen.
+void take_calls(Api api, const Draft& draft, Outcome& outcome) {
+  if (outcome.result != Result::complete && outcome.result != Result::rejected) return;
+  const Json replay = api == Api::anthropic          ? replay_of_anthropic_message(draft, outcome)
+                      : api == Api::openai_responses ? replay_of_openai_response(draft, outcome)
+                                                     : replay_of_chat_completion(draft, outcome);
+  if (outcome.calls.empty()) return;
+  outcome.result = Result::complete;
+  outcome.native = to_text(replay);
+}
+
+Outcome outcome_of(Api api, Draft draft, std::string_view interruption) {
   Outcome outcome;
   if (draft.error.exists()) {
     outcome = embedded_failure(draft.error);
@@ -18,6 +32,7 @@ Outcome outcome_of(Draft draft, std::string_view interruption) {
     outcome.detail = interruption.empty() ? "the answer has no stop reason" : interruption;
   } else {
     outcome.result = *draft.result;
+    take_calls(api, draft, outcome);
     if (outcome.result != Result::complete) outcome.detail = std::move(draft.detail);
     if (outcome.result == Result::complete || outcome.result == Result::truncated ||
         outcome.result == Result::interrupted) {
@@ -56,7 +71,7 @@ Outcome ResponseReader::finish(std::string_view interruption) {
   // What was cut off is not an event, and must not spoil an answer that has already ended.
   const std::string rest = form_ == Form::plain ? body_ : events_.finish().value_or("");
   if (Node::parse(rest).exists()) read_event(rest);
-  return outcome_of(std::move(draft_), interruption);
+  return outcome_of(api_, std::move(draft_), interruption);
 }
 
 void ResponseReader::read_event(std::string_view data) {
@@ -79,6 +94,7 @@ void ResponseReader::read_event(std::string_view data) {
     read_chat_completion(event, draft_);
   }
   draft_.over |= draft_.error.exists();
+  if (draft_.parts.size() > max_parts) give_up("the answer has too many parts");
 }
 
 void ResponseReader::give_up(std::string why) {
