@@ -18,7 +18,7 @@ api::Bundled contents_of(const BundledProblem& problem) {
     if (std::holds_alternative<BundledKernel>(record)) ++contents.kernels;
     if (std::holds_alternative<Idea>(record)) ++contents.ideas;
     const auto* asked = std::get_if<BundledPrompt>(&record);
-    if (asked != nullptr && asked->reply) ++contents.replies;
+    if (asked != nullptr) contents.replies += std::ssize(asked->turns) + (asked->reply ? 1 : 0);
   }
   if (problem.champion) contents.champion = problem.champion->kernel;
   return contents;
