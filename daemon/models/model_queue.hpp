@@ -36,7 +36,7 @@ class ModelQueue {
   const ModelSettings& settings() const { return settings_; }
   const std::string& name() const { return settings_.name; }
 
-  void push(Prompt prompt, Dialogue dialogue);
+  void push(Prompt prompt, Dialogue dialogue = {});
   /// A call to attempt now, whose worst case fits the budget. It must come back to `conclude`.
   std::optional<Call> next(const Ledger& ledger, const ProblemFilter& problems, Timestamp now);
   /// The reply, or nothing if the call is queued again. `outcome` holds no key.
