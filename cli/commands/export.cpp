@@ -47,6 +47,9 @@ void add_usage(Rows& rows, const api::Export& exported) {
             fmt::format("pip install {}, then import kevo_{}", path.string(), name));
   }
   if (exported.files.contains("model_new.py")) add_row(rows, "ModelNew", folder / "model_new.py");
+  for (const char* solution : {"solution.json", "submission.py"}) {
+    if (exported.files.contains(solution)) add_row(rows, "hand in", folder / solution);
+  }
 }
 
 std::string export_report(const api::Export& exported) {
@@ -71,7 +74,10 @@ int export_kernels(const Invocation& invocation) {
   const fs::path top = invocation.output("DIR");
   api::ExportRequest request{.fallback = invocation.text("fallback"),
                              .check = invocation.has("check")};
-  if (invocation.has("format")) request.format = invocation.choice("format", {"cmake", "torch"});
+  if (invocation.has("format")) {
+    request.format = invocation.choice(
+        "format", {"cmake", "torch", "sol-execbench", "flashinfer-trace", "gpu-mode"});
+  }
   Exports exports;
   bool passed = true;
   Client client;
@@ -112,7 +118,8 @@ Commands export_commands() {
                   "or that was edited since, is never overwritten.",
        .example = "kevo export softmax -o third_party/softmax --check",
        .options = {{"output,o", "DIR", "the folder to write"},
-                   {"format", "cmake|torch", "torch adds a pip package; cmake by default"},
+                   {"format", "cmake|torch|sol-execbench|flashinfer-trace|gpu-mode",
+                    "torch adds a pip package, and the others a solution for that benchmark"},
                    {"fallback", "reference|ID",
                     "use this kernel for sizes and devices that were not judged"},
                    {"check", "",

@@ -8,6 +8,7 @@
 #include "daemon/requests/handlers.hpp"
 #include "daemon/requests/views.hpp"
 #include "gpu/contract/export/model_new.hpp"
+#include "gpu/contract/export/solutions.hpp"
 
 namespace kevo::requests {
 namespace {
@@ -79,6 +80,7 @@ Kernel fallback_kernel(Backend& backend, const AddedProblem& added, const std::s
 ExportExtras extras_for(Backend& backend, const AddedProblem& added, const api::Champion& champion,
                         const api::ExportRequest& request) {
   ExportExtras extras{.torch = request.format == "torch"};
+  if (is_benchmark_format(request.format)) extras.benchmark = request.format;
   for (const api::CaseTiming& timed : champion.confirmation.cases) {
     extras.case_champions.push_back(
         confirmed(backend.archive(), added.record, timed.champion ? timed.champion->id : ""));
@@ -125,6 +127,9 @@ void export_confirmed(Backend& backend, const api::ExportRequest& request,
     const std::string warning = training_mode_warning(problem);
     if (!warning.empty()) exported.best.conditions.warnings.push_back(warning);
   }
+  if (const std::string warning = solution_warning(problem, request.format); !warning.empty()) {
+    exported.best.conditions.warnings.push_back(warning);
+  }
   if (!request.check) return caller.answer(exported);
 
   const auto conclude = [=, &backend](const Confirmation& outcome) mutable {
@@ -156,8 +161,11 @@ void export_confirmed(Backend& backend, const api::ExportRequest& request,
 
 void export_kernel(Backend& backend, const api::ExportRequest& request,
                    const CallerOf<api::Export>& caller) {
-  if (request.format != "cmake" && request.format != "torch") {
-    throw Error(fmt::format("an export's format is cmake or torch, not '{}'", request.format));
+  if (request.format != "cmake" && request.format != "torch" &&
+      !is_benchmark_format(request.format)) {
+    throw Error(fmt::format(
+        "an export's format is cmake, torch, sol-execbench, flashinfer-trace or gpu-mode, not '{}'",
+        request.format));
   }
   if (backend.names_problem(request.problem)) {
     const Kernel champion = backend.find_kernel({best(backend, {request.problem}).id});

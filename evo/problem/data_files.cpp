@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "evo/problem/problem_files.hpp"
+#include "evo/problem/workloads.hpp"
 #include "evo/types/expression.hpp"
 #include "evo/types/given_data.hpp"
 #include "util/error.hpp"
@@ -107,10 +108,12 @@ void take_data_files(const Setting& file, Problem& problem) {
     }
   }
   const Setting* cases = file.find("cases");
+  auto timed = problem.cases.begin();
+  auto untimed = problem.untimed_cases.begin();
   for (std::size_t c = 0; cases != nullptr && c < cases->items().size(); ++c) {
-    if (const Setting* files = cases->items()[c].find("files")) {
-      parser.parse_case_files(*files, problem.cases[c]);
-    }
+    const Setting& table = cases->items()[c];
+    Case& workload = is_timed_case(table) ? *timed++ : *untimed++;
+    if (const Setting* files = table.find("files")) parser.parse_case_files(*files, workload);
   }
   problem.data_digest = parser.digest();
   std::erase_if(problem.files, [](const auto& entry) { return is_data_file(entry.first); });

@@ -143,10 +143,10 @@ Problem parse_problem(Files files, std::string_view folder) {
       Setting::parse(problem.files.at(problem_file), path_in(folder, problem_file));
   file.allow_keys({"name", "description", "target", "precision", "truth", "tolerance_factor",
                    "flops", "dims", "inputs", "outputs", "scalars", "cases", "headers", "baseline",
-                   "rules", "deterministic"});
+                   "rules", "deterministic", "only_cases"});
   parse_heading(file, problem);
   parse_signature(file, problem);
-  problem.cases = parse_cases(file, problem);
+  parse_cases(file, problem);
   check_sizes(file, problem);
   check_files(problem, folder);
   take_data_files(file, problem);

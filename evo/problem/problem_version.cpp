@@ -69,6 +69,9 @@ std::string meaning_of(const Problem& problem) {
                         scalar.range.low, scalar.range.high);
   }
   for (const Case& workload : problem.cases) text += "case " + meaning_of(workload) + '\n';
+  for (const Case& workload : problem.untimed_cases)
+    text += "untimed " + meaning_of(workload) + '\n';
+  if (problem.only_cases) text += "only cases\n";
   if (problem.rules.deterministic) text += "deterministic\n";
   for (const std::string& name : problem.rules.forbid) text += "forbid " + name + '\n';
   return text + "baseline " + meaning_of(problem.baseline);

@@ -13,6 +13,7 @@ namespace kevo {
 namespace {
 
 constexpr std::size_t max_cases = 32;
+constexpr std::size_t max_untimed_cases = 256;
 constexpr int max_elements_log2 = 40;
 
 template <class Named>
@@ -48,7 +49,7 @@ std::int64_t parse_size(const Setting& size, const Dim& dim) {
 }
 
 Case parse_case(const Setting& table, const Problem& problem) {
-  table.allow_keys({"dims", "scalars", "weight", "cache", "files"});
+  table.allow_keys({"dims", "scalars", "weight", "cache", "files", "timed"});
   Case workload = default_case(problem);
   if (const Setting* dims = table.find("dims")) {
     dims->allow_keys(names_in(problem.dims));
@@ -136,20 +137,32 @@ void check_at(const DimValues& sizes, const Setting& file, const Problem& proble
 
 }  // namespace
 
-std::vector<Case> parse_cases(const Setting& file, const Problem& problem) {
+bool is_timed_case(const Setting& table) {
+  const Setting* timed = table.find("timed");
+  return timed == nullptr || timed->boolean();
+}
+
+void parse_cases(const Setting& file, Problem& problem) {
+  if (const Setting* only = file.find("only_cases")) problem.only_cases = only->boolean();
   const Setting* list = file.find("cases");
-  if (list == nullptr || list->items().empty()) return {default_case(problem)};
-  std::vector<Case> cases;
+  if (list == nullptr || list->items().empty()) {
+    problem.cases = {default_case(problem)};
+    return;
+  }
   for (const Setting& table : list->items()) {
-    if (cases.size() == max_cases) table.fail(fmt::format("the limit is {} cases", max_cases));
+    const bool timed = is_timed_case(table);
+    std::vector<Case>& cases = timed ? problem.cases : problem.untimed_cases;
+    if (cases.size() == (timed ? max_cases : max_untimed_cases)) {
+      table.fail(fmt::format("the limit is {} {}cases", cases.size(), timed ? "" : "untimed "));
+    }
     cases.push_back(parse_case(table, problem));
   }
-  return cases;
+  if (problem.cases.empty()) list->fail("no case is timed; remove a `timed = false`");
 }
 
 void check_sizes(const Setting& file, const Problem& problem) {
-  for (const DimValues& corner : corners_of(problem.dims)) check_at(corner, file, problem);
-  for (const Case& workload : problem.cases) check_at(workload.dims, file, problem);
+  for (const DimValues& sizes : extreme_sizes(problem)) check_at(sizes, file, problem);
+  for (const Case& workload : problem.all_cases()) check_at(workload.dims, file, problem);
 }
 
 }  // namespace kevo

@@ -55,6 +55,16 @@ std::string device_facts(const Environment& where) {
   return text;
 }
 
+/// "- N=8 alpha=2"
+std::string case_item(const Problem& problem, const Case& each) {
+  std::string text = "-";
+  for (const Dim& dim : problem.dims) {
+    if (dim.is_dynamic()) text += fmt::format(" {}={}", dim.name, each.dims.at(dim.name));
+  }
+  for (const auto& [name, value] : each.scalars) text += fmt::format(" {}={}", name, value);
+  return text;
+}
+
 /// Empty when there is one cold case of fixed dims, which the signature already shows.
 std::string timed_cases(const Problem& problem) {
   const bool varies =
@@ -63,13 +73,11 @@ std::string timed_cases(const Problem& problem) {
   if (!varies && !warm && problem.cases.size() < 2) return "";
   std::string text;
   for (const Case& each : problem.cases) {
-    text += '-';
-    for (const Dim& dim : problem.dims) {
-      if (dim.is_dynamic()) text += fmt::format(" {}={}", dim.name, each.dims.at(dim.name));
-    }
-    for (const auto& [name, value] : each.scalars) text += fmt::format(" {}={}", name, value);
-    text += fmt::format(" (weight {}, {} cache)\n", each.weight, name_of(each.cache));
+    text += fmt::format("{} (weight {}, {} cache)\n", case_item(problem, each), each.weight,
+                        name_of(each.cache));
   }
+  for (const Case& each : problem.untimed_cases)
+    text += case_item(problem, each) + " (verified, and not timed)\n";
   return std::string(trim(text));
 }
 
@@ -165,6 +173,7 @@ Fields problem_fields(const ProblemInfo& info) {
       {"scalars", flag(!problem.scalars.empty())},
       {"several_cases", flag(problem.cases.size() > 1)},
       {"dynamic_dims", flag(std::ranges::any_of(problem.dims, &Dim::is_dynamic))},
+      {"only_cases", flag(problem.only_cases)},
       {"cases", timed_cases(problem)},
       {"precision", std::string(name_of(problem.precision))},
       {"declared_truth", flag(problem.truth == TruthKind::declared)},

@@ -124,6 +124,13 @@ std::vector<DimValues> corners_of(const std::vector<Dim>& dims) {
   return corners;
 }
 
+std::vector<DimValues> extreme_sizes(const Problem& problem) {
+  if (!problem.only_cases) return corners_of(problem.dims);
+  std::vector<DimValues> sizes;
+  for (const Case& each : problem.all_cases()) sizes.push_back(each.dims);
+  return sizes;
+}
+
 std::string describe_sizes(const Dim& dim) {
   std::string text = fmt::format("{} to {}, a multiple of {}", dim.min, dim.max, dim.multiple_of);
   if (!dim.at_least.empty()) text += ", at least " + dim.at_least;

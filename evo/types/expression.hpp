@@ -18,6 +18,10 @@ Dim narrowed(const Dim& dim, const DimValues& dims);
 /// Every mix of the dims' smallest and largest values. The first has all the largest.
 std::vector<DimValues> corners_of(const std::vector<Dim>& dims);
 
+/// Those at which the problem's tensors are largest and smallest: the corners, or with `only_cases`
+/// the cases.
+std::vector<DimValues> extreme_sizes(const Problem& problem);
+
 /// "1 to 4096, a multiple of 8, at least S"
 std::string describe_sizes(const Dim& dim);
 

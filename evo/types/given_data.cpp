@@ -102,10 +102,11 @@ std::string DataReader::digest() {
       parts[label] = id_of({label, name_of(array.type), array.elements});
     }
   };
+  const std::vector<Case> cases = problem_.all_cases();
   for (const Tensor& input : problem_.inputs) {
     if (!input.file.empty()) add(input.name, input, input.file);
-    for (std::size_t c = 0; c < problem_.cases.size(); ++c) {
-      const std::string& source = source_of(input, problem_.cases[c]);
+    for (std::size_t c = 0; c < cases.size(); ++c) {
+      const std::string& source = source_of(input, cases[c]);
       if (source != input.file) add(fmt::format("{} {}", input.name, c), input, source);
     }
   }

@@ -84,7 +84,7 @@ struct Scalar {
   Range range;
 };
 
-/// A workload that is timed. It has a value for every dim, fixed ones too, and every scalar.
+/// A workload. It has a value for every dim, fixed ones too, and every scalar.
 struct Case {
   DimValues dims;
   std::map<std::string, double> scalars;
@@ -135,6 +135,8 @@ struct Problem {
   std::vector<Tensor> outputs;
   std::vector<Scalar> scalars;
   std::vector<Case> cases;  ///< Never empty: without `[[cases]]`, one at the largest dims.
+  std::vector<Case> untimed_cases;
+  bool only_cases = false;  ///< No other dims or scalars are judged, or taken by an export.
   BaselineSettings baseline;
   Rules rules;
   std::vector<HeaderFolder> header_folders;
@@ -143,6 +145,12 @@ struct Problem {
   Id data_digest;  ///< Of the tensors in them.
   Id version;      ///< Changes with anything that can change a verdict or a time; seeds cannot.
 
+  /// The timed ones first.
+  std::vector<Case> all_cases() const {
+    std::vector<Case> all = cases;
+    all.insert(all.end(), untimed_cases.begin(), untimed_cases.end());
+    return all;
+  }
   /// ".cu" or ".cpp".
   std::string source_extension() const { return target == Target::cuda ? ".cu" : ".cpp"; }
   /// Whether the reference is a kernel. If not, there is no generation 0, and the search begins by

@@ -5,6 +5,7 @@
 #include "evo/types/json.hpp"
 #include "gpu/contract/export/interface.hpp"
 #include "gpu/contract/export/model_new.hpp"
+#include "gpu/contract/export/solutions.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/export/torch_package.hpp"
 #include "gpu/contract/export_code.hpp"
@@ -155,6 +156,9 @@ std::string manifest(const Problem& problem, const Champion& champion, const Exp
 Files export_files(const Problem& problem, const Champion& champion, const ExportExtras& extras) {
   const ExportedKernels exported = kernels_of_export(champion, extras);
   Files files = export_code(problem, exported);
+  if (!extras.benchmark.empty()) {
+    files.merge(solution_files(problem, exported, extras.benchmark));
+  }
   if (extras.torch) {
     files.merge(torch_package_files(problem, exported));
     if (is_imported_module(problem))

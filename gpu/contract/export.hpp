@@ -24,6 +24,8 @@ struct ExportExtras {
   std::optional<Kernel> fallback;
   /// A pip package with a PyTorch operator, and `model_new.py` for an imported module.
   bool torch = false;
+  /// The format of a benchmark, such as "gpu-mode", for which a solution is added; or empty.
+  std::string benchmark;
 };
 
 /// A self-contained folder: `NAME.h`, the sources, `CMakeLists.txt` (target `kevo::NAME`) and

@@ -63,7 +63,7 @@ DataInput load_data(Device& device, const Tensor& input, const std::string& sour
 
 }  // namespace
 
-DataInputs::DataInputs(Device& device, const Problem& problem) : problem_(problem) {
+DataInputs::DataInputs(Device& device, const Problem& problem) : cases_(problem.all_cases()) {
   DataReader reader(problem);
   reader.check_unchanged();
   for (const Tensor& input : problem.inputs) {
@@ -72,13 +72,13 @@ DataInputs::DataInputs(Device& device, const Problem& problem) : problem_(proble
       loaded_[{input.name, source}] = load_data(device, input, source, reader.read(input, source));
     };
     load(input.file);
-    for (const Case& each : problem.cases) load(source_of(input, each));
+    for (const Case& each : cases_) load(source_of(input, each));
   }
 }
 
 const DataInput* DataInputs::find(const Tensor& input, const Case& values) const {
   const Case* nearest = nullptr;
-  for (const Case& each : problem_.cases) {
+  for (const Case& each : cases_) {
     if (each.dims != values.dims) continue;
     if (nearest == nullptr || each.files == values.files) nearest = &each;
   }

@@ -26,7 +26,7 @@ class DataInputs {
   const DataInput* find(const Tensor& input, const Case& values) const;
 
  private:
-  const Problem& problem_;
+  std::vector<Case> cases_;
   std::map<std::pair<std::string, std::string>, DataInput> loaded_;  ///< By input and source.
 };
 

@@ -47,8 +47,9 @@ std::string structure_of(const Tensor& input, std::string content) {
 void check_other_sizes(const Problem& problem, const Tensor& input, const InputValues& values,
                        const std::string& content) {
   const auto has_file = [&](const Case& each) { return each.files.contains(input.name); };
-  const bool always_given = std::ranges::none_of(problem.dims, &Dim::is_dynamic) &&
-                            std::ranges::all_of(problem.cases, has_file);
+  const bool always_given =
+      (problem.only_cases || std::ranges::none_of(problem.dims, &Dim::is_dynamic)) &&
+      std::ranges::all_of(problem.all_cases(), has_file);
   if (!input.file.empty() || always_given) return;
   const std::string structure = structure_of(input, content);
   if (structure.empty()) return;

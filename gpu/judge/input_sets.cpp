@@ -42,7 +42,8 @@ class SetList {
       std::vector<InputSet> sets = family_sets(problem_, values, seed_);
       std::erase_if(sets, [&](const InputSet& set) {
         // The example has the sizes of a case.
-        return !is_wanted(set) || (set.is_example() && &cases != &problem_.cases);
+        const bool is_listed = &cases == &problem_.cases || &cases == &problem_.untimed_cases;
+        return !is_wanted(set) || (set.is_example() && !is_listed);
       });
       std::mt19937_64 random(mix(seed_ + sets_.size()));
       thin_out(sets, random);
@@ -93,6 +94,7 @@ std::vector<InputSet> screening_sets(const Problem& problem, const std::vector<s
   list.add_families(problem.cases, [&](const InputSet& set) {
     return (set.family->screens && has_usual_lead(set)) || std::ranges::count(extra, set.name) != 0;
   });
+  list.add_plain(problem.untimed_cases);
   list.add_plain(screening_cases(problem, seed));
   return std::move(list).take();
 }
@@ -120,8 +122,10 @@ std::vector<InputSet> confirmation_sets(const Problem& problem, std::uint64_t se
   const std::vector<Case> odd_and_tiled = odd_and_tiled_cases(problem);
   SetList list(problem, seed);
   // Normal inputs first: a fault is easiest to understand there.
-  for (const auto& cases : {edges, inner, odd_and_tiled, more_cases}) list.add_plain(cases);
+  for (const auto& cases : {problem.untimed_cases, edges, inner, odd_and_tiled, more_cases})
+    list.add_plain(cases);
   list.add_families(problem.cases, every);
+  list.add_families(problem.untimed_cases, every);
   list.add_families(more_cases, every);
   list.add_families(odd_and_tiled, every);
   list.add_families(

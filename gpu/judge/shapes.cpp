@@ -106,6 +106,7 @@ class CaseList {
   }
 
   std::vector<Case> take() && {
+    if (problem_.only_cases) return {};
     if (problem_.scalars.empty() && dynamic_dims().empty()) return {};
     return std::move(cases_);
   }
@@ -200,7 +201,8 @@ std::vector<Case> sanitized_cases(const Problem& problem) {
   std::set<DimValues> seen;
   for (const Case& values : problem.cases) seen.insert(values.dims);
   std::vector<Case> cases;
-  for (const auto& more : {odd_and_tiled_cases(problem), edge_cases(problem)}) {
+  for (const auto& more :
+       {problem.untimed_cases, odd_and_tiled_cases(problem), edge_cases(problem)}) {
     for (const Case& values : more) {
       if (bytes(values) <= max_bytes && seen.insert(values.dims).second) cases.push_back(values);
     }

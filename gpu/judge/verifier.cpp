@@ -14,7 +14,7 @@ namespace {
 
 std::int64_t working_bytes(const Problem& problem, Effort effort) {
   std::int64_t bytes = 0;
-  for (const DimValues& corner : corners_of(problem.dims)) {
+  for (const DimValues& corner : extreme_sizes(problem)) {
     bytes = std::max(bytes, truth_working_bytes(problem, corner, effort));
   }
   return bytes;

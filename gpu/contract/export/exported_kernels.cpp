@@ -30,7 +30,34 @@ std::string judged_architecture(const Problem& problem, const Environment& envir
   return "champion.has_instructions()";
 }
 
+/// That a call has the case's dims, and perhaps its scalars. Empty if the problem has neither.
+std::string has_values_of(const Problem& problem, const Case& each, bool with_scalars) {
+  Terms terms;
+  for (const Dim& dim : problem.dims) {
+    if (dim.is_dynamic())
+      terms.push_back(fmt::format("a.{} == {}", dim.name, each.dims.at(dim.name)));
+  }
+  for (const Scalar& scalar : problem.scalars) {
+    if (!with_scalars) break;
+    terms.push_back(fmt::format("a.{} == {}({})", scalar.name,
+                                cpp_type(scalar.type, problem.target),
+                                each.scalars.at(scalar.name)));
+  }
+  return fmt::format("{}", fmt::join(terms, " && "));
+}
+
+std::string is_a_case(const Problem& problem) {
+  Terms terms;
+  for (const Case& each : problem.all_cases()) {
+    const std::string condition = has_values_of(problem, each, true);
+    if (condition.empty()) return "true";
+    terms.push_back(fmt::format("({})", condition));
+  }
+  return fmt::format("{}", fmt::join(terms, " ||\n         "));
+}
+
 std::string judged_values(const Problem& problem) {
+  if (problem.only_cases) return is_a_case(problem);
   Terms terms;
   for (const auto& [name, type, range] : problem.scalars) {
     terms.push_back(fmt::format("a.{0} >= {1}({2}) && a.{0} <= {1}({3})", name,
@@ -69,19 +96,8 @@ std::string aligned(const std::vector<Tensor>& tensors, Bytes bytes_of) {
 
 /// Its exact dims, and its scalars too if another case has those dims.
 std::string case_condition(const Problem& problem, const Case& each) {
-  Terms terms;
-  for (const Dim& dim : problem.dims) {
-    if (dim.is_dynamic())
-      terms.push_back(fmt::format("a.{} == {}", dim.name, each.dims.at(dim.name)));
-  }
-  if (std::ranges::count(problem.cases, each.dims, &Case::dims) > 1) {
-    for (const Scalar& scalar : problem.scalars) {
-      terms.push_back(fmt::format("a.{} == {}({})", scalar.name,
-                                  cpp_type(scalar.type, problem.target),
-                                  each.scalars.at(scalar.name)));
-    }
-  }
-  return fmt::format("{}", fmt::join(terms, " && "));
+  return has_values_of(problem, each,
+                       std::ranges::count(problem.cases, each.dims, &Case::dims) > 1);
 }
 
 std::string case_choices(const Problem& problem, const ExportedKernels& exported) {

@@ -143,6 +143,7 @@ Files interface_values(const Problem& problem) {
           {"dispatch", fmt::format("kevo_{}_detail_dispatch", export_name(problem))},
           {"cuda", template_flag(cuda)},
           {"constants", template_flag(problem.has_constants())},
+          {"only_cases", template_flag(problem.only_cases)},
           {"alignment", std::to_string(tensor_alignment(problem.target))},
           {"dims", dim_constants(problem)},
           {"remarks", listed(members, " *   {name}: {remark}", "\n")},

@@ -6,6 +6,7 @@
 
 #include "evo/types/json.hpp"
 #include "gpu/contract/export/interface.hpp"
+#include "gpu/contract/export/single_file.hpp"
 #include "gpu/contract/export/templates.hpp"
 #include "gpu/contract/export/torch_package.hpp"
 #include "gpu/contract/export_code.hpp"
@@ -20,18 +21,6 @@ using Words = std::vector<std::string>;
 
 std::string with_commas(const Words& words) {
   return fmt::format("{}", fmt::join(words, ", "));
-}
-
-/// Whatever the text holds, it stays inside the quotes.
-std::string python_string(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const bool plain =
-        c == '\n' || c == '\t' || (static_cast<unsigned char>(c) >= ' ' && c != '\\');
-    escaped += plain ? std::string(1, c) : c == '\\' ? R"(\\)" : fmt::format("\\x{:02x}", int{c});
-  }
-  if (!escaped.ends_with('\n')) escaped += '\n';
-  return "'''\\\n" + replace_all(escaped, "'''", R"(\'\'\')") + "'''";
 }
 
 std::string attribute(const std::string& dotted_path) {
@@ -159,7 +148,6 @@ std::string model_new_source(const Problem& problem, Files package) {
   const std::string folder = fmt::format("python/kevo_{}/", export_name(problem));
   package[folder + "model.py"] = problem.files.at("model.py");
   package[folder + "judged_arguments.py"] = export_templates().at("judged_arguments.py");
-  package.erase("pyproject.toml");
   Files values = interface_values(problem);
   values.merge(forward_text(problem));
   const Json module = Json::parse(problem.files.at("module.json"));
@@ -167,11 +155,7 @@ std::string model_new_source(const Problem& problem, Files package) {
     if (problem.files.contains(name))
       package[name] = problem.files.at(name);  // model.py imports it
   }
-  std::string& files = values["files"];
-  for (const auto& [name, text] : package) {
-    files += fmt::format("\n_kevo_files[{}] = {}\n", to_text(name), python_string(text));
-  }
-  values["digest"] = id_of({files});
+  values["loader"] = single_file_loader(problem, std::move(package), {"model", "judged_arguments"});
   values["training_warning"] = training_mode_warning(problem);
   return fill_export_template("model_new.in", values);
 }
