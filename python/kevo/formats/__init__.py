@@ -1,0 +1,1 @@
+"""Turns the problems of SOL-ExecBench, FlashInfer Trace and GPU MODE into problem folders."""
