@@ -157,7 +157,7 @@ Client::Outcome Client::exchange(const std::string& command, Json request, const
 }
 
 api::ProblemRef problem_ref(const std::string& word) {
-  fs::path folder = is_module_file(word) ? folder_of_module(word) : word;
+  fs::path folder = is_importable(word) ? folder_of_module(word) : word;
   if (folder.filename() == "problem.toml") folder = fs::absolute(folder).parent_path();
   std::error_code ignored;
   if (!word.empty() && fs::exists(folder / "problem.toml", ignored)) {

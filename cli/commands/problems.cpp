@@ -16,8 +16,9 @@ bool has_import_options(const Invocation& invocation) {
 }
 
 ImportOptions import_options(const Invocation& invocation) {
-  if (has_import_options(invocation) && !std::ranges::all_of(invocation.words, is_module_file)) {
-    throw UsageError("these options are for a PyTorch file; for a folder, edit its problem.toml");
+  if (has_import_options(invocation) && !std::ranges::all_of(invocation.words, is_importable)) {
+    throw UsageError(
+        "these options are for what kevo imports; for a problem's folder, edit its problem.toml");
   }
   if ((invocation.has("name") || invocation.has("output")) && invocation.words.size() > 1) {
     throw UsageError("--name and --output are for one file at a time");
@@ -35,6 +36,12 @@ std::string import_text(const Json& imported) {
   Rows rows{{"target", text("target") + ", " + text("precision")},
             {"judging takes", "about " + bytes_text(imported["memory_bytes"])}};
   for (const auto& [name, value] : imported["sizes"].items()) add_row(rows, name, value);
+  if (const auto cases = imported.find("cases"); cases != imported.end()) {
+    add_row(rows, "cases",
+            fmt::format("{} timed, {} untimed", cases->at("timed").get<int>(),
+                        cases->at("untimed").get<int>()));
+    for (const Json& workload : cases->at("left_out")) add_row(rows, "left out", workload);
+  }
   for (const Json& file : imported["edited"]) add_row(rows, "edits kept", file);
   return fmt::format("{} {}\n{}", imported["written"] ? "Wrote" : "Using", text("folder"),
                      table(rows, "  "));
@@ -51,7 +58,7 @@ std::string added_text(const api::ProblemStatus& added) {
 /// People try the name that a model has on a hub, such as Hugging Face.
 void refuse_model_name(const std::string& word) {
   const std::vector<std::string_view> parts = split(word, '/');
-  if (parts.size() != 2 || parts[0].empty() || parts[1].empty() || is_module_file(word)) return;
+  if (parts.size() != 2 || parts[0].empty() || parts[1].empty() || is_importable(word)) return;
   std::error_code unreadable;
   if (fs::exists(parts[0], unreadable)) return;
   throw Error(fmt::format(
@@ -68,7 +75,7 @@ int add(const Invocation& invocation) {
   std::vector<std::string> words = invocation.words;
   Json imports = Json::array();
   for (std::string& word : words) {
-    if (!is_module_file(word) || (is_part_of_problem(word) && !has_import_options(invocation))) {
+    if (!is_importable(word) || (is_part_of_problem(word) && !has_import_options(invocation))) {
       continue;
     }
     imports.push_back(import_module(word, options));
@@ -159,11 +166,13 @@ Commands problem_commands() {
        .summary = "Validate problems and put them in the archive",
        .details = "Add a problem again after changing its folder. A PyTorch file with Model, "
                   "get_inputs and get_init_inputs is first imported into a folder, which "
-                  "remembers the options below.",
+                  "remembers the options below. So is a definition of SOL-ExecBench or FlashInfer "
+                  "Trace, and a GPU MODE task.",
        .example = "kevo add model.py --set batch_size=16",
        .options = {{"no-seeds", "", "start from the reference alone; remembered for the problem"},
                    {"seeds", "", "start from the seeds again; undoes --no-seeds"},
-                   {"set", "NAME=VALUE", "override a value at the file's top level", true},
+                   {"set", "NAME=VALUE",
+                    "override a value at the file's top level, or a benchmark's size", true},
                    {"dtype", "TYPE", "convert the module and its inputs, such as to bfloat16"},
                    {"memory", "GIB", "halve the sizes until judging fits in this much memory"},
                    {"target", "cuda|cpu", "cuda by default"},

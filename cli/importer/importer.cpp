@@ -60,6 +60,21 @@ bool is_module_file(const std::string& word) {
   return folded_name(word).ends_with(".py");
 }
 
+std::string benchmark_file(const std::string& word) {
+  const fs::path path(word);
+  if (path.extension() == ".json" || path.filename() == "task.yml") return word;
+  std::error_code unreadable;
+  if (word.empty() || fs::exists(path / "problem.toml", unreadable)) return {};
+  for (const char* name : {"definition.json", "task.yml"}) {
+    if (fs::exists(path / name, unreadable)) return path / name;
+  }
+  return {};
+}
+
+bool is_importable(const std::string& word) {
+  return is_module_file(word) || !benchmark_file(word).empty();
+}
+
 Json run_importer(const std::string& module, const Json& request, const Files& more_files) {
   const ScratchFolder scratch;
   const fs::path package = scratch.path() / "kevo";
@@ -84,17 +99,19 @@ Json import_module(const std::string& file, const ImportOptions& options) try {
   if (options.memory_gib) given["memory_gib"] = *options.memory_gib;
   if (options.dtype) given["dtype"] = *options.dtype;
   std::error_code unreadable;
-  if (!fs::is_regular_file(file, unreadable)) throw Error("there is no such file");
+  const std::string benchmark = benchmark_file(file);
+  const std::string source = benchmark.empty() ? file : benchmark;
+  if (!fs::is_regular_file(source, unreadable)) throw Error("there is no such file");
   return run_importer(
-      "importing",
-      {{"file", file}, {"options", given}, {"name", options.name}, {"folder", options.folder}});
+      benchmark.empty() ? "importing" : "formats.importing",
+      {{"file", source}, {"options", given}, {"name", options.name}, {"folder", options.folder}});
 } catch (const Error& error) {
   throw Error(fmt::format("cannot import {}: {}", file, error.what()));
 }
 
 bool is_part_of_problem(const std::string& file) {
   std::error_code unreadable;
-  return fs::exists(file, unreadable) &&
+  return fs::is_regular_file(file, unreadable) &&
          fs::exists(fs::path(file).replace_filename("problem.toml"), unreadable);
 }
 

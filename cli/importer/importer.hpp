@@ -1,5 +1,6 @@
-// Turns a PyTorch module's file into a problem folder. The work is done by the package in
-// python/kevo/, in a process of the Python that kevo.toml names. Failures throw Error.
+// Turns a PyTorch module's file, or a benchmark's problem, into a problem folder. The work is done
+// by the package in python/kevo/, in a process of the Python that kevo.toml names. Failures throw
+// Error.
 #pragma once
 
 #include <optional>
@@ -21,11 +22,18 @@ struct ImportOptions {
 
 bool is_module_file(const std::string& word);
 
+/// The JSON definition or GPU MODE task.yml that the word is, or that its folder holds; or empty.
+std::string benchmark_file(const std::string& word);
+
+/// A module's file, or a benchmark's problem.
+bool is_importable(const std::string& word);
+
 /// Whether the file lies in a problem's folder.
 bool is_part_of_problem(const std::string& file);
 
 /// Writes the folder unless it is up to date, and never over edits. Returns `problem`, `folder`,
-/// `target`, `precision`, `sizes`, `memory_bytes`, `written` and `edited`.
+/// `target`, `precision`, `sizes`, `memory_bytes`, `written` and `edited`; and for a benchmark's
+/// problem `cases`.
 Json import_module(const std::string& file, const ImportOptions& options = {});
 
 /// The folder that stands for `file`: its own, if it is part of a problem, or else its import.

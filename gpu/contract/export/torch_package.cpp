@@ -64,6 +64,22 @@ std::string prepare_schema(const Problem& problem) {
   return fmt::format("({}) -> Tensor", fmt::join(parameters, ", "));
 }
 
+/// With `only_cases`, the scalars and dynamic dims of each case; otherwise empty.
+Json only_cases_of(const Problem& problem) {
+  Json cases = Json::array();
+  if (!problem.only_cases) return cases;
+  for (const Case& each : problem.all_cases()) {
+    Json values{{"scalars", Json::array()}, {"dims", Json::array()}};
+    for (const Scalar& scalar : problem.scalars)
+      values["scalars"].push_back(each.scalars.at(scalar.name));
+    for (const Dim& dim : problem.dims) {
+      if (dim.is_dynamic()) values["dims"].push_back(each.dims.at(dim.name));
+    }
+    cases.push_back(values);
+  }
+  return cases;
+}
+
 Json interface_of(const Problem& problem, const ExportedKernels& exported) {
   Json json{
       {"name", export_name(problem)},
@@ -73,6 +89,7 @@ Json interface_of(const Problem& problem, const ExportedKernels& exported) {
       {"sources", export_sources(problem, exported)},
       {"schemas",
        {{"run", run_schema(problem)}, {"covers", parameter_schema(problem, false) + " -> Tensor"}}},
+      {"only_cases", only_cases_of(problem)},
       {"reference_fallback", falls_back_on_reference(problem, exported)},
       {"inputs", tensors_of(problem.inputs, problem.target)},
       {"outputs", tensors_of(problem.outputs, problem.target)},

@@ -15,7 +15,7 @@ from torch.fx.experimental import _config as meta_config
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
-from ..importer.trace import tensors_in
+from ..importer.trace import tensors_in, written_by
 
 MAX_REAL_ELEMENTS = 1 << 16
 
@@ -31,10 +31,18 @@ DRAWS = {
     "rand": (0.0, 1.0),
     "empty": UNSET,
 }
-WITHOUT_META: dict[str, Callable[..., Any]] = {
-    "bincount": lambda x, weights=None, minlength=0: x.new_empty(max(minlength, 1)).long(),
-    "geqrf": lambda x: (x.new_empty(x.shape), x.new_empty(*x.shape[:-2], min(x.shape[-2:]))),
-}
+
+
+def meta_bincount(x: torch.Tensor, weights: Any = None, minlength: int = 0) -> Any:
+    return x.new_empty(max(minlength, 1), dtype=torch.int64)
+
+
+def meta_geqrf(x: torch.Tensor) -> Any:
+    return x.new_empty(x.shape), x.new_empty((*x.shape[:-2], min(x.shape[-2:])))
+
+
+# PyTorch cannot do these on meta tensors.
+WITHOUT_META: dict[str, Callable[..., Any]] = {"bincount": meta_bincount, "geqrf": meta_geqrf}
 
 
 class TooLong(Exception):
@@ -52,12 +60,6 @@ class Use:
 
 def as_meta(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.to("meta")
-
-
-def written_by(function: Any, args: Any, kwargs: dict[str, Any]) -> list[torch.Tensor]:
-    given = dict(zip((each.name for each in function._schema.arguments), args, strict=False))
-    names = [a.name for a in function._schema.arguments if a.alias_info and a.alias_info.is_write]
-    return tensors_in([(given | kwargs).get(name) for name in names])
 
 
 class DryRun(TorchDispatchMode):  # type: ignore[misc]
@@ -158,7 +160,7 @@ class DryRun(TorchDispatchMode):  # type: ignore[misc]
         if not is_whole or not result.is_floating_point():
             return None
         if kind == "uniform":
-            low, high = (*args[1:], *(0, 1)[len(args) - 1 :])
+            low, high = [*args[1:], *[0, 1][len(args) - 1 :]]
             return float(low), float(high)
         if kind in DRAWS:
             return DRAWS[kind]

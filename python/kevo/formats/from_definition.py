@@ -230,17 +230,20 @@ class Importer:
         for key, declared in definition.outputs.items():
             if key in self.by_key:
                 raise Refusal(f"{key} is both an input and an output")
-            place = f"results[{len(operation.outputs)}]" if definition.outputs.keys() - {key} else ""
+            place = (
+                f"results[{len(operation.outputs)}]" if definition.outputs.keys() - {key} else ""
+            )
             self.by_key[key] = output = self.tensor(key, place or "results", declared)
             operation.outputs.append(output)
         self.add_data_files()
         operation.description = description_of(definition, self.spell_axes())
         returned = [o.place + f".view({o.dtype})" * o.is_bytes() for o in operation.outputs]
         operation.record["returned"] = ", ".join(returned)
+        by_name = ", ".join(f"{key!r}: _{i}" for i, key in enumerate(definition.outputs))
         operation.reference_body = [
             f"_results = _source.run({', '.join(self.try_reference(module, made))})",
             "match _results:",
-            f"    case {{{', '.join(f'{key!r}: _{i}' for i, key in enumerate(definition.outputs))}}}:",
+            f"    case {{{by_name}}}:",
             f"        return {', '.join(f'_{i}' for i in range(len(returned)))}",
             "return _results",
         ]

@@ -25,7 +25,7 @@ def spelled(value: Any, place: str, leaf: Callable[[str, Any], str]) -> str:
     if type(value) is dict:
         items = [f"{k!r}: {spelled(v, f'{place}[{k!r}]', leaf)}" for k, v in value.items()]
         return f"{{{', '.join(items)}}}"
-    if type(value) in (tuple, list):
+    if type(value) in (tuple, list) or (isinstance(value, tuple) and place.startswith("results")):
         text = ", ".join(spelled(item, f"{place}[{i}]", leaf) for i, item in enumerate(value))
         return f"[{text}]" if type(value) is list else f"({text}{',' * (len(value) == 1)})"
     if not isinstance(value, torch.Tensor | int | float | str | None):
@@ -103,10 +103,14 @@ class Importer:
         """For each leaf, its value in each call."""
         forms = {spelled(v, place, lambda _, x: str(getattr(x, "ndim", ""))) for v in values}
         leaves = [leaves_of(value, place) for value in values]
-        if (count := max(sum(map(torch.is_tensor, each.values())) for each in leaves)) > MAX_TENSORS:
+        if (
+            count := max(sum(map(torch.is_tensor, each.values())) for each in leaves)
+        ) > MAX_TENSORS:
             raise Refusal(f"its {place} holds {count} tensors, and the limit is {MAX_TENSORS}")
         if len(forms) > 1:
-            raise Refusal(f"its {place} holds other tensors from case to case; a kernel's are fixed")
+            raise Refusal(
+                f"its {place} holds other tensors from case to case; a kernel's are fixed"
+            )
         return {key: [each[key] for each in leaves] for key in leaves[0]}
 
     def wish_for(self, place: str) -> str:
@@ -136,7 +140,9 @@ class Importer:
         columns = {column for each in operands for column in zip(*each.shapes, strict=True)}
         for name in self.operation.workloads[0].arguments:
             values: Any = tuple(each.arguments.get(name) for each in self.operation.workloads)
-            is_new = all(type(v) is int for v in values) and values not in self.dims.columns.values()
+            is_new = (
+                all(type(v) is int for v in values) and values not in self.dims.columns.values()
+            )
             if is_new and values in columns and varies(values):
                 self.dims.declare(name, values)
 
@@ -233,7 +239,9 @@ class Importer:
         found = {place: self.add_output(place, each) for place, each in self.results.items()}
         if len(operation.outputs) == 1:  # the operator then returns no tuple
             found = {place: text.replace("results[0]", "results") for place, text in found.items()}
-        operation.record["returned"] = spelled(self.calls[0].results, "results", lambda p, _: found[p])
+        operation.record["returned"] = spelled(
+            self.calls[0].results, "results", lambda p, _: found[p]
+        )
         data = spelled(self.calls[0].data, "data", lambda place, _: self.texts[place])
         operation.reference_body = [
             *self.dim_lines(data),

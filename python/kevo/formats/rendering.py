@@ -225,7 +225,9 @@ def conversion_of(operation: Operation, name: str, options: Options) -> Conversi
         "precision": precision_of(operation, options.target),
         "only_cases": True,
     }
-    if any(re.search(r"(torch\._|F\.|functional\.)scaled_mm", t) for t in operation.sources.values()):
+    if any(
+        re.search(r"(torch\._|F\.|functional\.)scaled_mm", t) for t in operation.sources.values()
+    ):
         heading["truth"] = "declared"  # PyTorch has no such product in float64
     cases = case_tables(operation)
     texts = python_files(operation, options.target)
@@ -241,7 +243,11 @@ def conversion_of(operation: Operation, name: str, options: Options) -> Conversi
         "precision": heading["precision"],
         "sizes": {key: repr(value) for key, value in options.values().items()},
         "memory_bytes": judging_bytes(operation),
-        "cases": {"timed": len(cases) - untimed, "untimed": untimed, "left_out": operation.left_out},
+        "cases": {
+            "timed": len(cases) - untimed,
+            "untimed": untimed,
+            "left_out": operation.left_out,
+        },
     }
     files = {file: text.encode(errors="replace") for file, text in texts.items()}
     return Conversion(files | operation.data, [], record, summary)

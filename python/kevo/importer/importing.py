@@ -3,14 +3,18 @@
 import re
 import sys
 import tokenize
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import Refusal
-from .destination import Destination
+from .destination import Destination, Options
 from .names import RESERVED, problem_name
 from .source import Source
+
+if TYPE_CHECKING:
+    from .conversion import Conversion
 
 MAX_FILE_BYTES = 1 << 20  # of any text file in a problem
 TYPE_SPELLINGS = {
@@ -57,9 +61,27 @@ def pytorch_type(spelling: str) -> str:
     raise Refusal(f"--dtype takes one of {', '.join(TYPE_SPELLINGS)}, not '{spelling}'")
 
 
+def convert_module(source: Source, name: str, options: Options) -> "Conversion":
+    from .conversion import convert  # loading PyTorch takes seconds
+
+    sys.path.insert(0, str(Path(source.path).parent))
+    return convert(source, name, options)
+
+
 def run(file: str, options: dict[str, Any], name: str, folder: str) -> dict[str, Any]:
-    source = read_source(file)
-    default_name = name or problem_name(Path(file).stem)
+    source, default_name = read_source(file), problem_name(Path(file).stem)
+    return write_folder(source, options, name, folder, default_name, convert_module)
+
+
+def write_folder(
+    source: Source,
+    options: dict[str, Any],
+    name: str,
+    folder: str,
+    default_name: str,
+    convert: Callable[[Source, str, Options], "Conversion"],
+) -> dict[str, Any]:
+    default_name = name or default_name
     require_usable(default_name)
     destination = Destination(Path(folder or default_name), source)
     name = name or destination.origin.get("name", default_name)
@@ -69,9 +91,6 @@ def run(file: str, options: dict[str, Any], name: str, folder: str) -> dict[str,
     is_current = destination.is_current(name, chosen)
     if not is_current:
         require_pytorch()
-        from .conversion import convert  # loading PyTorch takes seconds
-
-        sys.path.insert(0, str(Path(source.path).parent))
         made = convert(source, name, chosen)
         facts = {
             "name": name,

@@ -90,10 +90,14 @@ class Trace:
         return sum(tensor.numel() * tensor.element_size() for tensor in self.inputs.values())
 
     def judging_bytes(self) -> int:
-        """An estimate: everything in float64 for the truth, beside the copies the judge keeps."""
         inputs = sum(tensor.numel() for tensor in self.inputs.values())
         outputs = sum(tensor.numel() for tensor in self.outputs())
-        return int(16 * inputs + 24 * outputs + 8 * self.seen.peak_elements)
+        return estimated_bytes(inputs, outputs, self.seen.peak_elements)
+
+
+def estimated_bytes(inputs: int, outputs: int, intermediates: int) -> int:
+    """For so many elements: all in float64 for the truth, beside the copies the judge keeps."""
+    return int(16 * inputs + 24 * outputs + 8 * intermediates)
 
 
 def is_alike(one: Any, other: torch.Tensor) -> bool:

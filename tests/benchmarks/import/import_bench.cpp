@@ -21,6 +21,9 @@ constexpr std::string_view usage = R"(usage: kevo bench import DIR... [--json]
 Counts how many of the folders' PyTorch files import, and gives the reason for each that does not.
 A file counts if its folder, at the file's own sizes, is a valid problem, and if its reference.py
 equals the module's own forward, in float64 and at small sizes. It needs PyTorch and no GPU.
+
+If the folders hold definitions of SOL-ExecBench or FlashInfer Trace, or GPU MODE tasks, it counts
+those instead. One counts if its folder, with all its workloads, is a valid problem.
 )";
 
 /// Empty if it imports.
@@ -33,7 +36,8 @@ std::string refusal_of(const Json& outcome) try {
 }
 
 void run(const Options& options) {
-  const std::vector<std::string> files = module_files(options.files);
+  std::vector<std::string> files = benchmark_files(options.files);
+  if (files.empty()) files = module_files(options.files);
   const ScratchFolder scratch;
   const Json outcomes = cli::run_importer(
       "survey", {{"files", files}, {"folder", scratch.path().string()}}, survey_files());

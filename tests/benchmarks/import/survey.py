@@ -5,6 +5,7 @@ import types
 from pathlib import Path
 from typing import Any
 
+from kevo.formats import importing as formats
 from kevo.importer import Refusal, importing
 
 
@@ -44,6 +45,8 @@ def check_reference(file: str) -> None:
 
 def outcome(file: str, folder: Path) -> dict[str, Any]:
     try:
+        if file.endswith((".json", ".yml")):
+            return formats.run(file, {}, "", str(folder))
         imported = importing.run(file, {}, "", str(folder))
         check_reference(file)
         return imported

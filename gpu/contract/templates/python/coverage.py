@@ -83,7 +83,18 @@ class Coverage:
                 return f"{each['name']} is {value}, which is less than {each['at_least']}"
             if each["at_most"] and value > evaluate(each["at_most"], self.named(dims)):
                 return f"{each['name']} is {value}, which is more than {each['at_most']}"
+        cases = self.interface["only_cases"]
+        if cases and not any(self.is_case(case, scalars, dims) for case in cases):
+            return "it was judged only for the dims and scalars of its problem's cases"
         return ""
+
+    def is_case(self, case: dict[str, Any], scalars: Sequence[Any], dims: tuple[int, ...]) -> bool:
+        for each, *pair in zip(self.scalars, scalars, case["scalars"], strict=False):
+            if each["type"] == "f32":
+                pair = [ctypes.c_float(float(value)).value for value in pair]
+            if pair[0] != pair[1]:
+                return False
+        return all(given == judged for given, judged in zip(dims, case["dims"], strict=False))
 
     def placement_fault(self, tensors: dict[int, torch.Tensor], align: bool = True) -> str:
         """Names an input, of those given by position, that is misaligned or overlaps another."""
