@@ -13,7 +13,7 @@ FORMAT = 1
 
 def evaluate(expression: str, dims: Mapping[str, Any]) -> Any:
     """A problem's expression, on integers or on PyTorch's symbols for them."""
-    if not re.fullmatch(r"[-+*/() A-Z0-9]+", expression) or "**" in expression:
+    if not re.fullmatch(r"[-+*/() A-Za-z0-9_]+", expression) or "**" in expression:
         raise ValueError(f"'{expression}' is not an expression of integers and dims")
     return eval(expression.replace("/", "//"), {"__builtins__": {}}, dict(dims))
 

@@ -22,6 +22,7 @@ namespace {
 struct BenchmarkCall {
   std::string definition;              ///< Its name there; empty for a GPU MODE task.
   std::vector<std::string> arguments;  ///< The inputs and scalars, in the benchmark's order.
+  std::vector<std::string> boxed;      ///< The inputs of one element that it passes as numbers.
   Files operands;                      ///< For each of them, a Python expression over `data`.
   std::string returned;                ///< A Python expression over `data` and `results`.
 };
@@ -51,6 +52,7 @@ BenchmarkCall recorded_call(const Problem& problem, const std::string& format) {
   try {
     BenchmarkCall call{.definition = record.value("definition", ""),
                        .arguments = record.at("arguments").get<std::vector<std::string>>(),
+                       .boxed = record.at("boxed").get<std::vector<std::string>>(),
                        .operands = record.at("operands").get<Files>(),
                        .returned = record.at("returned").get<std::string>()};
     std::vector<std::string> outputs;
@@ -140,7 +142,7 @@ std::string sol_execbench_solution(const Problem& problem, const ExportedKernels
                   {"binding", "torch"},
                   {"compile_options", options}};
   Files files = export_code(problem, exported);
-  files["extension.torch.cpp"] = torch_extension_source(problem, call.arguments);
+  files["extension.torch.cpp"] = torch_extension_source(problem, call.arguments, call.boxed);
   return solution_json(problem, exported, call, spec, files);
 }
 

@@ -33,7 +33,7 @@ std::string length_of(const std::vector<Tensor>& tensors, const Dim& dim) {
 }
 
 /// The statement that checks a tensor, and names the one whose memory the kernel gets.
-std::string taking(const Problem& problem, const Tensor& tensor, bool is_input) {
+std::string taking(const Problem& problem, const Tensor& tensor, bool is_input, bool is_boxed) {
   if (!tensor.strides.empty() || tensor.constant || tensor.inout) {
     throw Error(fmt::format(
         "this format passes plain tensors; remove `strides`, `constant` and `inout` from {}",
@@ -41,12 +41,19 @@ std::string taking(const Problem& problem, const Tensor& tensor, bool is_input) 
   }
   constexpr std::array types{"Double", "Float", "Half", "BFloat16", "Float8_e4m3fn", "Float8_e5m2",
                              "Char",   "Byte",  "Int",  "UInt32",   "Long"};
+  const char* type = types.at(static_cast<std::size_t>(tensor.type));
+  if (is_boxed) {
+    return fmt::format(
+        "  const at::Tensor dense_{} = at::full({{}}, {}, "
+        "at::dtype(at::ScalarType::{}).device(device));\n",
+        tensor.name, argument_called(tensor.name), type);
+  }
   std::vector<std::string> extents;
   extents.reserve(tensor.shape.size());
   for (const std::string& axis : tensor.shape) extents.push_back(expression_code(problem, axis));
-  const std::string checked = fmt::format(
-      R"(checked({}, "{}", at::ScalarType::{}, {{{}}}, device))", argument_called(tensor.name),
-      tensor.name, types.at(static_cast<std::size_t>(tensor.type)), fmt::join(extents, ", "));
+  const std::string checked =
+      fmt::format(R"(checked({}, "{}", at::ScalarType::{}, {{{}}}, device))",
+                  argument_called(tensor.name), tensor.name, type, fmt::join(extents, ", "));
   return fmt::format("  const at::Tensor dense_{} = {}({}, {});\n", tensor.name,
                      is_input ? "readable" : "writable", checked,
                      tensor_alignment(tensor, problem.target));
@@ -55,18 +62,20 @@ std::string taking(const Problem& problem, const Tensor& tensor, bool is_input) 
 }  // namespace
 
 std::string torch_extension_source(const Problem& problem,
-                                   const std::vector<std::string>& arguments) {
+                                   const std::vector<std::string>& arguments,
+                                   const std::vector<std::string>& boxed) {
+  const auto is_boxed = [&](const std::string& name) {
+    return std::ranges::count(boxed, name) != 0;
+  };
   std::vector<std::string> names = arguments;
   for (const Tensor& output : problem.outputs) names.push_back(output.name);
   std::vector<std::string> parameters;
   parameters.reserve(names.size());
   for (const std::string& name : names) {
     const auto scalar = std::ranges::find(problem.scalars, name, &Scalar::name);
-    parameters.push_back(fmt::format("{} {}",
-                                     scalar == problem.scalars.end()
-                                         ? "const at::Tensor&"
-                                         : cpp_type(scalar->type, problem.target),
-                                     argument_called(name)));
+    std::string type = is_boxed(name) ? "double" : "const at::Tensor&";
+    if (scalar != problem.scalars.end()) type = cpp_type(scalar->type, problem.target);
+    parameters.push_back(fmt::format("{} {}", type, argument_called(name)));
   }
 
   Files values = interface_values(problem);
@@ -75,7 +84,7 @@ std::string torch_extension_source(const Problem& problem,
   std::vector<std::string> passed;
   passed.reserve(tensors.size());
   for (const Tensor& tensor : tensors) {
-    taken += taking(problem, tensor, passed.size() < problem.inputs.size());
+    taken += taking(problem, tensor, passed.size() < problem.inputs.size(), is_boxed(tensor.name));
     passed.push_back(fmt::format("Pointer{{dense_{}.data_ptr()}}", tensor.name));
   }
   std::vector<std::string> numbers;
@@ -91,7 +100,7 @@ std::string torch_extension_source(const Problem& problem,
   }
   passed.insert(passed.end(), numbers.begin(), numbers.end());
   values["run_parameters"] = fmt::format("{}", fmt::join(parameters, ",\n         "));
-  values["first"] = argument_called(problem.inputs.front().name);
+  values["last"] = argument_called(tensors.back().name);
   values["lengths"] = fmt::format("{}", fmt::join(lengths, ", "));
   values["numbers"] = fmt::format("{}", fmt::join(numbers, ", "));
   values["passed"] = fmt::format("{}", fmt::join(passed, ",\n      "));

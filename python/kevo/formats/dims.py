@@ -1,10 +1,9 @@
 """The dims of a problem, from the lengths that its tensors' axes have in each workload."""
 
-import itertools
 import math
-from collections.abc import Iterator
 from typing import Any
 
+from ..importer.expressions import express
 from ..importer.names import Names
 
 Column = tuple[int, ...]  # a value for each workload
@@ -12,10 +11,6 @@ Column = tuple[int, ...]  # a value for each workload
 
 def varies(column: Column) -> bool:
     return min(column) != max(column)
-
-
-def plus(number: int) -> str:
-    return f" {'-+'[number > 0]} {abs(number)}" if number else ""
 
 
 class Dims:
@@ -38,27 +33,8 @@ class Dims:
             table[name] = {"min": min(column), "max": max(column)} | step
         return table
 
-    def guesses(self, first: int) -> Iterator[tuple[str, list[int]]]:
-        """Usual formulas with their values, the simplest first. Constants are fitted to `first`."""
-        dims = self.dynamic().items()
-        yield from ((a, list(xs)) for a, xs in dims)
-        for a, xs in dims:
-            factor, divisor = first // xs[0], max(1, xs[0] // first)
-            yield f"{a} * {factor}", [x * factor for x in xs]
-            yield f"{a} / {divisor}", [x // divisor for x in xs]
-            yield a + plus(first - xs[0]), [x + first - xs[0] for x in xs]
-            for tile in (2**power for power in range(1, 11)):
-                yield f"({a} + {tile - 1}) / {tile}", [-(-x // tile) for x in xs]
-        for (a, xs), (b, ys) in itertools.permutations(dims, 2):
-            pairs = list(zip(xs, ys, strict=True))
-            yield f"{a} * {b}", [x * y for x, y in pairs]
-            for sign, step in (("+", 1), ("-", -1)):
-                rest = first - xs[0] - step * ys[0]
-                yield f"{a} {sign} {b}{plus(rest)}", [x + step * y + rest for x, y in pairs]
-
     def formula_for(self, column: Column) -> str | None:
         """It holds in every workload, and the problem is judged in no other."""
-        if not varies(column):
-            return str(column[0])
-        guesses = self.guesses(column[0] or 1)
-        return next((text for text, values in guesses if tuple(values) == column), None)
+        dynamic = self.dynamic()
+        points = [{name: dynamic[name][i] for name in dynamic} for i in range(len(column))]
+        return express(column, points)

@@ -160,8 +160,7 @@ class DryRun(TorchDispatchMode):  # type: ignore[misc]
         if not is_whole or not result.is_floating_point():
             return None
         if kind == "uniform":
-            low, high = [*args[1:], *[0, 1][len(args) - 1 :]]
-            return float(low), float(high)
+            return float(args[1] if len(args) > 1 else 0), float(args[2] if len(args) > 2 else 1)
         if kind in DRAWS:
             return DRAWS[kind]
         before = self.drawn(operands[0]) if len(operands) == 1 else None

@@ -116,6 +116,7 @@ class Importer:
         if any(set(listed.custom) != set(self.custom) for listed in self.listed):
             raise Refusal("its workloads differ in which inputs are custom")
         self.largest = max(range(len(self.sizes)), key=self.elements_in)
+        self.boxed: set[str] = set()  # scalars whose values a case cannot list
         self.by_key: dict[str, Operand | Scalar] = {}
 
     def elements_in(self, workload: int) -> int:
@@ -146,10 +147,10 @@ class Importer:
                 raise Refusal(f"its custom scalars cannot be learnt: {brief(error)}") from error
             return DryRun(), {}
         if has_scalars:
-            for i, listed in enumerate(self.listed):
-                listed.scalars |= self.scalars_of(self.generate(module, i, guess=2)[1])
-            if not self.scalars_of(made).items() <= self.listed[self.largest].scalars.items():
-                raise Refusal("it draws a scalar at random, and a case has one value for each")
+            first, second = map(self.scalars_of, (made, self.generate(module, self.largest, 2)[1]))
+            self.boxed = {k for k, v in first.items() if v != second[k] or not math.isfinite(v)}
+            for i, listed in enumerate(self.listed if first.keys() - self.boxed else []):
+                listed.scalars |= self.scalars_of(self.generate(module, i)[1])
         return run, made
 
     def scalar(self, key: str, place: str, dtype: torch.dtype) -> Scalar:
@@ -166,6 +167,11 @@ class Importer:
 
     def add_input(self, key: str, declared: Declared, run: DryRun, made: dict[str, Any]) -> None:
         place = f"data[{len(self.by_key)}]"
+        if key in self.boxed:
+            boxed = self.by_key[key] = self.tensor(key, place, declared)
+            boxed.is_boxed = True
+            boxed.note_draws({None})
+            return
         if declared.shape is None:
             self.by_key[key] = self.scalar(key, place, dtype_of(key, declared))
             return

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import torch
 
 from ..importer import Refusal
+from ..importer.expressions import product
 from ..importer.signature import MAX_TENSORS
 from .dims import Column, Dims, varies
 from .dry_run import UNSET, DryRun
@@ -165,8 +167,7 @@ class Importer:
             operand.conversion += ".contiguous()"
         elif order != sorted(order):
             inner = [order[order.index(axis) + 1 :] for axis in sorted(order)]
-            factors = [a if a.isalnum() or a.isidentifier() else f"({a})" for a in operand.axes]
-            operand.strides = [" * ".join(factors[a] for a in axes) or "1" for axes in inner]
+            operand.strides = [product([operand.axes[axis] for axis in axes]) for axes in inner]
         if operand.inout and operand.conversion:
             raise Refusal(f"it updates {operand.name} in place, whose type or layout is not fixed")
         self.operation.arguments.append(operand)
@@ -218,7 +219,7 @@ class Importer:
         lines = []
         for name in self.dims.dynamic():
             having = [each for each in self.operation.inputs() if name in each.axes]
-            if having and name in code:
+            if having and re.search(rf"\b{name}\b", code):
                 lines.append(f"{name} = {having[0].name}.shape[{having[0].axes.index(name)}]")
         return lines
 

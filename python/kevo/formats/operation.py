@@ -41,6 +41,7 @@ class Operand:
     drawn: Drawn | None = ANYWHERE  # None if only the benchmark's own code makes valid values
     generated: bool = False  # whether that code makes it
     inout: bool = False
+    is_boxed: bool = False  # a number there, and a tensor of one element here
     conversion: str = ""  # what the benchmark's tensor needs to get the problem's type and layout
 
     def __post_init__(self) -> None:
@@ -55,11 +56,19 @@ class Operand:
 
     def passed(self) -> str:
         """As the benchmark's reference takes it."""
+        if self.is_boxed:
+            return f"{self.name}.item()"
         return self.name + (f".view({self.dtype})" if self.is_bytes() else "")
 
     def taken(self) -> str:
         """As the problem takes it."""
-        return self.place + (".view(torch.uint8)" if self.is_bytes() else "")
+        return self.place + ".view(torch.uint8)" * (self.is_bytes() and not self.is_boxed)
+
+    def exported(self, target: str) -> str:
+        """As an export's operator takes it."""
+        if self.is_boxed:
+            return f"torch.full((), {self.place}, dtype={self.dtype}, device='{target}')"
+        return self.taken() + self.conversion
 
     def note_draws(self, draws: set[Drawn | None]) -> None:
         self.generated = True

@@ -9,8 +9,9 @@ import torch
 from ..importer import Refusal
 from ..importer.conversion import Conversion
 from ..importer.destination import Options
-from ..importer.rendering import toml_table, toml_value
-from ..importer.signature import MAX_AXES, MAX_TENSORS, TYPES, Table
+from ..importer.expressions import as_written
+from ..importer.rendering import problem_toml
+from ..importer.signature import MAX_AXES, MAX_TENSORS, TYPES, Signature, Table, least_precision
 from ..importer.trace import estimated_bytes
 from .dry_run import ANYWHERE
 from .operation import Operand, Operation, type_name
@@ -50,21 +51,17 @@ def example({case}seed):
     return _own(({case}), seed, False)
 """
 
-STRUCTURED = '''
+STRUCTURED = """
 
 def inputs({names}, {case}seed, timed):
-    """These have a structure, so only the benchmark's own code makes valid values."""
     _values = _own(({case}), seed, timed)
-    return {{_name: _values[_name] for _name in {listed!r}}}
-'''
+    _structured = {structured!r}  # only the benchmark's own code makes valid values for these
+    return {{_name: _values[_name] for _name in {chosen}}}
+"""
 
 
 def indented(lines: list[str]) -> str:
     return "\n".join(f"    {line}" for line in lines)
-
-
-def numbers(expressions: list[str]) -> list[int | str]:
-    return [int(text) if text.isdecimal() else text for text in expressions]
 
 
 def operand_table(operand: Operand, is_input: bool) -> Table:
@@ -73,9 +70,13 @@ def operand_table(operand: Operand, is_input: bool) -> Table:
     if operand.is_packed() and not is_input:
         raise Refusal(f"{operand.name} is {type_name(operand.dtype)}, which no output can be")
     kind = TYPES.get(operand.dtype, "u8")
-    table: Table = {"name": operand.name, "type": kind, "shape": numbers(operand.axes)}
+    table: Table = {
+        "name": operand.name,
+        "type": kind,
+        "shape": list(map(as_written, operand.axes)),
+    }
     if operand.strides:
-        table["strides"] = numbers(operand.strides)
+        table["strides"] = list(map(as_written, operand.strides))
     if is_input and operand.dtype == torch.bool:
         table["range"] = [0, 1]
     elif is_input and operand.drawn not in (None, ANYWHERE):
@@ -108,13 +109,9 @@ def precision_of(operation: Operation, target: str) -> str:
     """That of its tensors. Narrower ones are exact in bf16, and are no licence to round to fp8."""
     floating = [each for each in operation.inputs() + operation.outputs if each.axes]
     types = {each.dtype for each in floating if each.dtype.is_floating_point}
-    if torch.float16 in types and torch.bfloat16 not in types:
-        return "fp16"
-    if torch.bfloat16 in types or any(dtype.itemsize == 1 for dtype in types):
+    if torch.float16 not in types and any(dtype.itemsize == 1 for dtype in types):
         return "bf16"
-    if types == {torch.float64}:
-        return "fp64"
-    return "tf32" if target == "cuda" and operation.seen.uses_tf32 else "fp32"
+    return least_precision(types, target, operation.seen.uses_tf32, multiplies=False)
 
 
 def description_of(operation: Operation) -> str:
@@ -135,19 +132,17 @@ def is_compilable(operation: Operation) -> bool:
     return is_short and not reads_values and not any(map(Operand.is_packed, operation.inputs()))
 
 
-def problem_toml(operation: Operation, heading: Table, cases: list[Table]) -> str:
-    lists = {
-        "inputs": [operand_table(each, True) for each in operation.inputs()],
-        "outputs": [operand_table(each, False) for each in operation.outputs],
-        "scalars": [
+def signature_of(operation: Operation) -> Signature:
+    return Signature(
+        inputs=[operand_table(each, True) for each in operation.inputs()],
+        outputs=[operand_table(each, False) for each in operation.outputs],
+        scalars=[
             {"name": each.name, "type": each.type, "range": [min(each.values), max(each.values)]}
             for each in operation.scalars()
         ],
-        "cases": cases,
-    }
-    sections = [toml_table(heading), f"[dims]\n{toml_table(operation.dims.table())}"]
-    sections += [f"[[{key}]]\n{toml_table(table)}" for key in lists for table in lists[key]]
-    return "\n".join([*sections, f"[baseline]\ncompile = {toml_value(is_compilable(operation))}\n"])
+        dims=operation.dims.table(),
+        cases=case_tables(operation),
+    )
 
 
 def inputs_py(operation: Operation) -> str:
@@ -168,8 +163,15 @@ def inputs_py(operation: Operation) -> str:
         values="".join(f"\n        {each.name!r}: {each.taken()}," for each in made),
         case=case,
     )
-    if structured := [each.name for each in made if each.drawn is None]:
-        text += STRUCTURED.format(names=", ".join(structured), case=case, listed=structured)
+    if structured := [each for each in made if each.drawn is None]:
+        # Floats that were computed from other inputs fit only the scales that those had.
+        is_tied = any(each.dtype.is_floating_point for each in structured)
+        text += STRUCTURED.format(
+            names=", ".join(each.name for each in (made if is_tied else structured)),
+            case=case,
+            structured=[each.name for each in structured],
+            chosen="(_values if timed else _structured)" if is_tied else "_structured",
+        )
     rows = "".join(f"    {key!r}: {choices!r},\n" for key, choices in table.items())
     return f"{text}\n\n_SHARED = {shared!r}\n_ARGUMENTS = {{\n{rows}}}\n"
 
@@ -196,7 +198,7 @@ def python_files(operation: Operation, target: str) -> dict[str, str]:
 def refuse_unfit(operation: Operation) -> None:
     if operation.seen.draws_randomly:
         raise Refusal("its reference draws random numbers, so it has no one right result")
-    if not operation.inputs():
+    if all(each.is_boxed for each in operation.inputs()):
         raise Refusal("it reads no tensor, so a kernel could store its result and compute nothing")
     for count, limit, kind in (
         (len(operation.inputs()), MAX_TENSORS, "input tensors"),
@@ -229,14 +231,16 @@ def conversion_of(operation: Operation, name: str, options: Options) -> Conversi
         re.search(r"(torch\._|F\.|functional\.)scaled_mm", t) for t in operation.sources.values()
     ):
         heading["truth"] = "declared"  # PyTorch has no such product in float64
-    cases = case_tables(operation)
+    signature = signature_of(operation)
+    cases = signature.cases
     texts = python_files(operation, options.target)
-    texts["problem.toml"] = problem_toml(operation, heading, cases)
+    texts["problem.toml"] = problem_toml(heading, signature, is_compilable(operation))
     record = operation.record | {
         "arguments": [each.name for each in operation.arguments],
         "outputs": [each.name for each in operation.outputs],
-        "operands": {each.name: each.taken() + each.conversion for each in operation.inputs()}
+        "operands": {each.name: each.exported(options.target) for each in operation.inputs()}
         | {each.name: each.place for each in operation.scalars()},
+        "boxed": [each.name for each in operation.inputs() if each.is_boxed],
     }
     untimed = sum("timed" in case for case in cases)
     summary = {

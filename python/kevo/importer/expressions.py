@@ -33,8 +33,10 @@ def guesses(value: int, point: Point) -> Iterator[str]:
                 yield product([str(factor), *names])
     for names in [*itertools.combinations(point, 2), *itertools.combinations(point, 1)]:
         yield plus(" + ".join(names), value - sum(point[name] for name in names))
+    for larger, smaller in itertools.permutations(point, 2):
+        yield plus(f"{larger} - {smaller}", value - point[larger] + point[smaller])
     for name, length in point.items():
-        for step in range(2, MAX_DIVISOR + 1):  # as of a convolution's stride
+        for step in (*range(2, MAX_DIVISOR + 1), 64, 128):  # a convolution's stride, or a block
             yield plus(f"{step} * {name}", value - step * length)
             for offset in range(value * step - length, (value + 1) * step - length):
                 yield f"({plus(name, offset)}) / {step}"

@@ -81,7 +81,7 @@ def toml_table(table: Table) -> str:
 
 def problem_toml(heading: Table, signature: Signature, compile: bool = True) -> str:
     cases = signature.cases
-    if signature.scalars:
+    if signature.scalar_values:
         cases = [case | {"scalars": signature.scalar_values} for case in cases or [{}]]
     lists = {
         "inputs": signature.inputs,
