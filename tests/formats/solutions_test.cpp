@@ -47,7 +47,7 @@ TEST_CASE_METHOD(TorchHome, "a task and a definition are imported, and get their
   const std::string submission =
       file("submission.py", solution_of(summing, row_sums, "gpu-mode").at("submission.py"));
   const Json trace =
-      parse_json(solution_of(scaling, scaled_rows, "flashinfer-trace").at("solution.json"));
+      Json::parse(solution_of(scaling, scaled_rows, "flashinfer-trace").at("solution.json"));
   CHECK(trace.at("definition") == "007_scaled_rows");
   const std::string solution =
       file("main.py", trace.at("sources").at(0).at("content").get<std::string>());
@@ -58,7 +58,7 @@ TEST_CASE_METHOD(TorchHome, "a task and a definition are imported, and get their
   CHECK(used.status == 0);
 
   scaling.target = Target::cuda;
-  const Json sol = parse_json(solution_of(scaling, "", "sol-execbench").at("solution.json"));
+  const Json sol = Json::parse(solution_of(scaling, "", "sol-execbench").at("solution.json"));
   CHECK(sol.at("spec").at("target_hardware") == Json::array({"B200"}));
   CHECK_THAT(to_text(sol.at("spec").at("compile_options")),
              Contains("code=sm_100a") && !Contains("fast_math"));
