@@ -21,6 +21,30 @@ int check(const Invocation& invocation) {
   return finish(invocation, result, table(rows), ok);
 }
 
+int compile_file(const Invocation& invocation) {
+  const api::CompiledKernel result = call(
+      api::compile_kernel, {problem_ref(invocation.words[0]), invocation.text("arch").value_or(""),
+                            file_argument(invocation.words[1]), invocation.has("assembly")});
+  const bool ok = result.verdict == Verdict::ok;
+  std::string text = ok ? fmt::format("It compiles for {}.\n", result.architecture)
+                        : styled(Style::bad, name_of(result.verdict)) + '\n';
+  std::string mix;
+  for (const auto& [kind, count] : result.instructions) {
+    mix += fmt::format("{} {} {}", mix.empty() ? "Instructions:" : ",", kind, count);
+  }
+  for (const std::string& part : {result.reason, result.report, result.notes, mix}) {
+    if (!part.empty()) text += part + '\n';
+  }
+  return finish(invocation, result, text + result.assembly, ok);
+}
+
+int show_prompt(const Invocation& invocation) {
+  const api::PromptPreview preview = call(
+      api::preview_prompt, {problem_ref(invocation.words[0]), invocation.text("arch").value_or(""),
+                            invocation.text("idea").value_or("")});
+  return finish(invocation, preview, preview.text + '\n');
+}
+
 int submit(const Invocation& invocation) {
   const api::Submitted result = call(api::submit, submission_of(invocation));
   std::ranges::for_each(result.notes, warn);
@@ -79,7 +103,15 @@ int tell(const Invocation& invocation) {
 }  // namespace
 
 Commands contribute_commands() {
+  const Option architecture{"arch", "ARCH", "for this kind of GPU, such as sm_90a"};
   return {
+      {.usage = "compile PROBLEM FILE",
+       .summary = "Compile one kernel with no GPU, and show its registers and spills",
+       .details = "Nothing is stored. The exit status is 0 only if it compiles. A FILE of - is "
+                  "standard input.",
+       .example = "kevo compile softmax my_softmax.cu --arch sm_90a",
+       .options = {architecture, {"assembly", "", "also print its SASS, or the CPU's assembly"}},
+       .run = compile_file},
       {.usage = "check PROBLEM FILE",
        .summary = "Compile, verify and time one kernel, and store nothing",
        .details = "The exit status is 0 only for the verdict ok. A FILE of - is standard input.",
@@ -95,6 +127,13 @@ Commands contribute_commands() {
        .summary = "Have the model try an idea of yours next",
        .example = "kevo suggest softmax 'keep the row in registers'",
        .run = suggest},
+      {.usage = "prompt PROBLEM",
+       .summary = "Show what a model would be asked, with no GPU and no model",
+       .details =
+           "It is a prompt for ideas, on the champion or else on the reference. Nothing is stored.",
+       .example = "kevo prompt softmax --arch sm_90a",
+       .options = {architecture, {"idea", "TEXT", "show the prompt for this idea's code instead"}},
+       .run = show_prompt},
       {.usage = "ask [PROBLEM...]",
        .summary = "List the prompts that wait for a reply from you or your agent",
        .details =

@@ -62,8 +62,8 @@ std::future<gpu::Compiled> Compilers::start(const Problem& problem, Product prod
 }
 
 gpu::Compiled Compilers::kernel(const Problem& problem, const Candidate& candidate,
-                                const Environment& where) {
-  return compile({problem, Product::kernel, candidate, where.architecture});
+                                const Environment& where, Product product) {
+  return compile({problem, product, candidate, where.architecture});
 }
 
 BuiltProblem Compilers::build(const Problem& problem, const Environment& where) {

@@ -64,8 +64,8 @@ class Compilers {
   /// `compiler`, and for the CPU `architecture`.
   Environment describe(Target target);
 
-  gpu::Compiled kernel(const Problem& problem, const Candidate& candidate,
-                       const Environment& where);
+  gpu::Compiled kernel(const Problem& problem, const Candidate& candidate, const Environment& where,
+                       gpu::Product product = gpu::Product::kernel);
 
   /// Built once for each version and architecture. Throws Error if a source does not compile.
   BuiltProblem problem(const Problem& problem, const Environment& where);

@@ -84,13 +84,18 @@ Environment Evaluator::environment() {
   if (place_->chosen) return *place_->chosen;
   Environment device = state_->devices.choose(place_->problem, place_->before);
 
-  const std::scoped_lock toolchain_lock(state_->toolchain_mutex);
-  if (!state_->toolchain) state_->toolchain = compilers().describe(state_->target);
-  device.compiler = state_->toolchain->compiler;
-  device.machine_flags = state_->toolchain->machine_flags;
-  if (device.architecture.empty()) device.architecture = state_->toolchain->architecture;
+  const Environment tools = toolchain();
+  device.compiler = tools.compiler;
+  device.machine_flags = tools.machine_flags;
+  if (device.architecture.empty()) device.architecture = tools.architecture;
   require_matching_cuda(device);
   return place_->chosen.emplace(device);
+}
+
+Environment Evaluator::toolchain() {
+  const std::scoped_lock lock(state_->toolchain_mutex);
+  if (!state_->toolchain) state_->toolchain = compilers().describe(state_->target);
+  return *state_->toolchain;
 }
 
 Compilers Evaluator::compilers() const {
@@ -141,8 +146,8 @@ Id Evaluator::installed_baselines(const Problem& problem) {
 Build Evaluator::compile(const Problem& problem, const Candidate& candidate) {
   try {
     const auto start = Clock::now();
-    auto [rejection, binary, code_hash] = compilers().kernel(problem, candidate, environment());
-    return {std::move(rejection), std::move(binary), code_hash, ms_since(start)};
+    gpu::Compiled built = compilers().kernel(problem, candidate, environment());
+    return {std::move(built.rejection), std::move(built.binary), built.code_hash, ms_since(start)};
   } catch (const std::exception& error) {
     return {.rejection = judge_failure(error)};
   }
@@ -157,7 +162,8 @@ Judgement Evaluator::measure(const Problem& problem, const Build& build,
                        .extra_families = options.extra_families,
                        .best_ms = options.best_ms,
                        .every_family = options.every_family,
-                       .by_version = true};
+                       .by_version = true,
+                       .only_case = options.only_case};
     gpu::Response response = call_device(problem, order, false);
     if (std::holds_alternative<gpu::ProblemUnknown>(response.body)) {
       order.compiled = compilers().problem(problem, environment()).compiled;
@@ -216,6 +222,28 @@ Confirmation Evaluator::race(const Problem& problem, const Build& challenger,
                                   gpu::Race{compilers().problem(problem, environment()).compiled,
                                             challenger.binary, champion.binary},
                                   false);
+}
+
+gpu::Compiled Evaluator::compile_as(const Problem& problem, const Candidate& candidate,
+                                    gpu::Product product, const std::string& architecture) {
+  return compilers().kernel(problem, candidate, {.architecture = architecture}, product);
+}
+
+gpu::ToolOutput Evaluator::experiment(Problem problem, const Binary& program,
+                                      std::size_t case_index) {
+  const std::optional<Binary> inputs = compilers().problem(problem, environment()).compiled.inputs;
+  problem.data.clear();
+  for (Tensor& input : problem.inputs) input.file.clear();
+  for (Case& each : problem.cases) each.files.clear();
+  return ask_device<gpu::ToolOutput>(
+      problem, gpu::Experiment{{problem, inputs, program, {problem.cases.at(case_index)}}}, false);
+}
+
+gpu::ToolOutput Evaluator::profile(const Problem& problem, const Binary& kernel,
+                                   std::size_t case_index) {
+  const std::optional<Binary> inputs = compilers().problem(problem, environment()).compiled.inputs;
+  return ask_device<gpu::ToolOutput>(
+      problem, gpu::Profile{{problem, inputs, kernel, {problem.cases.at(case_index)}}}, false);
 }
 
 int Evaluator::concurrency() const {

@@ -16,7 +16,7 @@
 #include "daemon/judging/priority.hpp"
 #include "evo/types/judgement.hpp"
 #include "evo/types/kernel.hpp"
-#include "gpu/protocol/binary.hpp"
+#include "gpu/protocol/messages.hpp"
 
 namespace kevo {
 
@@ -32,6 +32,7 @@ struct MeasureOptions {
   std::vector<std::string> extra_families;  ///< Verified as well as the usual ones.
   double best_ms = 0;  ///< The time to beat, if known: a far slower kernel is timed only briefly.
   bool every_family = false;
+  std::optional<int> only_case;  ///< See gpu::Measure.
 };
 
 class Compilers;
@@ -72,6 +73,16 @@ class Evaluator {
   Judgement audit_baseline(const Problem& problem);
   /// Confirmation's paired timing alone.
   Confirmation race(const Problem& problem, const Build& challenger, const Build& champion);
+
+  // For agents. These throw Error for the judge's own failure, and the first two need no device.
+  /// `compiler`, and for the CPU `architecture`.
+  Environment toolchain();
+  /// The candidate as a kernel of any kind, or as an experiment.
+  gpu::Compiled compile_as(const Problem& problem, const Candidate& candidate, gpu::Product product,
+                           const std::string& architecture);
+  /// One unchecked run on random inputs. The problem's data files, which every test uses, stay out.
+  gpu::ToolOutput experiment(Problem problem, const Binary& program, std::size_t case_index);
+  gpu::ToolOutput profile(const Problem& problem, const Binary& kernel, std::size_t case_index);
 
   // The rest do not block.
 

@@ -9,6 +9,7 @@
 #include "daemon/loop/control_server.hpp"
 #include "daemon/requests/handlers.hpp"
 #include "daemon/systemd/sleep_inhibitor.hpp"
+#include "daemon/tools/table.hpp"
 
 namespace kevo {
 
@@ -43,6 +44,7 @@ class Daemon {
   Config config_;
   Archive archive_;
   Scheduler scheduler_;
+  tools::Table tools_{loop_, scheduler_};
   requests::Hook hook_{loop_, config_, scheduler_};
   systemd::SleepInhibitor inhibitor_;
   requests::Backend backend_{folders_, config_, scheduler_, hook_, loop_, background_};

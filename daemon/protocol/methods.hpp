@@ -1,6 +1,7 @@
 // Every request of the control protocol: its `command`, its members and its reply.
 #pragma once
 
+#include "daemon/protocol/previews.hpp"
 #include "daemon/protocol/replies.hpp"
 #include "daemon/protocol/report.hpp"
 #include "daemon/protocol/requests.hpp"
@@ -32,6 +33,8 @@ constexpr Method<TellRequest, Told> tell{"tell"};
 
 constexpr Method<ToolsRequest, std::vector<ToolInfo>> tools{"tools"};
 constexpr Method<ToolCall, ToolResult> call_tool{"call_tool"};
+constexpr Method<CompileRequest, CompiledKernel> compile_kernel{"compile"};
+constexpr Method<PromptRequest, PromptPreview> preview_prompt{"prompt"};
 
 constexpr Method<OverruleRequest, Overruled> reject{"reject"};
 constexpr Method<OverruleRequest, Overruled> pin{"pin"};

@@ -31,6 +31,8 @@ bool dispatch(Backend& backend, const Json& request, const Caller& caller) {
       route(api::add, add), route(api::run, run), route(api::pause, pause),
       route(api::resume, resume), route(api::check, check), route(api::submit, submit),
       route(api::suggest, suggest), route(api::ask, ask), route(api::tell, tell),
+      route(api::tools, list_tools), route(api::call_tool, call_tool),
+      route(api::compile_kernel, compile_kernel), route(api::preview_prompt, preview_prompt),
       route(api::reject, reject), route(api::pin, pin), route(api::remove, remove),
       route(api::race, race), route(api::log, log), route(api::exported, exported),
       route(api::status, status), route(api::best, best), route(api::show, show),

@@ -44,6 +44,14 @@ void check(Backend&, const api::Submission&, const CallerOf<api::Checked>&);
 void devices(Backend&, const api::DevicesRequest&, const CallerOf<std::vector<api::Device>>&);
 void examine(Backend&, const api::NoMembers&, const CallerOf<std::vector<api::Finding>>&);
 
+// tools.cpp
+std::vector<api::ToolInfo> list_tools(Backend&, const api::ToolsRequest&);
+void call_tool(Backend&, const api::ToolCall&, const CallerOf<api::ToolResult>&);
+
+// previews.cpp
+void compile_kernel(Backend&, const api::CompileRequest&, const CallerOf<api::CompiledKernel>&);
+void preview_prompt(Backend&, const api::PromptRequest&, const CallerOf<api::PromptPreview>&);
+
 // queries.cpp
 api::Status status(Backend&, const api::StatusRequest&);
 api::Champion best(Backend&, const api::OneProblem&);

@@ -48,6 +48,12 @@ void Evaluators::start(const Problem& problem, const Environment& where, Priorit
          std::move(job));
 }
 
+void Evaluators::start_awaited(const Environment& where, Priority priority, Job job) {
+  Pool& own = pool(where.target);
+  own.serves_agent = true;
+  launch(where.target, own.evaluator.for_search(where, priority, {}), std::move(job));
+}
+
 void Evaluators::launch(Target target, Evaluator evaluator, Job job) {
   const std::uint64_t number = ++threads_started_;
   threads_[number] = std::jthread(
@@ -70,7 +76,9 @@ void Evaluators::cancel(const std::string& problem) {
 void Evaluators::release_unless(const std::set<Target>& wanted) {
   for (auto& [target, pool] : pools_) {
     const bool idle_for_long = Clock::now() - pool.last_job > max_idle;
-    if (pool.jobs == 0 && (idle_for_long || !wanted.contains(target))) pool.evaluator.release();
+    if (pool.jobs > 0) continue;
+    if (idle_for_long) pool.serves_agent = false;
+    if (idle_for_long || !(wanted.contains(target) || pool.serves_agent)) pool.evaluator.release();
   }
 }
 

@@ -29,6 +29,10 @@ class Evaluators {
   /// On exactly the type of device of `where`; a request, on another if that one is gone.
   void start(const Problem& problem, const Environment& where, Priority priority, Job job);
 
+  /// For an agent who waits: on exactly that type, whether or not the problem is being searched.
+  /// More is likely to follow, so the device is not freed at once.
+  void start_awaited(const Environment& where, Priority priority, Job job);
+
   /// Cuts the problem's jobs short, but for requests. They find their Evaluator `cancelled`.
   void cancel(const std::string& problem);
 
@@ -60,6 +64,7 @@ class Evaluators {
     Evaluator evaluator;
     int jobs = 0;
     Clock::time_point last_job;
+    bool serves_agent = false;
   };
 
   Pool& pool(Target target);

@@ -131,14 +131,14 @@ JobInputs JobQueue::confirmation_of(const Kernel& kernel) const {
           races ? store_.archive().kernel(standings->fastest()) : std::nullopt};
 }
 
-void JobQueue::start_screening(const QueuedJob& job) {
+void JobQueue::start_screening(const QueuedJob& job, bool awaited) {
   const Kernel& kernel = job.kernel;
   MeasureOptions options{.best_ms = store_.search().best_ms(kernel.problem),
                          .every_family = job.purpose != Purpose::tune};
   std::ranges::copy(store_.standings(kernel.problem)->failed_families(),
                     std::back_inserter(options.extra_families));
 
-  start({store_.added(kernel.problem), kernel, job.purpose, {}, options},
+  start({store_.added(kernel.problem), kernel, job.purpose, {}, options, awaited},
         [this, job](const JobResult& result) {
           const std::string& problem = job.kernel.problem;
           const Judgement& judgement = *result.evidence.judgement;
@@ -155,12 +155,14 @@ void JobQueue::start_screening(const QueuedJob& job) {
         });
 }
 
-void JobQueue::start_confirmation(const std::string& problem, const Id& kernel, bool concluding) {
+void JobQueue::start_confirmation(const std::string& problem, const Id& kernel, bool concluding,
+                                  bool awaited) {
   if (!may_start(problem, {kernel, Purpose::confirm})) return;
   states_[problem].contender_since.reset();
   signals_.announce({EventKind::confirming, problem, kernel, "confirming " + short_id(kernel)});
 
-  const JobInputs job = confirmation_of(store_.archive().kernel(kernel).value());
+  JobInputs job = confirmation_of(store_.archive().kernel(kernel).value());
+  job.awaited = awaited;
   // The reference and outdated champions come before the fastest kernel, and conclude nothing.
   const bool concludes = concluding && job.kernel.origin != Origin::reference &&
                          store_.standings(problem)->confirmed(kernel) == nullptr;
@@ -191,11 +193,28 @@ void JobQueue::start(const JobInputs& job, std::function<void(const JobResult&)>
       signals_.fail(error);
     }
   };
-  evaluators_.start(*job.added.problem, job.added.record.validation.environment,
-                    priority_of(job.purpose), [this, job, conclude](Evaluator& evaluator) -> Task {
-                      const JobResult result = run_job(evaluator, store_.archive(), job);
-                      return std::bind_front(conclude, result, evaluator.cancelled());
-                    });
+  const auto work = [this, job, conclude](Evaluator& evaluator) -> Task {
+    const JobResult result = run_job(evaluator, store_.archive(), job);
+    return std::bind_front(conclude, result, evaluator.cancelled());
+  };
+  const Environment& where = job.added.record.validation.environment;
+  if (job.awaited) {
+    evaluators_.start_awaited(where, std::min(priority_of(job.purpose), Priority::normal), work);
+  } else {
+    evaluators_.start(*job.added.problem, where, priority_of(job.purpose), work);
+  }
+}
+
+void JobQueue::hurry_screening(const QueuedJob& job) {
+  const JobKey key = key_of(job.kernel, job.purpose);
+  throw_if_set_aside(job.kernel.problem, key);
+  if (may_start(job.kernel.problem, key)) start_screening(job, true);
+}
+
+void JobQueue::hurry_confirmation(const Kernel& kernel) {
+  throw_if_set_aside(kernel.problem, {kernel.id, Purpose::confirm});
+  if (running(kernel.problem, Purpose::confirm) > 0) return;  // its winner is the one to race
+  start_confirmation(kernel.problem, kernel.id, false, true);
 }
 
 void JobQueue::run_now(const Kernel& kernel, const std::optional<Kernel>& rival, Done done) {
@@ -269,6 +288,12 @@ int JobQueue::running(const std::string& problem, Purpose purpose) const {
 bool JobQueue::set_aside(const std::string& problem, const JobKey& key) const {
   const auto& failed = states_[problem].trouble.jobs;
   return failed.contains(key) && failed.at(key).count >= max_tries;
+}
+
+void JobQueue::throw_if_set_aside(const std::string& problem, const JobKey& key) const {
+  if (!set_aside(problem, key)) return;
+  throw Error("the judge itself failed, through no fault of the kernel: " +
+              states_[problem].trouble.jobs.at(key).reason);
 }
 
 bool JobQueue::may_start(const std::string& problem, const JobKey& key) const {

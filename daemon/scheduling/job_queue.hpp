@@ -31,6 +31,11 @@ class JobQueue {
   /// For a user who waits: a confirmation against the baseline alone, or with a `rival` a race.
   /// Goes ahead of all other jobs.
   void run_now(const Kernel& kernel, const std::optional<Kernel>& rival, Done done);
+  /// For an agent who waits. Each starts the job as soon as it may, even if the problem is not
+  /// being searched, so call it until the evidence is there. Throws Error once the judge has given
+  /// up.
+  void hurry_screening(const QueuedJob& job);
+  void hurry_confirmation(const Kernel& kernel);
   /// Archives evidence that is no screening, and announces what it changes.
   void record(const Kernel& kernel, const Evidence& evidence);
 
@@ -75,14 +80,16 @@ class JobQueue {
   JobInputs confirmation_of(const Kernel& kernel) const;
 
   void start(const JobInputs& job, std::function<void(const JobResult&)> finish);
-  void start_screening(const QueuedJob& job);
-  void start_confirmation(const std::string& problem, const Id& kernel, bool concluding);
+  void start_screening(const QueuedJob& job, bool awaited = false);
+  void start_confirmation(const std::string& problem, const Id& kernel, bool concluding,
+                          bool awaited = false);
   void record_test(const JobInputs& job, const Evidence& evidence);
   void announce(const Kernel& kernel, const Evidence& evidence, const Standings& before);
   void note_failure(const JobInputs& job, const std::string& reason);
 
   int running(const std::string& problem, Purpose purpose) const;
   bool set_aside(const std::string& problem, const JobKey& key) const;
+  void throw_if_set_aside(const std::string& problem, const JobKey& key) const;
   bool may_start(const std::string& problem, const JobKey& key) const;
 
   SearchStore& store_;

@@ -12,6 +12,7 @@ struct JobInputs {
   Purpose purpose = Purpose::screen;
   std::optional<Kernel> rival;  ///< For a confirmation or a race.
   MeasureOptions options;       ///< For a screening.
+  bool awaited = false;         ///< By an agent.
 };
 
 struct JobResult {

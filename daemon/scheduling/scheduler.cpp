@@ -96,6 +96,7 @@ void Scheduler::wake() {
   loop_.post([this] {
     awake_ = false;
     try {
+      if (tools_ != nullptr) tools_->advance();
       stand_down();
       advance();
     } catch (const std::exception& error) {

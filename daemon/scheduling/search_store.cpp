@@ -221,6 +221,11 @@ Id SearchStore::submit(const std::string& problem, const std::string& source,
   return step.jobs.at(0).kernel.id;
 }
 
+void SearchStore::enqueue(const Step& step) {
+  Batch batch(archive_);
+  record(batch, step);
+}
+
 Id SearchStore::suggest(const std::string& problem, const std::string& text,
                         const ModelChoices& models) {
   const Step step = search_->suggest(problem, text, models, wall_time());

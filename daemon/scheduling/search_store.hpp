@@ -38,6 +38,8 @@ class SearchStore {
   void settle();
 
   const Archive& archive() const { return archive_; }
+  const Files& templates() const { return templates_; }
+  const SearchSettings& settings() const { return settings_; }
   const Search& search() const { return *search_; }
   const std::map<std::string, AddedProblem>& problems() const { return problems_; }
   const AddedProblem& added(const std::string& name) const { return problems_.at(name); }
@@ -73,6 +75,8 @@ class SearchStore {
   void end_backoff(const std::string& problem) { search_->end_backoff(problem); }
 
   Id submit(const std::string& problem, const std::string& source, const std::string& idea);
+  /// An agent's ideas, and its kernels to be screened.
+  void enqueue(const Step& step);
   Id suggest(const std::string& problem, const std::string& text, const ModelChoices& models);
 
   Step on_reply(const OpenPrompt& open, const Reply& reply, const ModelChoices& models);

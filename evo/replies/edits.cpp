@@ -128,6 +128,13 @@ Lines lines_in(const Lines& lines, Span span) {
   return {part.begin(), part.end()};
 }
 
+[[noreturn]] void reject_ambiguous(std::size_t number, std::size_t places,
+                                   std::string_view search) {
+  throw Error(fmt::format(
+      "The SEARCH part of edit {} matches {} places. Add neighbouring lines to make it unique:\n{}",
+      number, places, shortened(search, quote_bytes)));
+}
+
 Span locate(const Lines& source, const Lines& search, std::size_t number) {
   const Squeezed wanted = squeezed(search);
   if (wanted.lines.empty()) {
@@ -152,9 +159,7 @@ Span locate(const Lines& source, const Lines& search, std::size_t number) {
         "are:\n{}",
         number, shortened(joined(near), quote_bytes)));
   }
-  throw Error(fmt::format(
-      "The SEARCH part of edit {} matches {} places. Add neighbouring lines to make it unique:\n{}",
-      number, found.size(), shortened(joined(search), quote_bytes)));
+  reject_ambiguous(number, found.size(), joined(search));
 }
 
 Lines replaced(const Lines& source, Span span, const Lines& replacement) {
@@ -211,6 +216,20 @@ ParsedCode apply_edits(const Lines& lines, std::string_view parent) {
   } catch (const Error& fault) {
     return {.fault = std::string("No edit was applied. ") + fault.what()};
   }
+}
+
+std::string apply_edit(std::string_view source, std::string_view search,
+                       std::string_view replacement, std::size_t number) {
+  std::size_t places = 0;
+  if (!trim(search).empty()) {
+    for (auto at = source.find(search); at != source.npos; at = source.find(search, at + 1))
+      ++places;
+  }
+  if (places == 1)
+    return std::string(source).replace(source.find(search), search.size(), replacement);
+  if (places > 1 && !quotes(search, source)) reject_ambiguous(number, places, search);
+  const Lines lines = lines_of(source);
+  return joined(replaced(lines, locate(lines, lines_of(search), number), lines_of(replacement)));
 }
 
 }  // namespace kevo::replies

@@ -29,4 +29,9 @@ bool quotes(std::string_view part, std::string_view whole);
 /// Applies every edit in `lines`, each to the result of those before it, or none of them.
 ParsedCode apply_edits(const Lines& lines, std::string_view parent);
 
+/// One edit that came as two texts, of which `search` may also be part of a line. Throws Error,
+/// worded for the model, which calls it edit `number`.
+std::string apply_edit(std::string_view source, std::string_view search,
+                       std::string_view replacement, std::size_t number);
+
 }  // namespace kevo::replies

@@ -155,7 +155,8 @@ void note_mistake(ProblemSearch& search, const std::string& feedback) {
 /// Inherited knob values may be all that is wrong, and the defaults cost no reply to try.
 std::optional<Kernel> second_chance(const Kernel& kernel, Timestamp now) {
   const Kernel plain = make_kernel(kernel.problem, kernel.candidate.source, kernel.origin, now);
-  if (kernel.origin != Origin::model || plain.id == kernel.id) return std::nullopt;
+  if (kernel.origin != Origin::model || !kernel.conversation.empty() || plain.id == kernel.id)
+    return std::nullopt;
   return make_variant(kernel, plain.candidate.knobs, now);
 }
 
@@ -177,7 +178,8 @@ Step handle_verdict(SearchState& state, const Job& job, const Judgement& judgeme
   search.tuning.record(kernel,
                        verified ? std::optional(judgement.measurement->time_ms) : std::nullopt);
 
-  if (outcome.idea && kernel.origin == Origin::model && kernel.repairs == 0) {
+  if (outcome.idea && kernel.origin == Origin::model && kernel.repairs == 0 &&
+      kernel.conversation.empty()) {
     home_of(outcome, search).steps_without_gain +=
         1.0 / (state.settings.ideas * state.settings.branches);
   }
@@ -195,6 +197,7 @@ Step handle_verdict(SearchState& state, const Job& job, const Judgement& judgeme
   } else if (purpose == Purpose::old_champion) {
     Kernel old = kernel;
     old.repairs = 0;
+    old.conversation.clear();
     ask_to_repair_kernel(state, old, judgement.feedback, models, now, step);
   }
   if (!outcome.idea) return step;

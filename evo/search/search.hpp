@@ -50,6 +50,12 @@ struct IslandView {
 /// time, or be wrong or not yet judged.
 Idea in_context(Idea idea, const ArchiveReader& archive, const Id& context, double baseline_ms);
 
+/// A kernel at its default knobs, or at `preferred` ones where it offers them.
+Kernel make_kernel(const std::string& problem, const std::string& source, Origin origin,
+                   Timestamp now, const KnobValues& preferred = {});
+/// The same source at other knob values.
+Kernel make_variant(const Kernel& kernel, KnobValues knobs, Timestamp now);
+
 struct SearchState;
 
 class Search {

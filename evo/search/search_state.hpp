@@ -36,11 +36,6 @@ struct SearchState {
 // add_problem.cpp
 Step enter_problem(SearchState& state, const Problem& problem, const Validation& validation,
                    std::optional<bool> seeds, Timestamp now);
-/// A kernel at its default knobs, or at `preferred` ones where it offers them.
-Kernel make_kernel(const std::string& problem, const std::string& source, Origin origin,
-                   Timestamp now, const KnobValues& preferred = {});
-/// The same source at other knob values.
-Kernel make_variant(const Kernel& kernel, KnobValues knobs, Timestamp now);
 
 // initial_round.cpp
 /// A round of first kernels for the first of `problems` that is due one.

@@ -37,11 +37,23 @@ bool builds_reference(const Compile& order) {
          order.product == Product::perturbed;
 }
 
+/// A runner is killed, and so never flushes.
+std::string experiment_unit(const Problem& problem, const Candidate& candidate) {
+  std::string unit = kernel_unit(problem, candidate, Flavour::kernel);
+  if (problem.target == Target::cuda) return unit;
+  return "#include <cstdio>\nstatic const int kevo_unbuffered = setvbuf(stdout, 0, _IONBF, 0);\n" +
+         unit;
+}
+
 std::string unit_text(const Compile& order) {
   const Problem& problem = order.problem;
   try {
     switch (order.product) {
+      case Product::experiment:
+        return experiment_unit(problem, order.candidate);
       case Product::kernel:
+      case Product::inspected:
+      case Product::listed:
         return kernel_unit(problem, order.candidate, flavour_of(problem, order.candidate));
       case Product::single:
         return single_unit(problem);
@@ -135,13 +147,15 @@ Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
   const std::string unit = target_of(order) == Target::cuda ? "kevo-unit.cu" : "kevo-unit.cpp";
   write_file(job.folder / unit, unit_text(order));
   if (!has_folder(order)) write_files(job.folder / "kevo", prelude_files());
-  if (order.product == Product::kernel)
-    refuse_forbidden_words(order.problem.rules, order.candidate.source);
-  if (order.product == Product::kernel || builds_reference(order)) {
-    job.may_write_globals =
-        builds_reference(order) || flavour_of(order.problem, order.candidate) == Flavour::reference;
+  if (is_kernel(order.product)) refuse_forbidden_words(order.problem.rules, order.candidate.source);
+  job.may_print = order.product == Product::experiment;
+  job.lists = order.product == Product::listed;
+  job.reports = job.lists || order.product == Product::inspected;
+  if (is_kernel(order.product) || job.may_print || builds_reference(order)) {
+    job.may_write_globals = job.may_print || builds_reference(order) ||
+                            flavour_of(order.problem, order.candidate) == Flavour::reference;
     job.perturbs_products = order.product == Product::perturbed;
-    job.deterministic = order.product == Product::kernel && order.problem.rules.deterministic;
+    job.deterministic = is_kernel(order.product) && order.problem.rules.deterministic;
     write_files(job.folder,
                 header_files(order.problem, builds_reference(order) ? order.problem.reference()
                                                                     : order.candidate.source));
@@ -168,6 +182,8 @@ Compiled build_or_reuse(const Compile& order, Toolchain& toolchain, Job job) {
     return std::get<Compiled>(decode_response(*cached).body);
   }
   Compiled compiled = build(order, toolchain, job);
+  // The disassembler may be installed by the next call.
+  if (order.product == Product::listed && compiled.assembly.empty()) return compiled;
   compile_cache().store(name, encode(Response{.body = compiled}), headers_read(job));
   return compiled;
 }

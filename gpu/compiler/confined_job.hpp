@@ -20,6 +20,9 @@ struct Job {
   bool may_write_globals = false;  ///< For the problem's reference, which the judge runs alone.
   bool perturbs_products = false;  ///< See perturbation.hpp.
   bool deterministic = false;
+  bool may_print = false;
+  bool reports = false;  ///< This and the next: see Compiled.
+  bool lists = false;
 };
 
 /// Runs `work` in a confined child with a bare environment, and returns what it printed. Throws

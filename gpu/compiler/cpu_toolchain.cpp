@@ -1,5 +1,6 @@
 #include "gpu/compiler/assembly.hpp"
 #include "gpu/compiler/compile_cache.hpp"
+#include "gpu/compiler/inspection.hpp"
 #include "gpu/compiler/perturbation.hpp"
 #include "gpu/compiler/toolchain.hpp"
 #include "gpu/contract/includes.hpp"
@@ -77,15 +78,23 @@ class CpuToolchain : public Toolchain {
     command.insert(command.end(),
                    {"-I", include_folder, "-include", basics, "-S", unit, "-o", "kernel.s"});
     if (job.perturbs_products) append_words(command, "-O1 -ffp-contract=off -fno-tree-vectorize");
-    run_program(compiling, command);
+    command.emplace_back(job.reports ? "-fopt-info-vec-optimized-missed"
+                                     : "-fopt-info-vec-optimized");
+    if (job.lists) command.emplace_back("-g1");
+    const std::string log = run_program(compiling, command);
     if (job.perturbs_products) {
       write_file(job.folder / "kernel.s", perturb_x86_products(read_file(job.folder / "kernel.s")));
     }
     run_program(job, {"g++", "-shared", "-s", "-Wl,-z,defs", "kernel.s", "-o", "kernel.so"});
+    const std::string assembly = read_file(job.folder / "kernel.s");
     Binary binary{.image = read_file(job.folder / "kernel.so"),
-                  .resources = cpu_resources(read_file(job.folder / "kernel.s"))};
+                  .resources = cpu_resources(assembly)};
+    binary.resources.compiler_notes = vectorised_loops(log);
     const Id hash = id_of({binary.image});
-    return {.binary = std::move(binary), .code_hash = hash};
+    return {.binary = std::move(binary),
+            .code_hash = hash,
+            .report = unvectorised_loops(log),
+            .assembly = job.lists ? x86_listing(assembly) : ""};
   }
 
   std::vector<std::string> library_command(const std::string& /*architecture*/,

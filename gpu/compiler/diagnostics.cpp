@@ -64,6 +64,13 @@ std::string first_errors(std::string_view log) {
   return text;
 }
 
+/// What ptxas adds when it is verbose.
+bool is_statistic(std::string_view note) {
+  return note.starts_with("Compil") || note.starts_with("Function properties") ||
+         note.starts_with("Used ") || contains(note, " bytes gmem") ||
+         contains(note, " bytes stack frame");
+}
+
 }  // namespace
 
 std::string explain_compile_log(std::string_view log, std::string_view source) {
@@ -88,6 +95,7 @@ std::string performance_notes(std::string_view log) {
   for (const std::string_view line : split(log, '\n')) {
     if (!line.starts_with("ptxas") || codes.size() == max_notes) continue;
     const std::string_view note = trim(line.substr(line.find(':') + 1));
+    if (is_statistic(note)) continue;
     const std::string_view code = note.substr(0, note.find(' '));
     if (std::ranges::count(codes, code) != 0) continue;
     codes.push_back(code);

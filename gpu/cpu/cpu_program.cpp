@@ -7,6 +7,18 @@
 #include "gpu/sandbox/runner_manifest.hpp"
 
 namespace kevo::gpu {
+namespace {
+
+double call_and_read(Runner& runner, std::string& printed) try {
+  const double ms = runner.call();
+  printed += runner.printed();
+  return ms;
+} catch (const Fault&) {
+  printed += runner.printed();
+  throw;
+}
+
+}  // namespace
 
 /// While the kernel loads and rehearses, the staging memory holds only the real call's constants.
 void CpuProgram::prepare_job(const Call& call) {
@@ -47,7 +59,7 @@ double CpuProgram::run(const Call& call) {
     std::copy_n(HostBuffer::data_of(*buffer), buffer->bytes(), staging_[i]->bytes().data());
   }
   if (call.timed && call.cache == CacheState::cold) evict_private_caches();
-  const double ms = runner.call();
+  const double ms = call.printed != nullptr ? call_and_read(runner, *call.printed) : runner.call();
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     if (!call.operands[i].writable) continue;
     std::ranges::copy(staging_[i]->bytes(), HostBuffer::data_of(*call.operands[i].span.buffer));

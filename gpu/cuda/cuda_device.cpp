@@ -147,6 +147,10 @@ class CudaDevice : public Device {
     return profile_with_ncu(run, limits);
   }
 
+  ToolOutput profile_in_full(const ToolRun& run, const WorkerLimits& limits) override {
+    return report_from_ncu(run, limits);
+  }
+
  private:
   template <class... Arguments>
   void run(const std::string& kernel, Arguments... arguments) {

@@ -10,6 +10,7 @@
 #include "gpu/cuda/graph.hpp"
 #include "gpu/cuda/kernel_names.hpp"
 #include "gpu/cuda/launches.hpp"
+#include "gpu/cuda/printed_output.hpp"
 #include "util/error.hpp"
 
 namespace kevo::gpu {
@@ -67,7 +68,10 @@ double CudaProgram::run_batch(std::span<const Call> calls) {
   const auto enqueue = [&] { std::ranges::for_each(launches, &Launches::enqueue); };
 
   if (calls.size() == 1) {
+    std::optional<PrintedOutput> printed;
+    if (calls[0].printed != nullptr) printed.emplace(*calls[0].printed);
     const double ms = gpu_.time(calls, scratch, enqueue);
+    if (printed) context.synchronise();  // polling the stream does not empty printf's buffer
     if (workspaces_[0] && !calls[0].timed) workspaces_[0]->check_margins("the workspace");
     return ms;
   }

@@ -7,6 +7,7 @@
 #include "gpu/protocol/worker_client.hpp"
 #include "gpu/toolkit/toolkit.hpp"
 #include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -57,7 +58,46 @@ Check sanitize(const std::string& tool, const Request& request) {
   return read_sanitizer_log(tool, log, trouble);
 }
 
+/// A page of a report as CSV; empty if it cannot be had.
+std::string page_of(const fs::path& ncu, const fs::path& report, std::vector<std::string> page) {
+  page.insert(page.begin(), {ncu, "--import", report, "--csv", "--print-kernel-base", "mangled"});
+  const Descriptor nothing = dev_null();
+  const Descriptor output = memory_file({});
+  const Process process({.arguments = std::move(page),
+                         .environment = current_environment(),
+                         .descriptors = {nothing.get(), output.get(), nothing.get()}});
+  return process.wait_until(seconds_from_now(30)) == 0 ? read_file(output.path()) : "";
+}
+
 }  // namespace
+
+ToolOutput report_from_ncu(const ToolRun& run, const WorkerLimits& limits) {
+  const auto program = find_cuda_tool("ncu");
+  if (!program) return {.trouble = "Nsight Compute (ncu) is not installed"};
+  const ScratchFolder folder;
+  const fs::path report = folder.path() / "kernel.ncu-rep";
+  std::vector<std::string> command{
+      *program, "--clock-control", "none", "--kernel-name", "regex:^(?!kevo_)", "--launch-count",
+      "8",      "--export",        report};
+  for (const char* section : {"SpeedOfLight", "ComputeWorkloadAnalysis", "MemoryWorkloadAnalysis",
+                              "MemoryWorkloadAnalysis_Tables", "SchedulerStats", "WarpStateStats",
+                              "LaunchStats", "Occupancy", "SourceCounters"}) {
+    command.insert(command.end(), {"--section", section});
+  }
+  WorkerLimits patient = limits;  // it replays each launch some twenty times
+  patient.sanitizer_seconds *= 2;
+  const auto [log, trouble] = watch(command, {run, patient});
+  if (!fs::exists(report)) {
+    const std::size_t error = std::min(log.find("==ERROR=="), log.size());
+    return {.trouble = "Nsight Compute wrote no report: " +
+                       shortened(trim(error < log.size() ? log.substr(error) : trouble), 400)};
+  }
+  ToolOutput output{
+      .text = page_of(*program, report, {"--page", "details"}),
+      .samples = page_of(*program, report, {"--page", "source", "--print-source", "sass"})};
+  if (output.text.empty()) output.trouble = "Nsight Compute could not read its own report";
+  return output;
+}
 
 std::map<std::string, double> profile_with_ncu(const ToolRun& run, const WorkerLimits& limits) {
   const auto program = find_cuda_tool("ncu");

@@ -12,4 +12,7 @@ std::vector<std::future<Check>> start_sanitizers(const ToolRun& run, const Worke
 /// Empty if Nsight Compute is missing, too slow or refused.
 std::map<std::string, double> profile_with_ncu(const ToolRun& run, const WorkerLimits& limits);
 
+/// Its sections and samples for the first launches of the run.
+ToolOutput report_from_ncu(const ToolRun& run, const WorkerLimits& limits);
+
 }  // namespace kevo::gpu

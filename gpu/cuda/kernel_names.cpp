@@ -1,25 +1,18 @@
 #include "gpu/cuda/kernel_names.hpp"
 
-#include <cxxabi.h>
 #include <elf.h>
 
 #include <cstring>
-#include <memory>
 #include <regex>
 #include <vector>
 
+#include "util/demangle.hpp"
 #include "util/error.hpp"
 
 namespace kevo::gpu {
 namespace {
 
 constexpr std::string_view tag_start = "kevo::tag<&";
-
-std::string demangled(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text ? text.get() : symbol;
-}
 
 /// Where the parenthesis that ends `text` opens.
 std::size_t opening_of_last(std::string_view text) {
@@ -80,7 +73,7 @@ std::string kernel_of_tag(const std::string& mangled_tag) {
 std::map<std::string, std::string> tagged_kernels(const std::string& cubin) {
   std::map<std::string, std::string> by_name;
   for (const std::string& symbol : defined_symbols(cubin, STT_FUNC)) {
-    by_name[plain_name(symbol.starts_with("_Z") ? demangled(symbol) : symbol)] = symbol;
+    by_name[plain_name(demangled(symbol))] = symbol;
   }
   std::map<std::string, std::string> kernels;
   for (const std::string& symbol : defined_symbols(cubin, STT_OBJECT)) {

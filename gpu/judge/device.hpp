@@ -69,7 +69,8 @@ struct Call {
   Placement placement = Placement::start;
   CacheState cache = CacheState::cold;
   bool timed = false;
-  double seconds = 0;  ///< The limit.
+  double seconds = 0;              ///< The limit.
+  std::string* printed = nullptr;  ///< If it is set, gets what the kernel prints, even if it fails.
 };
 
 /// The problem's Python or its inputs.cpp failed on one call, and can be called again.
@@ -200,6 +201,11 @@ class Device {
   virtual std::map<std::string, double> profile(const ToolRun& /*run*/,
                                                 const WorkerLimits& /*limits*/) {
     return {};
+  }
+
+  /// All the profiler's sections, and its samples of each instruction.
+  virtual ToolOutput profile_in_full(const ToolRun& /*run*/, const WorkerLimits& /*limits*/) {
+    return {.trouble = "this device has no profiler"};
   }
 };
 

@@ -18,15 +18,26 @@ const Id& version_of(const Verifier& verifier) {
   return verifier.problem().version;
 }
 
-Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits& limits) {
+Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits& limits,
+                       double seconds, std::string* printed = nullptr) {
   InputMaker inputs(device, order.problem, order.inputs, limits);
   const std::unique_ptr<Program> kernel = device.load(order.kernel, limits);
   for (const Case& values : order.cases) {
     Operands operands(device, order.problem, inputs, values.dims, false);
     operands.stage(plain_set(order.problem, values, fresh_seed()), 1);
-    kernel->run(operands.next_call(limits.sanitizer_seconds, false));
+    Call call = operands.next_call(seconds, false);
+    call.printed = printed;
+    kernel->run(call);
   }
   return {.verdict = Verdict::ok};
+}
+
+ToolOutput run_experiment(Device& device, const ToolRun& order, const WorkerLimits& limits) {
+  ToolOutput output;
+  output.trouble = verdict_of([&] {
+                     return run_for_tool(device, order, limits, limits.run_seconds, &output.text);
+                   }).feedback;
+  return output;
 }
 
 void record_seed(Response& response, std::uint64_t seed) {
@@ -69,8 +80,15 @@ Response Judge::answer(const Request& request) {
   } else if (const auto* racing = std::get_if<Race>(&request.body)) {
     response.body = race(verifier_for(racing->compiled, limits), *racing, seed_);
   } else if (const auto* watched = std::get_if<ToolRun>(&request.body)) {
-    response.body = verdict_of([&] { return run_for_tool(device_, *watched, limits); });
+    response.body = verdict_of(
+        [&] { return run_for_tool(device_, *watched, limits, limits.sanitizer_seconds); });
     response.retiring = true;  // the watching tool reports when its program exits
+  } else if (const auto* trying = std::get_if<Experiment>(&request.body)) {
+    make_room();
+    response.body = run_experiment(device_, trying->run, limits);
+  } else if (const auto* profiling = std::get_if<Profile>(&request.body)) {
+    make_room();
+    response.body = device_.profile_in_full(profiling->run, limits);
   } else {
     throw Error("a device worker does not compile");
   }
@@ -83,7 +101,7 @@ Judgement Judge::measure(const Measure& order, const WorkerLimits& limits) {
   ++measured_with_seed_;
   Verifier& verifier = verifier_for(order.compiled, limits);
   ProgramUnderTest tested{device_.load(order.kernel, limits)};
-  return screen(verifier, tested, order, seed_);
+  return (order.only_case ? screen_case : screen)(verifier, tested, order, seed_);
 }
 
 bool Judge::holds(const CompiledProblem& compiled) const {
@@ -115,6 +133,10 @@ void Judge::reseed() {
   truths_.shrink_to(0);
   seed_ = fresh_seed();
   measured_with_seed_ = 0;
+}
+
+void Judge::make_room() {
+  if (!verifiers_.empty()) verifiers_.front().release_operands();
 }
 
 void Judge::forget() {

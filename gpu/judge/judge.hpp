@@ -19,6 +19,8 @@ class Judge {
   bool holds(const CompiledProblem& compiled) const;
   Verifier& verifier_for(const CompiledProblem& compiled, const WorkerLimits& limits);
   void reseed();
+  /// For requests that bring one set of tensors of their own.
+  void make_room();
   /// For requests that need all the memory.
   void forget();
 

@@ -77,4 +77,19 @@ Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& or
   return judgement;
 }
 
+Judgement screen_case(Verifier& verifier, ProgramUnderTest& tested, const Measure& order,
+                      std::uint64_t seed) {
+  const auto index = static_cast<std::size_t>(order.only_case.value());
+  const InputSet set = timed_sets(verifier.problem(), seed).at(index);
+  verifier.verify(tested, set);
+  Problem narrowed = verifier.problem();
+  narrowed.cases = {set.values};
+  narrowed.cases[0].weight = 1;
+  Measurement measurement =
+      measurement_from(narrowed.cases, {take_samples(verifier, tested, set, 0)});
+  measurement.resources = tested.program->resources();
+  explain_measurement(measurement, narrowed, order.compiled.environment);
+  return {.verdict = Verdict::ok, .measurement = std::move(measurement)};
+}
+
 }  // namespace kevo::gpu

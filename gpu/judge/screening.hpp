@@ -12,4 +12,8 @@ Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& or
 Measurement measurement_from(const std::vector<Case>& cases,
                              const std::vector<std::vector<double>>& samples);
 
+/// For `Measure::only_case`. Throws as `screen` does.
+Judgement screen_case(Verifier& verifier, ProgramUnderTest& tested, const Measure& order,
+                      std::uint64_t seed);
+
 }  // namespace kevo::gpu

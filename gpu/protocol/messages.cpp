@@ -34,17 +34,21 @@ KEVO_JSON_FIELDS(WorkerLimits, compile_seconds, run_seconds, sanitizer_seconds, 
 KEVO_JSON_FIELDS(DescribeToolchain, target)
 KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture, folder, machine_flags,
                  reentrant)
-KEVO_JSON_FIELDS(Compiled, rejection, binary, code_hash)
+KEVO_JSON_FIELDS(Compiled, rejection, binary, code_hash, report, assembly)
 KEVO_JSON_FIELDS(CompiledProblem, problem, environment, truth, reference, baseline, inputs, single,
                  perturbed)
 KEVO_JSON_FIELDS(Validate, compiled, versions_only)
-KEVO_JSON_FIELDS(Measure, compiled, kernel, extra_families, best_ms, every_family, by_version)
+KEVO_JSON_FIELDS(Measure, compiled, kernel, extra_families, best_ms, every_family, by_version,
+                 only_case)
 KEVO_JSON_FIELDS(Audit, compiled, kernel, of_baseline)
 KEVO_JSON_FIELDS(Confirm, compiled, challenger, export_probe, export_cubin, export_library,
                  champion)
 KEVO_JSON_FIELDS(Race, compiled, challenger, champion)
 KEVO_JSON_FIELDS(ToolRun, problem, inputs, kernel, cases)
 KEVO_JSON_FIELDS(CheckExport, compiled, library)
+KEVO_JSON_FIELDS(Experiment, run)
+KEVO_JSON_FIELDS(Profile, run)
+KEVO_JSON_FIELDS(ToolOutput, trouble, text, samples)
 KEVO_JSON_FIELDS(Failure, message)
 
 namespace {

@@ -30,7 +30,9 @@ struct DescribeToolchain {
 };
 
 /// `single` is the reference with float for double. `perturbed` is the truth with each product and
-/// quotient made larger by up to `product_perturbation`.
+/// quotient made larger by up to `product_perturbation`. `inspected` is a kernel with its
+/// compiler's report, and `listed` one with its assembly too. An `experiment` is a kernel that may
+/// print.
 enum class Product {
   kernel,
   truth,
@@ -40,11 +42,20 @@ enum class Product {
   inputs,
   export_probe,
   export_cubin,
-  export_library
+  export_library,
+  inspected,
+  listed,
+  experiment
 };
 constexpr auto names_of(Product) {
-  return std::array{"kernel", "truth",        "single",       "perturbed",     "baseline",
-                    "inputs", "export_probe", "export_cubin", "export_library"};
+  return std::array{"kernel",         "truth",     "single",       "perturbed",
+                    "baseline",       "inputs",    "export_probe", "export_cubin",
+                    "export_library", "inspected", "listed",       "experiment"};
+}
+
+/// Whether it is a candidate, held to the problem's rules.
+constexpr bool is_kernel(Product product) {
+  return product == Product::kernel || product == Product::inspected || product == Product::listed;
 }
 
 inline constexpr double product_perturbation = 0x1p-36;
@@ -64,6 +75,10 @@ struct Compiled {
   std::optional<Judgement> rejection;
   Binary binary;
   Id code_hash;
+  std::string report;  ///< Each function's registers and spills, or why loops are not vectorised.
+  /// "== NAME" opens a function. "L12 TEXT" is an instruction from line 12 of the source, or from
+  /// an unknown one for L0. Other lines are labels. Empty if nvdisasm is not installed.
+  std::string assembly;
 };
 
 // ---- To a device worker ----
@@ -99,6 +114,8 @@ struct Measure {
   /// `compiled` has only the problem's version and the environment. A worker that does not hold
   /// that problem answers with ProblemUnknown.
   bool by_version = false;
+  /// Only the timed inputs of this case are verified and timed, so the answer is no evidence.
+  std::optional<int> only_case;
 };
 
 /// Answered with a Confirmation.
@@ -141,9 +158,19 @@ struct CheckExport {
   Binary library;
 };
 
+/// The run, for what it prints. Answered with a ToolOutput.
+struct Experiment {
+  ToolRun run;
+};
+
+/// The run under Nsight Compute. Answered with a ToolOutput.
+struct Profile {
+  ToolRun run;
+};
+
 struct Request {
   std::variant<DescribeToolchain, Compile, DescribeDevice, Validate, Measure, Confirm, Audit, Race,
-               ToolRun, CheckExport>
+               ToolRun, CheckExport, Experiment, Profile>
       body;
   WorkerLimits limits;
 };
@@ -158,9 +185,15 @@ struct Failure {
 
 struct ProblemUnknown {};
 
+struct ToolOutput {
+  std::string trouble;  ///< Why the run did not end well, if it did not.
+  std::string text;     ///< What an experiment printed, or the profiler's details page as CSV.
+  std::string samples;  ///< The profiler's source page as CSV.
+};
+
 struct Response {
   std::variant<Heartbeat, Failure, Environment, Compiled, Validation, Judgement, Confirmation,
-               ProblemUnknown>
+               ProblemUnknown, ToolOutput>
       body;
   bool retiring = false;  ///< The worker is unfit for more, and exits.
 };

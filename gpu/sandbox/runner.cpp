@@ -119,6 +119,10 @@ Runner::Runner(const RunnerJob& job)
   proceed();
 }
 
+std::string Runner::printed() const {
+  return read_file(output_.path());
+}
+
 double Runner::proceed() {
   cpu_limit_ = cpu_seconds(child_->id()) + seconds_;
   const Alarm alarm(seconds_);
@@ -146,7 +150,7 @@ void Runner::wait_for_stop() {
 
 void Runner::throw_death(int wait_status) const {
   throw_if_killed_from_outside(wait_status, "the kernel's process");
-  const std::string output = shortened(trim(read_file(output_.path())), 300);
+  const std::string output = shortened(trim(printed()), 300);
   const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   if (signal == SIGSYS) {
     throw Fault(Verdict::forbidden,

@@ -58,6 +58,7 @@ class Runner {
   double call() { return proceed(); }
 
   pid_t process_id() const { return child_->id(); }
+  std::string printed() const;
 
  private:
   /// Lets the child run to its next stop, and times that.

@@ -3,6 +3,7 @@
 
 #include "gpu/compiler/assembly.hpp"
 #include "gpu/compiler/diagnostics.hpp"
+#include "gpu/compiler/inspection.hpp"
 #include "gpu/compiler/perturbation.hpp"
 #include "gpu/compiler/rules.hpp"
 #include "gpu/compiler/toolchain.hpp"
@@ -58,9 +59,9 @@ class NvrtcProgram {
 };
 
 /// Keeping state on the device's heap would outlast a run, and the others are not a kernel's work.
-void refuse_imports(std::string_view ptx) {
+void refuse_imports(std::string_view ptx, bool may_print) {
   for (const std::string& name : ptx_imports(ptx)) {
-    if (name == "__assertfail") continue;
+    if (name == "__assertfail" || (may_print && name == "vprintf")) continue;
     throw Fault(Verdict::forbidden,
                 fmt::format("it calls {}, and a kernel may call only its own code; for scratch "
                             "memory use p.workspace<T>(count) in plan",
@@ -77,6 +78,13 @@ void refuse_written_globals(std::string_view ptx) {
       fmt::format("it writes to the global variable {}, which calls on different streams "
                   "would share; use p.workspace<T>(count) in plan, and p.zero for a counter",
                   name));
+}
+
+std::string disassembly(Job job) {
+  const auto program = find_cuda_tool("nvdisasm");
+  if (!program) return {};
+  job.toolchain.push_back(fs::canonical(*program).parent_path());
+  return sass_listing(run_program(job, {fs::canonical(*program), "-c", "-gi", "kernel.cubin"}));
 }
 
 class CudaToolchain : public Toolchain {
@@ -97,9 +105,11 @@ class CudaToolchain : public Toolchain {
     write_files(job.folder, nvrtc_headers());
     std::vector<std::string> flags = options(architecture);
     if (job.perturbs_products) flags.emplace_back("--fmad=false");
+    if (job.reports) flags.emplace_back("--ptxas-options=-v");
+    if (job.lists) flags.emplace_back("-lineinfo");
     run_confined(job, [&] { return run_nvrtc(unit, flags); });
     const std::string ptx = read_file(job.folder / "kernel.ptx");
-    refuse_imports(ptx);
+    refuse_imports(ptx, job.may_print);
     if (!job.may_write_globals) refuse_written_globals(ptx);
     if (job.deterministic) refuse_floating_atomics(ptx);
     if (job.perturbs_products) {
@@ -107,11 +117,13 @@ class CudaToolchain : public Toolchain {
       run_program(job, {toolkit().root / "bin/ptxas", "-arch=" + architecture, "perturbed.ptx",
                         "-o", "kernel.cubin"});
     }
+    const std::string log = read_file(job.folder / "kernel.log");
     return {.binary = {.image = read_file(job.folder / "kernel.cubin"),
                        .resources = {.instructions = ptx_instruction_mix(ptx),
-                                     .compiler_notes =
-                                         performance_notes(read_file(job.folder / "kernel.log"))}},
-            .code_hash = id_of({ptx_essence(ptx)})};
+                                     .compiler_notes = performance_notes(log)}},
+            .code_hash = id_of({ptx_essence(ptx)}),
+            .report = resource_report(log),
+            .assembly = job.lists ? disassembly(job) : ""};
   }
 
   std::vector<std::string> library_command(const std::string& architecture,

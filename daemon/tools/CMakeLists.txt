@@ -1,0 +1,1 @@
+kevo_library(kevo_tools FOLDERS . LINKS kevo_scheduling)

@@ -1,0 +1,1 @@
+kevo_test(tools_tests LINKS kevo_test_driver kevo_tools kevo_compiler kevo_toolkit NEEDS kevo_workers)
