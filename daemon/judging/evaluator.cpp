@@ -233,6 +233,7 @@ gpu::ToolOutput Evaluator::experiment(Problem problem, const Binary& program,
                                       std::size_t case_index) {
   const std::optional<Binary> inputs = compilers().problem(problem, environment()).compiled.inputs;
   problem.data.clear();
+  problem.untimed_cases.clear();
   for (Tensor& input : problem.inputs) input.file.clear();
   for (Case& each : problem.cases) each.files.clear();
   return ask_device<gpu::ToolOutput>(

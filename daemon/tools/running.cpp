@@ -53,8 +53,8 @@ void compile_kernel(Call& call) {
   ListingFilter filter{.words = given.text("filter"), .page = given.integer("page", 1)};
   filter.first_line = given.integer("first_line", filter.first_line);
   filter.last_line = given.integer("last_line", filter.last_line);
-  const bool listed =
-      given.get("assembly", given.has("filter") || given.has("first_line") || given.has("page"));
+  const bool listed = given.get("assembly", given.has("filter") || given.has("first_line") ||
+                                                given.has("last_line") || given.has("page"));
   const Kernel kernel = take_kernel(call);
   const std::string name = kernel_name(kernel.id, kernel.candidate);
   call.progress("compiling " + short_id(kernel.id));
@@ -88,7 +88,8 @@ std::string timing_of_case(Evaluator& evaluator, const Problem& problem, const K
 
 void evaluate_kernel(Call& call) {
   const std::size_t index = chosen_case(call);
-  const bool is_quick = call.arguments.text("stage") == "quick";
+  const bool is_quick = call.arguments.get<std::string>(
+                            "stage", call.arguments.has("case") ? "quick" : "") == "quick";
   const Kernel kernel = take_kernel(call);
   compile_if_no_device(call, kernel.candidate, Product::kernel);
   call.progress("judging " + short_id(kernel.id));
@@ -127,7 +128,8 @@ std::string profile_text(Evaluator& evaluator, const AddedProblem& added, const 
 void profile_kernel(Call& call) {
   const std::size_t index = chosen_case(call);
   std::optional<std::size_t> launch;
-  if (call.arguments.has("launch")) launch = call.arguments.integer("launch", 0);
+  if (call.arguments.has("launch"))
+    launch = static_cast<std::size_t>(call.arguments.integer("launch", 0));
   const Kernel kernel = take_kernel(call);
   compile_if_no_device(call, kernel.candidate, Product::kernel);
   call.progress("judging " + short_id(kernel.id));
