@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "cli/importer/importer.hpp"
+#include "cli/importer/work_folder.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/socket.hpp"
 #include "evo/problem/problem_files.hpp"
@@ -163,6 +164,10 @@ api::ProblemRef problem_ref(const std::string& word) {
   if (!word.empty() && fs::exists(folder / "problem.toml", ignored)) {
     return {folder, read_problem_folder(folder)};
   }
+  if (is_work_folder(folder)) {
+    throw Error(fmt::format("{} holds a model's problems; name one, such as {}", folder.string(),
+                            problem_folders(folder).front()));
+  }
   if (word.find('/') != std::string::npos || word.starts_with('.')) {
     throw Error(fmt::format("there is no {}. A problem is a folder with that file and a reference",
                             (folder / "problem.toml").string()));
@@ -173,7 +178,13 @@ api::ProblemRef problem_ref(const std::string& word) {
 api::ProblemRefs problem_refs(const std::vector<std::string>& words) {
   api::ProblemRefs named;
   named.reserve(words.size());
-  for (const std::string& word : words) named.push_back(problem_ref(word));
+  for (const std::string& word : words) {
+    const std::string folder = is_module_file(word) ? folder_of_module(word) : word;
+    for (const std::string& one :
+         is_work_folder(folder) ? problem_folders(folder) : std::vector{folder}) {
+      named.push_back(problem_ref(one));
+    }
+  }
   return named;
 }
 

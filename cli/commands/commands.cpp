@@ -13,7 +13,8 @@ Commands concatenated(const std::vector<Commands>& lists) {
 
 const std::vector<CommandGroup>& command_groups() {
   static const std::vector<CommandGroup> groups{
-      {"Search", concatenated({run_commands(), status_commands(), problem_commands()})},
+      {"Search",
+       concatenated({run_commands(), status_commands(), problem_commands(), capture_commands()})},
       {"Bring your own", contribute_commands()},
       {"Overrule", overrule_commands()},
       {"Inspect", concatenated({show_commands(), list_commands(), lineage_commands()})},

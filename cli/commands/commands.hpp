@@ -27,6 +27,7 @@ const Commands& all_commands();
 Commands run_commands();
 Commands status_commands();
 Commands problem_commands();
+Commands capture_commands();
 Commands contribute_commands();
 Commands overrule_commands();
 Commands show_commands();
@@ -38,6 +39,8 @@ Commands archive_commands();
 Commands machine_commands();
 /// `kevo restore`, which is one of the archive's commands.
 int restore(const Invocation& invocation);
+/// What `kevo capture` says of its result, as does `kevo add` of a module too large for a problem.
+std::string capture_text(const Json& captured);
 
 /// Prints `result` for --json, and otherwise `text`. Returns the exit status for `succeeded`.
 int finish(const Invocation& invocation, const Json& result, const std::string& text,

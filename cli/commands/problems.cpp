@@ -1,6 +1,7 @@
 // The commands that bring problems in.
 #include "cli/commands/commands.hpp"
 #include "cli/importer/importer.hpp"
+#include "cli/importer/work_folder.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
 #include "util/text.hpp"
@@ -11,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_import_options(const Invocation& invocation) {
-  constexpr std::array options{"set", "memory", "dtype", "target", "name", "output", "write-only"};
+  constexpr std::array options{"set",    "memory",     "dtype",   "target", "name",
+                               "output", "write-only", "dynamic", "case"};
   return std::ranges::any_of(options, [&](const char* name) { return invocation.has(name); });
 }
 
@@ -28,7 +30,9 @@ ImportOptions import_options(const Invocation& invocation) {
           .target = invocation.choice<Target>("target"),
           .settings = invocation.text("set"),
           .memory_gib = invocation.number("memory"),
-          .dtype = invocation.text("dtype")};
+          .dtype = invocation.text("dtype"),
+          .dynamic = invocation.text("dynamic"),
+          .cases = invocation.text("case")};
 }
 
 std::string import_text(const Json& imported) {
@@ -62,10 +66,7 @@ void refuse_model_name(const std::string& word) {
   std::error_code unreadable;
   if (fs::exists(parts[0], unreadable)) return;
   throw Error(fmt::format(
-      "there is no folder {}, and kevo does not download models. To speed up one layer of a model, "
-      "wrap it in a small PyTorch file and add that; see \"A layer of a larger model\" in "
-      "pytorch.md",
-      word));
+      "there is no folder {0}. If that is a model on Hugging Face, use `kevo capture {0}`", word));
 }
 
 int add(const Invocation& invocation) {
@@ -80,8 +81,11 @@ int add(const Invocation& invocation) {
     }
     imports.push_back(import_module(word, options));
     word = imports.back()["folder"];
-    parse_problem(read_problem_folder(word), word);
-    if (!invocation.json()) print(import_text(imports.back()));
+    const bool in_parts = is_work_folder(word);
+    for (const std::string& folder : in_parts ? problem_folders(word) : std::vector{word}) {
+      parse_problem(read_problem_folder(folder), folder);
+    }
+    if (!invocation.json()) print((in_parts ? capture_text : import_text)(imports.back()));
   }
   if (invocation.has("write-only")) return finish(invocation, imports, "");
 
@@ -174,6 +178,9 @@ Commands problem_commands() {
                    {"set", "NAME=VALUE",
                     "override a value at the file's top level, or a benchmark's size", true},
                    {"dtype", "TYPE", "convert the module and its inputs, such as to bfloat16"},
+                   {"dynamic", "NAME=LOW..HIGH", "let a size at the file's top level vary", true},
+                   {"case", "NAME=N:weight=W", "time these sizes, which occur W times as often",
+                    true},
                    {"memory", "GIB", "halve the sizes until judging fits in this much memory"},
                    {"target", "cuda|cpu", "cuda by default"},
                    {"name", "NAME", "the problem's name, in place of the file's"},

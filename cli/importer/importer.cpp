@@ -98,12 +98,14 @@ Json import_module(const std::string& file, const ImportOptions& options) try {
   if (options.settings) given["settings"] = *options.settings;
   if (options.memory_gib) given["memory_gib"] = *options.memory_gib;
   if (options.dtype) given["dtype"] = *options.dtype;
+  if (options.dynamic) given["dynamic"] = *options.dynamic;
+  if (options.cases) given["cases"] = *options.cases;
   std::error_code unreadable;
   const std::string benchmark = benchmark_file(file);
   const std::string source = benchmark.empty() ? file : benchmark;
   if (!fs::is_regular_file(source, unreadable)) throw Error("there is no such file");
   return run_importer(
-      benchmark.empty() ? "importing" : "formats.importing",
+      benchmark.empty() ? "adding" : "formats.importing",
       {{"file", source}, {"options", given}, {"name", options.name}, {"folder", options.folder}});
 } catch (const Error& error) {
   throw Error(fmt::format("cannot import {}: {}", file, error.what()));

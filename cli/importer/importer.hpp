@@ -18,6 +18,8 @@ struct ImportOptions {
   std::optional<std::string> settings;  ///< "batch_size=16,dim=512"
   std::optional<double> memory_gib;
   std::optional<std::string> dtype;
+  std::optional<std::string> dynamic;  ///< "batch_size=1..64,length=1..2048"
+  std::optional<std::string> cases;    ///< "batch_size=1:weight=9,batch_size=64"
 };
 
 bool is_module_file(const std::string& word);
@@ -33,7 +35,8 @@ bool is_part_of_problem(const std::string& file);
 
 /// Writes the folder unless it is up to date, and never over edits. Returns `problem`, `folder`,
 /// `target`, `precision`, `sizes`, `memory_bytes`, `written` and `edited`; and for a benchmark's
-/// problem `cases`.
+/// problem `cases`. A module that is too large for one problem becomes a work folder, and the
+/// result is then its capture.json and `folder`.
 Json import_module(const std::string& file, const ImportOptions& options = {});
 
 /// The folder that stands for `file`: its own, if it is part of a problem, or else its import.

@@ -59,6 +59,7 @@ void parse_heading(const Setting& file, Problem& problem) {
     problem.tolerance_factor = factor->number(1e-6, 1e6);
   }
   if (const Setting* flops = file.find("flops")) problem.flops = parse_expression(*flops);
+  if (const Setting* calls = file.find("calls")) problem.calls = calls->number(1e-6, 1e15);
 }
 
 std::string parse_source(const Setting& source, const Files& files) {
@@ -143,7 +144,7 @@ Problem parse_problem(Files files, std::string_view folder) {
       Setting::parse(problem.files.at(problem_file), path_in(folder, problem_file));
   file.allow_keys({"name", "description", "target", "precision", "truth", "tolerance_factor",
                    "flops", "dims", "inputs", "outputs", "scalars", "cases", "headers", "baseline",
-                   "rules", "deterministic", "only_cases"});
+                   "rules", "deterministic", "only_cases", "calls"});
   parse_heading(file, problem);
   parse_signature(file, problem);
   parse_cases(file, problem);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evo/search/effort.hpp"
 #include "evo/search/history.hpp"
 #include "evo/search/search_state.hpp"
 
@@ -40,15 +41,16 @@ Step start_waiting_suggestion(SearchState& state, const std::vector<std::string>
 
 const std::string* choose_problem(SearchState& state, const std::vector<std::string>& problems,
                                   Timestamp now) {
-  std::vector<const std::string*> ready;
-  std::vector<double> weights;
+  std::vector<std::string> ready;
   for (const std::string& problem : problems) {
-    const ProblemSearch* search = state.entered(problem);
-    if (search == nullptr || !has_start(state, problem, now)) continue;
-    ready.push_back(&problem);
-    weights.push_back(state.saved.problems.weight(problem) * search->headroom());
+    if (state.entered(problem) != nullptr && has_start(state, problem, now))
+      ready.push_back(problem);
   }
-  return ready.empty() ? nullptr : ready[state.saved.random.weighted(weights)];
+  if (ready.empty()) return nullptr;
+  std::vector<double> weights = effort_weights(state, ready);
+  for (std::size_t i = 0; i < ready.size(); ++i)
+    weights[i] *= state.saved.problems.weight(ready[i]);
+  return &*std::ranges::find(problems, ready[state.saved.random.weighted(weights)]);
 }
 
 /// Whether the best kernel is a recent gain that has hardly been built on.

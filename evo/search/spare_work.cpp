@@ -1,6 +1,7 @@
 // What the device does while no new kernel waits: it tunes knobs, and judges old kernels again.
 #include <algorithm>
 
+#include "evo/search/effort.hpp"
 #include "evo/search/search_state.hpp"
 
 namespace kevo {
@@ -30,18 +31,18 @@ Step rejudge(SearchState& state, const std::vector<std::string>& problems) {
 
 Step tune(SearchState& state, const std::vector<std::string>& problems, Timestamp now) {
   std::vector<TuningJob*> jobs;
-  std::vector<double> weights;
+  std::vector<std::string> tunable;
   for (const std::string& problem : problems) {
     ProblemSearch* search = state.entered(problem);
     if (search == nullptr || !search->best()) continue;
     if (TuningJob* job = search->tuning.most_deserving(search->best()->time_ms)) {
       jobs.push_back(job);
-      weights.push_back(search->headroom());
+      tunable.push_back(problem);
     }
   }
   if (jobs.empty()) return {};
   Random& random = state.saved.random;
-  TuningJob& job = *jobs[random.weighted(weights)];
+  TuningJob& job = *jobs[random.weighted(effort_weights(state, tunable))];
   const Kernel kernel = state.kernel(job.kernel);
   return {.jobs = {{make_variant(kernel, job.tuner.next(random).value(), now), Purpose::tune}}};
 }

@@ -28,7 +28,7 @@ KEVO_JSON_FIELDS(HeaderFolder, path, notes, hashes)
 KEVO_JSON_FIELDS(Rules, deterministic, forbid, notes)
 KEVO_JSON_FIELDS(Problem, name, rules, description, target, precision, truth, tolerance_factor,
                  flops, dims, inputs, outputs, scalars, cases, baseline, header_folders, files,
-                 data, data_digest, version, untimed_cases, only_cases)
+                 data, data_digest, version, untimed_cases, only_cases, calls)
 KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
                  generation, repairs, created, conversation)

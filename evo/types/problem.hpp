@@ -130,7 +130,8 @@ struct Problem {
   TruthKind truth = TruthKind::fp64;
   double tolerance_factor = 1;  ///< Multiplies the allowed error; reports say so when it is not 1.
   std::string flops;            ///< Expression for the operations needed; empty if not stated.
-  std::vector<Dim> dims;        ///< In the order of the file, as are tensors and scalars.
+  double calls = 0;  ///< How often a larger workload, such as a model, calls it; 0 if not stated.
+  std::vector<Dim> dims;  ///< In the order of the file, as are tensors and scalars.
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
   std::vector<Scalar> scalars;

@@ -2,6 +2,10 @@
 
 import importlib
 
+TYPE_CHECKING = False  # importing typing would slow every command down
+if TYPE_CHECKING:
+    from .capturing.capture import capture as capture
+
 # Where each public function is. They load PyTorch, which the commands must not wait for.
 _HOMES = {
     "capture": "capturing.capture",

@@ -209,6 +209,26 @@ TEST_CASE("a problem at its floor yields its share") {
   CHECK(for_done < 20);
 }
 
+TEST_CASE("the parts of a workload get effort by the time that each could save there") {
+  Rig rig;
+  for (const auto& [name, calls] : {std::pair{"seldom", 1}, {"often", 9}, {"done", 9}}) {
+    Problem problem = cuda_problem(name);
+    problem.calls = calls;
+    rig.begin(problem);
+  }
+  rig.begin();
+  rig.plant(source_named("perfect"), timed(0.505), "done");
+  std::map<std::string, int> rounds;
+  for (int step = 0; step < 200; ++step) {
+    ++rounds[rig.propose({"seldom", "often", "done", "scale"}).prompts.at(0).problem];
+  }
+  // Of 200, they are due 15, 135, under 1 and 50.
+  CHECK(rounds["seldom"] > 0);
+  CHECK(rounds["often"] > 4 * rounds["seldom"]);
+  CHECK(rounds["done"] < rounds["seldom"]);
+  CHECK(std::abs(rounds["scale"] - 50) < 25);
+}
+
 TEST_CASE("the model that gains gets more of the work, after a restart too") {
   Rig rig({.repairs = 0});
   rig.models = {{.name = "good", .roles = {PromptKind::code}},

@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Home, "an import that cannot start says why, and writes nothing
   CHECK_THAT(kevo({"run", scratch.path() / "absent.py"}).err, Contains("no such file"));
   CHECK(kevo({"add", problem, "--set", "N=4"}).status == 2);
   CHECK_THAT(kevo({"add", "Maker/Chat-1.5B", "--target", "cpu"}).err,
-             Contains("does not download models"));
+             Contains("kevo capture Maker/Chat-1.5B"));
   CHECK_THAT(kevo({"add", file("long.py", std::string(2 << 20, '#'))}).err, Contains("1 MiB"));
 
   configure("[judge]\npython = 'no-such-python'\n");

@@ -40,6 +40,10 @@ class Forward {
   explicit Forward(const Problem& problem)
       : problem_(problem), module_(Json::parse(problem.files.at("module.json"))) {
     for (const Json& argument : module_.at("arguments")) add_parameter(argument);
+    if (module_.contains("parameters")) {
+      parameters_ = module_.at("parameters").get<Words>();
+      parameters_.insert(parameters_.begin(), "self");
+    }
     for (const auto& [name, path] : module_.at("state").items()) values_[name] = attribute(path);
     for (const auto& [name, expression] : module_.value("held", Files{})) {
       const bool of_instance = expression.starts_with("module");  // else of the file: `model.NAME`
@@ -64,13 +68,19 @@ class Forward {
   }
 
  private:
+  /// The next argument: a parameter of its own, or else its place in one.
+  std::string place_of(const std::string& parameter) const {
+    if (!module_.contains("places")) return parameter;
+    return module_.at("places").at(parameters_.size() - 1).get<std::string>();
+  }
+
   void add_parameter(const Json& argument) {
     if (!argument.contains("literal")) {
       const std::string name = argument.at(argument.contains("input") ? "input" : "scalar");
-      parameters_.push_back(values_[name] = python_name(name));
+      parameters_.push_back(values_[name] = place_of(python_name(name)));
       return;
     }
-    const std::string name = fmt::format("_argument{}", parameters_.size());
+    const std::string name = place_of(fmt::format("_argument{}", parameters_.size()));
     const std::string literal = argument.at("literal");
     literal_checks_ += fmt::format(
         "        if {} != ({}):\n            raise _kevo.NotCovered({})\n", name, literal,
@@ -100,6 +110,11 @@ class Forward {
     Words outputs;
     for (const Json& name : module_.at("outputs")) {
       outputs.push_back(name.is_null() ? "None" : values_.at(name));
+    }
+    if (const Words around = module_.value("around_outputs", Words{}); !around.empty()) {
+      std::string text = around.front();
+      for (std::size_t i = 0; i < outputs.size(); ++i) text += outputs[i] + around.at(i + 1);
+      return text;
     }
     const std::string kind = module_.at("returns");
     if (kind == "tensor") return outputs.at(0);

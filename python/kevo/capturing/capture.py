@@ -113,7 +113,7 @@ def problems_of(
 
     def add(problem: str, draft: Draft, description: str) -> Part:
         heading = {"name": problem, "description": description, "target": manifest.target}
-        made = folders.files_of(draft, heading, weights, settings.compile)
+        made = folders.files_of(draft, heading | {"calls": calls}, weights, settings.compile)
         files.update({f"{problem}/{file}": content for file, content in made.items()})
         return Part(problem, draft.dims, draft.inputs, draft.outputs)
 

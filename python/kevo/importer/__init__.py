@@ -3,3 +3,7 @@
 
 class Refusal(Exception):
     """Why a file cannot be imported, and the fix."""
+
+
+class TooLarge(Refusal):
+    """The module has more tensors than one problem can have."""

@@ -1,19 +1,22 @@
 """From a module's file to a problem's files."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from . import Refusal, rendering
 from .destination import Options
+from .dynamic import add_dims
 from .examination import examine
-from .instance import as_list, load, placed_on
+from .instance import load, placed_on
 from .listing import list_operations
+from .nesting import as_list, is_nested, items_of, paths_of, spelled
 from .signature import Signature, precision_of, signature_of
-from .sizes import fit
+from .sizes import chosen_sizes
 from .source import Source
 from .tables import as_npy
-from .trace import trace
+from .trace import Trace, trace
 
 
 @dataclass
@@ -43,7 +46,24 @@ def sibling_texts(source: Source) -> dict[str, str]:
     return found
 
 
-def binding_of(signature: Signature, result: object) -> dict[str, Any]:
+def nesting_of(given: Any, result: Any) -> dict[str, Any]:
+    """For ModelNew: forward's parameters, each argument's place in them, and the result's text."""
+    found: dict[str, Any] = {}
+    if is_nested(given):
+        names = {
+            key: key if isinstance(key, str) else f"_argument{key}" for key, _ in items_of(given)
+        }
+        found["parameters"] = ["*"] * isinstance(given, Mapping) + list(names.values())
+        found["places"] = [
+            names[key] + "".join(f"[{each!r}]" for each in rest) for key, *rest in paths_of(given)
+        ]
+    if is_nested(result):  # repr never gives this character
+        found["around_outputs"] = spelled(result, ["\0"] * len(as_list(result))).split("\0")
+    return found
+
+
+def binding_of(signature: Signature, traced: Trace) -> dict[str, Any]:
+    result = traced.result
     kinds = [kind.__name__ for kind in (tuple, list) if isinstance(result, kind)]
     names = (table["name"] for table in signature.outputs)
     return {
@@ -53,14 +73,12 @@ def binding_of(signature: Signature, result: object) -> dict[str, Any]:
         "outputs": [None if item is None else next(names) for item in as_list(result)],
         "returns": kinds[0] if kinds else "tensor",
         "bool": signature.booleans,
-    }
+    } | nesting_of(traced.instance.given, result)
 
 
 def convert_or_raise(original: Source, name: str, options: Options) -> Conversion:
     original = replace(original, dtype=options.dtype)
-    sizes = dict(options.values())
-    if options.memory_gib:
-        sizes |= fit(original.with_values(sizes), options.memory_gib, fixed=list(sizes))
+    sizes = chosen_sizes(original, options)
     source = original.with_values(sizes)
     traced = trace(source)
     signature_of(traced, {})  # its refusals are plainer than a failed run's
@@ -78,6 +96,10 @@ def convert_or_raise(original: Source, name: str, options: Options) -> Conversio
     }
     if traced.seen.flops:
         heading["flops"] = traced.seen.flops
+    if options.dynamic:
+        add_dims(source, traced, signature, heading, options.dynamic, options.cases)
+    elif options.cases:
+        raise Refusal("--case needs --dynamic")
     siblings = sibling_texts(source)
     texts = siblings | {
         "problem.toml": rendering.problem_toml(heading, signature),
@@ -93,7 +115,7 @@ def convert_or_raise(original: Source, name: str, options: Options) -> Conversio
         "memory_bytes": traced.judging_bytes(),
     }
     files = {file: text.encode() for file, text in texts.items()} | data
-    return Conversion(files, list(siblings), binding_of(signature, traced.result), summary)
+    return Conversion(files, list(siblings), binding_of(signature, traced), summary)
 
 
 def convert(source: Source, name: str, options: Options) -> Conversion:

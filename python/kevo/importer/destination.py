@@ -22,6 +22,8 @@ class Options:
     settings: str = ""  # as in "batch_size=16, shape=(64, 64)"
     memory_gib: float | None = None
     dtype: str = ""  # PyTorch's name for the type that the module is converted to
+    dynamic: str = ""  # as in "batch_size=1..64,length=1..2048"
+    cases: str = ""  # as in "batch_size=1:weight=9,batch_size=64"
 
     def values(self) -> dict[str, object]:
         try:

@@ -12,7 +12,8 @@ import torch
 
 from . import Refusal
 from .holdings import holdings, summary_of
-from .snippets import OnDevice
+from .nesting import as_list, filled, require_arguments
+from .snippets import OnDevice, leaves_of
 from .source import Source
 
 # An argument's position, the dotted path of some state, or HELD and the place of another tensor.
@@ -67,9 +68,10 @@ class Instance:
     source: Source
     model: types.ModuleType
     module: torch.nn.Module
-    arguments: list[Any]
+    arguments: list[Any]  # the leaves of `given`
     placement: Placement  # under which they were made
     device: str
+    given: Any = ()  # as get_inputs() returned them
 
     def tensors(self) -> dict[Key, torch.Tensor]:
         found: dict[Key, Any] = dict(enumerate(self.arguments))
@@ -103,8 +105,9 @@ class Instance:
         }
 
     def forward(self) -> Any:
+        call = filled(self.given, iter(self.arguments))
         with torch.no_grad(), Placement(self.device):
-            return self.module(*self.arguments)
+            return self.module(**call) if isinstance(call, dict) else self.module(*call)
 
 
 def load(source: Source) -> types.ModuleType:
@@ -129,10 +132,9 @@ def build_module(source: Source, device: str, seed: int) -> Instance:
 def build(source: Source, device: str, seed: int = 0) -> Instance:
     instance = build_module(source, device, seed)
     with torch.device(device), instance.placement:
-        arguments = instance.model.get_inputs()
-    if not isinstance(arguments, list | tuple):
-        raise Refusal("get_inputs() must return a list of forward's arguments")
-    instance.arguments = [converted(argument, source.dtype) for argument in arguments]
+        instance.given = instance.model.get_inputs()
+    require_arguments(instance.given)
+    instance.arguments = [converted(leaf, source.dtype) for leaf in leaves_of(instance.given)]
     return instance
 
 
@@ -141,16 +143,12 @@ def converted(argument: Any, dtype: str) -> Any:
     return argument.to(getattr(torch, dtype)) if dtype and is_floating else argument
 
 
-def as_list(result: Any) -> list[Any]:
-    return list(result) if isinstance(result, tuple | list) else [result]
-
-
 def as_tensors(result: Any) -> list[torch.Tensor]:
     """A None, such as attention weights that were not asked for, is no output."""
     results = [item for item in as_list(result) if item is not None]
     if not all(isinstance(item, torch.Tensor) for item in results):
         raise Refusal(
-            "forward must return a tensor, or a flat tuple or list of tensors and None. Wrap it in "
+            "forward must return tensors and None, alone or in tuples, lists and dicts. Wrap it in "
             "a Model that returns the tensors that you need"
         )
     return results

@@ -35,7 +35,7 @@ def problem_name(file_stem: str) -> str:
 class Names:
     def __init__(self) -> None:
         # The folder's Python files use these beside the tensors' names.
-        self.taken = {"call", "example", "holding", "model", "new_module", "timed"}
+        self.taken = {"call", "example", "holding", "leaves_of", "model", "new_module", "timed"}
 
     def take(self, wish: str) -> str:
         stem = name = identifier(wish, "the")

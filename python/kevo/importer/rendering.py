@@ -2,16 +2,20 @@
 
 import inspect
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from . import snippets
 from .instance import HELD, Key, is_held
+from .nesting import is_nested, spelled
 from .signature import Signature, Table
 from .structure import Rule
 from .trace import Trace
 
 # Beyond this, drawing the example on the CPU would slow every verdict.
 MAX_BYTES_DRAWN_ON_CPU = 16 << 20
+
+FLATTENING: list[Any] = [snippets.holds_tensors, snippets.leaves_of]
 
 BASELINE = '''"""The time to beat: the module, eager or under torch.compile."""
 
@@ -59,7 +63,7 @@ def example():
     spec.loader.exec_module(model)  # anew, so that any generator at its top level starts again
     with {placement}:
         module = model.Model(*model.get_init_inputs()).eval()
-        arguments = model.get_inputs()
+        arguments = {arguments}
     return {{{values}}}
 '''
 
@@ -120,14 +124,17 @@ def call_body(signature: Signature, traced: Trace, values: dict[Key, str]) -> st
         values.get(position) or passed(signature, next(iter(argument.values())))
         for position, argument in enumerate(signature.arguments)
     ]
-    listed = ", ".join(arguments) + ("," if len(arguments) == 1 else "")
-    lines = [f"_result = torch.func.functional_call(module, state, ({listed}))"]
+    given = traced.instance.given
+    listed = f"(), {spelled(given, arguments)}" if isinstance(given, Mapping) else ""
+    listed = listed or spelled(tuple(given), arguments)
+    lines = [f"_result = torch.func.functional_call(module, state, {listed})"]
     for key in [key for key in names if key in traced.rebound and isinstance(key, str)]:
         new = place_of(key) if is_held(key) else f"state[{toml_value(key)}]"
         lines.append(f"{names[key]}.copy_({new})  # forward has assigned it anew")
     if held := [f"holding({place_of(key)}, {values[key]})" for key in names if is_held(key)]:
         lines = [f"with {', '.join(held)}:", *(f"    {line}" for line in lines)]
-    return "\n".join(f"    {line}" for line in [*lines, "return _result"])
+    lines.append("return leaves_of(_result)" if is_nested(traced.result) else "return _result")
+    return "\n".join(f"    {line}" for line in lines)
 
 
 def reference_py(signature: Signature, traced: Trace, target: str) -> str:
@@ -140,10 +147,12 @@ def reference_py(signature: Signature, traced: Trace, target: str) -> str:
     ]
     is_real = holds or traced.constants or traced.reads_unknown
     dtype = traced.instance.source.dtype
+    needed = [snippets.holding] * holds + FLATTENING * is_nested(traced.result)
     return REFERENCE.format(
         conversion=f".to(torch.{dtype})" if dtype else "",
-        imports="from __future__ import annotations\n\nimport contextlib\n\n" if holds else "",
-        snippets=sources_of([snippets.holding] if holds else []),
+        imports="from __future__ import annotations\n\n" * bool(needed)
+        + "import contextlib\n\n" * holds,
+        snippets=sources_of(needed),
         device="cpu" if is_real else traced.instance.device,
         moves="".join(["    if torch.cuda.is_available():\n", *moves])
         if moves and target == "cuda"
@@ -183,5 +192,11 @@ def inputs_py(signature: Signature, traced: Trace, rules: dict[Key, Rule], targe
         is_portable = traced.instance.device == "meta" and not placement.uses_generator
         placed = 'torch.device("cuda")' if is_portable else placed
     values = {name: place_of(key) for key, name in signature.names.items()}
-    text = INPUTS.format(snippets=sources_of(needed), placement=placed, values=dict_entries(values))
+    opens = is_nested(traced.instance.given)
+    text = INPUTS.format(
+        snippets=sources_of(needed + FLATTENING * opens),
+        placement=placed,
+        arguments="leaves_of(model.get_inputs())" if opens else "model.get_inputs()",
+        values=dict_entries(values),
+    )
     return text + (inputs_function(signature.names, rules) if rules else "")

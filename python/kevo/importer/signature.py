@@ -7,10 +7,11 @@ from typing import Any
 
 import torch
 
-from . import Refusal
+from . import Refusal, TooLarge
 from .holdings import plain_name
 from .instance import HELD, Key, is_held
 from .names import Names
+from .nesting import paths_of
 from .structure import Rule
 from .trace import Trace
 
@@ -50,10 +51,15 @@ class Signature:
     booleans: list[str] = field(default_factory=list)
 
 
-def argument_names(module: torch.nn.Module, count: int) -> list[str]:
+def argument_names(module: torch.nn.Module, given: Any) -> list[str]:
+    """Of each leaf of the arguments."""
     parameters = inspect.signature(module.forward).parameters.values()
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return [names[i] if i < len(names) else f"x{i}" for i in range(count)]
+
+    def name_of(key: Any) -> Any:
+        return key if isinstance(key, str) else names[key] if key < len(names) else f"x{key}"
+
+    return ["_".join(map(str, [name_of(key), *rest])) for key, *rest in paths_of(given)]
 
 
 def tensor_table(name: str, tensor: torch.Tensor) -> Table:
@@ -78,8 +84,8 @@ def literal(name: str, value: object) -> str:
         ast.literal_eval(repr(value))
     except (ValueError, SyntaxError):
         raise Refusal(
-            f"forward's argument {name} is neither a tensor nor a plain value; pass each tensor "
-            "as an argument of its own"
+            f"forward's argument {name} is neither a tensor nor a plain value; pass its tensors "
+            "alone or in tuples, lists and dicts"
         ) from None
     return repr(value)
 
@@ -106,7 +112,7 @@ def signature_of(traced: Trace, rules: dict[Key, Rule]) -> Signature:
         return name
 
     arguments = traced.instance.arguments
-    for position, wish in enumerate(argument_names(traced.instance.module, len(arguments))):
+    for position, wish in enumerate(argument_names(traced.instance.module, traced.instance.given)):
         value = arguments[position]
         if position in traced.inputs:
             signature.arguments.append({"input": add_input(wish, position)})
@@ -130,10 +136,12 @@ def signature_of(traced: Trace, rules: dict[Key, Rule]) -> Signature:
 
     if not outputs and not traced.changed:
         raise Refusal("forward returns no tensor and changes none, so there is nothing to compute")
-    if not 0 < len(signature.inputs) <= MAX_TENSORS or len(outputs) > MAX_TENSORS:
-        raise Refusal(
+    if not signature.inputs:
+        raise Refusal("it reads no tensor, and a problem needs at least one input")
+    if max(len(signature.inputs), len(outputs)) > MAX_TENSORS:
+        raise TooLarge(
             f"it reads {len(signature.inputs)} tensors and returns {len(outputs)}, and a problem "
-            f"has at least one input and at most {MAX_TENSORS} of each. Import one block at a time"
+            f"has at most {MAX_TENSORS} of each"
         )
     return signature
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from . import Refusal
+from .destination import Options
 from .instance import load
 from .source import Source
 from .trace import trace
@@ -90,6 +91,14 @@ def fit(source: Source, gib: float, fixed: Iterable[str]) -> dict[str, Size]:
             )
         sizing = smaller
     return sizing.changes
+
+
+def chosen_sizes(source: Source, options: Options) -> dict[str, object]:
+    """Those of --set, and those that --memory needs."""
+    sizes = options.values()
+    if options.memory_gib:
+        sizes |= fit(source.with_values(sizes), options.memory_gib, fixed=list(sizes))
+    return sizes
 
 
 def miniature(source: Source, max_bytes: int = MINIATURE_BYTES) -> Sizing:

@@ -40,6 +40,19 @@ def holding(tensor: torch.Tensor, values: torch.Tensor) -> Iterator[None]:
     tensor.data = own
 
 
+def holds_tensors(value: Any) -> bool:
+    if not isinstance(value, tuple | list | dict):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return any(torch.is_tensor(item) or holds_tensors(item) for item in items)
+
+
+def leaves_of(nest: Any) -> list[Any]:
+    """Its items, with those that hold tensors opened up."""
+    items = nest.values() if hasattr(nest, "values") else nest
+    return [leaf for x in items for leaf in (leaves_of(x) if holds_tensors(x) else [x])]
+
+
 def made_positive(x: torch.Tensor) -> torch.Tensor:
     return x.abs().clamp(min=torch.finfo(x.dtype).tiny)
 
