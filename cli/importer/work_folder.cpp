@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/protocol/json_text.hpp"
+#include "evo/problem/problem_files.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
-#include "util/text.hpp"
 
 namespace kevo::cli {
 namespace {

@@ -80,6 +80,29 @@ TEST_CASE_METHOD(TorchHome, "an imported module is the truth and the baseline fo
   CHECK(Json::parse(no_relu.out).at("verdict") == "wrong");
 }
 
+TEST_CASE_METHOD(TorchHome, "a captured model is a folder of problems, which commands take whole") {
+  if (lacks_pytorch()) return;
+  const std::string work = scratch.path() / "work";
+  const Json captured = json({"capture", file("net.py", R"(import torch
+class Model(torch.nn.Linear):
+    def forward(self, x):
+        return super().forward(x).relu()
+def get_init_inputs(): return [8, 4]
+def get_inputs(): return [torch.randn(2, 8)]
+def get_calls(): return [[torch.randn(rows, 8)] for rows in (2, 2, 5)]
+)"),
+                              "--target", "cpu", "--no-compile", "-o", work});
+  const std::string name = captured.at("regions").at(0).at("forward").at("problem");
+  const Json added = json({"add", work});
+  REQUIRE(added.size() == 1);
+  CHECK(added.at(0).at("problem") == name);
+  CHECK_THAT(kevo({"best", work}).err, Contains("name one, such as " + work + "/" + name));
+  CHECK(kevo({"capture", "net.py", "--batch", "0"}).status == 2);
+
+  file("work/capture.json", "[]");
+  CHECK_THAT(kevo({"run", work}).err, Contains("capture the model again"));
+}
+
 TEST_CASE_METHOD(TorchHome, "bench import counts the files that import, and explains the rest") {
   if (lacks_pytorch()) return;
   file("modules/good.py", gated_norm);

@@ -117,10 +117,10 @@ class Refusals(ImporterTest):
             ("random numbers", module("x + torch.rand_like(x)")),
             ("NaN on its own", module("(-1 - x * x).log()")),
             ("depends on the inputs' values", module("x[x > 0.5]")),
-            ("must return a tensor", module("{'y': x}")),
+            ("must return tensors", module("{'y': x, 'count': 3}")),
             ("nothing to compute", module("None")),
             ("complex64", module("torch.fft.fft(x)")),
-            ("an argument of its own", module("x[0]", inputs="[torch.rand(4)]")),
+            ("nor a plain value", module("x + 1", "x, options", "torch.rand(4), object()")),
             ("NameError in forward", module("y")),
             ("SyntaxError", module("x +")),
         ]:

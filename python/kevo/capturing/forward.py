@@ -34,7 +34,9 @@ def input_names(seen: Seen) -> list[str]:
     return [names.take(wishes.get(place, "x").lower()) for place in range(len(program.operands))]
 
 
-def choose_dims(calls: list[Lengths], related: bool) -> tuple[list[Point], list[list[str]]]:
+def choose_dims(
+    calls: list[Lengths], related: bool, longest_first: bool
+) -> tuple[list[Point], list[list[str]]]:
     """The dims at each call, and the operands' shapes. Axes that are always equal share a dim.
     With `related`, so do those that any expression connects."""
     shapes = calls[0].shapes
@@ -45,10 +47,12 @@ def choose_dims(calls: list[Lengths], related: bool) -> tuple[list[Point], list[
     }
     points: list[Point] = [{} for _ in calls]
     found = {}
-    for (place, axis), column in sorted(columns.items(), key=lambda item: sum(item[1])):
+    for (place, axis), column in sorted(
+        columns.items(), key=lambda item: sum(item[1]), reverse=longest_first
+    ):
         known = express(column, points)
         if known is None or not (related or known.isdigit() or known in points[0]):
-            wishes = ("B" if axis == 0 and len(shapes[place]) > 2 else "") + DIM_NAMES
+            wishes = ("B" if axis == 0 and len(shapes[place]) > 1 else "") + DIM_NAMES
             known = next((name for name in wishes if name not in points[0]), None)
             if known is None:
                 raise LeftOut("too many of its lengths vary")
@@ -108,8 +112,8 @@ def attempts(
 ) -> Iterator[tuple[Draft, list[str], list[Point]]]:
     """Drafts with no outputs yet, each with the region's sizes and the dims of the calls."""
     names, program = input_names(seen), seen.region.program
-    for related in (False, True):
-        points, shapes = choose_dims(calls, related)
+    for related, longest_first in ((False, False), (True, False), (True, True)):
+        points, shapes = choose_dims(calls, related, longest_first)
         columns = zip(*(call.sizes for call in calls), strict=True)
         sizes = [express(column, points) or "" for column in columns]
         if not all(sizes):

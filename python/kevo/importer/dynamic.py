@@ -34,8 +34,8 @@ def cases_of(
         values = {pair[1]: int(pair[2]) for pair in pairs if pair}
         if len(values) != len(pairs) or values.keys() - {*ranges, "weight"} or 0 in values.values():
             raise Refusal(
-                f"--case takes sizes of --dynamic and a weight, as in {next(iter(ranges))}=8:weight=3,"
-                f" not '{word}'"
+                f"--case takes sizes of --dynamic and a weight, such as "
+                f"{next(iter(ranges))}=8:weight=3, not '{word}'"
             )
         weight = values.pop("weight", 1)
         cases.append((own | values, weight))

@@ -1,0 +1,176 @@
+"""Captures small models, and runs them with their problems' references in place."""
+
+import copy
+import importlib.util
+import tempfile
+import tomllib
+import unittest
+from pathlib import Path
+
+import kevo
+import torch
+from kevo.importer import Refusal
+from kevo.importer.expressions import express, probes
+from kevo.manifest import evaluate
+from stand_in import references_in
+from torch import nn
+
+
+class CaptureTest(unittest.TestCase):
+    def setUp(self):
+        self.work = Path(self.enterContext(tempfile.TemporaryDirectory())) / "work"
+        torch.manual_seed(0)
+
+    def capture(self, model, calls, **options):
+        self.manifest = kevo.capture(model, calls, self.work, compile=False, **options)
+        self.names = [region.forward.problem for region in self.manifest.regions]
+
+    def problem(self, kind, suffix=""):
+        (name,) = [name for name in self.names if kind in name]
+        problem = tomllib.loads((self.work / f"{name}{suffix}/problem.toml").read_text())
+        return problem | {"inputs": {table["name"]: table for table in problem["inputs"]}}
+
+
+@unittest.skipUnless(importlib.util.find_spec("transformers"), "needs transformers")
+class Llama(CaptureTest):
+    def llama(self, layers):
+        from transformers import LlamaConfig, LlamaForCausalLM
+
+        sizes = {"vocab_size": 96, "hidden_size": 32, "intermediate_size": 48}
+        heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+        config = LlamaConfig(num_hidden_layers=layers, initializer_range=0.2, **sizes, **heads)
+        return LlamaForCausalLM(config).eval()
+
+    def test_generation_is_captured_and_found_again_at_other_lengths(self):
+        model = self.llama(layers=2)
+        fresh = copy.deepcopy(model)
+        options = {"max_new_tokens": 4, "min_new_tokens": 4, "do_sample": False}
+        calls = [{"input_ids": torch.randint(3, 96, (1, n))} | options for n in (7, 12)]
+        self.capture(model, calls, method="generate")
+
+        mlp = self.problem("mlp")
+        self.assertEqual(mlp["calls"], 2 * 2 * 4)  # layers, prompts and tokens
+        weights = {case["dims"]["S"]: case["weight"] for case in mlp["cases"]}
+        self.assertEqual(weights, {1: 12, 7: 2, 12: 2})
+        self.assertEqual(mlp["flops"], f"{3 * 2 * 32 * 48} * S")
+        self.assertTrue(mlp["inputs"]["down_proj_weight"]["constant"])
+        self.assertIn("post_attention_layernorm_weight", mlp["inputs"])  # across modules
+        self.assertEqual(self.problem("embedding")["inputs"]["indices"]["range"], [0, 95])
+
+        options |= {"max_new_tokens": 2, "min_new_tokens": 2, "output_logits": True}
+        prompt = torch.randint(3, 96, (1, 31))
+        expected = fresh.generate(prompt, return_dict_in_generate=True, **options)
+        with references_in(fresh, self.work) as used:
+            result = fresh.generate(prompt, return_dict_in_generate=True, **options)
+        torch.testing.assert_close(result.logits, expected.logits)
+        self.assertEqual(set(used), set(self.names))
+
+    def test_training_pairs_give_the_models_gradients(self):
+        def call(*shape):
+            ids = torch.randint(96, shape)
+            return {"input_ids": ids, "labels": ids.where(ids > 9, -100), "use_cache": False}
+
+        def gradients():
+            return torch.autograd.grad(model(**new).loss, list(model.parameters()))
+
+        model, new = self.llama(layers=1), call(2, 19)
+        self.capture(model, [call(2, 7), call(2, 12)], train=True)
+        self.assertFalse(model.training or any(x.grad is not None for x in model.parameters()))
+        self.assertIn("scaled_dot_product_attention", [x.operation for x in self.manifest.left_out])
+        saved = [x["name"] for x in self.problem("mlp")["outputs"] if "saved" in x["name"]]
+        self.assertEqual(len(saved), 2)  # the two products before the activation
+        self.assertLess(set(saved), self.problem("mlp", "_backward")["inputs"].keys())
+        self.assertEqual(self.problem("lm_head")["inputs"]["target"]["sentinels"], [-100])
+
+        with torch.enable_grad():
+            expected = gradients()
+            with references_in(model.train(), self.work) as used:
+                torch.testing.assert_close(gradients(), expected)
+        self.assertEqual(set(used), set(self.names))
+
+
+class Block(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv, self.norm = nn.Conv2d(4, 4, 3, 2, 1), nn.BatchNorm2d(4)
+
+    def forward(self, x):
+        y = self.norm(self.conv(x))
+        y += x[:, :, ::2, ::2]
+        return y.relu_()
+
+
+class Branching(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(4, 4)
+        self.register_buffer("total", torch.zeros(4))
+
+    def forward(self, x):
+        y = self.layer(x).tanh()
+        before = self.total * 2
+        self.total.add_(y.sum(0))
+        if y.sum() > -100:
+            return (y + before + self.total).softmax(-1)
+        return y
+
+
+class Modules(CaptureTest):
+    def test_a_strided_convolution_has_dynamic_sides(self):
+        model = Block().eval()
+        self.capture(model, [(torch.randn(1, 4, side, side),) for side in (8, 11)])
+        conv = self.problem("conv")
+        self.assertEqual(conv["outputs"][0]["shape"], [1, 4, "(S + 1) / 2", "(S + 1) / 2"])
+        self.assertIn(
+            "made_positive(norm_running_var)", next(self.work.glob("*/inputs.py")).read_text()
+        )
+        with torch.no_grad(), references_in(model, self.work) as used:
+            x = torch.randn(1, 4, 5, 5)
+            torch.testing.assert_close(model(x), Block.forward(model, x))
+        self.assertEqual(dict(used), {conv["name"]: 1})
+        region = self.manifest.regions[0]
+        shapes = [[evaluate(n, {"S": 5}) for n in x.shape] for x in region.forward.inputs]
+        sizes = [evaluate(size, {"S": 5}) for size in region.sizes]
+        self.assertEqual(region.bind(shapes, sizes), {"S": 5})
+        self.assertIsNone(region.bind([[1, 4, 5, 6], *shapes[1:]], sizes))
+        self.assertIsNone(region.bind([[1, 4, 999, 999], *shapes[1:]], sizes))
+
+    def test_what_cannot_be_traced_is_named_and_state_is_kept(self):
+        model, x = nn.Sequential(Branching()), torch.randn(3, 4)
+        twin = copy.deepcopy(model)
+        self.capture(model, (x,))
+        self.assertEqual(model[0].total.count_nonzero(), 0)
+        remark = self.manifest.untraced[0]
+        self.assertEqual((remark.module, remark.operation), ("0 (Branching)", "if y.sum() > -100:"))
+        self.assertEqual([remark.operation for remark in self.manifest.left_out], ["add_"])
+        with torch.no_grad(), references_in(model, self.work) as used:
+            torch.testing.assert_close([model(x), model(x)], [twin(x), twin(x)])
+        self.assertEqual(set(used) - {None}, set(self.names))
+
+    def test_an_error_names_the_module_and_the_operation(self):
+        model = nn.Sequential(nn.Linear(4, 5), nn.Linear(4, 4))
+        with self.assertRaisesRegex(Refusal, r"^1 \(Linear\), at `return F.linear.*multiplied"):
+            self.capture(model, (torch.randn(3, 4),))
+        with self.assertRaisesRegex(Refusal, "not a list"):
+            self.capture(model, [[torch.randn(3, 4)]])
+        self.assertFalse(self.work.exists())
+
+    def test_a_capture_replaces_only_its_own_files(self):
+        model = nn.Linear(4, 4)
+        self.capture(model, (torch.randn(3, 4),), name="old")
+        self.capture(model, (torch.randn(3, 4),))
+        self.assertEqual({path.name for path in self.work.iterdir()}, {"capture.json", *self.names})
+        reference = self.work / self.names[0] / "reference.py"
+        reference.write_text("mine")
+        with self.assertRaisesRegex(Refusal, "overwrite your edits"):
+            self.capture(model, (torch.randn(3, 4),))
+        (self.work / "capture.json").unlink()
+        with self.assertRaisesRegex(Refusal, "no capture wrote it"):
+            self.capture(model, (torch.randn(3, 4),))
+        self.assertEqual(reference.read_text(), "mine")
+
+    def test_expressions(self):
+        points = probes({"B": (1, 8), "S": (1, 100)})
+        for text in ("7", "S", "3 * B * S * S", "B + S - 1", "2 * S + 1", "(S + 3) / 4"):
+            self.assertEqual(express([evaluate(text, point) for point in points], points), text)
+        self.assertIsNone(express([min(point["S"], 50) for point in points], points))
