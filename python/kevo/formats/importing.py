@@ -30,8 +30,11 @@ def convert(read: Definition | Task, name: str, options: Options) -> Conversion:
 
 
 def run(file: str, options: dict[str, Any], name: str, folder: str) -> dict[str, Any]:
-    if options.keys() & {"dtype", "memory_gib"}:
-        raise Refusal("--dtype and --memory are for a PyTorch file; change sizes with --set")
+    if options.keys() & {"dtype", "memory_gib", "dynamic", "cases"}:
+        raise Refusal(
+            "--dtype, --memory, --dynamic and --case are for a PyTorch file; "
+            "change sizes with --set"
+        )
     path = Path(file).resolve()
     read = read_task(path) if path.name == "task.yml" else read_definition(path)
     # All that was read, so that a change to any file is noticed.

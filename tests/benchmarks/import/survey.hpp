@@ -29,7 +29,8 @@ inline std::string refusal_of(const Json& outcome) try {
 
 /// `script` has survey.py, which may add a `note` to each outcome. `done` is a word such as
 /// "imported".
-inline void survey(const Options& options, const std::vector<std::string>& files, const Files& script, const std::string& done) {
+inline void survey(const Options& options, const std::vector<std::string>& files,
+                   const Files& script, const std::string& done) {
   const ScratchFolder scratch;
   const Json outcomes =
       cli::run_importer("survey", {{"files", files}, {"folder", scratch.path().string()}}, script);
