@@ -13,10 +13,12 @@ void add_warning(Rows& rows, const std::string& label, const std::string& text) 
   add_row(rows, styled(Style::doubtful, label), text);
 }
 
-std::string case_text(const api::CaseTiming& timed) {
-  std::string text = fmt::format("{}\n{}, {} against {}", workload_text(timed.workload),
-                                 time_text(timed.time.value), interval_text(timed.speedup),
-                                 time_text(timed.baseline_ms));
+std::string case_text(const api::CaseTiming& timed, const std::string& overall_baseline) {
+  const bool names_own = !timed.baseline.empty() && timed.baseline != overall_baseline;
+  std::string text =
+      fmt::format("{}\n{}, {} against {}{}", workload_text(timed.workload),
+                  time_text(timed.time.value), interval_text(timed.speedup),
+                  names_own ? timed.baseline + " at " : "", time_text(timed.baseline_ms));
   if (!timed.champion) return text;
   return fmt::format("{}\nits own champion, {}: {}, {}", text, short_id(timed.champion->id),
                      time_text(timed.champion->time.value), interval_text(timed.champion->speedup));
@@ -24,11 +26,11 @@ std::string case_text(const api::CaseTiming& timed) {
 
 void add_other_baselines(Rows& rows, const std::vector<api::Baseline>& all,
                          const std::string& fastest) {
-  for (const auto& [name, time_ms, speedup] : all) {
+  for (const auto& [name, time_ms, speedup, version, cases] : all) {
     if (name == fastest) continue;
     add_row(rows, "also timed",
             (speedup.value > 0 ? interval_text(speedup) + " against " : "") + name + " at " +
-                time_text(time_ms));
+                time_text(time_ms) + in_cases_text(cases));
   }
 }
 
@@ -92,9 +94,19 @@ void add_figures(Rows& rows, const api::Confirmed& confirmed) {
   if (confirmed.cases.size() > 1) {
     add_row(rows, "worst case", gain_cell(confirmed.worst_case_speedup));
     for (std::size_t i = 0; i < confirmed.cases.size(); ++i) {
-      add_row(rows, fmt::format("case {}", i + 1), case_text(confirmed.cases[i]));
+      add_row(rows, fmt::format("case {}", i + 1),
+              case_text(confirmed.cases[i], confirmed.baseline));
     }
   }
+  if (const auto& sustained = confirmed.sustained) {
+    add_row(
+        rows, "sustained",
+        fmt::format("{} against {}{}{}", time_text(sustained->time_ms),
+                    time_text(sustained->baseline_ms),
+                    confirmed.cases.size() > 1 ? in_cases_text({sustained->case_index}) : "",
+                    sustained->sm_mhz > 0 ? fmt::format(", at {} MHz", sustained->sm_mhz) : ""));
+  }
+  add_row(rows, "throttling", throttling_text(confirmed.throttling));
   if (confirmed.measurement && confirmed.measurement->below_floor) {
     add_warning(rows, "warning",
                 "faster than this device can move the data: look before trusting it");
@@ -131,6 +143,9 @@ void add_caveats(Rows& rows, const api::Conditions& conditions) {
                 fmt::format("the problem's tolerance_factor allows {:g} times the usual error",
                             conditions.tolerance_factor));
   }
+  for (const auto& [name, reason] : conditions.missing_baselines) {
+    add_warning(rows, "missing", fmt::format("{} is not raced: {}", name, reason));
+  }
   for (const std::string& warning : conditions.warnings) add_warning(rows, "warning", warning);
 }
 
@@ -145,6 +160,7 @@ void add_validation(Rows& rows, const api::ProblemStatus& problem) {
   add_reference(rows, problem);
   add_row(rows, "to beat", problem.baseline + " at " + time_text(problem.baseline_ms));
   add_other_baselines(rows, problem.baselines, problem.baseline);
+  for (const std::string& note : problem.notes) add_row(rows, "note", note);
   add_caveats(rows, problem);
 }
 

@@ -43,10 +43,20 @@ Html slower_baselines(const Confirmation& confirmed) {
   Html lines;
   for (const BaselineTime& other : confirmed.baselines) {
     if (other.name == confirmed.baseline) continue;
-    lines += Html(R"(<p class="quiet">Against {}, which takes {}: {} ({}).</p>)", other.name,
-                  duration(other.time_ms), factor(other.speedup.value), bounds(other.speedup));
+    lines += Html(R"(<p class="quiet">Against {}, which takes {}{}: {} ({}).</p>)", other.name,
+                  duration(other.time_ms), in_cases_text(other.cases), factor(other.speedup.value),
+                  bounds(other.speedup));
   }
   return lines;
+}
+
+Html sustained_line(const Confirmation& confirmed) {
+  const std::optional<Sustained>& sustained = confirmed.sustained;
+  if (!sustained) return {};
+  return Html(R"(<p class="quiet">Under sustained load it takes {}{}, and the baseline {}.</p>)",
+              duration(sustained->time_ms),
+              confirmed.cases.size() > 1 ? in_cases_text({sustained->case_index}) : "",
+              duration(sustained->baseline_ms));
 }
 
 Html checks(const ProblemReport& problem) {
@@ -125,6 +135,14 @@ std::vector<std::string> conditions(const ProblemReport& problem) {
     lines.push_back(fmt::format("The baseline is weak here: even the plain reference is {}.",
                                 change(validated.baseline_ms / validated.reference_ms)));
   }
+  for (const auto& [name, reason] : validated.missing_baselines) {
+    lines.push_back(
+        fmt::format("The baseline {} is missing, and was not raced: {}.", name, reason));
+  }
+  if (problem.champion && problem.champion->confirmation.throttling.kept > 0) {
+    lines.push_back("In the race, " + throttling_text(problem.champion->confirmation.throttling) +
+                    '.');
+  }
   std::ranges::copy(validated.warnings, std::back_inserter(lines));
   return lines;
 }
@@ -134,9 +152,10 @@ std::vector<std::string> conditions(const ProblemReport& problem) {
 Html champion_part(const ProblemReport& problem) {
   Html part;
   if (problem.champion) {
-    part = Html("{}{}{}{}{}", reservation(problem), tiles(problem),
-                slower_baselines(problem.champion->confirmation), checks(problem),
-                case_table(problem));
+    part =
+        Html("{}{}{}{}{}{}", reservation(problem), tiles(problem),
+             slower_baselines(problem.champion->confirmation),
+             sustained_line(problem.champion->confirmation), checks(problem), case_table(problem));
   } else {
     part = Html(
         "<p>No kernel is confirmed yet. The time to beat is {}, by {}. "

@@ -15,10 +15,10 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view usage = R"(usage: kevo bench kernels [PROBLEM...] [--json]
 
-Judges each shipped champion afresh and in full on this device, and races it against PyTorch, both
-eager and under torch.compile; without PyTorch, against the problem's other baseline. No stored
-figure is used. It fails if a champion is rejected, and leaves out one that is written for another
-architecture. The error is the worst family's, over what is allowed.
+Judges each shipped champion afresh and in full on this device, and races it against each of the
+problem's baselines that is installed: PyTorch, eager and under torch.compile, and the libraries that
+it lists. No stored figure is used. It fails if a champion is rejected, and leaves out one that is
+written for another architecture. The error is the worst family's, over what is allowed.
 )";
 
 fs::path bundle_of(const std::string& problem) {
@@ -42,6 +42,9 @@ Json figures_of(const Confirmation& confirmation) {
           {"time_low_ms", confirmation.time_ms.low},
           {"time_high_ms", confirmation.time_ms.high},
           {"baselines", confirmation.baselines},
+          {"missing_baselines", confirmation.missing_baselines},
+          {"throttling", confirmation.throttling},
+          {"sustained", confirmation.sustained},
           {"error", error},
           {"floor_ms", measurement.floor_ms},
           {"share_of_floor", measurement.share_of_ceiling()},
@@ -90,10 +93,18 @@ void print_row(const Json& row) {
       "{:.4f} ms\n",
       text("problem"), text("device"), number("time_ms"), number("time_low_ms"),
       number("time_high_ms"), number("error"), 100 * number("share_of_floor"), number("floor_ms"));
-  for (const auto& [name, time_ms, speedup, version] :
+  for (const auto& [name, time_ms, speedup, version, cases] :
        row.at("baselines").get<std::vector<BaselineTime>>()) {
     fmt::print("  {:.2f}x ({:.2f} to {:.2f}) against {} at {:.4f} ms\n", speedup.value, speedup.low,
                speedup.high, name, time_ms);
+  }
+  for (const auto& [name, reason] :
+       row.at("missing_baselines").get<std::vector<MissingBaseline>>()) {
+    fmt::print("  {} is missing: {}\n", name, reason);
+  }
+  if (const auto sustained = row.at("sustained").get<std::optional<Sustained>>()) {
+    fmt::print("  under sustained load, {:.4f} ms against {:.4f} ms\n", sustained->time_ms,
+               sustained->baseline_ms);
   }
   for (const auto& [name, outcome, detail] : row.at("checks").get<std::vector<Check>>()) {
     if (outcome == CheckOutcome::not_checked) fmt::print("  no {}: {}\n", name, detail);

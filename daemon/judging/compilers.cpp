@@ -66,6 +66,24 @@ gpu::Compiled Compilers::kernel(const Problem& problem, const Candidate& candida
   return compile({problem, product, candidate, where.architecture});
 }
 
+void Compilers::build_listed(const Problem& problem, const Environment& where,
+                             gpu::CompiledProblem& compiled) {
+  for (const BaselineSettings& listed : problem.baselines) {
+    if (listed.is_python() || !listed.runs_on(where.architecture)) continue;
+    gpu::Compile order{
+        .problem = problem, .product = Product::baseline, .architecture = where.architecture};
+    order.problem.baseline = listed;
+    gpu::Compiled library = compile(std::move(order));
+    const std::string missing =
+        library.rejection ? missing_dependency(library.rejection->reason) : "";
+    if (missing.empty()) {
+      compiled.listed[listed.name] = binary_of(std::move(library), listed.file, problem);
+    } else {
+      compiled.unbuilt[listed.name] = missing;
+    }
+  }
+}
+
 BuiltProblem Compilers::build(const Problem& problem, const Environment& where) {
   const std::string extension = problem.source_extension();
   std::future<gpu::Compiled> inputs;
@@ -89,6 +107,7 @@ BuiltProblem Compilers::build(const Problem& problem, const Environment& where) 
     built.compiled.perturbed = binary_if_built(perturbed.get());
   }
   if (inputs.valid()) built.compiled.inputs = binary_of(inputs.get(), "inputs.cpp", problem);
+  build_listed(problem, where, built.compiled);
   if (!baseline.valid()) return built;
   gpu::Compiled library = baseline.get();
   if (library.rejection && problem.baseline.optional && !problem.baseline_is_truth()) {
@@ -106,9 +125,9 @@ BuiltProblem Compilers::problem(const Problem& problem, const Environment& where
   finding.unlock();
 
   const std::scoped_lock lock(building);
-  if (known.compiled.problem.version != problem.version) {
+  if (known.compiled.problem.version != problem.version_with_baselines()) {
     known = build(problem, where);
-    known.compiled.problem.version = problem.version;
+    known.compiled.problem.version = problem.version_with_baselines();
   }
   BuiltProblem built = known;
   built.compiled.problem = problem;  // names may change within a version

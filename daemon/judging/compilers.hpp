@@ -82,6 +82,8 @@ class Compilers {
   gpu::Compiled compile(gpu::Compile order);
   std::future<gpu::Compiled> start(const Problem& problem, gpu::Product product,
                                    const Environment& where, const Candidate& candidate = {});
+  void build_listed(const Problem& problem, const Environment& where,
+                    gpu::CompiledProblem& compiled);
   BuiltProblem build(const Problem& problem, const Environment& where);
 
   CompilerWorkers& workers_;

@@ -130,17 +130,19 @@ Validation Evaluator::validate(const Problem& problem) {
   const BuiltProblem built = compilers().problem(problem, environment());
   // A fresh process, so that the memory figure is this problem's alone.
   auto validation = ask_device<Validation>(problem, gpu::Validate{built.compiled}, true);
-  if (!built.baseline_failure.empty() && validation.baseline == plain_reference_name) {
+  const bool falls_back =
+      std::ranges::count(validation.baselines, plain_reference_name, &BaselineTime::name) != 0;
+  if (!built.baseline_failure.empty() && falls_back) {
     validation.warnings.push_back(fmt::format("the baseline, {}, does not build here: {}",
                                               problem.baseline.name, built.baseline_failure));
   }
   return validation;
 }
 
-Id Evaluator::installed_baselines(const Problem& problem) {
+Validation Evaluator::installed_baselines(const Problem& problem) {
   const gpu::Validate question{.compiled = compilers().problem(problem, environment()).compiled,
                                .versions_only = true};
-  return baseline_version(ask_device<Validation>(problem, question, false));
+  return ask_device<Validation>(problem, question, false);
 }
 
 Build Evaluator::compile(const Problem& problem, const Candidate& candidate) {

@@ -55,8 +55,8 @@ class Evaluator {
 
   /// Tests the problem itself and times its reference and baseline. Throws Error if it is unfit.
   Validation validate(const Problem& problem);
-  /// The `baseline_version` that a validation would now have. Throws Error.
-  Id installed_baselines(const Problem& problem);
+  /// What a validation would now say of the baselines, but for their times. Throws Error.
+  Validation installed_baselines(const Problem& problem);
 
   // These four never throw: the judge's own failure is an `evaluator_error`.
   Build compile(const Problem& problem, const Candidate& candidate);
@@ -69,7 +69,7 @@ class Evaluator {
   // These three throw Error for the judge's own failure.
   /// Verifies on every input family, with a fresh seed.
   Judgement audit(const Problem& problem, const Candidate& candidate);
-  /// The same for the last baseline, which is torch.compile where the problem asks for it.
+  /// The same for the last main baseline, which is torch.compile where the problem asks for it.
   Judgement audit_baseline(const Problem& problem);
   /// Confirmation's paired timing alone.
   Confirmation race(const Problem& problem, const Build& challenger, const Build& champion);

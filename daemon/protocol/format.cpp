@@ -111,4 +111,21 @@ std::string passed_text(const PassedTests& passed) {
   return text;
 }
 
+std::string throttling_text(const Throttling& throttling) {
+  const int seen = throttling.repeated + throttling.kept;
+  if (seen == 0) return "";
+  return fmt::format("the GPU throttled in {}; the figures include {} of them",
+                     counted(seen, "round"),
+                     throttling.kept > 0 ? std::to_string(throttling.kept) : "none");
+}
+
+std::string in_cases_text(const std::vector<int>& indices) {
+  std::string text;
+  for (const int index : indices) {
+    const char* lead = indices.size() == 1 ? " in case " : " in cases ";
+    text += fmt::format("{}{}", text.empty() ? lead : ", ", index + 1);
+  }
+  return text;
+}
+
 }  // namespace kevo

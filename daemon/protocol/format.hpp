@@ -42,6 +42,12 @@ std::string count_text(std::int64_t count);
 /// "1 kernel", "2 kernels". The plural is the noun with an s unless it is given.
 std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
 
+/// " in case 2", or " in cases 1, 3", from their indices; empty if there is none.
+std::string in_cases_text(const std::vector<int>& indices);
+
+/// Empty if the GPU did not throttle.
+std::string throttling_text(const Throttling& throttling);
+
 std::string short_id(const Id& id);
 
 /// "3f9a61c07d is withdrawn, since an audit found it wrong: REASON. It was exported to /a, /b"

@@ -61,7 +61,9 @@ struct Conditions {
   bool baseline_is_truth = false;
   double tolerance_factor = 1;
   Lines warnings;
-  KEVO_MEMBERS(problem, target, device, baseline_is_truth, tolerance_factor, warnings)
+  std::vector<MissingBaseline> missing_baselines;
+  KEVO_MEMBERS(problem, target, device, baseline_is_truth, tolerance_factor, warnings,
+               missing_baselines)
 };
 
 struct Speedup : Interval {
@@ -81,7 +83,9 @@ struct Baseline {
   std::string name;
   double time_ms = 0;
   Speedup speedup;  ///< Only a confirmation has one.
-  KEVO_MEMBERS(name, time_ms, flat(speedup, speedup.value > 0))
+  std::string version;
+  std::vector<int> cases;  ///< The indices of those that its figures are for; empty for all.
+  KEVO_MEMBERS(name, time_ms, flat(speedup, speedup.value > 0), version, cases)
 };
 
 /// A kernel that is surely faster than the champion in one case.
@@ -93,15 +97,19 @@ struct CaseBest : Timing {
 struct CaseTiming : Timing {
   Case workload;  ///< Without the fixed dims.
   std::optional<CaseBest> champion;
-  KEVO_MEMBERS(flat<Timing>(*this), flat(workload), champion)
+  std::string baseline;  ///< The fastest here.
+  KEVO_MEMBERS(flat<Timing>(*this), flat(workload), champion, baseline)
 };
 
 struct Figures : Timing {
   double worst_case_speedup = 0;
-  std::string baseline;  ///< The fastest of `baselines`.
+  std::string baseline;  ///< Names those of `baselines` that are fastest in a case.
   std::vector<Baseline> baselines;
   int pairs = 0;
-  KEVO_MEMBERS(flat<Timing>(*this), worst_case_speedup, baseline, baselines, pairs)
+  Throttling throttling;
+  std::optional<Sustained> sustained;
+  KEVO_MEMBERS(flat<Timing>(*this), worst_case_speedup, baseline, baselines, pairs, throttling,
+               sustained)
 };
 
 /// The outcome of a confirmation. It has figures only if the verdict is `ok`.

@@ -44,10 +44,11 @@ struct ProblemStatus : Conditions {
   std::int64_t parked_prompts = 0;  ///< The open ones that wait for `tell`.
   std::int64_t pending_turns = 0;   ///< Turns of conversations with calls still to carry out.
   Lines trouble;
+  Lines notes;  ///< On its baselines.
   KEVO_MEMBERS(flat<Conditions>(*this), version, state, environment, memory_bytes, baseline,
                baseline_ms, baselines, reference_ms, seeds, best, withdrawals, gain_24h, trend,
                kernels, duplicates, verdicts, funnel, queued_kernels, open_prompts, parked_prompts,
-               pending_turns, trouble)
+               pending_turns, trouble, notes)
 };
 
 struct Model {

@@ -33,6 +33,14 @@ api::Lines doubts_about(const api::Champion& champion) {
   doubt_if(confirmed.worst_case_speedup < 1,
            fmt::format("its worst case is {}x", figure_text(confirmed.worst_case_speedup)));
   doubt_if(confirmed.baseline == plain_reference_name, "it has beaten only the plain reference");
+  for (const MissingBaseline& missing : conditions.missing_baselines) {
+    doubts.push_back(fmt::format("it was not raced against {}, which is missing", missing.name));
+  }
+  const std::int64_t rounds =
+      confirmed.pairs * std::max<std::int64_t>(1, std::ssize(confirmed.cases));
+  doubt_if(confirmed.throttling.kept > rounds / 4, "it was timed while the GPU throttled");
+  doubt_if(confirmed.sustained && confirmed.sustained->time_ms > confirmed.sustained->baseline_ms,
+           "under sustained load it is slower than the baseline");
   doubt_if(conditions.baseline_is_truth, "it was checked only against the baseline");
   doubt_if(conditions.tolerance_factor > 1,
            fmt::format("it was allowed {:g} times the usual error", conditions.tolerance_factor));

@@ -67,6 +67,7 @@ ProblemToAdd Backend::resolve(const api::ProblemRef& problem) const {
     if (!stored.header_folders.empty() || reads_outside_files(stored)) {
       stored.version = problem_version(stored);
     }
+    digest_baselines(stored);
     return {.problem = std::move(stored)};
   }
   for (const std::string& name : names({})) known.insert(name);

@@ -46,6 +46,10 @@ api::Lines unconfined_files(const Problem& problem) {
       names.push_back(name);
     }
   }
+  for (const BaselineSettings& listed : problem.baselines) {
+    if (std::ranges::count(names, listed.file) == 0) names.push_back(listed.file);
+    names.insert(names.end(), listed.sources.begin(), listed.sources.end());
+  }
   return names;
 }
 

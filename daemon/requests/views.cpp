@@ -10,7 +10,9 @@ namespace {
 std::vector<api::Baseline> baselines_of(const std::vector<BaselineTime>& baselines) {
   std::vector<api::Baseline> views;
   views.reserve(baselines.size());
-  for (const BaselineTime& one : baselines) views.push_back({one.name, one.time_ms, {one.speedup}});
+  for (const BaselineTime& one : baselines) {
+    views.push_back({one.name, one.time_ms, {one.speedup}, one.version, one.cases});
+  }
   return views;
 }
 
@@ -31,7 +33,8 @@ api::Conditions conditions_of(const Problem& problem, const Validation& validati
           validation.environment.device,
           problem.baseline_is_truth(),
           problem.tolerance_factor,
-          validation.warnings};
+          validation.warnings,
+          validation.missing_baselines};
 }
 
 Case case_view(const Problem& problem, std::size_t index) {
@@ -44,17 +47,18 @@ Case case_view(const Problem& problem, std::size_t index) {
 
 api::Confirmed confirmed_view(const Problem& problem, const Confirmation& confirmation) {
   const Judgement& judgement = confirmation.judgement;
-  api::Confirmed view{
-      {timing_of(confirmation), confirmation.worst_case_speedup, confirmation.baseline,
-       baselines_of(confirmation.baselines), confirmation.pairs},
-      judgement.verdict,
-      judgement.reason,
-      {judgement.errors.begin(), judgement.errors.end()},
-      judgement.measurement,
-      confirmation.checks};
+  api::Confirmed view{{timing_of(confirmation), confirmation.worst_case_speedup,
+                       confirmation.baseline, baselines_of(confirmation.baselines),
+                       confirmation.pairs, confirmation.throttling, confirmation.sustained},
+                      judgement.verdict,
+                      judgement.reason,
+                      {judgement.errors.begin(), judgement.errors.end()},
+                      judgement.measurement,
+                      confirmation.checks};
   if (confirmation.cases.size() != problem.cases.size()) return view;
   for (std::size_t i = 0; i < problem.cases.size(); ++i) {
-    view.cases.push_back({timing_of(confirmation.cases[i]), case_view(problem, i)});
+    view.cases.push_back({timing_of(confirmation.cases[i]), case_view(problem, i), std::nullopt,
+                          confirmation.cases[i].baseline});
   }
   return view;
 }
@@ -151,6 +155,7 @@ api::ProblemStatus problem_status(Backend& backend, const AddedProblem& added) {
   status.baseline = record.validation.baseline;
   status.baseline_ms = record.validation.baseline_ms;
   status.baselines = baselines_of(record.validation.baselines);
+  status.notes = record.validation.notes;
   status.reference_ms = record.validation.reference_ms;
   status.seeds = record.seeds && backend.config.search.seeds;
   status.best = champion_of(backend, added);

@@ -15,8 +15,14 @@ bool is_current(const ProblemRecord& record, const Problem& problem, Evaluator& 
   const bool uses_installed_code = std::ranges::any_of(problem.files, [](const auto& file) {
     return file.first.starts_with("baseline.") || file.first == "reference.py";
   });
-  return !uses_installed_code ||
-         evaluator.installed_baselines(problem) == baseline_version(record.validation);
+  const Validation& known = record.validation;
+  // The record may be of listed baselines that the problem no longer has.
+  const bool had_listed = known.baselines.size() > 1 || known.baseline != plain_reference_name ||
+                          !known.missing_baselines.empty();
+  if (!uses_installed_code && problem.baselines.empty() && !had_listed) return true;
+  const Validation installed = evaluator.installed_baselines(problem);
+  return baseline_version(installed) == baseline_version(known) &&
+         installed.missing_baselines == known.missing_baselines;
 }
 
 }  // namespace

@@ -39,18 +39,19 @@ std::string path_in_flag(std::string_view flag) {
 
 class IncludeWalk {
  public:
-  IncludeWalk(const Problem& problem, const std::set<std::string>& counted)
-      : problem_(problem), counted_(counted) {}
+  IncludeWalk(const Problem& problem, const BaselineSettings& baseline,
+              const std::set<std::string>& counted)
+      : problem_(problem), baseline_(baseline), counted_(counted) {}
 
   std::string run() {
-    std::vector<std::string> names = problem_.baseline.includes;
-    for (const std::string& flag : problem_.baseline.flags) names.push_back(path_in_flag(flag));
+    std::vector<std::string> names = baseline_.includes;
+    for (const std::string& flag : baseline_.flags) names.push_back(path_in_flag(flag));
     for (const fs::path name : names) {
       if (name.is_absolute() && fs::is_directory(name, unreadable_)) folders_.push_back(name);
     }
     for (const std::string& name : names) follow(name, {});
-    for (const std::string& source : problem_.baseline.sources) take_inside(source);
-    take_inside("baseline" + problem_.source_extension());
+    for (const std::string& source : baseline_.sources) take_inside(source);
+    take_inside(problem_.source_of(baseline_));
     take_inside("inputs.cpp");
     for (; !unread_.empty(); unread_.pop_front()) {
       const auto& [folder, text] = unread_.front();
@@ -92,6 +93,7 @@ class IncludeWalk {
   }
 
   const Problem& problem_;
+  const BaselineSettings& baseline_;
   const std::set<std::string>& counted_;
   std::vector<fs::path> folders_;  ///< Outside the problem's, where the compiler looks for headers.
   std::set<fs::path> seen_;
@@ -103,13 +105,14 @@ class IncludeWalk {
 
 }  // namespace
 
-std::string hash_further_inputs(const Problem& problem, const std::set<std::string>& counted) {
-  return IncludeWalk(problem, counted).run();
+std::string hash_further_inputs(const Problem& problem, const BaselineSettings& baseline,
+                                const std::set<std::string>& counted) {
+  return IncludeWalk(problem, baseline, counted).run();
 }
 
-std::vector<std::string> inside_inputs(const Problem& problem) {
+std::vector<std::string> inside_inputs(const Problem& problem, const BaselineSettings& baseline) {
   const std::set<std::string> none;
-  IncludeWalk walk(problem, none);
+  IncludeWalk walk(problem, baseline, none);
   walk.run();
   std::vector<std::string> names;
   for (const fs::path& path : walk.seen()) {

@@ -8,6 +8,7 @@
 #include "evo/problem/data_files.hpp"
 #include "evo/problem/declared_names.hpp"
 #include "evo/problem/header_folders.hpp"
+#include "evo/problem/parse_baselines.hpp"
 #include "evo/problem/parse_signature.hpp"
 #include "evo/problem/problem_files.hpp"
 #include "evo/problem/problem_version.hpp"
@@ -62,56 +63,6 @@ void parse_heading(const Setting& file, Problem& problem) {
   if (const Setting* calls = file.find("calls")) problem.calls = calls->number(1e-6, 1e15);
 }
 
-std::string parse_source(const Setting& source, const Files& files) {
-  std::string name = fs::path(source.text()).lexically_normal();
-  if (!files.contains(name)) {
-    source.fail(fmt::format("'{}' is not a file in the problem's folder; copy it there", name));
-  }
-  return name;
-}
-
-std::string parse_include_folder(const Setting& include, const Files& files) {
-  const fs::path path = (fs::path(include.text()) / "").lexically_normal();
-  const auto lies_inside = [&](const auto& file) { return file.first.starts_with(path.string()); };
-  if (!path.is_absolute() && path != "." && std::ranges::none_of(files, lies_inside)) {
-    include.fail(fmt::format("'{}' is not a folder in the problem's; give its absolute path",
-                             include.text()));
-  }
-  return include.text();
-}
-
-void parse_baseline(const Setting& table, Problem& problem) {
-  table.allow_keys({"name", "sources", "includes", "flags", "libraries", "optional", "compile"});
-  if (const Setting* compile = table.find("compile")) {
-    if (!problem.files.contains(python_baseline_file))
-      compile->fail("compile is for baseline.py, which is missing; add it or remove this");
-    problem.baseline.compile = compile->boolean();
-    if (table.members().size() == 1) return;
-  }
-  const std::string entry = "baseline" + problem.source_extension();
-  if (!problem.files.contains(entry)) {
-    table.fail(fmt::format("[baseline] is for {}, which is missing; add it or remove this", entry));
-  }
-  BaselineSettings& baseline = problem.baseline;
-  if (const Setting* name = table.find("name")) {
-    baseline.name = trim(name->text());
-    if (contains(baseline.name, "\n")) name->fail("the baseline's name must be one line");
-  }
-  if (const Setting* sources = table.find("sources")) {
-    for (const Setting& source : sources->items()) {
-      baseline.sources.push_back(parse_source(source, problem.files));
-    }
-  }
-  if (const Setting* includes = table.find("includes")) {
-    for (const Setting& include : includes->items()) {
-      baseline.includes.push_back(parse_include_folder(include, problem.files));
-    }
-  }
-  if (const Setting* flags = table.find("flags")) baseline.flags = flags->texts();
-  if (const Setting* libraries = table.find("libraries")) baseline.libraries = libraries->texts();
-  if (const Setting* optional = table.find("optional")) baseline.optional = optional->boolean();
-}
-
 Rules parse_rules(const Setting& table) {
   table.allow_keys({"deterministic", "forbid", "notes"});
   Rules rules;
@@ -144,7 +95,7 @@ Problem parse_problem(Files files, std::string_view folder) {
       Setting::parse(problem.files.at(problem_file), path_in(folder, problem_file));
   file.allow_keys({"name", "description", "target", "precision", "truth", "tolerance_factor",
                    "flops", "dims", "inputs", "outputs", "scalars", "cases", "headers", "baseline",
-                   "rules", "deterministic", "only_cases", "calls"});
+                   "baselines", "rules", "deterministic", "only_cases", "calls"});
   parse_heading(file, problem);
   parse_signature(file, problem);
   parse_cases(file, problem);
@@ -155,15 +106,14 @@ Problem parse_problem(Files files, std::string_view folder) {
   if (const Setting* headers = file.find("headers")) {
     problem.header_folders = parse_header_folders(*headers, problem.files);
   }
-  if (const Setting* baseline = file.find("baseline")) parse_baseline(*baseline, problem);
+  parse_baselines(file, problem);
   if (const Setting* rules = file.find("rules")) problem.rules = parse_rules(*rules);
   if (const Setting* same = file.find("deterministic"); same != nullptr && same->boolean()) {
     problem.rules.deterministic = true;
   }
-  const std::string entry = "baseline" + problem.source_extension();
-  if (problem.baseline.name.empty() && problem.files.contains(entry)) problem.baseline.name = entry;
 
   problem.version = problem_version(problem);
+  digest_baselines(problem);
   return problem;
 }
 

@@ -7,6 +7,7 @@
 #include "evo/problem/compiler_inputs.hpp"
 #include "evo/problem/included_files.hpp"
 #include "evo/problem/problem_files.hpp"
+#include "evo/problem/used_files.hpp"
 #include "evo/types/headers.hpp"
 
 namespace kevo {
@@ -86,8 +87,9 @@ std::set<std::string> files_that_matter(const Problem& problem) {
   std::set<std::string> used(sources.begin(), sources.end());
   if (problem.files.contains(python_baseline_file) || problem.files.contains("reference.py") ||
       problem.files.contains("inputs.py")) {
+    const std::set<std::string> only_raced = only_raced_files(problem);
     for (const auto& [name, content] : problem.files) {
-      if (name.ends_with(".py")) used.insert(name);
+      if (name.ends_with(".py") && !only_raced.contains(name)) used.insert(name);
     }
   }
   return used;
@@ -98,12 +100,12 @@ std::set<std::string> files_that_matter(const Problem& problem) {
 bool reads_outside_files(const Problem& problem) {
   std::set<std::string> inside;
   for (const auto& [name, content] : problem.files) inside.insert(name);
-  return !hash_further_inputs(problem, inside).empty();
+  return !hash_further_inputs(problem, problem.baseline, inside).empty();
 }
 
 Id problem_version(const Problem& problem) {
   const std::set<std::string> counted = files_that_matter(problem);
-  std::string sources = hash_further_inputs(problem, counted);
+  std::string sources = hash_further_inputs(problem, problem.baseline, counted);
   for (const std::string& name : counted) sources += id_of({name, problem.files.at(name)});
   for (const HeaderFolder& folder : problem.header_folders) {
     for (const auto& [name, hash] : folder.hashes) sources += id_of({name, hash});
@@ -111,6 +113,21 @@ Id problem_version(const Problem& problem) {
   if (problem.has_reference()) sources += library_version_for(problem.reference());
   sources += problem.data_digest;
   return id_of({meaning_of(problem), sources});
+}
+
+void digest_baselines(Problem& problem) {
+  std::string python;
+  for (const auto& [name, content] : problem.files) {
+    if (name.ends_with(".py")) python += id_of({name, content});
+  }
+  for (BaselineSettings& listed : problem.baselines) {
+    listed.digest =
+        id_of({fmt::format("{} {} {} {} {}", listed.name, listed.file, listed.function,
+                           name_of(listed.mode), fmt::join(listed.cases, ",")),
+               meaning_of(listed),
+               listed.is_python() ? python
+                                  : hash_further_inputs(problem, listed, std::set<std::string>())});
+  }
 }
 
 }  // namespace kevo

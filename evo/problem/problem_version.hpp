@@ -10,6 +10,9 @@ namespace kevo {
 /// setting enters the hash only when it is not at its default.
 Id problem_version(const Problem& problem);
 
+/// Sets the `digest` of each listed baseline, from its files as they are now.
+void digest_baselines(Problem& problem);
+
 /// Whether its version can change while its folder does not.
 bool reads_outside_files(const Problem& problem);
 

@@ -27,7 +27,10 @@ std::vector<std::string> entry_files(const Problem& problem) {
   for (const std::string stem : {"reference", "baseline"}) {
     names.insert(names.end(), {stem + ".py", stem + problem.source_extension()});
   }
-  std::ranges::copy(inside_inputs(problem), std::back_inserter(names));
+  std::ranges::copy(inside_inputs(problem, problem.baseline), std::back_inserter(names));
+  for (const BaselineSettings& listed : problem.baselines) {
+    std::ranges::copy(inside_inputs(problem, listed), std::back_inserter(names));
+  }
   for (const auto& [name, content] : problem.files) {
     if (is_seed(problem, name)) names.push_back(name);
   }
@@ -86,6 +89,25 @@ Files used_files(const Problem& problem) {
     used[name] = problem.files.at(name);
   }
   return used;
+}
+
+std::set<std::string> only_raced_files(const Problem& problem) {
+  std::set<std::string> names;
+  for (const BaselineSettings& listed : problem.baselines) {
+    if (listed.is_python()) names.insert(listed.file);
+  }
+  for (const char* own : {python_baseline_file, "reference.py", "inputs.py"}) names.erase(own);
+  const auto is_needed = [&](const std::string& name) {
+    return std::ranges::any_of(problem.files, [&](const auto& file) {
+      return file.first.ends_with(".py") && !names.contains(file.first) &&
+             refers_to(file.second, name);
+    });
+  };
+  for (auto needed = names.begin();
+       (needed = std::ranges::find_if(names, is_needed)) != names.end();) {
+    names.erase(needed);
+  }
+  return names;
 }
 
 std::vector<std::string> misnamed_files(const Problem& problem) {

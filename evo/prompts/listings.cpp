@@ -6,6 +6,7 @@
 #include <set>
 
 #include "evo/problem/included_files.hpp"
+#include "evo/problem/used_files.hpp"
 #include "evo/replies/completeness.hpp"
 #include "util/text.hpp"
 
@@ -54,9 +55,10 @@ Names baseline_files(const Problem& problem) {
 
 Names python_files(const Problem& problem) {
   Names names{"reference.py"};
+  const std::set<std::string> only_raced = only_raced_files(problem);
   for (const auto& [name, content] : problem.files) {
     if (name.ends_with(".py") && name != "reference.py" && name != "baseline.py" &&
-        name != "inputs.py") {
+        name != "inputs.py" && !only_raced.contains(name)) {
       names.push_back(name);
     }
   }

@@ -23,12 +23,13 @@ KEVO_JSON_FIELDS(Tensor, name, type, shape, range, inout, strides, align, consta
                  at_least, at_most, finite)
 KEVO_JSON_FIELDS(Scalar, name, type, range)
 KEVO_JSON_FIELDS(Case, dims, scalars, weight, cache, files)
-KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional, compile)
+KEVO_JSON_FIELDS(BaselineSettings, name, sources, includes, flags, libraries, optional, compile,
+                 max_autotune, file, function, mode, cases, architectures, digest)
 KEVO_JSON_FIELDS(HeaderFolder, path, notes, hashes)
 KEVO_JSON_FIELDS(Rules, deterministic, forbid, notes)
 KEVO_JSON_FIELDS(Problem, name, rules, description, target, precision, truth, tolerance_factor,
                  flops, dims, inputs, outputs, scalars, cases, baseline, header_folders, files,
-                 data, data_digest, version, untimed_cases, only_cases, calls)
+                 data, data_digest, version, untimed_cases, only_cases, calls, baselines)
 KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
                  generation, repairs, created, conversation)
@@ -53,11 +54,15 @@ KEVO_JSON_FIELDS(Judgement, verdict, reason, feedback, family, errors, measureme
                  duplicate_of, stage_ms, case_index, seed)
 KEVO_JSON_FIELDS(Interval, value, low, high)
 KEVO_JSON_FIELDS(Check, name, outcome, detail)
-KEVO_JSON_FIELDS(CaseFigures, time_ms, baseline_ms, speedup, gain, wins)
+KEVO_JSON_FIELDS(CaseFigures, time_ms, baseline_ms, speedup, gain, wins, baseline)
 KEVO_JSON_FIELDS(Confirmation, judgement, checks, time_ms, baseline, baseline_ms, speedup,
-                 worst_case_speedup, gain, crowned, pairs, cases, baselines, champion_failure)
-KEVO_JSON_FIELDS(BaselineTime, name, time_ms, speedup, version)
+                 worst_case_speedup, gain, crowned, pairs, cases, baselines, champion_failure,
+                 missing_baselines, throttling, sustained)
+KEVO_JSON_FIELDS(BaselineTime, name, time_ms, speedup, version, cases)
+KEVO_JSON_FIELDS(MissingBaseline, name, reason)
+KEVO_JSON_FIELDS(Throttling, repeated, kept)
+KEVO_JSON_FIELDS(Sustained, case_index, time_ms, baseline_ms, sm_mhz)
 KEVO_JSON_FIELDS(Validation, environment, baseline, baseline_ms, baselines, reference_ms,
-                 memory_bytes, warnings)
+                 memory_bytes, warnings, missing_baselines, notes)
 
 }  // namespace kevo

@@ -32,6 +32,9 @@ KEVO_DECLARE_JSON(Check);
 KEVO_DECLARE_JSON(CaseFigures);
 KEVO_DECLARE_JSON(Confirmation);
 KEVO_DECLARE_JSON(BaselineTime);
+KEVO_DECLARE_JSON(MissingBaseline);
+KEVO_DECLARE_JSON(Throttling);
+KEVO_DECLARE_JSON(Sustained);
 KEVO_DECLARE_JSON(Validation);
 
 }  // namespace kevo

@@ -1,6 +1,7 @@
 // What the judge says of a kernel, and of a problem.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -63,8 +64,35 @@ inline constexpr const char* plain_reference_name = "the plain reference";
 struct BaselineTime {
   std::string name;
   double time_ms = 0;
-  Interval speedup;     ///< Over this baseline; set only in a confirmation.
-  std::string version;  ///< Of the installed code that it runs, which the problem does not hold.
+  Interval speedup;        ///< Over this baseline; set only in a confirmation.
+  std::string version;     ///< Of the installed code that it runs, which the problem does not hold.
+  std::vector<int> cases;  ///< The indices of those that its figures are for; empty for all.
+
+  bool covers(std::size_t case_index) const {
+    return cases.empty() || std::ranges::count(cases, static_cast<int>(case_index)) != 0;
+  }
+};
+
+/// A listed baseline that is not installed.
+struct MissingBaseline {
+  std::string name;
+  std::string reason;
+
+  bool operator==(const MissingBaseline&) const = default;
+};
+
+/// Counts of samples that were taken while the GPU held its clock back.
+struct Throttling {
+  int repeated = 0;
+  int kept = 0;  ///< Because pauses did not end it.
+};
+
+/// The time of a call in the slowest case, when calls follow each other with no pause.
+struct Sustained {
+  int case_index = 0;
+  double time_ms = 0;
+  double baseline_ms = 0;  ///< Of that case's fastest baseline, under the same load.
+  int sm_mhz = 0;          ///< The clock under the kernel's load; 0 if it is not known.
 };
 
 /// A confirmation's figures for one of the problem's cases.
@@ -74,6 +102,7 @@ struct CaseFigures {
   Interval speedup;
   std::optional<Interval> gain;  ///< Over the champion, if there was one.
   bool wins = false;             ///< Faster here than that champion, beyond doubt.
+  std::string baseline;          ///< The fastest here.
 };
 
 /// A would-be champion judged afresh. The figures are set only when the verdict is `ok`.
@@ -81,11 +110,11 @@ struct Confirmation {
   Judgement judgement;
   std::vector<Check> checks;
   Interval time_ms;
-  std::string baseline;  ///< "PyTorch 2.11 eager", "cuBLAS", "the plain reference"
+  std::string baseline;  ///< "PyTorch 2.11 eager", "cuBLAS", "the faster of A and B"
   double baseline_ms = 0;
   Interval speedup;  ///< Over the baseline.
   double worst_case_speedup = 0;
-  std::vector<BaselineTime> baselines;  ///< All that were timed; `baseline` is the fastest.
+  std::vector<BaselineTime> baselines;  ///< All that were timed; each case's fastest counts.
   std::optional<Interval> gain;         ///< Over the champion, if there was one.
   bool crowned = false;                 ///< Right, and faster than any champion beyond doubt.
   int pairs = 0;
@@ -93,6 +122,9 @@ struct Confirmation {
   /// Set when the race ended because the champion failed. The verdict is then `evaluator_error`,
   /// since that says nothing of the challenger.
   std::optional<Judgement> champion_failure;
+  std::vector<MissingBaseline> missing_baselines;
+  Throttling throttling;               ///< Counts a round of one case as a sample.
+  std::optional<Sustained> sustained;  ///< Of a winner on a GPU, unless an input is `inout`.
 };
 
 /// A problem that passed the judge's test of the problem itself.
@@ -100,10 +132,12 @@ struct Validation {
   Environment environment;
   std::string baseline;
   double baseline_ms = 0;
-  std::vector<BaselineTime> baselines;  ///< All that were timed; `baseline` is the fastest.
+  std::vector<BaselineTime> baselines;  ///< All that were timed; each case's fastest counts.
   double reference_ms = 0;              ///< 0 if the reference is no kernel.
   std::int64_t memory_bytes = 0;        ///< The most that judging it held on the device at once.
   std::vector<std::string> warnings;
+  std::vector<MissingBaseline> missing_baselines;
+  std::vector<std::string> notes;  ///< On baselines; unlike warnings, they cast no doubt.
 };
 
 }  // namespace kevo

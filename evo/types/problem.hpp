@@ -93,15 +93,39 @@ struct Case {
   Files files;  ///< By input: what stands in for its `file` in this case.
 };
 
-/// How to build and run the baseline.
+/// How a Python baseline's function is run. With `setup` it is not timed, and returns the function
+/// that is.
+enum class BaselineMode { eager, setup, compile, max_autotune };
+constexpr auto names_of(BaselineMode) {
+  return std::array{"eager", "setup", "compile", "max-autotune"};
+}
+
+/// How to build and run a baseline: the main one, or one that `[[baselines]]` lists.
 struct BaselineSettings {
   std::string name;                    ///< What reports call it, such as "cuBLAS".
   std::vector<std::string> sources;    ///< Further files of the problem's folder.
   std::vector<std::string> includes;   ///< Folders: absolute, or inside the problem's folder.
   std::vector<std::string> flags;      ///< For the compiler.
   std::vector<std::string> libraries;  ///< Names for `-l`.
-  bool optional = false;               ///< If it does not build, warn and use the plain reference.
-  bool compile = false;  ///< Also time `baseline.py` under torch.compile; the faster one counts.
+
+  // Of the main one.
+  bool optional = false;             ///< If it does not build, warn and use the plain reference.
+  bool compile = false;              ///< Also time `baseline.py` under torch.compile.
+  std::optional<bool> max_autotune;  ///< And under its max-autotune mode; by default on a GPU.
+
+  // Of a listed one.
+  std::string file;
+  std::string function = "baseline";
+  BaselineMode mode = BaselineMode::eager;
+  std::vector<int> cases;                  ///< The indices of those that it runs; empty for all.
+  std::vector<std::string> architectures;  ///< The same.
+  Id digest;                               ///< Of its settings and sources.
+
+  bool is_python() const { return file.ends_with(".py"); }
+  bool runs_on(const std::string& architecture) const {
+    const auto fits = [&](const std::string& start) { return architecture.starts_with(start); };
+    return architectures.empty() || std::ranges::any_of(architectures, fits);
+  }
 };
 
 /// What the user demands of every kernel, besides right results.
@@ -139,6 +163,7 @@ struct Problem {
   std::vector<Case> untimed_cases;
   bool only_cases = false;  ///< No other dims or scalars are judged, or taken by an export.
   BaselineSettings baseline;
+  std::vector<BaselineSettings> baselines;  ///< Only raced, so they are no part of `version`.
   Rules rules;
   std::vector<HeaderFolder> header_folders;
   Files files;     ///< The whole folder, `problem.toml` and `seeds/` included.
@@ -165,6 +190,17 @@ struct Problem {
   bool defined_in_python() const { return definition_file().ends_with(".py"); }
   /// Then the truth is only as good as the baseline's own arithmetic.
   bool baseline_is_truth() const { return definition_file().starts_with("baseline"); }
+  /// The file that defines a C++ baseline.
+  std::string source_of(const BaselineSettings& settings) const {
+    return settings.file.empty() ? "baseline" + source_extension() : settings.file;
+  }
+  bool races_max_autotune() const { return baseline.max_autotune.value_or(target == Target::cuda); }
+  /// The version with the listed baselines, for a cache of what is made from both.
+  Id version_with_baselines() const {
+    Id all = version;
+    for (const BaselineSettings& listed : baselines) all += listed.digest;
+    return all;
+  }
   /// Then Args has the member `prepared`.
   bool has_constants() const { return std::ranges::any_of(inputs, &Tensor::constant); }
   /// Whether `inputs.py` gives the user's own values for every input.

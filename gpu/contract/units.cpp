@@ -146,7 +146,7 @@ std::string inputs_unit(const Problem& problem) {
 
 std::string baseline_unit(const Problem& problem) {
   const bool cuda = problem.target == Target::cuda;
-  const std::string file = "baseline" + problem.source_extension();
+  const std::string file = problem.source_of(problem.baseline);
   const std::string& source = problem.files.at(file);
   const std::string code = signature(problem);
   return implied_includes(problem.target, code + source) +

@@ -36,7 +36,7 @@ std::string single_unit(const Problem& problem);
 /// The prelude, and stand-ins for the standard headers that NVRTC lacks.
 Files nvrtc_headers();
 
-/// Includes the problem's `baseline.cu` or `baseline.cpp`.
+/// Includes the source of `problem.baseline`.
 std::string baseline_unit(const Problem& problem);
 
 /// Includes the problem's `inputs.cpp`. Its entry takes the Args of `generator_view`, then the

@@ -1,5 +1,7 @@
 #include "gpu/cuda/cuda_device.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -20,6 +22,21 @@ Elements open(const Span& span, Access access) {
           span.type, span.layout};
 }
 
+/// None for a MIG instance, which has no clock of its own.
+std::optional<nvml::Card> card_of(const Context& context) {
+  CUuuid uuid{};
+  check(cuDeviceGetUuid(&uuid, context.device()), "identify the GPU");
+  std::string name = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) name += '-';
+    name += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
+  }
+  for (const nvml::Card& card : nvml::cards()) {
+    if (card.uuid == name) return card;
+  }
+  return std::nullopt;
+}
+
 class CudaDevice : public Device {
  public:
   Environment describe() override { return describe_gpu(gpu_); }
@@ -27,6 +44,8 @@ class CudaDevice : public Device {
   std::int64_t capacity() override { return gpu_.memory().capacity(); }
   std::int64_t peak_bytes() override { return gpu_.memory().note_peak(); }
   bool rehearses() const override { return false; }
+  bool repeats_calls() const override { return true; }
+  nvml::Clocks clocks() override { return card_ ? nvml::clocks_of(*card_) : nvml::Clocks{}; }
   bool is_usable() override { return !gpu_.context().is_lost(); }
 
   int batch_size(double bytes, double flops, CacheState cache) const override {
@@ -168,6 +187,7 @@ class CudaDevice : public Device {
   }
 
   Gpu gpu_;
+  std::optional<nvml::Card> card_ = card_of(gpu_.context());
   std::optional<DeviceBuffer> results_;
 };
 

@@ -62,7 +62,14 @@ double Gpu::time(std::span<const Call> calls, const std::vector<DeviceBuffer*>& 
          {2U * context_.multiprocessors(), 1024, static_cast<unsigned>(shared_bytes)},
          shared_bytes / 4, 0x01010101U * poison_for(call.placement));
   prepare_caches(calls, exposed);
-  return time_bare(enqueue, call.seconds);
+  const auto enqueue_all = [&] {
+    enqueue();
+    for (int run = 1; run < call.repeats; ++run) {
+      *released_ = 1;  // a held stream has no room for them all
+      enqueue();
+    }
+  };
+  return time_bare(enqueue_all, call.seconds) / call.repeats;
 }
 
 void Gpu::prepare_caches(std::span<const Call> calls,

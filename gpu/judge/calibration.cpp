@@ -143,7 +143,7 @@ void consult_baseline(const TruthSources& sources, const InputSet& set, Referenc
   const Baseline* baseline = sources.references.baseline();
   const std::vector<Operand> results =
       declared.try_run(baseline != nullptr ? baseline->program.get() : nullptr, truth.rescale);
-  const bool is_users_own = !results.empty() && baseline->name != plain_reference_name;
+  const bool is_users_own = !results.empty() && baseline->label.name != plain_reference_name;
   double worst = results.empty() ? HUGE_VAL : 0;
   for (std::size_t i = 0; i < truth.outputs.size(); ++i) {
     ExpectedOutput& output = truth.outputs[i];
@@ -157,7 +157,7 @@ void consult_baseline(const TruthSources& sources, const InputSet& set, Referenc
     if (!results.empty())
       worst = std::max(worst, output.check(sources.device, results[i].span).ratio);
   }
-  if (baseline != nullptr) truth.baseline_remark = remark_on(baseline->name, worst);
+  if (baseline != nullptr) truth.baseline_remark = remark_on(baseline->label.name, worst);
 }
 
 }  // namespace kevo::gpu

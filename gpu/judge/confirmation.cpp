@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "gpu/judge/baselines.hpp"
 #include "gpu/judge/bottleneck.hpp"
 #include "gpu/judge/race.hpp"
 #include "gpu/judge/repeated_calls.hpp"
 #include "gpu/judge/screening.hpp"
 #include "gpu/judge/shapes.hpp"
+#include "gpu/judge/throttling.hpp"
 #include "gpu/protocol/serve.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
@@ -23,6 +25,15 @@ struct Field {
 struct ChampionFailed {
   Judgement judgement;
 };
+
+double sample_baseline(Verifier& verifier, const Baseline& baseline, const InputSet& set,
+                       int repeats = 1) {
+  try {
+    return verifier.sample_unchecked(*baseline.program, set, repeats);
+  } catch (const Fault& fault) {
+    throw Error(fmt::format("the baseline, {}, failed: {}", baseline.label.name, fault.what()));
+  }
+}
 
 /// Throws Rejected for the challenger only: a rival's failure says nothing about it.
 Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t seed) {
@@ -46,14 +57,16 @@ Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t se
     };
   }
   for (const Baseline& baseline : field.baselines) {
-    contestants.baselines.emplace_back([&](std::size_t c) {
-      try {
-        return verifier.sample_unchecked(*baseline.program, sets[c]);
-      } catch (const Fault& fault) {
-        throw Error(fmt::format("the baseline failed: {}", fault.what()));
-      }
-    });
+    contestants.baselines.emplace_back(
+        [&](std::size_t c) { return sample_baseline(verifier, baseline, sets[c]); });
+    contestants.labels.push_back(baseline.label);
   }
+  ThrottleWatch watch(verifier.device(), 2);
+  contestants.must_repeat = [&](std::size_t c) {
+    const bool spoiled = watch.must_repeat();
+    if (spoiled) samples[c].pop_back();
+    return spoiled;
+  };
   Confirmation result;
   try {
     result = run_race(contestants, problem.cases, fresh_seed(),
@@ -62,16 +75,36 @@ Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t se
     return {.judgement = rejection(Verdict::evaluator_error, "the champion failed in the race"),
             .champion_failure = failed.judgement};
   }
-  for (std::size_t i = 0; i < field.baselines.size(); ++i) {
-    result.baselines[i].name = field.baselines[i].name;
-    result.baselines[i].version = field.baselines[i].version;
-    if (result.baselines[i].time_ms == result.baseline_ms)
-      result.baseline = field.baselines[i].name;
-  }
+  result.throttling = watch.counts();
   result.judgement = {.verdict = Verdict::ok,
                       .errors = field.challenger.errors,
                       .measurement = measurement_from(problem.cases, samples)};
   result.judgement.measurement->resources = field.challenger.program->resources();
+  return result;
+}
+
+/// Throws Rejected. An input that is updated in place could leave its range in so many calls.
+std::optional<Sustained> time_sustained(Verifier& verifier, const Field& field,
+                                        const std::vector<CaseFigures>& raced, std::uint64_t seed) {
+  const Problem& problem = verifier.problem();
+  if (!verifier.device().repeats_calls() || std::ranges::any_of(problem.inputs, &Tensor::inout)) {
+    return std::nullopt;
+  }
+  const auto slowest = std::ranges::max_element(
+      raced, {}, [](const CaseFigures& each) { return each.time_ms.value; });
+  Sustained result{.case_index = static_cast<int>(slowest - raced.begin())};
+  const InputSet set = timed_sets(problem, seed)[result.case_index];
+  const auto calls = static_cast<double>(verifier.calls_in_sample(set));
+  result.time_ms =
+      sustained_ms([&](int repeats) { return verifier.sample(field.challenger, set, repeats); },
+                   calls * slowest->time_ms.value);
+  result.sm_mhz = verifier.device().clocks().sm_mhz;
+  for (const Baseline& baseline : field.baselines) {
+    if (baseline.label.name != slowest->baseline) continue;
+    result.baseline_ms =
+        sustained_ms([&](int repeats) { return sample_baseline(verifier, baseline, set, repeats); },
+                     calls * slowest->baseline_ms);
+  }
   return result;
 }
 
@@ -83,6 +116,9 @@ std::vector<InputSet> every_set(const Problem& problem, std::uint64_t seed,
 }
 
 Judgement audit_baseline(Verifier& verifier, std::vector<Baseline> baselines, std::uint64_t seed) {
+  std::erase_if(baselines, [](const Baseline& each) { return each.only_raced; });
+  if (baselines.empty())
+    throw Error("the problem has only listed baselines, which `kevo add` checks");
   verifier.set_up(baselines, timed_sets(verifier.problem(), seed));
   ProgramUnderTest baseline{.program = std::move(baselines.back().program), .obeys_rules = false};
   Judgement judgement{.verdict = Verdict::ok};
@@ -195,12 +231,15 @@ class Confirming {
 
   Confirmation race_rivals() {
     auto start = Clock::now();
-    std::vector<Baseline> baselines = load_baselines(device_, order_.compiled, limits_);
-    verifier_.set_up(baselines, timed_sets(problem_, seed_));
+    const Baselines baselines = load_baselines(device_, order_.compiled, limits_);
+    verifier_.set_up(baselines.loaded, timed_sets(problem_, seed_));
     stage_ms_["baselines"] = ms_since(start);
     start = Clock::now();
-    Confirmation result = time_field(
-        verifier_, {challenger_, order_.champion ? &*order_.champion : nullptr, baselines}, seed_);
+    const Field field{challenger_, order_.champion ? &*order_.champion : nullptr, baselines.loaded};
+    Confirmation result = time_field(verifier_, field, seed_);
+    result.missing_baselines = baselines.missing;
+    if (wins_anything(result))
+      result.sustained = time_sustained(verifier_, field, result.cases, seed_);
     stage_ms_["race"] = ms_since(start);
     return result;
   }
@@ -278,7 +317,7 @@ Confirmation confirm(Device& device, const Confirm& order, const WorkerLimits& l
 Judgement audit(Device& device, Verifier& verifier, const Audit& order, const WorkerLimits& limits,
                 std::uint64_t seed) {
   if (order.of_baseline) {
-    return audit_baseline(verifier, load_baselines(device, order.compiled, limits), seed);
+    return audit_baseline(verifier, load_baselines(device, order.compiled, limits).loaded, seed);
   }
   ProgramUnderTest kernel{verifier.load(order.kernel)};
   const Problem& problem = verifier.problem();

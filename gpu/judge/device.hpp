@@ -15,6 +15,7 @@
 #include "gpu/protocol/messages.hpp"
 #include "gpu/sandbox/fault.hpp"
 #include "util/error.hpp"
+#include "util/nvml.hpp"
 #include "util/process.hpp"
 
 namespace kevo::gpu {
@@ -71,6 +72,8 @@ struct Call {
   bool timed = false;
   double seconds = 0;              ///< The limit.
   std::string* printed = nullptr;  ///< If it is set, gets what the kernel prints, even if it fails.
+  int repeats = 1;                 ///< Runs with nothing between them, whose mean is the time.
+  std::uint64_t staging = 0;       ///< The same for calls on the same tensors with the same inputs.
 };
 
 /// The problem's Python or its inputs.cpp failed on one call, and can be called again.
@@ -103,9 +106,10 @@ class Program {
 };
 
 struct Baseline {
-  std::string name;
+  BaselineTime label;  ///< Its name, version and cases.
   std::unique_ptr<Program> program;
-  std::string version;  ///< For BaselineTime.
+  /// It runs only at the problem's cases, and has no part in any verdict.
+  bool only_raced = false;
 };
 
 /// A buffer as another process can map it.
@@ -154,6 +158,10 @@ class Device {
   virtual bool rehearses() const = 0;
   /// How many calls of this size are timed together, so that the timer's overhead stays small.
   virtual int batch_size(double bytes, double flops, CacheState cache) const = 0;
+  /// Whether its programs obey `Call::repeats`.
+  virtual bool repeats_calls() const { return false; }
+  /// Empty for a device that cannot tell.
+  virtual nvml::Clocks clocks() { return {}; }
   /// False once a kernel has broken or hung the device for this process.
   virtual bool is_usable() = 0;
 

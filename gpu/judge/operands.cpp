@@ -1,5 +1,7 @@
 #include "gpu/judge/operands.hpp"
 
+#include <atomic>
+
 #include "evo/types/expression.hpp"
 #include "gpu/contract/source_parts.hpp"
 #include "gpu/judge/acceptance.hpp"
@@ -61,6 +63,8 @@ std::int64_t Operands::bytes_for(const Problem& problem, const DimValues& dims, 
 }
 
 void Operands::stage(const InputSet& set, double rescale, const Jitter& jitter) {
+  static std::atomic<std::uint64_t> stagings = 0;
+  call_.staging = ++stagings;
   call_.args = pack_args(problem_, set.values);
   call_.scalars = set.values.scalars;
   call_.placement = set.family->placement;

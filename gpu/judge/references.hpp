@@ -1,4 +1,4 @@
-// The programs that a problem brings: those that give its truth, and those to beat.
+// The programs that give a problem's truth.
 #pragma once
 
 #include <functional>
@@ -27,8 +27,8 @@ struct References {
 References load_references(Device& device, const CompiledProblem& compiled,
                            const WorkerLimits& limits);
 
-/// Those of `baseline.py` where PyTorch is installed; or the native one; or the plain reference.
-std::vector<Baseline> load_baselines(Device& device, const CompiledProblem& compiled,
-                                     const WorkerLimits& limits);
+/// The problem's definition, at the declared types.
+std::unique_ptr<Program> load_declared(Device& device, const CompiledProblem& compiled,
+                                       const WorkerLimits& limits);
 
 }  // namespace kevo::gpu

@@ -2,6 +2,7 @@
 
 #include "gpu/judge/bottleneck.hpp"
 #include "gpu/judge/statistics.hpp"
+#include "gpu/judge/throttling.hpp"
 #include "util/process.hpp"
 
 namespace kevo::gpu {
@@ -14,8 +15,11 @@ std::vector<double> take_samples(Verifier& verifier, ProgramUnderTest& tested, c
   constexpr std::size_t for_contenders = 15;
   const Deadline enough = seconds_from_now(1);
   std::vector<double> samples;
+  ThrottleWatch watch(verifier.device(), 0.2);
   while (samples.size() < for_contenders) {
-    samples.push_back(verifier.sample(tested, set));
+    const double ms = verifier.sample(tested, set);
+    if (watch.must_repeat()) continue;
+    samples.push_back(ms);
     if (samples.size() < for_the_hopeless) continue;
     const bool hopeless = best_ms > 0 && quantile(samples, 0) > 1.25 * best_ms;
     if (hopeless || Clock::now() > enough) break;

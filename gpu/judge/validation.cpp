@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "gpu/judge/baseline_checks.hpp"
+#include "gpu/judge/baselines.hpp"
 #include "gpu/judge/input_checks.hpp"
-#include "gpu/judge/screening.hpp"
 #include "util/error.hpp"
 #include "util/process.hpp"
 
@@ -73,18 +74,6 @@ std::map<std::string, IdleProgram::Write> idle_kernels(Device& device, const Pro
   return kernels;
 }
 
-/// The reason for the first input set that the program fails.
-std::optional<std::string> first_failure(Verifier& verifier, ProgramUnderTest& tested,
-                                         const std::vector<InputSet>& sets) {
-  tested.obeys_rules = false;
-  try {
-    for (const InputSet& set : sets) verifier.verify(tested, set);
-    return std::nullopt;
-  } catch (const Rejected& rejected) {
-    return rejected.judgement.reason;
-  }
-}
-
 /// `reference` has no program where it is in Python, and so no kernel.
 void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& reference,
                           const std::vector<InputSet>& sets) {
@@ -120,26 +109,19 @@ void refuse_unfit_problem(Device& device, Verifier& verifier, ProgramUnderTest& 
   }
 }
 
-double median_time(Verifier& verifier, Program& program, const std::vector<InputSet>& timed) {
-  std::vector<std::vector<double>> samples(timed.size());
-  for (std::size_t c = 0; c < timed.size(); ++c) {
-    const Deadline enough = seconds_from_now(0.5);
-    while (samples[c].size() < 3 || (samples[c].size() < 40 && Clock::now() < enough)) {
-      samples[c].push_back(verifier.sample_unchecked(program, timed[c]));
-    }
-  }
-  return measurement_from(verifier.problem().cases, samples).time_ms;
+Validation describe_baselines(const CompiledProblem& compiled, const Baselines& baselines) {
+  Validation validation{.environment = compiled.environment,
+                        .missing_baselines = baselines.missing,
+                        .notes = baselines.notes};
+  for (const Baseline& baseline : baselines.loaded) validation.baselines.push_back(baseline.label);
+  return validation;
 }
 
 }  // namespace
 
 Validation list_baselines(Device& device, const CompiledProblem& compiled,
                           const WorkerLimits& limits) {
-  Validation validation{.environment = compiled.environment};
-  for (const Baseline& baseline : load_baselines(device, compiled, limits)) {
-    validation.baselines.push_back({.name = baseline.name, .version = baseline.version});
-  }
-  return validation;
+  return describe_baselines(compiled, load_baselines(device, compiled, limits));
 }
 
 Validation validate(Device& device, Verifier& verifier, const CompiledProblem& compiled,
@@ -160,28 +142,19 @@ Validation validate(Device& device, Verifier& verifier, const CompiledProblem& c
     if (set.family->is_non_finite() && problem.target == Target::cuda) verifier.truth(set);
   }
 
-  Validation validation{.environment = compiled.environment};
-  std::vector<Baseline> baselines = load_baselines(device, compiled, limits);
-  verifier.set_up(baselines, timed);
+  Baselines baselines = load_baselines(device, compiled, limits);
+  Validation validation = describe_baselines(compiled, baselines);
+  verifier.set_up(baselines.loaded, timed);
   try {
     if (problem.has_reference())
       validation.reference_ms = median_time(verifier, *reference.program, timed);
-    for (const auto& [name, program, version] : baselines) {
-      validation.baselines.push_back(
-          {.name = name, .time_ms = median_time(verifier, *program, timed), .version = version});
-    }
+    time_baselines(verifier, baselines.loaded, timed, validation);
   } catch (const Fault& fault) {
     throw Error(fmt::format("the baseline of {} failed: {}", problem.name, fault.what()));
   }
-  const auto fastest = std::ranges::min_element(validation.baselines, {}, &BaselineTime::time_ms);
-  validation.baseline = fastest->name;
-  validation.baseline_ms = fastest->time_ms;
-  ProgramUnderTest to_beat{std::move(baselines[fastest - validation.baselines.begin()].program)};
-  if (const auto failure = first_failure(verifier, to_beat, sets)) {
-    validation.warnings.push_back(
-        fmt::format("the baseline, {}, would not pass as a kernel {}", fastest->name, *failure));
-  }
+  check_main_baseline(verifier, baselines.loaded, sets, validation);
   validation.memory_bytes = device.peak_bytes();
+  check_raced_baselines(verifier, baselines.loaded, sets, validation);
   return validation;
 }
 

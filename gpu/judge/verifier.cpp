@@ -133,11 +133,11 @@ void Verifier::stage(const std::vector<InputSet>& batch) {
   }
 }
 
-double Verifier::run(Program& program, std::size_t calls, double seconds, bool timed) {
+double Verifier::run(Program& program, std::size_t calls, double seconds, bool timed, int repeats) {
   std::vector<Call> batch;
   batch.reserve(calls);
   for (Staged& each : std::span(staged_).first(calls))
-    batch.push_back(each.operands.next_call(seconds, timed));
+    batch.emplace_back(each.operands.next_call(seconds, timed)).repeats = repeats;
   return calls == 1 ? program.run(batch.front()) : program.run_batch(batch);
 }
 
@@ -147,32 +147,34 @@ void Verifier::verify(ProgramUnderTest& tested, const InputSet& set) {
   if (must_repeat_bits(tested)) run_and_check(tested, {set}, false);
 }
 
-double Verifier::sample(ProgramUnderTest& tested, const InputSet& set) {
-  return run_and_check(tested, timed_batch(set), true);
+double Verifier::sample(ProgramUnderTest& tested, const InputSet& set, int repeats) {
+  return run_and_check(tested, timed_batch(set), true, repeats);
 }
 
-double Verifier::sample_unchecked(Program& program, const InputSet& set) {
+double Verifier::sample_unchecked(Program& program, const InputSet& set, int repeats) {
   const std::vector<InputSet> batch = timed_batch(set);
   stage(batch);
-  return run(program, batch.size(), references_.seconds, true);
+  return run(program, batch.size(), references_.seconds, true, repeats);
 }
 
 void Verifier::set_up(const std::vector<Baseline>& baselines, const std::vector<InputSet>& sets) {
   for (const Baseline& baseline : baselines) {
     try {
-      for (const InputSet& set : sets) sample_unchecked(*baseline.program, set);
+      for (std::size_t c = 0; c < sets.size(); ++c) {
+        if (baseline.label.covers(c)) sample_unchecked(*baseline.program, sets[c]);
+      }
     } catch (const std::exception& error) {
-      throw Error(fmt::format("the baseline of {}, {}, failed: {}", problem().name, baseline.name,
-                              error.what()));
+      throw Error(fmt::format("the baseline of {}, {}, failed: {}", problem().name,
+                              baseline.label.name, error.what()));
     }
   }
 }
 
 double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch,
-                               bool timed) {
+                               bool timed, int repeats) {
   stage(batch);
   try {
-    const double ms = run(*tested.program, batch.size(), limits_.run_seconds, timed);
+    const double ms = run(*tested.program, batch.size(), limits_.run_seconds, timed, repeats);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       // The very bits that passed before need no second comparison.
       const std::uint64_t checksum = staged_[i].operands.checksum(checksum_key_);

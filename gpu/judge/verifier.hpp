@@ -53,7 +53,7 @@ class Verifier {
   /// Both throw Rejected. `sample` returns the milliseconds of a call that was checked as well;
   /// a small one is timed in a batch with others like it.
   void verify(ProgramUnderTest& tested, const InputSet& set);
-  double sample(ProgramUnderTest& tested, const InputSet& set);
+  double sample(ProgramUnderTest& tested, const InputSet& set, int repeats = 1);
 
   /// Verifies one batch of calls, which have the same dims. Throws Rejected.
   void verify_together(ProgramUnderTest& subject, const std::vector<InputSet>& batch) {
@@ -61,12 +61,16 @@ class Verifier {
   }
 
   /// For a baseline, which is timed even if it is inexact. Throws Fault.
-  double sample_unchecked(Program& program, const InputSet& set);
+  double sample_unchecked(Program& program, const InputSet& set, int repeats = 1);
 
-  /// Gives each its first, untimed run on every input set. Throws Error if one fails.
+  /// The calls that one sample of this set times.
+  std::size_t calls_in_sample(const InputSet& set) const { return timed_batch(set).size(); }
+
+  /// Gives each its first, untimed run on the set of each of its cases. Throws Error if one fails.
   void set_up(const std::vector<Baseline>& baselines, const std::vector<InputSet>& sets);
 
   const Truth& truth(const InputSet& set);
+  Device& device() { return device_; }
   const InputMaker& inputs() const { return inputs_; }
 
   /// Gives back the tensors' memory until the next run.
@@ -106,8 +110,9 @@ class Verifier {
   }
   std::vector<InputSet> timed_batch(const InputSet& set) const;
   void stage(const std::vector<InputSet>& batch);
-  double run(Program& program, std::size_t calls, double seconds, bool timed);
-  double run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch, bool timed);
+  double run(Program& program, std::size_t calls, double seconds, bool timed, int repeats);
+  double run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch, bool timed,
+                       int repeats = 1);
   /// Returns the error over what is allowed.
   double check_results(ProgramUnderTest& tested, const InputSet& set, const Staged& staged);
 

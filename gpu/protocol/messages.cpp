@@ -36,7 +36,7 @@ KEVO_JSON_FIELDS(Compile, problem, product, candidate, architecture, folder, mac
                  reentrant)
 KEVO_JSON_FIELDS(Compiled, rejection, binary, code_hash, report, assembly)
 KEVO_JSON_FIELDS(CompiledProblem, problem, environment, truth, reference, baseline, inputs, single,
-                 perturbed)
+                 perturbed, listed, unbuilt)
 KEVO_JSON_FIELDS(Validate, compiled, versions_only)
 KEVO_JSON_FIELDS(Measure, compiled, kernel, extra_families, best_ms, every_family, by_version,
                  only_case)

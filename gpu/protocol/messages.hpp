@@ -2,6 +2,7 @@
 // replaced between two requests. It answers each with Heartbeats and then one other Response.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -96,6 +97,8 @@ struct CompiledProblem {
   std::optional<Binary> inputs;
   std::optional<Binary> single;  ///< This and the next are absent unless they compile.
   std::optional<Binary> perturbed;
+  std::map<std::string, Binary> listed;        ///< The listed C++ baselines, by name.
+  std::map<std::string, std::string> unbuilt;  ///< For each of the others, what is not installed.
 };
 
 /// Answered with a Validation.
@@ -132,8 +135,8 @@ struct Confirm {
 struct Audit {
   CompiledProblem compiled;
   Binary kernel;
-  /// In place of the kernel, the last baseline: torch.compile, where the problem asks for it. The
-  /// reason then has a line for each input set that fails.
+  /// In place of the kernel, the last main baseline: torch.compile, where the problem asks for it.
+  /// The reason then has a line for each input set that fails.
   bool of_baseline = false;
 };
 

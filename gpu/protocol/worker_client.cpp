@@ -34,6 +34,9 @@ std::vector<std::string> worker_environment(const std::vector<std::string>& more
                             "CACHE_DIRECTORY=",
                             "TORCH",
                             "TRITON_",
+                            "FLASHINFER_",
+                            "DG_",
+                            "FLA_",
                             "CC=",
                             "CXX="};
   std::vector<std::string> entries = current_environment();

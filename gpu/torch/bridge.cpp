@@ -20,13 +20,13 @@ namespace kevo::gpu {
 namespace {
 
 /// A first call may compile or tune for minutes.
-constexpr double timeout_seconds = 300;
+constexpr double timeout_seconds = 900;
 
 }  // namespace
 
 std::shared_ptr<TorchBridge> TorchBridge::of(const Problem& problem, const WorkerLimits& limits) {
   static std::map<std::pair<Id, std::string>, std::weak_ptr<TorchBridge>> known;
-  std::weak_ptr<TorchBridge>& held = known[{problem.version, limits.python}];
+  std::weak_ptr<TorchBridge>& held = known[{problem.version_with_baselines(), limits.python}];
   std::shared_ptr<TorchBridge> bridge = held.lock();
   if (!bridge) held = bridge = std::make_shared<TorchBridge>(problem, limits.python);
   return bridge;
@@ -37,8 +37,11 @@ TorchBridge::TorchBridge(const Problem& problem, std::string python)
 
 bool TorchBridge::is_absent() {
   if (python_ != "python3") return false;
-  const auto obstacle = start();
-  return obstacle && obstacle->is_absence;
+  if (!found_absent_) {
+    const auto obstacle = start();
+    found_absent_ = obstacle && obstacle->is_absence;
+  }
+  return found_absent_;
 }
 
 void TorchBridge::launch(bool for_compiling) {

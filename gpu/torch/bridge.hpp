@@ -50,6 +50,7 @@ class TorchBridge {
   Descriptor channel_;
   std::optional<Process> process_;
   bool greeted_ = false;
+  bool found_absent_ = false;
 };
 
 }  // namespace kevo::gpu

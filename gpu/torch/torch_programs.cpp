@@ -1,5 +1,7 @@
 #include "gpu/torch/torch_programs.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "evo/types/json.hpp"
@@ -15,11 +17,11 @@ struct CopiedSpan {
   Descriptor file;
 };
 
-/// One of the problem's Python functions: "reference", "eager" or "compiled".
+/// One of the problem's Python functions: "reference", "inputs", or a baseline's settings.
 class TorchProgram : public Program {
  public:
   TorchProgram(Device& device, const Problem& problem, std::shared_ptr<TorchBridge> bridge,
-               std::string function, std::string subject, std::string variant = {})
+               Json function, std::string subject, std::string variant = {})
       : device_(device),
         scalars_(problem.scalars),
         precision_(problem.precision),
@@ -69,13 +71,17 @@ class TorchProgram : public Program {
                                     {"precision", precision_},
                                     {"batched", batched},
                                     {"timed", batched || calls[0].timed},
+                                    {"repeats", calls[0].repeats},
                                     {"cold", calls[0].cache == CacheState::cold}});
     holds_memory_ = function_ != "reference";
     return answer.at("ms");
   }
 
   void stage(const Call& call, std::vector<CopiedSpan>& copies) {
-    Json request{{"do", "stage"}, {"tensors", Json::array()}, {"scalars", scalar_values(call)}};
+    Json request{{"do", "stage"},
+                 {"tensors", Json::array()},
+                 {"scalars", scalar_values(call)},
+                 {"staging", call.staging}};
     std::vector<Descriptor> files;
     std::vector<std::pair<Span, std::size_t>> to_copy_back;
     for (const Operand& operand : call.operands) {
@@ -118,11 +124,32 @@ class TorchProgram : public Program {
   Precision precision_;
   std::map<std::string, ElementType> declared_;
   std::shared_ptr<TorchBridge> bridge_;
-  std::string function_;
+  Json function_;
   std::string subject_;
   std::string variant_;
   bool holds_memory_ = false;
 };
+
+/// `settings.name` is what errors call it. Only a listed baseline can be absent.
+BaselineOrAbsence start_python_function(Device& device, const Problem& problem,
+                                        const std::shared_ptr<TorchBridge>& bridge,
+                                        const BaselineSettings& settings, bool is_listed) {
+  Json others = Json::array();
+  for (const BaselineSettings& listed : problem.baselines) {
+    if (listed.file != settings.file) others.push_back(listed.file);
+  }
+  const Json function{
+      {"file", settings.file}, {"function", settings.function}, {"mode", settings.mode}};
+  const Json found = bridge->ask(settings.name, {{"do", "load"},
+                                                 {"function", function},
+                                                 {"name", is_listed ? Json(settings.name) : Json()},
+                                                 {"others", others}});
+  if (found.contains("missing")) return found["missing"].get<std::string>();
+  return Baseline{
+      .label = {.name = found.at("name").get<std::string>(),
+                .version = found.at("version").get<std::string>()},
+      .program = std::make_unique<TorchProgram>(device, problem, bridge, function, settings.name)};
+}
 
 class PythonInputs : public TorchGenerator {
  public:
@@ -180,8 +207,12 @@ std::shared_ptr<TorchBridge> start_python_early(const Problem& problem,
                                                 const WorkerLimits& limits) {
   if (!problem.files.contains("baseline.py")) return nullptr;
   auto bridge = TorchBridge::of(problem, limits);
-  bridge->launch(problem.baseline.compile);
+  bridge->launch(problem.baseline.compile || problem.races_max_autotune());
   return bridge;
+}
+
+std::shared_ptr<TorchBridge> hold_python(const Problem& problem, const WorkerLimits& limits) {
+  return TorchBridge::of(problem, limits);
 }
 
 std::vector<Baseline> start_torch_baselines(Device& device, const Problem& problem,
@@ -191,14 +222,30 @@ std::vector<Baseline> start_torch_baselines(Device& device, const Problem& probl
   const auto bridge = TorchBridge::of(problem, limits);
   if (bridge->is_absent()) return baselines;
 
-  const Json names = bridge->ask("baseline.py", {{"do", "name"}});
-  const auto add = [&](const std::string& function, const std::string& subject) {
-    baselines.push_back({names.at(function), std::make_unique<TorchProgram>(device, problem, bridge,
-                                                                            function, subject)});
+  const auto add = [&](BaselineMode mode, const std::string& subject) {
+    const BaselineSettings settings{.name = subject, .file = "baseline.py", .mode = mode};
+    baselines.push_back(
+        std::get<Baseline>(start_python_function(device, problem, bridge, settings, false)));
   };
-  add("eager", "baseline.py");
-  if (problem.baseline.compile) add("compiled", "torch.compile (`compile` under [baseline])");
+  add(BaselineMode::eager, "baseline.py");
+  if (problem.baseline.compile)
+    add(BaselineMode::compile, "torch.compile (`compile` under [baseline])");
+  if (problem.races_max_autotune()) {
+    add(BaselineMode::max_autotune,
+        "torch.compile (`max_autotune = false` under [baseline] leaves it out)");
+    baselines.back().only_raced = true;
+  }
   return baselines;
+}
+
+BaselineOrAbsence start_torch_baseline(Device& device, const Problem& problem,
+                                       const BaselineSettings& listed, const WorkerLimits& limits) {
+  const auto bridge = TorchBridge::of(problem, limits);
+  if (bridge->is_absent()) {
+    return fmt::format("{} has no PyTorch for the {} target", limits.python,
+                       name_of(problem.target));
+  }
+  return start_python_function(device, problem, bridge, listed, true);
 }
 
 }  // namespace kevo::gpu

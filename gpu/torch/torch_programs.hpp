@@ -2,6 +2,7 @@
 // It works on the device only while the judge waits for it.
 #pragma once
 
+#include <variant>
 #include <vector>
 
 #include "gpu/judge/device.hpp"
@@ -21,11 +22,21 @@ class TorchBridge;
 /// that holds it.
 std::shared_ptr<TorchBridge> start_python_early(const Problem& problem, const WorkerLimits& limits);
 
-/// `baseline.py`: eager, and under torch.compile if the problem asks. None if the problem has no
+/// Starts nothing, but keeps the problem's process alive once something has started it.
+std::shared_ptr<TorchBridge> hold_python(const Problem& problem, const WorkerLimits& limits);
+
+/// `baseline.py`: eager, and in the problem's modes of torch.compile. None if the problem has no
 /// such file, or if no PyTorch for the target is installed and kevo.toml names no Python. Throws
 /// Error if PyTorch or the file is broken. torch.compile compiles in a case's first timed run.
 std::vector<Baseline> start_torch_baselines(Device& device, const Problem& problem,
                                             const WorkerLimits& limits);
+
+/// A baseline, or the reason why it is not installed.
+using BaselineOrAbsence = std::variant<Baseline, std::string>;
+
+/// A listed one. Throws Error if all that it imports is installed, and it does not load.
+BaselineOrAbsence start_torch_baseline(Device& device, const Problem& problem,
+                                       const BaselineSettings& listed, const WorkerLimits& limits);
 
 /// `inputs.py`. Nothing need start before its first use, and its failures throw Error.
 class TorchGenerator {

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "gpu/judge/statistics.hpp"
+#include "gpu/judge/throttling.hpp"
 
 namespace kevo::test {
 namespace {
@@ -74,6 +75,74 @@ TEST_CASE("the fastest baseline is the one to beat") {
       {.challenger = device.kernel_of(1), .baselines = {device.kernel_of(4), device.kernel_of(2)}});
   CHECK(result.speedup.value == Approx(2).epsilon(0.05));
   CHECK(result.baselines.at(0).speedup.value == Approx(4).epsilon(0.05));
+}
+
+gpu::Contestant taking(std::vector<double> ms) {
+  return [ms = std::move(ms)](std::size_t c) { return ms.at(c); };
+}
+
+TEST_CASE("each case has its own fastest baseline, and a baseline runs only its own cases") {
+  const Confirmation result = NoisyDevice(0).race(
+      {.challenger = taking({1, 2}),
+       .baselines = {taking({8, 3}), taking({2}), taking({9, 9})},
+       .labels = {{.name = "whole"}, {.name = "part", .cases = {0}}, {.name = "slow"}}},
+      std::vector<Case>(2));
+  CHECK(result.baseline == "the faster of whole and part");
+  CHECK(result.baseline_ms == Approx(2.5));
+  CHECK(result.speedup.value == Approx(2.5 / 1.5));
+  CHECK(result.worst_case_speedup == Approx(1.5));
+  CHECK(result.cases.at(0).baseline == "part");
+  CHECK(result.cases.at(1).baseline == "whole");
+  CHECK(result.baselines.at(0).speedup.value == Approx(5.5 / 1.5));
+  CHECK(result.baselines.at(1).time_ms == Approx(2));
+  CHECK(result.baselines.at(1).speedup.value == Approx(2));
+}
+
+/// Its clock is `clocks` until it has paused for `recovery` seconds, and then at full speed.
+struct HotDevice {
+  nvml::Clocks clocks;
+  double recovery = 0;
+  double paused = 0;
+
+  bool is_hot() const { return paused < recovery; }
+  gpu::ThrottleWatch watch(double patience) {
+    return {[this] { return is_hot() ? clocks : nvml::Clocks{1980, 1980, false}; },
+            [this](double seconds) { paused += seconds; }, patience};
+  }
+};
+
+TEST_CASE("a sample is repeated only if power or heat has brought the clock down") {
+  const auto repeats = [](nvml::Clocks clocks) {
+    return HotDevice{clocks, 1}.watch(1).must_repeat();
+  };
+  CHECK(repeats({1400, 1980, true}));
+  CHECK_FALSE(repeats({1950, 1980, true}));
+  CHECK_FALSE(repeats({1400, 1980, false}));  // its owner has set the clock
+  CHECK_FALSE(repeats({0, 1980, true}));      // the driver does not tell
+}
+
+TEST_CASE("a race leaves out throttled rounds, until its patience ends") {
+  HotDevice hot{{1000, 1980, true}, GENERATE(0.5, 1e9)};
+  gpu::ThrottleWatch watch = hot.watch(2);
+  const Confirmation result =
+      NoisyDevice(0).race({.challenger = [&](std::size_t) { return hot.is_hot() ? 2.0 : 1.0; },
+                           .baselines = {taking({3})},
+                           .must_repeat = [&](std::size_t) { return watch.must_repeat(); }});
+  CHECK(watch.counts().repeated >= 5);
+  CHECK(hot.paused <= Approx(2));
+  CHECK(watch.counts().kept == (hot.is_hot() ? result.pairs : 0));
+  CHECK(result.time_ms.high == Approx(hot.is_hot() ? 2 : 1));
+}
+
+TEST_CASE("the time under sustained load is taken after the load has slowed the device") {
+  double loaded_ms = 0;
+  const auto run = [&](int repeats) {
+    const double ms = loaded_ms < 400 ? 2 : 2.5;
+    loaded_ms += ms * repeats;
+    return ms;
+  };
+  CHECK(gpu::sustained_ms(run, 2) == Approx(2.5));
+  CHECK(loaded_ms == Approx(1125));
 }
 
 TEST_CASE("a kernel that loses overall can win a case") {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/judging/devices/nvml.hpp"
 #include "daemon/judging/judge_settings.hpp"
+#include "util/nvml.hpp"
 
 namespace kevo {
 

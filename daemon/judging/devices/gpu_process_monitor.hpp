@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "daemon/judging/devices/nvml.hpp"
+#include "util/nvml.hpp"
 #include "util/process.hpp"
 
 namespace kevo {

@@ -1,4 +1,4 @@
-"""Runs a problem's reference.py and baseline.py on tensors that a device's worker shares."""
+"""Runs a problem's reference.py and its baselines on tensors that a device's worker shares."""
 
 from typing import Any
 

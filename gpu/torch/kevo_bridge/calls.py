@@ -1,7 +1,7 @@
 """One call of a problem's function, on views of the worker's buffers."""
 
 import contextlib
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -38,20 +38,20 @@ class Operand:
 
 
 class Call:
-    def __init__(self, operands: list[Operand], scalars: Message) -> None:
+    def __init__(self, operands: list[Operand], scalars: Message, staging: int = 0) -> None:
+        self.staging = staging  # the same for calls on the same tensors with the same inputs
         self.operands = operands
         self.inputs = [operand for operand in operands if not operand.facts["output"]]
         self.outputs = [operand for operand in operands if operand.facts["output"]]
         self.scalars = scalars
         self.arguments = {operand.name: operand.tensor for operand in self.inputs} | scalars
-
-    def signature(self) -> Hashable:
-        """Equal for calls that need the same compiling and tuning."""
         shapes = [(o.facts["type"], o.facts["shape"], o.facts["strides"]) for o in self.inputs]
-        return repr((shapes, self.scalars))
+        # Equal for calls that need the same compiling and tuning.
+        self.signature = repr((shapes, scalars))
 
-    def places(self) -> Hashable:
-        return tuple((o.facts["buffer"], o.facts["offset"]) for o in self.operands)
+    def is_shared(self) -> bool:
+        """If not, its tensors are copies that last for one request."""
+        return all(operand.facts["buffer"] is not None for operand in self.operands)
 
     def is_wide(self) -> bool:
         floating = {o.tensor.dtype for o in self.operands if o.tensor.is_floating_point()}
@@ -78,6 +78,9 @@ class Call:
                     f"says {output.facts['shape']}"
                 )
             output.tensor.copy_(value.reshape(output.tensor.shape))
+
+
+Step = Callable[[Call], Any]  # the work that is timed
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import torch
 
 from . import Message
-from .calls import Call, Function
+from .calls import Call, Step
 
 SC_LEVEL2_CACHE_SIZE = 191
 
@@ -25,13 +25,13 @@ class Cpu:
             memory, dtype=torch.uint8, count=facts["bytes"], offset=facts["offset"]
         )
 
-    def time(self, function: Function, calls: Sequence[Call], batched: bool, cold: bool) -> float:
+    def time(self, step: Step, calls: Sequence[Call], request: Message) -> float:
         self.flush.add_(1)
-        if not cold:
+        if not request["cold"]:
             for operand in (operand for call in calls for operand in call.inputs):
                 operand.raw.max()
         start = time.perf_counter()
-        results = [function(**call.arguments) for call in calls]
+        results = [step(call) for call in calls]
         ms = (time.perf_counter() - start) * 1e3
         for call, result in zip(calls, results, strict=True):
             call.store(result)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from . import Message, Mistake
-from .calls import Call, Function, as_rehearsal
+from .calls import Call, Step, as_rehearsal
 from .cuda_memory import Mapping
 
 Work = Callable[[], list[Any]]  # queues the calls, and returns their results
@@ -66,12 +66,12 @@ class Cuda:
         l2_bytes = torch.cuda.get_device_properties(0).L2_cache_size
         self.flush = torch.zeros(2 * l2_bytes, dtype=torch.uint8, device="cuda")
         self.side_stream = torch.cuda.Stream()
-        self.hold_seconds: dict[Function, float] = {}
+        self.hold_seconds: dict[Step, float] = {}
         # By the buffers' serials: those of the request in hand, and of the one before.
         self.mappings: dict[int, Mapping] = {}
         self.last_mappings: dict[int, Mapping] = {}
-        # Each function's latest. Its calls keep mapped the addresses that it holds.
-        self.graphs: dict[Function, tuple[Hashable, Work, Sequence[Call]]] = {}
+        # Each step's latest. Its calls keep mapped the addresses that it holds.
+        self.graphs: dict[Step, tuple[Hashable, Work, Sequence[Call]]] = {}
 
     def bytes_of(self, facts: Message, descriptor: int) -> torch.Tensor:
         serial = facts["buffer"]
@@ -79,40 +79,42 @@ class Cuda:
         self.mappings[serial] = known or Mapping(descriptor, facts["buffer_bytes"])
         return self.mappings[serial].bytes_at(facts["offset"], facts["bytes"])
 
-    def work_for(self, function: Function, calls: Sequence[Call], batched: bool) -> Work:
+    def work_for(self, step: Step, calls: Sequence[Call], batched: bool) -> Work:
         def work() -> list[Any]:
-            return [function(**call.arguments) for call in calls]
+            return [step(call) for call in calls]
 
         if not batched:
             return work
-        key = tuple((call.signature(), call.places()) for call in calls)
-        if function not in self.graphs or self.graphs[function][0] != key:
+        key = tuple(call.staging for call in calls)
+        if step not in self.graphs or self.graphs[step][0] != key:
             # One pool for all, or each new graph would leave its predecessor's memory behind.
             pools = [w.graph.pool() for _, w, _ in self.graphs.values() if isinstance(w, Graph)]
             with as_rehearsal(calls):
                 graph = captured(work, self.side_stream, pools[0] if pools else None)
                 graph()  # the first launch uploads it
-            self.graphs[function] = (key, graph, calls)
-        return self.graphs[function][1]
+            self.graphs[step] = (key, graph, calls)
+        return self.graphs[step][1]
 
-    def time(self, function: Function, calls: Sequence[Call], batched: bool, cold: bool) -> float:
-        work = self.work_for(function, calls, batched)
+    def time(self, step: Step, calls: Sequence[Call], request: Message) -> float:
+        repeats: int = request["repeats"]
+        work = self.work_for(step, calls, request["batched"] or repeats > 1)
         start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         self.flush.zero_()
-        if not cold:
+        if not request["cold"]:
             for operand in (operand for call in calls for operand in call.inputs):
                 operand.raw.max()
-        torch.cuda._sleep(int(self.hold_seconds.get(function, LONGEST_HOLD) * CYCLES_A_SECOND))
+        torch.cuda._sleep(int(self.hold_seconds.get(step, LONGEST_HOLD) * CYCLES_A_SECOND))
         began = time.perf_counter()
         start.record()
-        results = work()
+        for _ in range(repeats):
+            results = work()
         stop.record()
         queueing = time.perf_counter() - began
-        self.hold_seconds[function] = min(max(3 * queueing, SHORTEST_HOLD), LONGEST_HOLD)
+        self.hold_seconds[step] = min(max(3 * queueing, SHORTEST_HOLD), LONGEST_HOLD)
         for call, result in zip(calls, results, strict=True):
             call.store(result)
         torch.cuda.synchronize()
-        return float(start.elapsed_time(stop)) / len(calls)
+        return float(start.elapsed_time(stop)) / (len(calls) * repeats)
 
     def finish(self) -> None:
         """Ends a request: the worker may then use the device."""

@@ -17,6 +17,12 @@ from . import Message, Mistake
 
 PROBLEM_FOLDER = Path(__file__).parent.parent / "problem"
 MOST_DESCRIPTORS = 253
+CACHES = {
+    "TORCHINDUCTOR_CACHE_DIR": "torch",
+    "TRITON_CACHE_DIR": "triton",
+    "FLASHINFER_WORKSPACE_BASE": "flashinfer",
+    "DG_JIT_CACHE_DIR": "deep_gemm",
+}
 
 
 def receive(channel: socket.socket) -> tuple[Message, list[int]]:
@@ -34,9 +40,12 @@ def send(channel: socket.socket, message: Message) -> None:
     channel.sendall(json.dumps(message).encode() + b"\n")
 
 
-def configure_inductor() -> None:
-    """Its cache would be under TMPDIR, which ends with the worker."""
-    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # a pool takes longer to start
+def configure_compilers(target: str) -> None:
+    """Their caches would be under TMPDIR, which ends with the worker, or in a home folder, which a
+    service may not write. Each confirmation is a new process, and must not compile or tune anew."""
+    if target == "cpu":  # a pool takes longer to start than one kernel takes to compile
+        os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+    os.environ.setdefault("TRITON_CACHE_AUTOTUNING", "1")
     # That header is kept under TMPDIR whatever the cache, so each process would compile it again.
     os.environ.setdefault("TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS", "0")
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
@@ -46,7 +55,8 @@ def configure_inductor() -> None:
         except OSError:
             continue
         if os.access(folder, os.W_OK):
-            os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", f"{folder}/torch")
+            for variable, name in CACHES.items():
+                os.environ.setdefault(variable, f"{folder}/{name}")
 
 
 def describe(error: BaseException) -> str:
@@ -73,7 +83,7 @@ def serve() -> None:
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
-        configure_inductor()
+        configure_compilers(sys.argv[1])
         if reason := absence(sys.argv[1]):
             return send(channel, {"absent": reason})
         from .session import Session  # loads PyTorch, which reads the environment

@@ -1,15 +1,13 @@
 """Answers a worker's requests, most of which are about the calls that it has staged."""
 
-import functools
-import importlib
 import os
 import time
-from collections.abc import Hashable
 
 import torch
 
 from . import Message, Mistake
-from .calls import Call, Function, Operand, as_rehearsal
+from .baselines import Baseline, describe_baseline, function_in
+from .calls import Call, Operand
 from .cpu import Cpu
 from .cuda import Cuda
 from .inputs import rewritten_inputs, run_generator
@@ -17,49 +15,22 @@ from .serving import PROBLEM_FOLDER
 from .truth import run_reference
 from .versions import installed_versions
 
-MOST_CASES = 32
-
-
-@functools.cache
-def entry_of(name: str) -> Function:
-    function: Function | None = getattr(importlib.import_module(name), name, None)
-    if not callable(function):
-        raise Mistake(f"it needs a function `{name}`, which takes the inputs and scalars by name")
-    return function
-
-
-@functools.cache
-def compiled_baseline() -> Function:
-    """Compiled for each case's own shapes, which is torch.compile at its fastest."""
-    config = importlib.import_module("torch._dynamo.config")
-    config.cache_size_limit = 2 * MOST_CASES  # type: ignore[attr-defined]
-    function: Function = torch.compile(entry_of("baseline"), dynamic=False)
-    return function
-
-
-def baseline_names() -> Message:
-    entry_of("baseline")
-    version = torch.__version__.split("+")[0]
-    own = getattr(importlib.import_module("baseline"), "NAME", None)
-    return {
-        "eager": own or f"PyTorch {version} eager",
-        "compiled": f"{own or f'PyTorch {version}'} with torch.compile",
-    }
-
 
 class Session:
     def __init__(self, target: str) -> None:
         torch.set_grad_enabled(False)
         self.device = Cuda() if target == "cuda" else Cpu()
         self.staged: list[Call] = []
-        self.compiled: set[Hashable] = set()
-        # The calls whose compiling, tuning and allocating are done, and so off the clock.
-        self.rehearsed: set[Hashable] = set()
+        self.baselines: dict[tuple[str, str, str], Baseline] = {}
+
+    def is_timing(self) -> bool:
+        """Then the baselines need what they have set up."""
+        return any(baseline.rehearsed for baseline in self.baselines.values())
 
     def answer(self, request: Message, descriptors: list[int]) -> Message:
         match request["do"]:
-            case "name":
-                return baseline_names()
+            case "load":
+                return describe_baseline(request, PROBLEM_FOLDER)
             case "version":
                 return {"version": installed_versions(PROBLEM_FOLDER)}
             case "rewritten":
@@ -90,16 +61,17 @@ class Session:
         for facts, descriptor in zip(request["tensors"], descriptors, strict=True):
             operands.append(Operand(facts, self.device.bytes_of(facts, descriptor)))
             os.close(descriptor)
-        self.staged.append(Call(operands, request["scalars"]))
+        self.staged.append(Call(operands, request["scalars"], request["staging"]))
 
     def release(self) -> None:
-        self.rehearsed.clear()
+        for baseline in self.baselines.values():
+            baseline.release()
         self.device.release()
 
     def generate(self, request: Message) -> None:
         run_generator(request["function"], self.staged.pop(), request)
         self.device.finish()
-        if not self.rehearsed:  # or else a baseline is being timed, and needs what it has set up
+        if not self.is_timing():
             self.release()
 
     def run(self, request: Message) -> float:
@@ -108,32 +80,25 @@ class Session:
         self.device.finish()
         self.staged = []
         # The worker counts on having the memory that intermediates took, unless it is timing.
-        if is_reference or not self.rehearsed:
+        if is_reference or not self.is_timing():
             self.release()
         return ms
 
     def run_truth(self, request: Message) -> float:
-        if self.rehearsed:
+        if self.is_timing():
             self.release()
+        reference = function_in("reference.py", "reference")
         start = time.perf_counter()
         for call in self.staged:
-            run_reference(entry_of("reference"), call, request["precision"], request["variant"])
+            run_reference(reference, call, request["precision"], request["variant"])
         self.device.finish()
         return (time.perf_counter() - start) * 1e3 / len(self.staged)
 
     def run_baseline(self, request: Message) -> float:
         torch.backends.cudnn.benchmark = True
-        first = self.staged[0]
-        function = entry_of("baseline")
-        if request["function"] == "compiled":
-            if request["timed"]:
-                self.compiled.add(first.signature())
-            # Odd sizes are only verified, and are not worth a compilation each.
-            if first.signature() in self.compiled:
-                function = compiled_baseline()
-        if request["timed"] and (function, first.signature()) not in self.rehearsed:
-            with as_rehearsal([first]):
-                function(**first.arguments)
-                function(**first.arguments)
-            self.rehearsed.add((function, first.signature()))
-        return self.device.time(function, self.staged, request["batched"], request["cold"])
+        settings = request["function"]
+        key = (settings["file"], settings["function"], settings["mode"])
+        if key not in self.baselines:
+            self.baselines[key] = Baseline(*key)
+        self.baselines[key].get_ready(self.staged, request["timed"])
+        return self.device.time(self.baselines[key], self.staged, request)

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "daemon/judging/devices/nvml.hpp"
 #include "daemon/judging/devices/process_tree.hpp"
 #include "util/error.hpp"
+#include "util/nvml.hpp"
 #include "util/text.hpp"
 
 namespace kevo::bench {

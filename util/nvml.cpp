@@ -1,4 +1,4 @@
-#include "daemon/judging/devices/nvml.hpp"
+#include "util/nvml.hpp"
 
 #include <dlfcn.h>
 
@@ -21,6 +21,7 @@ struct ProcessEntry {
 
 using TextCall = int (*)(void* card, char* text, unsigned size);
 using ListCall = int (*)(void* card, unsigned* count, ProcessEntry* entries);
+using ClockCall = int (*)(void* card, int which, unsigned* mhz);
 
 struct Library {
   int (*initialise)();
@@ -30,6 +31,10 @@ struct Library {
   TextCall name;
   ListCall computing;
   ListCall drawing;
+  // These may be null.
+  ClockCall clock;
+  ClockCall max_clock;
+  int (*clock_reasons)(void* card, unsigned long long* reasons);
 };
 
 std::optional<Library> load() {
@@ -46,7 +51,13 @@ std::optional<Library> load() {
                      find(calls.name, "nvmlDeviceGetName") &&
                      find(calls.computing, "nvmlDeviceGetComputeRunningProcesses_v2") &&
                      find(calls.drawing, "nvmlDeviceGetGraphicsRunningProcesses_v2");
-  return whole ? std::optional(calls) : std::nullopt;
+  if (!whole) return std::nullopt;
+  find(calls.clock, "nvmlDeviceGetClockInfo");
+  find(calls.max_clock, "nvmlDeviceGetMaxClockInfo");
+  if (!find(calls.clock_reasons, "nvmlDeviceGetCurrentClocksEventReasons")) {
+    find(calls.clock_reasons, "nvmlDeviceGetCurrentClocksThrottleReasons");  // before driver 535
+  }
+  return calls;
 }
 
 const std::optional<Library>& library() {
@@ -57,6 +68,12 @@ const std::optional<Library>& library() {
 std::string text_from(TextCall call, void* card) {
   std::array<char, 256> text{};
   return call(card, text.data(), text.size() - 1) == success ? text.data() : "";
+}
+
+int sm_mhz_from(ClockCall call, void* card) {
+  constexpr int sm_clock = 1;
+  unsigned mhz = 0;
+  return call != nullptr && call(card, sm_clock, &mhz) == success ? static_cast<int>(mhz) : 0;
 }
 
 std::set<pid_t> ids_from(ListCall call, void* card) {
@@ -90,6 +107,18 @@ std::set<pid_t> computing_on(const Card& card) {
   std::set<pid_t> ids = ids_from(library()->computing, card.handle);
   for (const pid_t id : ids_from(library()->drawing, card.handle)) ids.erase(id);
   return ids;
+}
+
+Clocks clocks_of(const Card& card) {
+  // The power cap, the hardware's slowdown, the two thermal slowdowns and the power brake.
+  constexpr unsigned long long power_or_heat = 0x4U | 0x8U | 0x20U | 0x40U | 0x80U;
+  const Library& calls = *library();
+  unsigned long long reasons = 0;
+  const bool told =
+      calls.clock_reasons != nullptr && calls.clock_reasons(card.handle, &reasons) == success;
+  return {.sm_mhz = sm_mhz_from(calls.clock, card.handle),
+          .max_sm_mhz = sm_mhz_from(calls.max_clock, card.handle),
+          .held_back = told && (reasons & power_or_heat) != 0};
 }
 
 }  // namespace kevo::nvml
