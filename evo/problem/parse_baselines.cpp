@@ -67,8 +67,10 @@ void parse_main_baseline(const Setting& table, Problem& problem) {
     ++python_keys;
     return flag->boolean();
   };
-  baseline.compile = python_flag("compile").value_or(false);
+  const std::optional<bool> compile = python_flag("compile");
+  baseline.compile = compile.value_or(false);
   baseline.max_autotune = python_flag("max_autotune");
+  if (!compile.value_or(true) && !baseline.max_autotune) baseline.max_autotune = false;
   if (python_keys > 0 && python_keys == table.members().size()) return;
 
   const std::string entry = "baseline" + problem.source_extension();

@@ -68,6 +68,16 @@ TEST_CASE_METHOD(Morning, "whatever casts doubt on a champion keeps it from a ye
     INFO(doubt);
     CHECK_THAT(advice_with(doubt), StartsWith("look_first: "));
   }
+  const Json missing = std::vector<MissingBaseline>{{"FlashInfer", "not installed"}};
+  CHECK(advice_with({{"missing_baselines", missing}}) ==
+        "look_first: it was not raced against FlashInfer, which is missing");
+  CHECK_THAT(advice_with({{"throttling", Throttling{.repeated = 1000}}}), StartsWith("ship"));
+  CHECK(advice_with({{"throttling", Throttling{.kept = 1000}}}) ==
+        "look_first: it was timed while the GPU throttled");
+  CHECK_THAT(advice_with({{"sustained", Sustained{.time_ms = 1, .baseline_ms = 2}}}),
+             StartsWith("ship"));
+  CHECK_THAT(advice_with({{"sustained", Sustained{.time_ms = 2, .baseline_ms = 1}}}),
+             StartsWith("look_first: under sustained load"));
 }
 
 /// A kernel that takes these times in two cases, as the judge would confirm it.

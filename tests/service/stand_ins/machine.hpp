@@ -2,6 +2,7 @@
 //   gpus              one line for each: "UUID MULTIPROCESSORS NAME"
 //   UUID.computing    the ids of other processes that compute there
 //   UUID.drawing      and of those that draw
+//   UUID.clocks       the SM clock, its highest, and the bits of the reasons for it
 //   UUID.broken       if it is there, the GPU fails
 //   UUID.contexts/    a file named after each process that has opened it
 //   id_offset         added to the ids of those processes, as if seen from outside a container

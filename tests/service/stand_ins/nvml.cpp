@@ -26,6 +26,17 @@ int fill(const std::vector<int>& ids, unsigned* count, ProcessInfo* infos) {
   return 0;
 }
 
+constexpr int sm_clock = 1;
+constexpr int not_supported = 3;
+
+template <class Number>
+int tell_clocks(std::uintptr_t handle, std::size_t which, Number* number) {
+  const std::vector<int> clocks = numbers_in(gpu_of(handle).uuid + ".clocks");
+  if (which >= clocks.size()) return not_supported;
+  *number = static_cast<Number>(clocks[which]);
+  return 0;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -53,6 +64,19 @@ int nvmlDeviceGetUUID(std::uintptr_t handle, char* text, unsigned size) {
 int nvmlDeviceGetName(std::uintptr_t handle, char* text, unsigned size) {
   std::snprintf(text, size, "%s", gpu_of(handle).name.c_str());
   return 0;
+}
+
+int nvmlDeviceGetClockInfo(std::uintptr_t handle, int which, unsigned* mhz) {
+  return which == sm_clock ? tell_clocks(handle, 0, mhz) : not_supported;
+}
+
+int nvmlDeviceGetMaxClockInfo(std::uintptr_t handle, int which, unsigned* mhz) {
+  return which == sm_clock ? tell_clocks(handle, 1, mhz) : not_supported;
+}
+
+// The name that drivers before 535 have.
+int nvmlDeviceGetCurrentClocksThrottleReasons(std::uintptr_t handle, unsigned long long* reasons) {
+  return tell_clocks(handle, 2, reasons);
 }
 
 int nvmlDeviceGetComputeRunningProcesses_v2(std::uintptr_t handle, unsigned* count,
