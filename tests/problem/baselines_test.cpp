@@ -95,14 +95,28 @@ TEST_CASE("a mistake in a listed baseline is refused with its line") {
   CHECK_THROWS_WITH(listing(replace_all(two_rivals, from, to)), Contains(message));
 }
 
+Problem shipped_problem(const std::string& name) {
+  return parse_problem(read_problem_folder(test::source_dir() / "etc/problems" / name), name);
+}
+
+TEST_CASE("the problems that list baselines have the versions of their shipped champions") {
+  for (const std::string name : {"attention_fp16", "conv_relu_pool", "cross_entropy",
+                                 "gemm_bias_gelu", "rmsnorm_residual", "softmax"}) {
+    CAPTURE(name);
+    const Problem problem = shipped_problem(name);
+    CHECK_FALSE(problem.baselines.empty());
+    CHECK(contains(read_file(test::source_dir() / "etc/champions" / (name + ".kevo")),
+                   problem.version));
+  }
+}
+
 TEST_CASE("each problem of the suite has rivals and three cases, and its prompt shows no rival") {
   const PromptWriter writer(read_text_folder(test::source_dir() / "etc/prompts"));
   for (const std::string name :
        {"gqa_prefill", "paged_decode", "mla_decode", "fp8_gemm", "moe_layer", "int4_gemm",
         "linear_cross_entropy", "gated_linear_attention", "top_k_top_p"}) {
     CAPTURE(name);
-    const Problem problem =
-        parse_problem(read_problem_folder(test::source_dir() / "etc/problems" / name), name);
+    const Problem problem = shipped_problem(name);
     CHECK(problem.cases.size() >= 3);
     CHECK(problem.tolerance_factor == 1);
     CHECK((problem.files.contains("baseline.py") || !problem.baselines.empty()));
