@@ -15,7 +15,7 @@ const std::vector<CommandGroup>& command_groups() {
   static const std::vector<CommandGroup> groups{
       {"Search",
        concatenated({run_commands(), status_commands(), problem_commands(), capture_commands()})},
-      {"Bring your own", contribute_commands()},
+      {"Bring your own", concatenated({contribute_commands(), mcp_commands()})},
       {"Overrule", overrule_commands()},
       {"Inspect", concatenated({show_commands(), list_commands(), lineage_commands()})},
       {"Ship", concatenated({export_commands(), reporting_commands()})},

@@ -37,10 +37,16 @@ Commands export_commands();
 Commands reporting_commands();
 Commands archive_commands();
 Commands machine_commands();
+/// From cli/mcp/.
+Commands mcp_commands();
 /// `kevo restore`, which is one of the archive's commands.
 int restore(const Invocation& invocation);
 /// What `kevo capture` says of its result, as does `kevo add` of a module too large for a problem.
 std::string capture_text(const Json& captured);
+
+/// Writes one export as `kevo export` does, and returns what that would print.
+std::string write_export(Client& client, const std::filesystem::path& folder,
+                         const api::Export& exported);
 
 /// Prints `result` for --json, and otherwise `text`. Returns the exit status for `succeeded`.
 int finish(const Invocation& invocation, const Json& result, const std::string& text,

@@ -109,6 +109,12 @@ int export_kernels(const Invocation& invocation) {
 
 }  // namespace
 
+std::string write_export(Client& client, const fs::path& folder, const api::Export& exported) {
+  Exports exports{{exported.best.problem, exported}};
+  write_exports(client, folder, exports);
+  return export_report(exports.begin()->second);
+}
+
 Commands export_commands() {
   return {
       {.usage = "export PROBLEM|ID... -o DIR",

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 constexpr const char* receipt_name = ".kevo-export.json";
 
 [[noreturn]] void refuse(const fs::path& path, std::string_view fault = "is not as kevo wrote it") {
-  throw Error(fmt::format("{} {}, so nothing was exported. Move it away, or give -o another folder",
+  throw Error(fmt::format("{} {}, so nothing was exported. Move it away, or give another folder",
                           path.string(), fault));
 }
 

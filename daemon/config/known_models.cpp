@@ -12,6 +12,7 @@
 #include "daemon/models/wire/request.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/process.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -45,6 +46,11 @@ ModelSettings known_model(const std::string& name, const KnownModels& known) {
         "or VENDOR/NAME; add a [[models]] entry with its name, api and url",
         name));
   }
+  if (model->coding_agent) {
+    if (find_program(model->command.at(0))) return *model;
+    throw Error(fmt::format("model '{}' needs the program {}; install it, and log in to it", name,
+                            model->command[0]));
+  }
   if (models::find_key(model->key_env).empty()) {
     throw Error(
         fmt::format("model '{}' needs a key; set {} where kevod starts", name, model->key_env));
@@ -53,7 +59,8 @@ ModelSettings known_model(const std::string& name, const KnownModels& known) {
 }
 
 void apply_flags(const ModelFlags& flags, ModelSettings& model) {
-  if (model.url.empty() && !(flags.effort.empty() && flags.headers.empty())) {
+  const bool takes_effort = flags.effort.empty() || model.coding_agent;
+  if (model.url.empty() && !(takes_effort && flags.headers.empty())) {
     throw Error(fmt::format("--effort and --header do not apply to model '{}', whose api is {}",
                             model.name, name_of(model.api)));
   }
@@ -84,8 +91,14 @@ KnownModels::KnownModels(const std::filesystem::path& data) {
 }
 
 std::optional<ModelSettings> KnownModels::find(const std::string& name) const {
+  const std::string_view program = split(name, ':').front();  // as in claude-code:opus
   std::optional<ModelSettings> model;
   for (const ModelSettings& family : families_) {
+    if (family.coding_agent && family.name == program) {
+      model = family;
+      model->model = name.substr(std::min(program.size() + 1, name.size()));
+      break;
+    }
     if (fnmatch(family.name.c_str(), name.c_str(), 0) == 0) model = family;
   }
   if (model) model->name = name;
@@ -94,8 +107,12 @@ std::optional<ModelSettings> KnownModels::find(const std::string& name) const {
 }
 
 std::optional<ModelSettings> KnownModels::defaults_for(const Setting& entry) const {
-  const Setting* name = entry.find(entry.find("model") != nullptr ? "model" : "name");
-  std::optional<ModelSettings> model = name != nullptr ? find(name->text()) : std::nullopt;
+  const auto named_by = [&](const char* key) {
+    return entry.find(key) != nullptr ? find(entry.at(key).text()) : std::nullopt;
+  };
+  std::optional<ModelSettings> model = named_by("name");
+  // A coding agent's `model` may be a hosted model's name, and must not make it that model.
+  if (entry.find("model") != nullptr && !(model && model->coding_agent)) model = named_by("model");
   const Setting* api = entry.find("api");
   if (!model || (api != nullptr && api->choice<Api>() != model->api)) return std::nullopt;
   const Setting* url = entry.find("url");

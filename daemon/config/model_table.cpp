@@ -16,13 +16,14 @@ using Keys = std::vector<std::string>;
 
 constexpr std::int64_t max_tokens = 100'000'000;
 
-Keys keys_of(Api api) {
+Keys keys_of(Api api, bool is_coding_agent = false) {
   Keys keys{"name",           "api",          "roles", "concurrency", "max_output_tokens",
             "context_tokens", "usd_per_mtok", "turns"};
   if (api == Api::exchange) return keys;
   keys.insert(keys.end(), {"key_env", "deadline_seconds"});
   if (api == Api::command) {
-    keys.emplace_back("command");
+    keys.insert(keys.end(), {"command", "coding_agent"});
+    if (is_coding_agent) keys.insert(keys.end(), {"model", "effort"});
     return keys;
   }
   keys.insert(keys.end(), {"url", "model", "effort", "temperature", "cap_raises", "extra_json",
@@ -33,11 +34,12 @@ Keys keys_of(Api api) {
 
 Api read_api(const Setting& table, const std::optional<ModelSettings>& known) {
   Keys of_any_api = keys_of(Api::openai);
-  of_any_api.emplace_back("command");
+  of_any_api.insert(of_any_api.end(), {"command", "coding_agent"});
   table.allow_keys(of_any_api);
 
   const Api api = known ? known->api : table.at("api").choice<Api>();
-  const Keys keys = keys_of(api);
+  const Keys keys =
+      keys_of(api, (known && known->coding_agent) || table.find("coding_agent") != nullptr);
   for (const Setting& member : table.members()) {
     if (std::ranges::find(keys, member.key()) == keys.end()) {
       member.fail(
@@ -125,6 +127,17 @@ void read_endpoint(const Setting& table, ModelSettings& model) {
   if (const Setting* mark = table.find("mark_cache")) model.mark_cache = mark->boolean();
 }
 
+void read_program(const Setting& table, ModelSettings& model) {
+  if (model.command.empty() || table.find("command") != nullptr) {
+    model.command = read_command(table.at("command"));
+  }
+  if (const Setting* agent = table.find("coding_agent")) {
+    model.coding_agent = agent->choice<CodingAgent>();
+  }
+  read(table, "model", model.model);
+  read(table, "effort", model.effort);
+}
+
 void read_limits(const Setting& table, ModelSettings& model) {
   read_integer(table, "concurrency", model.concurrency, 1, 256);
   read_integer(table, "turns", model.turns, 1, max_turns);
@@ -159,7 +172,7 @@ ModelSettings read_model(const Setting& table, const std::optional<ModelSettings
   if (const Setting* price = table.find("usd_per_mtok")) model.usd_per_mtok = read_price(*price);
   read_limits(table, model);
   if (model.api == Api::command) {
-    model.command = read_command(table.at("command"));
+    read_program(table, model);
   } else if (model.api != Api::exchange) {
     read_endpoint(table, model);
   }

@@ -10,6 +10,7 @@
 #include <thread>
 #include <utility>
 
+#include "daemon/models/coding_agents/coding_agent.hpp"
 #include "daemon/models/keys.hpp"
 #include "daemon/models/model_queue.hpp"
 #include "daemon/models/transport/command.hpp"
@@ -218,6 +219,9 @@ struct ModelPool::State {
   }
 
   std::unique_ptr<Attempt> start(const ModelSettings& model, const Call& call) {
+    if (model.coding_agent) {
+      return run_coding_agent(model, call.prompt, keys_.environment_for(model));
+    }
     if (model.api == Api::command) {
       return run_command(model.command, keys_.environment_for(model), call.prompt.text());
     }

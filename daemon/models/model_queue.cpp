@@ -37,6 +37,12 @@ bool needs_operator(Result result) {
   return result == Result::bad_key || result == Result::no_credit || result == Result::not_found;
 }
 
+std::string coding_agent_fix(Result result, const std::string& program) {
+  if (result == Result::no_credit) return "kevo carries on when the limit ends";
+  if (result == Result::bad_key) return "run " + program + " and log in, and kevo will carry on";
+  return "install or update " + program + ", and check command and model";
+}
+
 }  // namespace
 
 ModelQueue::ModelQueue(ModelSettings settings, const BudgetSettings& budget, bool has_key)
@@ -243,7 +249,9 @@ bool ModelQueue::take_failure(Call& call, const Outcome& outcome, Timestamp now)
 
 std::string ModelQueue::trouble_of(const Outcome& outcome) const {
   std::string fix = "retrying";
-  if (outcome.result == Result::rejected) {
+  if (settings_.coding_agent && needs_operator(outcome.result)) {
+    fix = coding_agent_fix(outcome.result, settings_.command.at(0));
+  } else if (outcome.result == Result::rejected) {
     fix = contains(outcome.detail, "header") ? "add it with --header, or headers in kevo.toml"
                                              : "check this model's settings";
   } else if (outcome.result == Result::no_credit) {

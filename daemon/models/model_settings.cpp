@@ -7,6 +7,7 @@
 namespace kevo {
 
 ToolUse tool_use_of(const ModelSettings& model) {
+  if (model.coding_agent && model.turns > 1) return ToolUse::own;
   return model.turns > 1 ? ToolUse::conversation : ToolUse::none;
 }
 

@@ -14,6 +14,12 @@ constexpr auto names_of(Api) {
   return std::array{"openai", "openai-responses", "anthropic", "command", "exchange"};
 }
 
+/// A command whose flags and output kevod knows, and which calls kevo's tools on its own.
+enum class CodingAgent { claude_code, codex };
+constexpr auto names_of(CodingAgent) {
+  return std::array{"claude-code", "codex"};
+}
+
 /// Dollars for a million tokens.
 struct Price {
   double input = 0;
@@ -57,6 +63,7 @@ struct ModelSettings {
   /// Whether requests mark the prompt's stable part for caching. If not set, Anthropic's do.
   std::optional<bool> mark_cache;
   int turns = 1;  ///< For a prompt for code. With more than one, the model is an agent.
+  std::optional<CodingAgent> coding_agent;
 
   bool operator==(const ModelSettings&) const = default;
 };

@@ -54,6 +54,10 @@ std::string refusal(const std::string& why) {
   return encode({{"tag", nullptr}, {"error", why}});
 }
 
+void check_request_shape(std::string_view line) {
+  check_shape(line, max_request_values);
+}
+
 Json decode(std::string_view line) {
   return decode_within(line, std::numeric_limits<std::int64_t>::max());
 }

@@ -25,6 +25,9 @@ std::string encode(Json message);
 /// The last line for a client that is turned away.
 std::string refusal(const std::string& why);
 
+/// Throws Error if the text is over `max_depth` or `max_request_values`. It need not be JSON.
+void check_request_shape(std::string_view line);
+
 /// Throws Error unless the line is a JSON object of this version, within `max_depth`.
 Json decode(std::string_view line);
 

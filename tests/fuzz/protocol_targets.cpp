@@ -1,5 +1,3 @@
-#include <stdexcept>
-
 #include "daemon/protocol/message.hpp"
 #include "evo/types/json.hpp"
 #include "gpu/protocol/frames.hpp"
@@ -9,10 +7,6 @@
 
 namespace kevo::test {
 namespace {
-
-void promise(bool kept, const char* what) {
-  if (!kept) throw std::logic_error(what);
-}
 
 /// None for an Error, which is the only exception allowed.
 template <class Decode>
@@ -36,7 +30,7 @@ template <class Decode>
 void try_message(Decode decode, std::string_view bytes) {
   const auto message = unless_refused(decode, bytes);
   if (!message) return;
-  promise(decode(gpu::encode(*message)).body.index() == message->body.index(),
+  require(decode(gpu::encode(*message)).body.index() == message->body.index(),
           "a message changed its kind on the way");
 }
 
@@ -45,10 +39,10 @@ void try_message(Decode decode, std::string_view bytes) {
 void fuzz_control(std::string_view input) {
   const auto request = unless_refused(control::decode_request, input);
   if (!request) return;
-  promise(depth_of(*request) <= control::max_depth, "a request is too deep");
+  require(depth_of(*request) <= control::max_depth, "a request is too deep");
   const std::string line = control::encode(*request);
-  promise(line.find('\n') == line.size() - 1, "a message is not one line");
-  promise(control::decode(line) == *request, "a request changed on the way");
+  require(line.find('\n') == line.size() - 1, "a message is not one line");
+  require(control::decode(line) == *request, "a request changed on the way");
 }
 
 void fuzz_worker(std::string_view input) {
@@ -57,7 +51,7 @@ void fuzz_worker(std::string_view input) {
   std::size_t taken = 0;
   while (const auto payload = unless_refused(next_frame, "").value_or(std::nullopt)) {
     const std::string frame = gpu::framed(*payload);
-    promise(input.substr(taken, frame.size()) == frame, "a frame is not what was sent");
+    require(input.substr(taken, frame.size()) == frame, "a frame is not what was sent");
     taken += frame.size();
   }
   try_message(gpu::decode_request, input);

@@ -57,6 +57,13 @@ TEST_CASE("the control protocol survives mutated requests") {
   run(corpus_of("control"), fuzz_control, 5000);
 }
 
+TEST_CASE("the parsers of agents' calls survive mutated input") {
+  run(corpus_of("arguments"), fuzz_arguments, 3000);
+  run(corpus_of("calls"), fuzz_calls, 2000);
+  run(corpus_of("mcp"), fuzz_mcp, 600);
+  run(corpus_of("transcript"), fuzz_transcript, 1000);
+}
+
 TEST_CASE("the workers' protocol survives mutated and bottomless messages") {
   run(worker_messages(), fuzz_worker, 2000);
   for (const char opener : {'\x81', '\x9f', '\x7f'}) {

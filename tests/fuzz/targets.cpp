@@ -1,6 +1,5 @@
 #include "tests/fuzz/targets.hpp"
 
-#include <stdexcept>
 #include <tuple>
 
 #include "daemon/models/wire/response_reader.hpp"
@@ -12,12 +11,9 @@
 namespace kevo::test {
 namespace {
 
+using models::Node;
 using models::Outcome;
 using models::Result;
-
-void require(bool holds, const char* promise) {
-  if (!holds) throw std::logic_error(promise);
-}
 
 void check_code(const ParsedCode& code, std::string_view input) {
   require(code.source.empty() != code.fault.empty(), "there is either source or a fault");
@@ -35,7 +31,7 @@ Outcome read_in_pieces(Api api, int status, std::string_view body, std::size_t p
 auto essence_of(const Outcome& outcome) {
   const models::Usage usage = outcome.usage.value_or(models::Usage{});
   return std::tuple(outcome.result, outcome.text, outcome.detail, outcome.usage.has_value(),
-                    usage.input, usage.output);
+                    usage.input, usage.output, outcome.native);
 }
 
 void check_response(Api api, int status, std::string_view body) {
@@ -45,6 +41,13 @@ void check_response(Api api, int status, std::string_view body) {
   const bool answered = whole.result == Result::complete || whole.result == Result::truncated ||
                         whole.result == Result::interrupted;
   require(answered || whole.text.empty(), "a failure has no text");
+  require(whole.calls.empty() || whole.result == Result::complete, "a cut call is not carried out");
+  require(whole.calls.empty() ? whole.native.empty() : Node::parse(whole.native).exists(),
+          "a turn with calls can be sent back");
+  for (const AgentCall& call : whole.calls) {
+    require(!call.id.empty() && !call.result, "a call has an id and no result");
+    fuzz_arguments(call.arguments);
+  }
   require(!answered || status == 200, "an error status is no answer");
   const models::Usage usage = whole.usage.value_or(models::Usage{});
   require(usage.input >= 0 && usage.output >= 0 && usage.stated_usd >= 0, "nothing is refunded");

@@ -204,6 +204,22 @@ TEST_CASE("an entry takes a known model's settings only at its provider") {
   CHECK_THROWS_WITH(entry("url = 'http://127.0.0.1/v1'"), Contains("api"));
 }
 
+TEST_CASE("a coding agent is known by its name, and needs its program but no key or budget") {
+  const auto models = parse("[[models]]\nname = 'claude-code'\nmodel = 'claude-opus-5'").models;
+  const ModelSettings model =
+      models_for_run(models, {.name = "claude-code", .effort = "max"}, {}, known()).at(0);
+  CHECK((model.command == std::vector<std::string>{"claude"} && model.key_env.empty()));
+  CHECK((model.model == "claude-opus-5" && model.effort == "max"));
+  CHECK(tool_use_of(model) == ToolUse::own);
+  CHECK(known().find("codex:openai/gpt-6").value().model == "openai/gpt-6");
+  CHECK(known().find("claude-code").value().model.empty());
+
+  const Variable path("PATH", "/nowhere");
+  CHECK_THROWS_WITH(named("codex"), Contains("needs the program codex"));
+  CHECK_THROWS_WITH(parse("[[models]]\nname = 'm'\napi = 'command'\ncommand = ['a']\nmodel = 'b'"),
+                    Contains("model does not apply"));
+}
+
 TEST_CASE("the flags of a run set the effort and add headers") {
   const auto with = [](const std::string& header) {
     return models_for_run(parse(local).models, {.name = "m", .effort = "low", .headers = {header}},

@@ -72,7 +72,12 @@ ModelPool::Callbacks Pool::callbacks() {
 }
 
 void Pool::send(const std::string& model, const std::string& request) {
-  pool_.send({.id = std::to_string(sent_), .model = model, .stable = "stable", .request = request});
+  send_prompt(
+      {.id = std::to_string(sent_), .model = model, .stable = "stable", .request = request});
+}
+
+void Pool::send_prompt(Prompt prompt) {
+  pool_.send(std::move(prompt));
   ++sent_;
 }
 

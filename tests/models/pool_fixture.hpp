@@ -55,6 +55,7 @@ class Pool {
                 std::string_view ledger = {});
 
   void send(const std::string& model = "m", const std::string& request = "request");
+  void send_prompt(Prompt prompt);
   void advance(Timestamp time) { now_ += time; }
   void set_clock_error(Timestamp error) { clock_error_ = error; }
   /// Moves the clock on by `step` again and again, until `condition` holds.

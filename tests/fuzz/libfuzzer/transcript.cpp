@@ -1,0 +1,6 @@
+#include "tests/fuzz/targets.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+  kevo::test::fuzz_transcript({bytes, size});
+  return 0;
+}
