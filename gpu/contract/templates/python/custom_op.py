@@ -48,7 +48,7 @@ def add_shortcut(operator: Any, launch: Callable[..., Any]) -> None:
 
 
 class Kernel:
-    """Defines torch.ops.PACKAGE: `run`, `run_cached`, `covers`, and for constants `prepare`."""
+    """Defines torch.ops.PACKAGE: `run` and its variants, `covers`, and for constants `prepare`."""
 
     def __init__(self, package: str, folder: Path) -> None:
         interface = json.loads((folder / "interface.json").read_text("utf-8"))
@@ -95,13 +95,14 @@ class Kernel:
         refusal = Refusal(self.library, package, self.name)
         fakes = {"prepare": self.fake_prepare, "covers": self.covers}
         tags = (torch.Tag.needs_exact_strides, torch.Tag.pt2_compliant_tag)
-        for name, schema in {**schemas, "run_cached": schemas["run"]}.items():
+        cached = self.launch_cached if self.prepared_bytes > 0 else self.launch
+        launches = {"run": self.launch, "run_copying": self.launch, "run_cached": cached}
+        for name, schema in (schemas | dict.fromkeys(launches, schemas["run"])).items():
             self.library.define(name + schema, tags=tags)
             self.library.impl(name, getattr(self, name), "CompositeExplicitAutograd")
             fake = fakes.get(name, self.coverage.empty_outputs)
             torch.library.register_fake(f"{package}::{name}", fake, lib=self.library)
-        cached = self.launch_cached if self.prepared_bytes > 0 else self.launch
-        for name, launch in {"run": self.launch, "run_cached": cached}.items():
+        for name, launch in launches.items():
             refusal.guard(name, self.updated)
             add_shortcut(getattr(self.operators, name).default, launch)
 
@@ -141,18 +142,24 @@ class Kernel:
         self.coverage.check_call(arguments, self.prepared_bytes)
         raise self.failure(failed, arguments[0].device)
 
+    def run_copying(self, *arguments: Any) -> Any:
+        """For modules. It copies an input that has other strides or is misaligned."""
+        with suppress(RuntimeError):
+            return self.launch(*arguments)
+        return self.run(*self.coverage.conforming(arguments))
+
     def run_cached(self, *arguments: Any) -> Any:
-        """For modules. It keeps the prepared constants, and copies an input if that helps."""
+        """As run_copying, and it keeps the prepared constants."""
+        if self.prepared_bytes == 0:
+            return self.run_copying(*arguments)
         given = arguments[: self.coverage.argument_count]
         with suppress(RuntimeError):
-            return self.launch_cached(*given) if self.prepared_bytes > 0 else self.launch(*given)
+            return self.launch_cached(*given)
         conforming = self.coverage.conforming(given)
-        if self.prepared_bytes > 0:
-            constants = [conforming[index] for index in self.coverage.constants]
-            with suppress(RuntimeError):
-                return self.launch_cached(*conforming)
-            conforming.append(self.cache.renew(constants))  # they may have changed unseen
-        return self.run(*conforming)
+        with suppress(RuntimeError):
+            return self.launch_cached(*conforming)
+        constants = [conforming[index] for index in self.coverage.constants]
+        return self.run(*conforming, self.cache.renew(constants))  # they may have changed unseen
 
     def prepare(self, *constants: torch.Tensor) -> torch.Tensor:
         try:

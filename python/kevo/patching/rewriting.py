@@ -1,0 +1,106 @@
+"""The Dynamo backend that puts champions into a graph."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+import torch._inductor.config
+from torch.fx import GraphModule
+
+from ..graphs.lowering import NotLowered, lower
+from ..graphs.partition import find_regions
+from ..graphs.tracing import Backend, Function
+from .replacement import Replacement
+
+REWRITTEN = "rewritten by kevo"
+
+
+def call_instead(graph: GraphModule, function: Function) -> None:
+    """Keeps the graph's inputs, on which Dynamo has noted the weights for Inductor's CUDA graphs."""
+    inputs = graph.graph.find_nodes(op="placeholder")
+    count = len(graph.graph.output_node().args[0])
+    for node in reversed(graph.graph.nodes):
+        if node.op != "placeholder":
+            graph.graph.erase_node(node)
+    call = graph.graph.call_function(function, tuple(inputs))
+    parts = [graph.graph.call_function(operator.getitem, (call, i)) for i in range(count)]
+    graph.graph.output(tuple(parts))
+    graph.recompile()
+
+
+class PatchedGraph:
+    def __init__(self, lowered: GraphModule, replacements: Sequence[Replacement], target: str):
+        self.lowered = lowered
+        self.covered: Counter[Replacement] = Counter()
+        self.uncovered: Counter[Replacement] = Counter()
+        self.constants: list[tuple[Any, list[int]]] = []  # a cache, and places among the inputs
+        self.is_replayed = False
+        self.held: dict[Any, dict[Any, torch.Tensor]] = {}  # by cache; a CUDA graph reads them
+
+        places = {node: i for i, node in enumerate(lowered.graph.find_nodes(op="placeholder"))}
+        by_key = {each.captured.key: each for each in replacements}
+        for region in find_regions(lowered):
+            if (replacement := by_key.get(region.key)) is None:
+                continue
+            if not replacement.covers(region, target):
+                self.uncovered[replacement] += 1
+                continue
+            self.covered[replacement] += 1
+            if nodes := replacement.kept_constants(region):
+                assert replacement.forward.kernel
+                self.constants.append((replacement.forward.kernel.cache, [places[n] for n in nodes]))
+            replacement.replace(region)
+        lowered.graph.eliminate_dead_code()
+        lowered.recompile()
+
+    def traceable(self) -> Function:
+        def patched(*inputs: Any) -> Any:
+            self.is_replayed = torch._inductor.config.triton.cudagraphs  # set while Inductor traces
+            return self.lowered.forward(*inputs)
+
+        return patched
+
+    def run(self, compiled: Function, inputs: Sequence[Any]) -> Any:
+        for replacement, sites in self.covered.items():
+            replacement.covered += sites * replacement.enabled
+        for replacement, sites in self.uncovered.items():
+            replacement.uncovered += sites
+        if not self.is_replayed:
+            return compiled(*inputs)
+        # A replay runs no Python, so the constants are checked and prepared before it.
+        for cache, places in self.constants:
+            cache.hold([inputs[i] for i in places], self.held.setdefault(cache, {}))
+        try:
+            for cache, held in self.held.items():
+                cache.held.prepared = held
+            return compiled(*inputs)
+        finally:
+            for cache in self.held:
+                cache.held.prepared = None
+
+
+def rewrite(
+    graph: GraphModule,
+    example_inputs: list[Any],
+    model: torch.nn.Module,
+    make: Callable[[GraphModule], PatchedGraph],
+    then: Backend | None,
+) -> Function:
+    """Hands the result to the backend `then`, if there is one."""
+
+    def finished() -> Function:
+        return then(graph, example_inputs) if then else graph.forward
+
+    if graph.meta.get(REWRITTEN):  # one patched module has called another
+        return finished()
+    try:
+        patched = make(lower(graph, example_inputs, model))
+    except NotLowered:
+        return finished()
+    if patched.covered and then:
+        graph.meta[REWRITTEN] = True
+        call_instead(graph, patched.traceable())
+    compiled = patched.lowered.forward if patched.covered and not then else finished()
+    return lambda *inputs: patched.run(compiled, inputs)
