@@ -18,7 +18,7 @@ const std::vector<CommandGroup>& command_groups() {
       {"Bring your own", concatenated({contribute_commands(), mcp_commands()})},
       {"Overrule", overrule_commands()},
       {"Inspect", concatenated({show_commands(), list_commands(), lineage_commands()})},
-      {"Ship", concatenated({export_commands(), reporting_commands()})},
+      {"Ship", concatenated({export_commands(), whole_model_commands(), reporting_commands()})},
       {"Maintain", concatenated({archive_commands(), machine_commands()})}};
   return groups;
 }

@@ -34,6 +34,7 @@ Commands show_commands();
 Commands list_commands();
 Commands lineage_commands();
 Commands export_commands();
+Commands whole_model_commands();
 Commands reporting_commands();
 Commands archive_commands();
 Commands machine_commands();

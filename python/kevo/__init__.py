@@ -9,6 +9,10 @@ if TYPE_CHECKING:
 # Where each public function is. They load PyTorch, which the commands must not wait for.
 _HOMES = {
     "capture": "capturing.capture",
+    "compare": "comparing.comparison",
+    "counts": "patching.patched",
+    "patch": "patching.api",
+    "unpatch": "patching.patched",
 }
 
 

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import json
+import os
 import runpy
 import shutil
 import subprocess
@@ -28,9 +29,12 @@ class Champion:
 
 
 def ask_kevo(*words: str | Path) -> Any:
-    program = shutil.which("kevo", path=PROGRAMS) or shutil.which("kevo")
+    own = os.environ.get("KEVO_PROGRAM") or shutil.which("kevo", path=PROGRAMS)
+    program = own or shutil.which("kevo")
     if program is None:
-        raise RuntimeError("cannot find the program kevo; put it on PATH")
+        raise RuntimeError(
+            "cannot find the program kevo; put it on PATH, or name it in KEVO_PROGRAM"
+        )
     command = [program, *words, "--json"]
     done = subprocess.run(command, capture_output=True, env=environment(), encoding="utf-8")
     if done.returncode != 0:

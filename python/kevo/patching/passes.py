@@ -32,6 +32,9 @@ def load_kernel(package: Path) -> Any:
 class Pass:
     """One problem. If it has no champion, as one half of a pair may not, its reference runs."""
 
+    # If it is set, each call goes through it: `watcher(function, inputs)`.
+    watcher: Callable[[Callable[..., Any], Tensors], Any] | None = None
+
     def __init__(self, part: Part, work: Path, package: Path | None) -> None:
         self.part, self.work = part, work
         self.kernel = load_kernel(package) if package else None
@@ -39,8 +42,6 @@ class Pass:
         self.output_orders = [order_in(part, tensor) for tensor in part.outputs]
         self.constants = [i for i, tensor in enumerate(part.inputs) if tensor.constant]
         self.masks = [i for i, tensor in enumerate(part.inputs) if tensor.dtype == "bool"]
-        # If it is set, each call goes through it: `watcher(function, inputs)`.
-        self.watcher: Callable[[Callable[..., Any], Tensors], Any] | None = None
 
     def runs_on(self, device: torch.device) -> bool:
         return self.kernel is None or bool(self.kernel.is_judged_device(device))
@@ -57,7 +58,7 @@ class Pass:
         return run
 
     def function(self, cached: bool) -> Callable[[Tensors], Tensors]:
-        """`cached` keeps what the kernel prepares, which needs the model's own weights as inputs."""
+        """`cached` keeps what the kernel prepares, for inputs that are the model's own weights."""
         if self.kernel is None:
             run = self.reference()
         else:

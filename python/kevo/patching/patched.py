@@ -77,6 +77,7 @@ class Patch:
         patches[self.token] = self
         self.norms = [m for m in model.modules() if getattr(m, "track_running_stats", False)]
         self.forwards: dict[str, Function] = {}
+        self.callers: weakref.WeakSet[torch.nn.Module] = weakref.WeakSet()  # deep copies too
 
     def backend(self, then: Backend | None) -> Backend:
         def make(lowered: GraphModule) -> PatchedGraph:
@@ -85,7 +86,8 @@ class Patch:
         def kevo(graph: GraphModule, example_inputs: list[Any]) -> Function:
             if not self.replacements:
                 return then(graph, example_inputs) if then else graph.forward
-            run = rewrite(graph, example_inputs, self.model, make, then)
+            owners = torch.nn.ModuleList([self.model, *self.callers])  # of the weights
+            run = rewrite(graph, example_inputs, owners, make, then)
 
             def run_and_forget(*inputs: Any) -> Any:
                 try:
@@ -132,6 +134,7 @@ class Patch:
             if torch.compiler.is_dynamo_compiling():
                 join_compilation(token)
                 return in_parts(module, *args, **kwargs)
+            self.callers.add(module)
             covered_before = self.covered()
             result = alone(module, *args, **kwargs)
             self.count_call(covered_before)

@@ -18,7 +18,7 @@ REWRITTEN = "rewritten by kevo"
 
 
 def call_instead(graph: GraphModule, function: Function) -> None:
-    """Keeps the graph's inputs, on which Dynamo has noted the weights for Inductor's CUDA graphs."""
+    """Keeps the graph's inputs, among which Dynamo has marked the weights for CUDA graphs."""
     inputs = graph.graph.find_nodes(op="placeholder")
     count = len(graph.graph.output_node().args[0])
     for node in reversed(graph.graph.nodes):
@@ -50,7 +50,9 @@ class PatchedGraph:
             self.covered[replacement] += 1
             if nodes := replacement.kept_constants(region):
                 assert replacement.forward.kernel
-                self.constants.append((replacement.forward.kernel.cache, [places[n] for n in nodes]))
+                self.constants.append(
+                    (replacement.forward.kernel.cache, [places[n] for n in nodes])
+                )
             replacement.replace(region)
         lowered.graph.eliminate_dead_code()
         lowered.recompile()

@@ -18,7 +18,7 @@ from .packaged import PACKAGES, WORK
 
 KEVO = Path(__file__).parents[1]
 RUNTIME = ("__init__", "orders", "packaged", "passes", "patched", "replacement", "rewriting")
-FRONT = '''"""Kernels for a PyTorch model, which kevo found. `patch(model)` makes the model use them."""
+FRONT = '''"""Kernels that kevo found for a model. `patch(model)` makes it use them."""
 
 from .patching.packaged import patch
 from .patching.patched import counts, unpatch

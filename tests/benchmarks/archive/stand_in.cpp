@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "gpu/protocol/serve.hpp"
+#include "util/text.hpp"
 
 namespace kevo::bench {
 namespace {
@@ -25,7 +26,8 @@ double luck_of(const std::string& text) {
 }
 
 Judgement judgement_of(const Binary& kernel) {
-  if (!kernel.image.starts_with("reference") && luck_of("right" + kernel.image) < 0.1) {
+  const bool is_spared = kernel.image.starts_with("reference") || kernel.image.starts_with("right");
+  if (!is_spared && luck_of("right" + kernel.image) < 0.1) {
     return rejection(Verdict::wrong, "y[0] is wrong");
   }
   const double ms = kernel.image.starts_with("reference") ? 20 : 1 + luck_of(kernel.image) / 5;
@@ -49,12 +51,13 @@ Confirmation confirmation_of(const gpu::Confirm& asked) {
 
 gpu::Response answer(const gpu::Request& request) {
   const Environment here{
-      .target = Target::cpu, .device = "stand-in", .architecture = "none", .compiler = "stand-in"};
+      .target = Target::cpu, .device = "stand-in", .architecture = "native", .compiler = "stand-in"};
   if (const auto* asked = std::get_if<gpu::Compile>(&request.body)) {
     const Candidate& candidate = asked->candidate;
     const Id hash = kernel_id({}, candidate);
     const bool is_reference = candidate.source == asked->problem.reference();
-    return {gpu::Compiled{.binary = {(is_reference ? "reference" : "") + hash}, .code_hash = hash}};
+    const char* mark = contains(candidate.source, "// always right") ? "right" : "";
+    return {gpu::Compiled{.binary = {(is_reference ? "reference" : mark) + hash}, .code_hash = hash}};
   }
   if (const auto* asked = std::get_if<gpu::Measure>(&request.body))
     return {judgement_of(asked->kernel)};

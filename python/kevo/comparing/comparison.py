@@ -1,0 +1,245 @@
+"""kevo.compare"""
+
+import json
+import statistics
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..capturing.calls import Subject, as_calls, device_of
+from ..importer import Refusal
+from ..patching.choosing import COMPARISON, Choice, choose, kernels_of, read_comparison
+from ..patching.patched import Patch, unpatch
+from .accuracy import Error, errors_of, same_tensors, truth_of
+from .contender import Contender, Results
+from .report import RegionReport, Report
+from .timing import LEAST_ROUNDS, champion_ms, gain_of, race
+
+MODES = ("eager", "compile", "graphs")
+DEFAULT_ROUNDS = 15
+MOST_OWN_ERROR = 0.5  # beyond it the original's own error would excuse anything
+
+
+def is_within(errors: Sequence[Error]) -> bool:
+    return all(error.over_allowed <= 1 for error in errors)
+
+
+class Comparison:
+    def __init__(self, subject: Subject, choice: Choice, rounds: int) -> None:
+        self.subject, self.choice, self.rounds = subject, choice, rounds
+        self.manifest, self.train = choice.manifest, choice.manifest.train
+        self.device = device_of(subject.model, subject.calls)
+        # It is not compiled, so its regions can be switched on and off without another trace.
+        self.probe = Patch(subject.model, self.manifest, choice.replacements())
+        self.truth = truth_of(subject, self.train, self.manifest.entries)
+        self.own_results = [self.results_of(Contender(subject, self.train))]
+        self.compile: bool | str = False
+        self.replayed = False
+
+    def results_of(self, contender: Contender) -> Results:
+        return contender.results(self.manifest.entries)
+
+    def original(self, compile: bool | str, replayed: bool) -> Contender:
+        patch = Patch(self.subject.model, self.manifest, [], compile)
+        return Contender(self.subject, self.train, patch, (), replayed).warm_up()
+
+    def patched(self, names: Sequence[str]) -> Contender:
+        """In the original's fastest mode."""
+        patch = self.probe
+        if self.compile:
+            chosen = [each for each in self.choice.replacements() if each.name in names]
+            patch = Patch(self.subject.model, self.manifest, chosen, self.compile)
+        return Contender(self.subject, self.train, patch, names, self.replayed).warm_up()
+
+    def ways_of(self, mode: str) -> list[tuple[bool | str, bool]]:
+        """How to compile, and whether to replay. The first way that works is used."""
+        if mode == "compile":  # a cache that grows cannot be in a CUDA graph
+            return [("max-autotune", False), ("max-autotune-no-cudagraphs", False)]
+        if mode == "graphs":  # `generate` reads its tokens on the host, between the steps
+            return [
+                (False, True) if self.subject.method == "forward" else ("reduce-overhead", False)
+            ]
+        return [(False, False)]
+
+    def race_originals(self, modes: Sequence[str]) -> tuple[dict[str, Contender], Report]:
+        originals, ways, failures = {}, {}, {}
+        for mode in modes:
+            for way in self.ways_of(mode):
+                try:
+                    originals[mode], ways[mode] = self.original(*way), way
+                    break
+                except Exception as error:  # a compiler can fail in any way
+                    failures[mode] = str(error).strip().split("\n")[0]
+        if not originals:
+            raise Refusal(f"the model does not run in the mode {modes[0]}: {failures[modes[0]]}")
+        medians = {mode: statistics.median(ms) for mode, ms in race(originals, self.rounds).items()}
+        fastest = min(medians, key=medians.__getitem__)
+        self.compile, self.replayed = ways[fastest]
+        if self.compile:
+            self.own_results.append(self.results_of(originals[fastest]))
+        on_gpu = self.device.type == "cuda"
+        return originals, Report(
+            model=self.manifest.model,
+            device=torch.cuda.get_device_name(self.device) if on_gpu else "the CPU",
+            calls=len(self.subject.calls),
+            rounds=self.rounds,
+            mode=fastest,
+            compile=self.compile,
+            original_ms=medians,
+            unavailable={mode: why for mode, why in failures.items() if mode not in originals},
+            regions=[],
+        )
+
+    def check_original(self) -> None:
+        errors = errors_of(self.truth, self.own_results[0], self.own_results)
+        if not errors:
+            raise Refusal("the model gives no floating-point tensor that could be compared")
+        if errors[0].original > MOST_OWN_ERROR:
+            raise Refusal(
+                f"the original's {errors[0].name} is {errors[0].original:.0%} away from float64, "
+                "so no error could be told from that. Does the model draw random numbers?"
+            )
+
+    def try_regions(self) -> list[RegionReport]:
+        """Each alone, so that one region's error is not laid on another."""
+        reports = []
+        for replacement in self.probe.replacements:
+            replacement.covered = replacement.uncovered = 0
+            results = self.results_of(
+                Contender(self.subject, self.train, self.probe, [replacement.name])
+            )
+            report = RegionReport(
+                replacement.name,
+                kernels_of(replacement.captured, self.choice.champions),
+                replacement.covered,
+                replacement.uncovered,
+                errors_of(self.truth, results, self.own_results),
+            )
+            if not report.covered:
+                report.reason = "it covers none of these calls"
+            elif not is_within(report.errors):
+                report.reason = "it makes the model less accurate"
+            reports.append(report)
+        return reports
+
+    def time_regions(self, regions: list[RegionReport], original: Contender) -> None:
+        names = [region.name for region in regions]
+        without = original if self.compile else self.patched([])
+        times = race({"": without} | {name: self.patched([name]) for name in names}, self.rounds)
+        all_on = Contender(self.subject, self.train, self.probe, names)
+        inside = [champion_ms(all_on) for _ in range(3)]
+        for region in regions:
+            region.gain = gain_of(times[""], times[region.name])
+            saved = statistics.median(times[""]) * (1 - 1 / region.gain.value)
+            region.after_ms = statistics.median(each.get(region.name, 0) for each in inside)
+            region.before_ms = max(0, region.after_ms + saved)
+            region.kept = region.gain.value > 1
+            region.reason = "" if region.kept else "it makes the model slower"
+
+    def try_together(self, report: Report, originals: dict[str, Contender]) -> None:
+        """In a new race, since the times that chose the regions would flatter them."""
+        while kept := [region for region in report.regions if region.kept]:
+            patched = self.patched([region.name for region in kept])
+            results = self.results_of(patched)
+            errors = errors_of(self.truth, results, self.own_results)
+            if is_within(errors):
+                break
+            worst = max(kept, key=lambda region: max(x.over_allowed for x in region.errors))
+            worst.kept, worst.reason = False, "with the others it makes the model less accurate"
+        else:
+            return
+        times = race(originals | {"": patched}, self.rounds)
+        report.original_ms = {mode: statistics.median(times[mode]) for mode in originals}
+        gains = {mode: gain_of(times[mode], times[""]) for mode in originals}
+        rival = min(gains, key=lambda mode: gains[mode].value)
+        if gains[rival].value <= 1:
+            for region in kept:
+                region.kept, region.reason = False, f"the patched model's gain is {gains[rival]}"
+            return
+        report.mode, report.speedup = rival, gains[rival]
+        report.patched_ms, report.errors = statistics.median(times[""]), errors
+        report.same_tokens = sum(map(same_tensors, results.tokens, self.own_results[0].tokens))
+
+    def generated_tokens(self) -> int:
+        """A step of the last entry module makes one token for each sequence."""
+        if self.subject.method != "generate":
+            return 0
+        own = self.own_results[0]
+        return sum(
+            len(tokens[0]) * sum(step.entry == steps[-1].entry for step in steps)
+            for tokens, steps in zip(own.tokens, own.steps, strict=True)
+            if tokens
+        )
+
+    def run(self, modes: Sequence[str]) -> Report:
+        self.check_original()
+        originals, report = self.race_originals(modes)
+        report.tokens, report.regions = self.generated_tokens(), self.try_regions()
+        if sound := [region for region in report.regions if not region.reason]:
+            self.time_regions(sound, originals[report.mode])
+            self.try_together(report, originals)
+        return report
+
+
+@contextmanager
+def repeatable(model: torch.nn.Module) -> Iterator[None]:
+    """Dropout still runs, so that the graphs are those of training, but it drops nothing. Hugging
+    Face's `generate` does not compile the model of its own accord."""
+    with ExitStack() as stack:
+
+        def change(owner: Any, name: str, value: Any) -> None:
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+
+        for module in model.modules():
+            for name, value in list(vars(module).items()):
+                is_rate = "dropout" in name or (name == "p" and "Dropout" in type(module).__name__)
+                if is_rate and module.training and isinstance(value, float) and value > 0:
+                    change(module, name, 1e-30)
+        if hasattr(config := getattr(model, "generation_config", None), "disable_compile"):
+            change(config, "disable_compile", True)
+        yield
+
+
+def compare_subject(
+    subject: Subject, work: str | Path, modes: Sequence[str] | None, rounds: int
+) -> Report:
+    on_gpu = device_of(subject.model, subject.calls).type == "cuda"
+    possible = MODES if on_gpu else MODES[:2]
+    chosen = possible if modes is None else list(dict.fromkeys(modes))
+    if not chosen or not set(chosen) <= set(possible):
+        raise Refusal(f"on this device the modes are {', '.join(possible)}")
+    if rounds < LEAST_ROUNDS:
+        raise Refusal(f"an interval needs at least {LEAST_ROUNDS} rounds")
+    choice = choose(work, "all")
+    if not choice.regions:
+        raise Refusal(f"no region has a champion yet; search with `kevo run {work}`")
+    read_comparison(choice.work)  # refuses a file that is not kevo's to replace
+
+    unpatch(subject.model)
+    with subject.unchanged(choice.manifest.train), repeatable(subject.model):
+        report = Comparison(subject, choice, rounds).run(chosen)
+    draft = choice.work / f"{COMPARISON}.partial"
+    draft.write_text(json.dumps(report.as_json(), indent=1) + "\n", "utf-8")
+    draft.replace(choice.work / COMPARISON)
+    return report
+
+
+def compare(
+    model: torch.nn.Module,
+    inputs: Any,
+    work: str | Path,
+    *,
+    method: str = "forward",
+    modes: Sequence[str] | None = None,
+    rounds: int = DEFAULT_ROUNDS,
+) -> Report:
+    """Decides which regions kevo.patch uses, and leaves the model unpatched. Print the result.
+
+    inputs, method: as for kevo.capture, but give other inputs than those captured.
+    modes: which of "eager", "compile" and "graphs" the original runs in; by default all that can.
+    """
+    return compare_subject(Subject(model, as_calls(inputs), method), work, modes, rounds)

@@ -1,0 +1,247 @@
+"""From a captured model to the same model, patched.
+
+patch_test.cpp runs this with a stand-in for the judge, which would take far
+longer than all this; the kernels are built and run for real. show_models.py uses the real judge.
+"""
+
+import copy
+import importlib
+import sys
+import tempfile
+import unittest
+import warnings
+import zipfile
+from pathlib import Path
+from unittest import mock
+
+import plain_kernels
+import tiny_models
+import torch
+from torch.testing import assert_close
+
+import kevo
+from kevo.comparing.contender import Contender
+from kevo.comparing.timing import gain_of
+from kevo.importer import Refusal
+from kevo.patching import wheel
+from kevo.patching.champions import ask_kevo
+from kevo.patching.patched import patch_of
+
+scratch = tempfile.TemporaryDirectory()
+torch.set_num_threads(1)
+
+
+def captured(name, model, calls, **options):
+    """The work folder, and the sources of kernels by their problems' names."""
+    work = Path(scratch.name, name)
+    kevo.capture(model, calls, work, name=name, compile=False, **options)
+    return work, plain_kernels.sources_for(work)
+
+
+class Decoding(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        torch.manual_seed(0)
+        cls.original = tiny_models.llama()
+        cls.work, sources = captured("decoding", cls.original, tiny_models.prompt(5), method="generate")
+        ((cls.name, source),) = sources.items()
+        plain_kernels.crown(cls.work, cls.name, source)
+        cls.model = kevo.patch(copy.deepcopy(cls.original), cls.work)
+
+    def test_generates_the_same_tokens_at_other_lengths(self):
+        # Three steps of two layers. The longest prompt is past the kernel's range.
+        for length, covered, uncovered in [(7, 6, 0), (200, 4, 2)]:
+            call, before = tiny_models.prompt(length), kevo.counts(self.model)
+            assert_close(self.model.generate(**call), self.original.generate(**call))
+            after = kevo.counts(self.model)
+            self.assertEqual(after.covered[self.name] - before.covered[self.name], covered)
+            self.assertEqual(after.uncovered[self.name] - before.uncovered[self.name], uncovered)
+        self.assertEqual(after.calls_without_champion, 1)
+        assert_close(self.model.state_dict(), self.original.state_dict(), rtol=0, atol=0)
+
+
+class Classifying(unittest.TestCase):
+    """Its kernel prepares the running mean of a batch norm."""
+
+    @classmethod
+    def setUpClass(cls):
+        torch.manual_seed(0)
+        cls.images = torch.randn(2, 3, 8, 8)
+        cls.work, sources = captured("classifying", tiny_models.convolutions(), (cls.images,))
+        ((cls.name, source),) = sources.items()
+        cls.kernel = plain_kernels.crown(cls.work, cls.name, source)
+
+    def setUp(self):
+        (self.work / "comparison.json").unlink(missing_ok=True)
+        self.model = kevo.patch(tiny_models.convolutions(), self.work)
+        self.enterContext(torch.no_grad())
+
+    def covered(self):
+        return kevo.counts(self.model).covered[self.name]
+
+    def check(self, run):
+        """It gives the original's result, and with the champion."""
+        expected, before = kevo.unpatch(copy.deepcopy(self.model))(self.images), self.covered()
+        assert_close(run(self.images), expected)
+        self.assertEqual(self.covered(), before + 1)
+
+    def check_changes(self, run):
+        norm, other = self.model.norm, tiny_models.convolutions()
+
+        def learn_statistics():
+            type(norm).forward(norm.train(), torch.randn(2, 4, 8, 8))
+            norm.eval()
+
+        for change in [
+            lambda: None,
+            lambda: norm.running_mean.add_(1),
+            lambda: norm.running_mean.data.sub_(2),
+            lambda: self.model.load_state_dict(other.state_dict()),
+            lambda: self.model.to(torch.bfloat16).to(torch.float32),
+            lambda: setattr(norm, "running_mean", torch.randn(5)[1:]),  # misaligned
+            learn_statistics,
+        ]:
+            change()
+            self.check(run)
+
+    def test_follows_its_weights(self):
+        self.check_changes(self.model)
+
+    def test_follows_its_weights_inside_the_callers_compile(self):
+        self.check_changes(torch.compile(self.model, backend="aot_eager", fullgraph=True))
+
+    def test_prepares_in_place_before_a_graph_is_replayed(self):
+        with torch._inductor.config.patch({"triton.cudagraphs": True}):
+            compiled = torch.compile(self.model, backend="aot_eager", fullgraph=True)
+            self.check(compiled)
+        cache = patch_of(self.model).replacements[0].forward.kernel.cache
+        key = tuple(x.data_ptr() for x in self.model.constants())
+        prepared = cache.fixed[key]
+        self.model.norm.running_mean.fill_(7)
+        self.check(compiled)
+        self.assertIs(cache.fixed[key], prepared)
+        self.assertEqual(prepared[:16].view(torch.float32).tolist(), [7] * 4)
+
+    def test_a_graph_break_under_the_callers_compile(self):
+        self.model.breaks = True
+        self.check(torch.compile(self.model, backend="aot_eager"))
+
+    def test_a_copy_has_its_own_weights(self):
+        twin = copy.deepcopy(self.model)
+        twin.norm.bias.add_(1)
+        assert_close(twin(self.images), kevo.unpatch(twin)(self.images))
+        self.check(self.model)
+
+    def test_other_calls_run_the_original(self):
+        with torch.enable_grad(), self.assertWarnsRegex(UserWarning, r"torch.no_grad\(\)"):
+            self.model(self.images).sum().backward()
+        self.assertIsNotNone(self.model.first.weight.grad)
+        self.model.double()(self.images.double())
+        self.assertEqual((self.covered(), kevo.counts(self.model).calls_without_champion), (0, 2))
+
+    def compare(self, patched_ms):
+        def milliseconds(contender):
+            with contender.applied():
+                contender.run(contender.subject.calls[0])
+            return patched_ms if contender.enabled else 10
+
+        with mock.patch.object(Contender, "milliseconds", milliseconds):
+            report = kevo.compare(self.model, (self.images * 2,), self.work, modes=["eager"])
+        with warnings.catch_warnings(action="ignore"):
+            used = kevo.counts(kevo.patch(self.model, self.work)).covered
+        self.assertEqual(list(used), [region.name for region in report.regions if region.kept])
+        return report
+
+    def test_a_comparison_keeps_what_is_faster(self):
+        report = self.compare(patched_ms=8)
+        self.assertEqual((report.speedup.value, report.regions[0].kept), (1.25, True))
+        self.assertLess(report.errors[0].patched, 1e-6)
+        self.assertAlmostEqual(report.regions[0].before_ms - report.regions[0].after_ms, 2)
+        self.assertIn("1.250x (1.250 to 1.250) over eager", str(report))
+        self.assertEqual(self.compare(patched_ms=11).regions[0].reason, "it makes the model slower")
+
+    def test_a_comparison_leaves_out_what_is_less_accurate(self):
+        def slightly_off(function, inputs):
+            return function(*inputs) * 1.0001
+
+        with mock.patch("kevo.patching.passes.Pass.watcher", staticmethod(slightly_off)):
+            (region,) = self.compare(patched_ms=8).regions
+        self.assertEqual(region.reason, "it makes the model less accurate")
+
+    def test_a_wheel_carries_all_that_it_needs(self):
+        site = Path(scratch.name, "site")
+        written = wheel.run(str(self.work), str(site), "fast_net", "all")
+        zipfile.ZipFile(written["file"]).extractall(site)
+        hidden = {name: None for name in sys.modules if name.split(".")[0] == "kevo"}
+        with mock.patch.dict(sys.modules, hidden), mock.patch("sys.path", [str(site), *sys.path]):
+            package = importlib.import_module("fast_net")
+            expected = package.unpatch(self.model)(self.images)
+            assert_close(package.patch(self.model)(self.images), expected)
+            self.assertEqual(package.counts(self.model).covered, {self.name: 1})
+        self.assertRaisesRegex(Refusal, "cannot name", wheel.run, self.work, site, "a-b", "all")
+
+    def test_a_withdrawn_champion_is_not_used(self):
+        ask_kevo("reject", self.kernel)
+        self.addCleanup(ask_kevo, "reject", self.kernel, "--undo")
+        with self.assertWarnsRegex(UserWarning, "no champion"):
+            kevo.patch(self.model, self.work)(self.images)
+        self.assertEqual(kevo.counts(self.model).covered, {})
+        with self.assertRaisesRegex(ValueError, "no region .* with a champion"):
+            kevo.patch(self.model, self.work, regions=[self.name])
+
+
+class Training(unittest.TestCase):
+    def losses(self, model, steps):
+        torch.manual_seed(1)
+        batches = [tiny_models.batch(6) for _ in range(4)]
+        optimizer, losses = torch.optim.AdamW(model.parameters(), 3e-3, fused=True), []
+        for step in range(steps):
+            losses.append(model.train()(**batches[step % 4]).loss)
+            losses[-1].backward()
+            optimizer.step()
+            optimizer.zero_grad()
+        return torch.stack(losses).detach()
+
+    def test_fifty_steps_follow_the_original(self):
+        torch.manual_seed(0)
+        original = tiny_models.llama(layers=1)
+        work, sources = captured("training", original, tiny_models.batch(6), train=True)
+        expected = self.losses(copy.deepcopy(original), 50)
+        self.assertLess(expected[-1], 0.7 * expected[0])
+
+        # At first only the forward pass has a champion.
+        for problem, steps in zip(sources, (3, 50), strict=True):
+            plain_kernels.crown(work, problem, sources[problem])
+            model = kevo.patch(copy.deepcopy(original), work)
+            assert_close(self.losses(model, steps), expected[:steps], rtol=1e-4, atol=0)
+            self.assertEqual(list(kevo.counts(model).covered.values()), [steps])
+
+        backward = patch_of(model).replacements[0].passes[1]
+        self.assertIsNotNone(backward.kernel)
+        backward.watcher = mock.Mock(side_effect=lambda function, inputs: function(*inputs))
+        self.losses(model, 1)
+        backward.watcher.assert_called_once()
+        with self.assertRaisesRegex(RuntimeError, "no second derivative"):
+            loss = model(**tiny_models.batch(6)).loss
+            torch.autograd.grad(loss, list(model.parameters()), create_graph=True)
+
+        model = kevo.patch(copy.deepcopy(original), work)
+        compiled = torch.compile(model, backend="aot_eager", fullgraph=True)
+        assert_close(self.losses(compiled, 3), expected[:3], rtol=1e-4, atol=0)
+        self.assertEqual(list(kevo.counts(model).covered.values()), [3])
+
+        report = kevo.compare(model, tiny_models.batch(6), work, modes=["eager"], rounds=6)
+        output, gradient = report.regions[0].errors
+        self.assertIn("the gradient of", gradient.name)
+        self.assertTrue(0 < gradient.patched < 1e-5 and output.patched < 1e-5, report)
+
+
+class Intervals(unittest.TestCase):
+    def test_are_those_of_the_sign_test(self):
+        for rounds, low, high in [(6, 1, 6), (9, 2, 8), (15, 4, 12)]:
+            gain = gain_of(range(1, rounds + 1), [1] * rounds)
+            self.assertEqual((gain.value, gain.low, gain.high), ((rounds + 1) / 2, low, high))
+
+
+if __name__ == "__main__":
+    unittest.main()
