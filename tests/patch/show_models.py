@@ -11,11 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import kevo
 import plain_kernels
 import tiny_models
 import torch
-
-import kevo
 from kevo.capturing import sources
 from kevo.capturing.calls import Subject, as_calls
 from kevo.manifest import Manifest
@@ -72,7 +71,9 @@ def show(word, scratch):
         found = losses(kevo.patch(subject.model, work, regions="all"), subject.calls)
         torch.testing.assert_close(found, expected, rtol=1e-3, atol=0)
         gap = ((found - expected) / expected).abs().max()
-        outcome = f"losses from {found[0]:.3f} to {found[-1]:.3f}, within {gap:.1e} of the original's"
+        outcome = (
+            f"losses from {found[0]:.3f} to {found[-1]:.3f}, within {gap:.1e} of the original's"
+        )
     else:
         expected = answers(subject)
         kevo.patch(subject.model, work, regions="all")

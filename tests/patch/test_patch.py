@@ -14,18 +14,17 @@ import zipfile
 from pathlib import Path
 from unittest import mock
 
+import kevo
 import plain_kernels
 import tiny_models
 import torch
-from torch.testing import assert_close
-
-import kevo
 from kevo.comparing.contender import Contender
 from kevo.comparing.timing import gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo
 from kevo.patching.patched import patch_of
+from torch.testing import assert_close
 
 scratch = tempfile.TemporaryDirectory()
 torch.set_num_threads(1)
@@ -43,7 +42,9 @@ class Decoding(unittest.TestCase):
     def setUpClass(cls):
         torch.manual_seed(0)
         cls.original = tiny_models.llama()
-        cls.work, sources = captured("decoding", cls.original, tiny_models.prompt(5), method="generate")
+        cls.work, sources = captured(
+            "decoding", cls.original, tiny_models.prompt(5), method="generate"
+        )
         ((cls.name, source),) = sources.items()
         plain_kernels.crown(cls.work, cls.name, source)
         cls.model = kevo.patch(copy.deepcopy(cls.original), cls.work)

@@ -50,14 +50,18 @@ Confirmation confirmation_of(const gpu::Confirm& asked) {
 }
 
 gpu::Response answer(const gpu::Request& request) {
-  const Environment here{
-      .target = Target::cpu, .device = "stand-in", .architecture = "native", .compiler = "stand-in"};
+  const Environment here{.target = Target::cpu,
+                         .device = "stand-in",
+                         .architecture = "native",
+                         .compiler = "stand-in"};
   if (const auto* asked = std::get_if<gpu::Compile>(&request.body)) {
     const Candidate& candidate = asked->candidate;
     const Id hash = kernel_id({}, candidate);
-    const bool is_reference = candidate.source == asked->problem.reference();
+    const Files& files = asked->problem.files;
+    const bool is_reference = !files.contains("reference.py") && candidate.source == asked->problem.reference();
     const char* mark = contains(candidate.source, "// always right") ? "right" : "";
-    return {gpu::Compiled{.binary = {(is_reference ? "reference" : mark) + hash}, .code_hash = hash}};
+    return {
+        gpu::Compiled{.binary = {(is_reference ? "reference" : mark) + hash}, .code_hash = hash}};
   }
   if (const auto* asked = std::get_if<gpu::Measure>(&request.body))
     return {judgement_of(asked->kernel)};
