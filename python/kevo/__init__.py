@@ -5,6 +5,10 @@ import importlib
 TYPE_CHECKING = False  # importing typing would slow every command down
 if TYPE_CHECKING:
     from .capturing.capture import capture as capture
+    from .comparing.comparison import compare as compare
+    from .patching.api import patch as patch
+    from .patching.patched import counts as counts
+    from .patching.patched import unpatch as unpatch
 
 # Where each public function is. They load PyTorch, which the commands must not wait for.
 _HOMES = {

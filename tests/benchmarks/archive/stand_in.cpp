@@ -57,8 +57,8 @@ gpu::Response answer(const gpu::Request& request) {
   if (const auto* asked = std::get_if<gpu::Compile>(&request.body)) {
     const Candidate& candidate = asked->candidate;
     const Id hash = kernel_id({}, candidate);
-    const Files& files = asked->problem.files;
-    const bool is_reference = !files.contains("reference.py") && candidate.source == asked->problem.reference();
+    const bool is_reference =
+        asked->problem.has_reference() && candidate.source == asked->problem.reference();
     const char* mark = contains(candidate.source, "// always right") ? "right" : "";
     return {
         gpu::Compiled{.binary = {(is_reference ? "reference" : mark) + hash}, .code_hash = hash}};
