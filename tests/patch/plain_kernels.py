@@ -16,11 +16,13 @@ OPERATIONS = {
 }
 
 
+def in_cpp(expressions):
+    return [re.sub(r"[A-Z]\w*", r"a.\g<0>", expression) for expression in expressions]
+
+
 def macros_of(kernel, region, part, text):
-    shapes = [
-        [re.sub("[A-Z]\\w*", r"a.\g<0>", axis) for axis in tensor.shape]
-        for tensor in region.forward.inputs
-    ]
+    shapes = [in_cpp(tensor.shape) for tensor in region.forward.inputs]
+    row_step, column_step = in_cpp(region.forward.inputs[0].strides)[-2:]
     saved = [tensor for tensor in part.inputs if tensor.name.startswith("saved")]
     roles = {"INPUT": part.inputs, "OUTPUT": part.outputs, "SAVED": saved}
     macros = {
@@ -34,6 +36,8 @@ def macros_of(kernel, region, part, text):
     return macros | {
         "ROWS": " * ".join(f"({axis})" for axis in shapes[0][:-1]),
         "WIDTH": shapes[0][-1],
+        "ROW_STEP": row_step,
+        "COLUMN_STEP": column_step,
         "HIDDEN": shapes[3][0],
         "EPSILON": (re.findall(r"1e-\d+", text) or ["1e-5"])[0],
         "TRAINED": int(region.backward is not None),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..capturing import sources
+from ..capturing.sources import load
 from ..importer import Refusal
 from ..manifest import Manifest
 from .comparison import DEFAULT_ROUNDS, compare_subject
@@ -18,7 +18,7 @@ def run(work: str, modes: list[str] | None, rounds: int | None) -> dict[str, Any
                 f"{work} was captured from Python, so kevo cannot load its model. "
                 "Call kevo.compare(model, inputs, work) there"
             )
-        subject = sources.load(manifest.origin, SEED)
+        subject = load(manifest.origin, SEED)
         report = compare_subject(subject, work, modes, DEFAULT_ROUNDS if rounds is None else rounds)
     except (ValueError, RuntimeError) as error:
         raise Refusal(str(error)) from None

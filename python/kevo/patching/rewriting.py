@@ -101,6 +101,9 @@ def rewrite(
         patched = make(lower(graph, example_inputs, model))
     except NotLowered:
         return finished()
+    # Now, since Dynamo guards their class, and would trace again if the first call changed it.
+    for cache, places in patched.constants:
+        cache.track([example_inputs[i] for i in places])
     if patched.covered and then:
         graph.meta[REWRITTEN] = True
         call_instead(graph, patched.traceable())

@@ -57,6 +57,12 @@ class PreparedCache:
             if any(identity in stepped for identity, _ in entry.state):
                 self.entries.pop(key, None)
 
+    @staticmethod
+    def track(constants: Sequence[torch.Tensor]) -> None:
+        for x in constants:
+            if type(x) is torch.nn.Parameter:
+                x.__class__ = TrackedParameter
+
     def key_of(self, constants: Sequence[torch.Tensor]) -> Key:
         on_gpu = self.cuda and constants[0].is_cuda
         # As Inductor does: a Stream object costs more than the rest of the call.
@@ -86,9 +92,7 @@ class PreparedCache:
         state, key = self.state_of(constants), self.key_of(constants)
         prepared = self.prepare(*constants)
         if state is not None:
-            for x in constants:
-                if type(x) is torch.nn.Parameter:
-                    x.__class__ = TrackedParameter
+            self.track(constants)
             # Storages, since torch.utils.swap_tensors refuses a tensor with a weak reference. When
             # one dies, its address may be used again.
             owners = [
