@@ -5,8 +5,8 @@ Python can do: they refuse derivatives, count writes, and raise NotCovered with 
 
 import ctypes
 import json
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,23 @@ from .layouts import layout_of
 from .no_backward import Refusal
 from .prepared_cache import PreparedCache
 
+CUDA_FAILURE = "failed in a CUDA call"  # as operator.cpp words it
+
+
+@contextmanager
+def passing_refusal() -> Iterator[None]:
+    """A refused call has done nothing, so it may be made again. One that CUDA failed may not."""
+    try:
+        yield
+    except RuntimeError as error:
+        if CUDA_FAILURE in str(error):
+            raise
+
 
 def add_shortcut(operator: Any, launch: Callable[..., Any]) -> None:
     """Sends a call straight to `launch` if nothing could trace or differentiate it. Entering Python
-    from the dispatcher would cost several times the rest. A call that fails has done nothing, so
-    it is made again the long way."""
+    from the dispatcher would cost several times the rest. A refused call is made again the long
+    way, which names the cause."""
     long_way, c = operator._op, torch._C
     overridden, modes, tracing = c._has_torch_function, c._len_torch_dispatch_stack, c._is_tracing
     transformed = c._are_functorch_transforms_active
@@ -40,8 +52,9 @@ def add_shortcut(operator: Any, launch: Callable[..., Any]) -> None:
         ):
             try:
                 return launch(*arguments)
-            except (RuntimeError, AttributeError, IndexError):  # the last two for wrong arguments
-                pass
+            except (RuntimeError, AttributeError, IndexError) as error:  # or wrong arguments
+                if CUDA_FAILURE in str(error):
+                    raise
         return long_way(*arguments, **named)
 
     operator._op = call
@@ -144,7 +157,7 @@ class Kernel:
 
     def run_copying(self, *arguments: Any) -> Any:
         """For modules. It copies an input that has other strides or is misaligned."""
-        with suppress(RuntimeError):
+        with passing_refusal():
             return self.launch(*arguments)
         return self.run(*self.coverage.conforming(arguments))
 
@@ -153,10 +166,10 @@ class Kernel:
         if self.prepared_bytes == 0:
             return self.run_copying(*arguments)
         given = arguments[: self.coverage.argument_count]
-        with suppress(RuntimeError):
+        with passing_refusal():
             return self.launch_cached(*given)
         conforming = self.coverage.conforming(given)
-        with suppress(RuntimeError):
+        with passing_refusal():
             return self.launch_cached(*conforming)
         constants = [conforming[index] for index in self.coverage.constants]
         return self.run(*conforming, self.cache.renew(constants))  # they may have changed unseen
