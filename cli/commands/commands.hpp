@@ -45,6 +45,8 @@ int restore(const Invocation& invocation);
 /// What `kevo capture` says of its result, as does `kevo add` of a module too large for a problem.
 std::string capture_text(const Json& captured);
 
+/// What `kevo export --format` takes. The first is the default.
+std::vector<std::string> export_formats();
 /// Writes one export as `kevo export` does, and returns what that would print.
 std::string write_export(Client& client, const std::filesystem::path& folder,
                          const api::Export& exported);

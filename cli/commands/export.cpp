@@ -74,10 +74,7 @@ int export_kernels(const Invocation& invocation) {
   const fs::path top = invocation.output("DIR");
   api::ExportRequest request{.fallback = invocation.text("fallback"),
                              .check = invocation.has("check")};
-  if (invocation.has("format")) {
-    request.format = invocation.choice(
-        "format", {"cmake", "torch", "sol-execbench", "flashinfer-trace", "gpu-mode"});
-  }
+  if (invocation.has("format")) request.format = invocation.choice("format", export_formats());
   Exports exports;
   bool passed = true;
   Client client;
@@ -108,6 +105,10 @@ int export_kernels(const Invocation& invocation) {
 }
 
 }  // namespace
+
+std::vector<std::string> export_formats() {
+  return {"cmake", "torch", "sol-execbench", "flashinfer-trace", "gpu-mode"};
+}
 
 std::string write_export(Client& client, const fs::path& folder, const api::Export& exported) {
   Exports exports{{exported.best.problem, exported}};

@@ -82,8 +82,9 @@ api::ToolInfo export_tool(bool one_problem) {
   schema["required"] = Json::array({"folder"});
   Json& properties = schema["properties"];
   properties["folder"] = string_schema("The folder to write, under the project's folder.");
-  properties["format"] = string_schema("cmake by default; torch adds a PyTorch operator.");
-  properties["format"]["enum"] = Json::array({"cmake", "torch"});
+  properties["format"] = string_schema(
+      "cmake by default. torch adds a PyTorch operator, and the others a benchmark's solution.");
+  properties["format"]["enum"] = cli::export_formats();
   if (!one_problem) {
     properties["problem"] = string_schema("The problem's name.");
     schema["required"].push_back("problem");
@@ -109,7 +110,7 @@ std::string export_champion(cli::Client& client, const Json& arguments,
   const std::string only = problems.size() == 1 ? problems[0] : "";
   const api::ExportRequest request{
       .problem = {choice_argument(arguments, "problem", only, problems)},
-      .format = choice_argument(arguments, "format", "cmake", {"cmake", "torch"})};
+      .format = choice_argument(arguments, "format", "cmake", cli::export_formats())};
   const api::Export exported = client.call(api::export_kernel, request, listener);
 
   static std::mutex writing;  // two exports to one folder would mix their files

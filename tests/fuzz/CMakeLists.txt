@@ -13,5 +13,7 @@ if(KEVO_SANITIZE MATCHES address)
   foreach(target reply edit stream control worker arguments calls mcp transcript)
     add_executable(fuzz_${target} EXCLUDE_FROM_ALL libfuzzer/${target}.cpp)
     target_link_libraries(fuzz_${target} PRIVATE kevo_fuzzed -fsanitize=fuzzer)
+    # The libraries' unity objects hold the parsers too. The traced copy comes first, and wins.
+    target_link_options(fuzz_${target} PRIVATE LINKER:--allow-multiple-definition)
   endforeach()
 endif()

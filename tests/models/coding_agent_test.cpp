@@ -54,7 +54,8 @@ TEST_CASE("a coding agent gets kevo's tools and no others, no key, and a folder 
   if (agent == CodingAgent::codex) {
     CHECK_THAT(seen, Contains("\n--sandbox=read-only\n") && Contains("features.shell_tool=false"));
   } else {
-    CHECK_THAT(seen, Contains("\n--tools=\n") && Contains("\n--max-turns=8\n"));
+    CHECK_THAT(seen, Contains("\n--tools=\n") && Contains("\n--max-turns=8\n") &&
+                         Contains("CLAUDE_CODE_DISABLE_ATTACHMENTS=1"));
   }
 
   pool.send();  // a prompt for ideas

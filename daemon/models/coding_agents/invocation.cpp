@@ -28,7 +28,7 @@ void set_variable(Invocation& invocation, const std::string& name, const std::st
   invocation.environment.push_back(name + '=' + value);
 }
 
-/// Both programs prefer a key to the user's subscription, and no budget would limit that spending.
+/// A program may prefer a key to the user's subscription, and no budget would limit that spending.
 void drop_keys(Invocation& invocation, const ModelSettings& model) {
   std::erase_if(invocation.environment, [&](const std::string& entry) {
     const std::string_view name = split(entry, '=').front();
@@ -45,6 +45,8 @@ void invoke_claude_code(const ModelSettings& model, const Prompt& prompt,
                       "--no-session-persistence", "--system-prompt-file=system.md"});
   invocation.files["system.md"] = prompt.stable;
   invocation.input = prompt.request;
+  // Or else an @PATH in the prompt, most of which a model wrote, would bring in that file.
+  set_variable(invocation, "CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
   // It keeps logs for each working folder, which would pile up.
   set_variable(invocation, "XDG_CACHE_HOME", scratch);
   if (!model.effort.empty()) append(invocation, {"--effort=" + model.effort});
