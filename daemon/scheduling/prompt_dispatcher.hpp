@@ -84,6 +84,7 @@ class PromptDispatcher {
     std::string model;
   };
 
+  static ModelChoice choice_of(const ModelSettings& model);
   const ModelSettings* settings_of(const std::string& model) const;
   void open_pool(std::vector<ModelSettings> models, const BudgetSettings& budget);
   void receive(const Reply& reply);
