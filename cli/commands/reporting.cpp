@@ -33,10 +33,13 @@ int write_report(const Invocation& invocation) {
   for (const api::ProblemReport& problem : report.problems)
     problems.push_back(advice_view(problem));
   const std::string conclusion = page::conclusion(report);
-  return finish(
-      invocation,
-      {{"file", file}, {"bytes", html.size()}, {"conclusion", conclusion}, {"problems", problems}},
-      fmt::format("{}.\nWrote {}\n", conclusion, file));
+  return finish(invocation,
+                {{"file", file},
+                 {"bytes", html.size()},
+                 {"conclusion", conclusion},
+                 {"problems", problems},
+                 {"models", report.models}},
+                fmt::format("{}.\nWrote {}\n", conclusion, file));
 }
 
 int write_dataset(const Invocation& invocation) {

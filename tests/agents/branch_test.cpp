@@ -15,6 +15,10 @@ namespace {
 
 using Catch::Contains;
 
+Json account_of(const Home& user, const std::string& model) {
+  return user.json({"report", "-o", user.scratch.path() / "night.html"}).at("models").at(model);
+}
+
 std::string evaluates(const std::string& comment) {
   return fmt::format("CALL evaluate\n```cpp\n// {}\n```\n", comment);
 }
@@ -84,7 +88,7 @@ models = [{ name = "me", api = "exchange", roles = ["code"], turns = 3 }])");
   CHECK_THAT(user.json({"ask"}).at(0).at("prompt"),
              Contains("Small tiles won.") && Contains("Hope does not vectorise."));
 
-  const Json account = user.json({"report"}).at("models").at("me");
+  const Json account = account_of(user, "me");
   CHECK(account.at("replies") == 5);
   CHECK(account.at("output_tokens") == 500);
   CHECK(user.problem_status().at("funnel").at("verified_first_try") == 2);
@@ -158,7 +162,7 @@ TEST_CASE("an agent that loops stops at its turns, and no turn is paid twice aft
   const Json shown = user.json({"show", idea});
   CHECK(shown.at("attempts") == 3);
   CHECK_THAT(shown.at("learned"), Contains("ran out of its 3 turns"));
-  CHECK(user.json({"report"}).at("models").at("paid").at("usd") == Approx(1.5));
+  CHECK(account_of(user, "paid").at("usd") == Approx(1.5));
   CHECK(user.json({"verify"}).at("ok") == true);
 }
 
