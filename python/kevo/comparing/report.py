@@ -93,9 +93,8 @@ class Report:
         return rows
 
     def __str__(self) -> str:
-        heading = (
-            f"{self.model} on {self.device}: {self.calls} calls, timed in {self.rounds} rounds"
-        )
+        calls = "1 call" if self.calls == 1 else f"{self.calls} calls"
+        heading = f"{self.model} on {self.device}: {calls}, timed in {self.rounds} rounds"
         return "\n\n".join([heading, aligned(self.summary()), aligned(self.breakdown())])
 
 

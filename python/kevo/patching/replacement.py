@@ -5,13 +5,20 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from torch.fx import Graph, Node
+from torch.fx import Graph, GraphModule, Node
 
 from ..graphs.operations import needs_gradient, value_of
 from ..graphs.region import Region
 from ..manifest import Captured
 from .orders import Order, hints, is_in_order, order_of, put_in_order
 from .passes import Pair, Pass, Tensors, Trained
+
+
+def forward_of(module: GraphModule) -> Callable[..., Any]:
+    """Until its code is read, a module that is made under Dynamo has a slow stand-in for it."""
+    _ = module.code
+    forward: Callable[..., Any] = module.forward
+    return forward
 
 
 def reordered(tensors: Tensors, orders: dict[int, Order]) -> Tensors:
@@ -50,7 +57,7 @@ class Replacement:
 
     def function_for(self, region: Region) -> Callable[..., Any]:
         """It takes the operands and then the size nodes, and returns the results."""
-        original, count = region.as_module().forward, len(region.operands)
+        original, count = forward_of(region.as_module()), len(region.operands)
         operands, results = map(value_of, region.operands), map(value_of, region.results)
         before = {
             i: order

@@ -12,7 +12,7 @@ from torch.fx import GraphModule
 from ..graphs.lowering import NotLowered, lower
 from ..graphs.partition import find_regions
 from ..graphs.tracing import Backend, Function
-from .replacement import Replacement
+from .replacement import Replacement, forward_of
 
 REWRITTEN = "rewritten by kevo"
 
@@ -93,7 +93,7 @@ def rewrite(
     """Hands the result to the backend `then`, if there is one."""
 
     def finished() -> Function:
-        return then(graph, example_inputs) if then else graph.forward
+        return then(graph, example_inputs) if then else forward_of(graph)
 
     if graph.meta.get(REWRITTEN):  # one patched module has called another
         return finished()
@@ -107,5 +107,5 @@ def rewrite(
     if patched.covered and then:
         graph.meta[REWRITTEN] = True
         call_instead(graph, patched.traceable())
-    compiled = patched.lowered.forward if patched.covered and not then else finished()
+    compiled = forward_of(patched.lowered) if patched.covered and not then else finished()
     return lambda *inputs: patched.run(compiled, inputs)
