@@ -116,13 +116,13 @@ benchmarks: [{n: 64, groups: 4, seed: 3}, {n: 20, groups: 8, seed: 4}]
         inputs = {"x": tensor("n", "4096"), "order": tensor("n", dtype="int64")}
         inputs |= {"eps": scalar, "top": scalar}
         table = definition(
-            axes={"batch": VAR, "length": VAR, "n": {"type": "expr", "expression": "batch*length"}},
+            axes={"length": VAR, "n": {"type": "expr", "expression": "batch*length"}},
             inputs=inputs,
             outputs={"y": tensor("n", "4096")},
             reference=GENERATED,
             custom_inputs_entrypoint="make",
         )
-        custom = dict.fromkeys(inputs, {"type": "custom"})
+        custom = dict.fromkeys([*inputs, "undeclared"], {"type": "custom"})
         self.add_definition(table, *(workload(custom, batch=2, length=n) for n in (2, 1 << 20)))
         self.assertEqual(self.problem["cases"][0]["scalars"], {"eps": 0.25})
         self.assertEqual(self.binding["boxed"], ["top"])

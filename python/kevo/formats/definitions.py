@@ -115,10 +115,12 @@ def data_file(named: str, workloads: Path) -> Path:
 def read_workload(line: Any, where: str, definition: Definition, file: Path) -> Listed:
     table = member(line, "workload", dict, where, line)  # FlashInfer wraps each in a trace
     axes = member(table, "axes", dict, where)
-    listed = Listed(where, {name: member(axes, name, int, where) for name in definition.variables})
+    # Public workloads have axes and inputs that their definitions lack. A generator gets the axes.
+    names = [*definition.variables, *(name for name in axes if name not in definition.axis_notes)]
+    listed = Listed(where, {name: member(axes, name, int, where) for name in names})
     for name, source in member(table, "inputs", dict, where).items():
         if name not in definition.inputs:
-            raise Refusal(f"{where} has the input '{name}', which the definition lacks")
+            continue
         about = f"{name} in {where}"
         is_scalar = definition.inputs[name].shape is None
         match member(source, "type", str, about):
