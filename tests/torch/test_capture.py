@@ -12,7 +12,7 @@ import torch
 from kevo.importer import Refusal
 from kevo.importer.expressions import express, probes
 from kevo.manifest import evaluate
-from stand_in import references_in
+from stand_in import function_of, references_in
 from torch import nn
 
 
@@ -146,6 +146,19 @@ class Modules(CaptureTest):
         with torch.no_grad(), references_in(model, self.work) as used:
             torch.testing.assert_close([model(x), model(x)], [twin(x), twin(x)])
         self.assertEqual(set(used) - {None}, set(self.names))
+
+    def test_autocast_is_written_out(self):
+        model, x = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 4)), torch.randn(3, 4)
+        with torch.autocast("cpu"):
+            self.capture(model, (x,), train=True)
+            expected = model(x)
+        problem = self.problem("mlp")
+        types = [table["type"] for table in (problem["inputs"]["x"], *problem["outputs"])]
+        self.assertEqual((problem["precision"], types), ("bf16", ["f32", "bf16", "bf16"]))
+        part = self.manifest.regions[0].forward
+        named = {"x": x} | {f"the_{k.replace('.', '_')}": v for k, v in model.named_parameters()}
+        result, _ = function_of(self.work, part)(*(named[each.name] for each in part.inputs))
+        torch.testing.assert_close(result, expected)
 
     def test_an_error_names_the_module_and_the_operation(self):
         model = nn.Sequential(nn.Linear(4, 5), nn.Linear(4, 4))

@@ -9,6 +9,7 @@ import torch
 
 from ..graphs import tracing
 from ..graphs.operations import ATTENTION, CONVOLUTIONS, HEAVY, PRODUCTS, is_part, name_of
+from ..graphs.region import module_of
 from ..importer import Refusal
 from ..importer.names import identifier
 from ..manifest import Captured, Manifest, Part, Remark
@@ -22,7 +23,7 @@ from .recording import Recorder, Seen
 from .untraced import graph_breaks
 
 DEFAULT_REGIONS = 12
-LEAST_SHARE = 0.005  # of the gain in all regions, for one to be worth a search
+LEAST_SHARE = 0.005  # of the time in all regions, for one to be worth a search
 MAX_NAME = 24
 ACTIVATIONS = {"relu", "gelu", "silu", "tanh", "sigmoid"}
 
@@ -51,9 +52,9 @@ def kind_of(seen: Seen) -> str:
         return "conv"
     if len(heavy) > 1:
         return "mlp" if ACTIVATIONS & set(names) else "projections"
-    owners = [word for word in seen.modules()[-1].split(".") if word[:1].isalpha()]
-    words = owners[-1:] if heavy and seen.weights else []
-    return identifier((words + heavy + names)[0].lower(), "op")[:16].rstrip("_")
+    layers = [module_of(node) for node in seen.region.operations if name_of(node) in HEAVY]
+    words = [word for path in layers for word in path.split(".") if word[:1].isalpha()]
+    return identifier((words[-1:] + heavy + names)[0].lower(), "op")[:16].rstrip("_")
 
 
 def remark_on(seen: Seen, reason: str) -> Remark:
@@ -77,9 +78,17 @@ def record(subject: Subject, entries: list[str], train: bool) -> Recorder:
     return recorder
 
 
-def choose(recorder: Recorder, settings: Settings) -> list[Ranked]:
+def choose(recorder: Recorder, settings: Settings, left_out: list[Remark]) -> list[Ranked]:
     """The regions that are worth a search, the greatest gain first."""
-    ranked = [rank(seen) for seen in recorder.seen.values() if seen.samples]
+    ranked = []
+    for seen in filter(lambda seen: seen.samples, recorder.seen.values()):
+        try:
+            ranked.append(rank(seen))
+        except RuntimeError as error:
+            left_out.append(remark_on(seen, f"it cannot be timed: {error}".split("\n")[0]))
+    shares = [each.eager_ms for each in ranked]
+    least = min(LEAST_SHARE * sum(shares), max(shares, default=0))
+    ranked = [each for each in ranked if each.eager_ms >= least]
     ranked.sort(key=lambda each: -each.gain_ms())
     # Compiling only lowers a gain, so the leaders are timed until none of them is left to time.
     while settings.compile and (
@@ -95,8 +104,7 @@ def choose(recorder: Recorder, settings: Settings) -> list[Ranked]:
                     f"{remark.reason}. Capture with --no-compile, or compile=False"
                 ) from error
         ranked.sort(key=lambda each: -each.gain_ms())
-    least = LEAST_SHARE * sum(each.gain_ms() for each in ranked)
-    return [each for place, each in enumerate(ranked) if each.gain_ms() >= least or place == 0]
+    return ranked
 
 
 def problems_of(
@@ -131,6 +139,22 @@ def problems_of(
     return captured, files
 
 
+def add_regions(manifest: Manifest, recorder: Recorder, settings: Settings) -> dict[str, bytes]:
+    """Returns the files of their problems."""
+    files: dict[str, bytes] = {}
+    for ranked in choose(recorder, settings, manifest.left_out):
+        if len(manifest.regions) == settings.regions:
+            break
+        try:
+            captured, own = problems_of(ranked, manifest, settings)
+        except LeftOut as why:
+            manifest.left_out.append(remark_on(ranked.seen, str(why)))
+            continue
+        manifest.regions.append(captured)
+        files |= own
+    return files
+
+
 def capture_subject(subject: Subject, folder: Path, settings: Settings) -> Manifest:
     device = device_of(subject.model, subject.calls)
     target = settings.target or device.type
@@ -156,17 +180,8 @@ def capture_subject(subject: Subject, folder: Path, settings: Settings) -> Manif
         left_out=list(recorder.left_out.values()),
         untraced=list(dict.fromkeys(recorder.untraced)),
     )
-    files: dict[str, bytes] = {}
-    for ranked in choose(recorder, settings):
-        if len(manifest.regions) == settings.regions:
-            break
-        try:
-            captured, own = problems_of(ranked, manifest, settings)
-        except LeftOut as why:
-            manifest.left_out.append(remark_on(ranked.seen, str(why)))
-            continue
-        manifest.regions.append(captured)
-        files |= own
+    with torch.autocast(device.type, enabled=False):  # the regions have its casts written out
+        files = add_regions(manifest, recorder, settings)
     if not manifest.regions:
         remarks = manifest.untraced + manifest.left_out
         causes = "".join(f"\n  {x.module}: {x.operation}: {x.reason}" for x in remarks)

@@ -158,7 +158,7 @@ def forward_draft(seen: Seen, samples: list[Sample], train: bool) -> tuple[Draft
         draft.cases[0].calls = seen.lengths[samples[0].lengths]
     types = [type_name(value_of(node).dtype) for node in seen.region.results]
     if types != [output.dtype for output in draft.outputs]:
-        raise LeftOut("its types are not those of its operations, as under autocast")
+        raise LeftOut("its operations give other types outside the model")
     for place in seen.weights:
         draft.inputs[place].constant = not train
     add_limits(draft, seen)

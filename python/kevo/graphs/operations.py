@@ -104,8 +104,9 @@ def has_effect(node: Node) -> bool:
 
 
 def is_weight(node: Node) -> bool:
-    """A parameter or buffer of the model, or a view of one."""
-    return "weight" in base_of(node).meta
+    """A parameter or buffer of the model, or a view or a cast of one."""
+    base = base_of(node)
+    return is_weight(base.args[0]) if name_of(base) == "to" else "weight" in base.meta
 
 
 def needs_gradient(node: Node) -> bool:

@@ -5,6 +5,7 @@ from torch.fx import GraphModule, Node
 
 from .operations import (
     CASTS,
+    HEAVY,
     arguments_of,
     base_of,
     has_effect,
@@ -15,6 +16,8 @@ from .operations import (
     is_view,
     name_of,
     needs_gradient,
+    obstacle,
+    tensors_of,
     value_of,
     writes,
 )
@@ -55,6 +58,35 @@ def drop_empty_parts(node: Node) -> None:
         node.update_arg(0, parts)
 
 
+def uses_autocast(nodes: list[Node]) -> bool:
+    entered = [node for node in nodes if node.target is torch.amp.autocast_mode._enter_autocast]
+    is_on = any(map(torch.is_autocast_enabled, ("cpu", "cuda")))
+    return is_on or any(all(each is not False for each in node.args[2:3]) for node in entered)
+
+
+def write_out_autocast(lowered: GraphModule) -> None:
+    """It casts an operation's floating operands to the type of the result, and leaves no node."""
+    casts: dict[tuple[Node, torch.dtype, bool], Node] = {}
+    for node in list(lowered.graph.nodes):
+        if has_effect(node):
+            casts.clear()
+        if is_part(node) or obstacle(node) or is_view(node) or name_of(node) in CASTS:
+            continue
+        dtype = tensors_of(node)[0].dtype
+        if arguments_of(node).get("dtype") or not (name_of(node) in HEAVY or dtype.itemsize == 4):
+            continue
+        for old in filter(is_tensor, node.all_input_nodes):
+            if value_of(old).dtype == dtype or not value_of(old).is_floating_point():
+                continue
+            key = (old, dtype, needs_gradient(node) and needs_gradient(old))
+            if key not in casts:
+                with lowered.graph.inserting_before(node):
+                    casts[key] = lowered.graph.call_function(aten.to.dtype, (old, dtype))
+                value = value_of(old).to(dtype)
+                casts[key].meta = node.meta | {"val": value, "needs_gradient": key[2]}
+            node.replace_input_with(old, casts[key])
+
+
 def make_pure(node: Node, order: dict[Node, int]) -> None:
     """`x += y` is `x + y` if x was made in the graph, and nothing else can see it change."""
     target = node.args[0]
@@ -93,6 +125,8 @@ def simplify(lowered: GraphModule) -> None:
     for node in reversed(nodes):
         if is_unused(node):
             lowered.graph.erase_node(node)
+    if uses_autocast(list(lowered.graph.nodes)):
+        write_out_autocast(lowered)
     order = {node: place for place, node in enumerate(lowered.graph.nodes)}
     for node in order:
         if name_of(node).endswith("_") and writes(node):
