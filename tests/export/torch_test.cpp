@@ -122,6 +122,20 @@ void prepare(Args a) {
   output_of({python(), "-B", script("use_model_new.py"), folder.path() / "model_new.py"});
 }
 
+TEST_CASE("ModelNew takes keywords, and nests its results as the module does") {
+  Problem problem = imported_module();
+  std::string& module = problem.files["module.json"];
+  module.insert(1, R"("parameters": ["*", "pair", "gain", "axis"],
+    "places": ["pair[0]", "pair[1]", "gain", "axis"], "around_outputs": ["{'y': ", ", 0: [", "]}"],)");
+  const Files files =
+      export_files(problem, champion_of(problem.reference(), "native"), {.torch = true});
+  for (const char* text :
+       {"def forward(self, *, pair, gain, axis):", "if axis != (0):", "pair[0].contiguous()",
+        "return {'y': y, 0: [lambda_.view(torch.bool)]}"}) {
+    CHECK_THAT(files.at("model_new.py"), Catch::Contains(text));
+  }
+}
+
 TEST_CASE("a module.json that no longer fits its problem is named") {
   Problem problem = imported_module();
   problem.inputs[0].name = "renamed";
