@@ -220,6 +220,11 @@ ParsedCode apply_edits(const Lines& lines, std::string_view parent) {
 
 std::string apply_edit(std::string_view source, std::string_view search,
                        std::string_view replacement, std::size_t number) {
+  // A SEARCH/REPLACE block ends both with a newline, even where they are part of a line.
+  if (search.ends_with('\n') && !contains(source, search) && !quotes(search, source)) {
+    search.remove_suffix(1);
+    if (replacement.ends_with('\n')) replacement.remove_suffix(1);
+  }
   std::size_t places = 0;
   if (!trim(search).empty()) {
     for (auto at = source.find(search); at != source.npos; at = source.find(search, at + 1))

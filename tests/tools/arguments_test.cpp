@@ -82,6 +82,7 @@ TEST_CASE("broken, oversized and hostile arguments get a short error that names 
 TEST_CASE("an edit takes part of a line, or whole lines at any indentation") {
   const std::string source = "int a = 1;\n  int b = 1;\n=======\n";
   CHECK(replies::apply_edit(source, "b = 1", "b = 2", 1) == "int a = 1;\n  int b = 2;\n=======\n");
+  CHECK(replies::apply_edit(source, "b =\n", "c =\n", 1) == "int a = 1;\n  int c = 1;\n=======\n");
   CHECK(replies::apply_edit(source, "int a=1;\nint b=1;", "c", 1) == "c\n=======\n");
   CHECK(replies::apply_edit(source, "=======\n", "", 1) == "int a = 1;\n  int b = 1;\n");
   CHECK_THROWS_WITH(replies::apply_edit(source, "= 1;", "", 3),
