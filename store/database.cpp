@@ -61,6 +61,10 @@ rocksdb::Options options_with(Database::Warn warn) {
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.info_log = std::make_shared<WarningLogger>(std::move(warn));
   options.write_buffer_size = write_buffer_bytes;
+  // Ids and figures are text, which Snappy hardly shrinks. New tables keep it, as it is quicker.
+  options.bottommost_compression = rocksdb::kZSTD;
+  options.bottommost_compression_opts.enabled = true;
+  options.bottommost_compression_opts.level = 1;
   options.max_open_files = 256;
   options.allow_fallocate = false;
   // A torn last record was never acknowledged. The default would also drop, in silence, all that
@@ -178,6 +182,16 @@ struct Database::State {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   }
 
+  /// The next start would replay a long log, and then write the same table.
+  void flush_long_log() const {
+    std::uint64_t bytes = 0;
+    if (writable && !failing &&
+        db->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes) &&
+        bytes > write_buffer_bytes / 8) {
+      db->Flush({}).PermitUncheckedError();
+    }
+  }
+
   std::mutex opening;
   std::shared_ptr<rocksdb::DB> db;
   bool writable = false;
@@ -210,7 +224,9 @@ Database::Database(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Database::Database(Database&& other) noexcept = default;
 
 Database::~Database() {
-  if (state_) state_->count_writes();
+  if (!state_) return;
+  state_->count_writes();
+  state_->flush_long_log();
 }
 
 Database Database::snapshot() const {

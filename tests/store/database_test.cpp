@@ -37,6 +37,13 @@ struct Written {
   }
 };
 
+TEST_CASE_METHOD(Written, "a clean stop leaves no long log for the next start to replay") {
+  const std::string large(3U << 20U, 'x');
+  Database(folder, {}).write({{"large", large}});
+  CHECK((log().empty() || file_size(log()) < 1024));
+  CHECK(Database(folder, {}).get("large") == large);
+}
+
 TEST_CASE_METHOD(Written, "a range stays under its prefix and goes on after a key") {
   Database database(folder, {});
   database.write({{"a/2", std::nullopt}});
