@@ -202,6 +202,7 @@ Step handle_verdict(SearchState& state, const Job& job, const Judgement& judgeme
   }
   if (!outcome.idea) return step;
   if (!outcome.is_variant()) ++outcome.idea->attempts;
+  if (!outcome.is_variant() && verified) outcome.idea->passed.push_back(kernel.id);
   if (!outcome.is_variant() || outcome.idea->best_kernel == kernel.id) {
     step.ideas.push_back(std::move(*outcome.idea));
   }

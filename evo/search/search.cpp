@@ -29,20 +29,35 @@ Idea users_idea(SearchState& state, const std::string& problem, std::string_view
 }  // namespace
 
 Idea in_context(Idea idea, const ArchiveReader& archive, const Id& context, double baseline_ms) {
-  if (idea.best_kernel.empty()) return idea;
-  const auto time_of = [](const std::optional<Judgement>& judgement) {
+  const auto time_of = [&](const Id& kernel) {
+    const std::optional<Judgement> judgement = archive.standing(context, kernel);
     return judgement && judgement->measurement ? judgement->measurement->time_ms : 0;
   };
-  const std::optional<Judgement> best = archive.standing(context, idea.best_kernel);
-  if (best && best->verdict != Verdict::ok) {
-    idea.failures = std::min(idea.failures + 1, idea.attempts);
+  const auto has_fallen = [&](const Id& kernel) {
+    return archive.standing(context, kernel).value_or(Judgement{Verdict::ok}).verdict !=
+           Verdict::ok;
+  };
+  if (!idea.best_kernel.empty() && has_fallen(idea.best_kernel)) {
     idea.best_kernel.clear();
+    // Ideas of archive format 2 do not list their kernels.
+    if (idea.passed.empty()) idea.failures = std::min(idea.failures + 1, idea.attempts);
+  }
+  if (std::erase_if(idea.passed, has_fallen) > 0) {
+    idea.failures = std::max(idea.failures, idea.attempts - static_cast<int>(idea.passed.size()));
+  }
+  double best_ms = idea.best_kernel.empty() ? 0 : time_of(idea.best_kernel);
+  if (idea.best_kernel.empty()) {
+    for (const Id& kernel : idea.passed) {
+      const double ms = time_of(kernel);
+      if (ms == 0 || (best_ms > 0 && best_ms <= ms)) continue;
+      best_ms = ms;
+      idea.best_kernel = kernel;
+    }
   }
   double before_ms = idea.operation == Operation::fresh ? baseline_ms : 0;
-  if (!idea.parent_kernel.empty())
-    before_ms = time_of(archive.standing(context, idea.parent_kernel));
+  if (!idea.parent_kernel.empty()) before_ms = time_of(idea.parent_kernel);
   idea.gain.reset();
-  if (before_ms > 0 && time_of(best) > 0) idea.gain = before_ms / time_of(best);
+  if (before_ms > 0 && best_ms > 0) idea.gain = before_ms / best_ms;
   return idea;
 }
 

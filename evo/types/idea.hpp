@@ -45,6 +45,7 @@ struct Idea {
   int island = 0;
   int attempts = 0;  ///< Implementations judged.
   int failures = 0;
+  std::vector<Id> passed;      ///< The implementations that were right when they were first judged.
   std::optional<double> gain;  ///< The parent's time over its best implementation's.
   Id best_kernel;
   Timestamp created = 0;

@@ -34,7 +34,7 @@ KEVO_JSON_FIELDS(Candidate, source, knobs)
 KEVO_JSON_FIELDS(Kernel, id, problem, candidate, origin, model, parents, idea, prompt, island,
                  generation, repairs, created, conversation)
 KEVO_JSON_FIELDS(Idea, id, problem, text, category, origin, model, prompt, parents, parent_kernel,
-                 operation, lineage, island, attempts, failures, gain, best_kernel, created,
+                 operation, lineage, island, attempts, failures, passed, gain, best_kernel, created,
                  learned)
 KEVO_JSON_FIELDS(Prompt, id, problem, kind, model, stable, request, idea, kernel, island, notes,
                  created, tool_use, turns)

@@ -94,6 +94,7 @@ void Merge::take(Idea idea, const Archive& archive, Batch& batch) {
   }
   if (archive.idea(idea.id)) return;
   idea.attempts = idea.failures = 0;
+  idea.passed.clear();
   idea.gain.reset();
   idea.best_kernel.clear();
   batch.load_idea(idea, settings_.label);

@@ -33,8 +33,32 @@ TEST_CASE("ideas become differing branches, then kernels, then a measured effect
   const Idea idea = rig.records.ideas.at(planned.ideas[0].id);
   CHECK(idea.attempts == 2);
   CHECK(idea.failures == 1);
+  CHECK(idea.passed == std::vector{child.id});
   CHECK(idea.gain == 4);
   CHECK(idea.best_kernel == child.id);
+}
+
+TEST_CASE("an idea's failures and gain are those of its kernels as they stand now") {
+  simulation::Records records;
+  const Idea idea{.operation = Operation::fresh,
+                  .attempts = 4,
+                  .failures = 1,
+                  .passed = {"fast", "slow", "middle"},
+                  .gain = 4,
+                  .best_kernel = "fast"};
+  const Judgement wrong = rejection(Verdict::wrong, "y[0] is wrong");
+  records.judgements = {{{"edited", "fast"}, wrong},
+                        {{"edited", "slow"}, timed(50)},
+                        {{"edited", "middle"}, timed(40)}};
+  Idea now = in_context(idea, records, "edited", 100);
+  CHECK(now.failures == 2);
+  CHECK(now.best_kernel == "middle");
+  CHECK(now.gain == 2.5);
+
+  records.judgements[{"edited", "slow"}] = records.judgements[{"edited", "middle"}] = wrong;
+  now = in_context(idea, records, "edited", 100);
+  CHECK(now.failures == 4);
+  CHECK_FALSE(now.gain.has_value());
 }
 
 TEST_CASE("a rewording is told from a different idea on the same subject") {
