@@ -5,6 +5,7 @@
 
 #include "daemon/bench/bench_program.hpp"
 #include "evo/types/json.hpp"
+#include "store/archive.hpp"
 #include "tests/benchmarks/archive/filling.hpp"
 #include "tests/benchmarks/archive/rig.hpp"
 #include "tests/benchmarks/simulation/night.hpp"
