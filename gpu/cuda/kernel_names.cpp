@@ -63,7 +63,7 @@ std::vector<std::string> defined_symbols(const std::string& cubin, int type) {
 }  // namespace
 
 std::string kernel_of_tag(const std::string& mangled_tag) {
-  const std::string text = demangled(mangled_tag);
+  const std::string text = demangled_symbol_or_type(mangled_tag);
   const std::size_t at = text.find(tag_start);
   if (at == std::string::npos || !text.ends_with('>')) return {};
   const std::size_t start = at + tag_start.size();
