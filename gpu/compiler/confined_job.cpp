@@ -39,6 +39,15 @@ constexpr bool has_shadow_memory = true;
 constexpr bool has_shadow_memory = false;
 #endif
 
+/// On these, g++ deletes its output and signals itself. The sandbox forbids that signal, so g++
+/// would go on to report success, and the missing file would count against the kernel.
+void block_requests_to_end() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, number);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+}
+
 void enter(const Job& job, bool confined, int log) {
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
@@ -65,6 +74,7 @@ void enter(const Job& job, bool confined, int log) {
   readable.insert(readable.end(), job.toolchain.begin(), job.toolchain.end());
   readable.insert(readable.end(), job.host.folders.begin(), job.host.folders.end());
   restrict_files(readable, {job.folder, "/dev/null"});
+  block_requests_to_end();
   deny_network_and_other_processes();
 }
 

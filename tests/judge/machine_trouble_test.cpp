@@ -14,6 +14,10 @@ namespace {
 
 using Catch::Contains;
 
+std::string slow_and_uncached() {
+  return "#include <regex>\n// " + std::to_string(wall_time()) + '\n';
+}
+
 struct TroubledMachine {
   std::future<Judgement> start(const std::string& prelude) {
     return std::async(std::launch::async, [this, prelude] {
@@ -27,16 +31,16 @@ struct TroubledMachine {
   Evaluator evaluator{Target::cpu, {.compilers = 1, .run_seconds = 1}, bin_dir()};
 };
 
-TEST_CASE_METHOD(TroubledMachine, "a compiler that is killed is the machine's failure") {
+TEST_CASE_METHOD(TroubledMachine, "a signal to the compiler is never the kernel's failure") {
   const int signal = GENERATE(SIGKILL, SIGTERM);
   const std::string victim = GENERATE("cc1plus", "g++");
   evaluator.environment();  // which runs the compiler too
-  auto judging = start("#include <regex>\n");
+  auto judging = start(slow_and_uncached());
   descendants.await("cc1plus");  // until then it bears its parent's name
   kill(descendants.await(victim), signal);
   const Judgement judgement = judging.get();
   INFO(judgement.reason);
-  CHECK(name_of(judgement.verdict) == "evaluator_error");
+  CHECK(judgement.verdict == (signal == SIGKILL ? Verdict::evaluator_error : Verdict::ok));
 }
 
 TEST_CASE_METHOD(TroubledMachine, "a kernel cannot blame the machine for its own end") {
@@ -60,9 +64,8 @@ TEST_CASE("a compiler that is held up for longer than its limit goes on") {
   const Problem problem = doubling(Target::cpu);
   Evaluator evaluator(Target::cpu, {.compilers = 1, .compile_seconds = 8}, bin_dir());
   evaluator.environment();
-  const std::string uncached = "#include <regex>\n// " + std::to_string(wall_time()) + '\n';
   auto building = std::async(std::launch::async, [&] {
-    return evaluator.compile(problem, {uncached + problem.reference()});
+    return evaluator.compile(problem, {slow_and_uncached() + problem.reference()});
   });
   const pid_t compiler = descendants.await("cc1plus");
   kill(compiler, SIGSTOP);
