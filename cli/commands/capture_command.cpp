@@ -16,8 +16,7 @@ std::vector<int> counts_option(const Invocation& invocation, const std::string& 
   std::vector<int> counts;
   for (const std::string_view word : split(text, ',')) {
     int count = 0;
-    const char* const end = word.data() + word.size();
-    if (std::from_chars(word.data(), end, count).ptr != end || count < 1) {
+    if (std::from_chars(word.begin(), word.end(), count).ptr != word.end() || count < 1) {
       throw UsageError(fmt::format("--{} takes whole numbers from 1 up, not '{}'", option, text));
     }
     counts.push_back(count);

@@ -40,7 +40,7 @@ struct Arguments {
 
   bool has(const std::string& name) const { return values.contains(name); }
   template <class T>
-  T get(const std::string& name, T otherwise = {}) const {
+  T get(const std::string& name, const T& otherwise = {}) const {
     return has(name) ? std::get<T>(values.at(name)) : otherwise;
   }
   std::string text(const std::string& name) const { return get<std::string>(name); }

@@ -232,8 +232,7 @@ void compile_if_no_device(Call& call, const Candidate& candidate, gpu::Product p
                        .compile_as(*added.problem, candidate, product,
                                    added.record.validation.environment.architecture)
                        .rejection;
-      } catch (
-          const Error&) {  // NOLINT(bugprone-empty-catch): there may be no compiler here either
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a compiler may be absent too
       }
       return [&call, candidate, rejected, absent] {
         if (!rejected) std::rethrow_exception(absent);

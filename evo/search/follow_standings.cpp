@@ -1,6 +1,7 @@
 // Keeps a problem's islands and shortlists in line with the evidence, and names the contenders.
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "evo/search/recent.hpp"
 #include "evo/search/search_state.hpp"

@@ -116,7 +116,9 @@ void CompileCache::trim() const {
   std::uintmax_t kept = 0;
   for (const auto& [used, file] : entries) {
     const std::uintmax_t bytes = fs::file_size(file, gone);
-    if (!gone && (kept += bytes) > max_cache_bytes) fs::remove(file, gone);
+    if (gone) continue;
+    kept += bytes;
+    if (kept > max_cache_bytes) fs::remove(file, gone);
   }
 }
 

@@ -190,7 +190,7 @@ TEST_CASE("an agent whose calls are all broken is told so, and stops at the loss
   CHECK(result.size() < 400);
 }
 
-TEST_CASE("--turns makes agents of a run's models") {
+TEST_CASE("the option --turns makes agents of a run's models") {
   GpuHome user;
   user.configure(R"(search = { ideas = 1, branches = 1 }
 [[models]]

@@ -34,7 +34,7 @@ TEST_CASE_METHOD(Home,
              Catch::StartsWith("hoard(Args): ") && Contains("Used 32 registers") &&
                  Contains("spill stores") && !Contains(" 0 bytes spill stores") &&
                  !Contains("kevo_"));
-  CHECK(built.at("notes") == "");
+  CHECK(built.at("notes").get<std::string>().empty());
   const Outcome listed = kevo({"compile", folder, kernel, "--arch", "sm_80", "--assembly"});
   CHECK_THAT(
       listed.out + listed.err,
