@@ -6,11 +6,13 @@ import tempfile
 import tomllib
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import kevo
 import torch
-from kevo.importer import Refusal
+from kevo.importer import Refusal, serving
 from kevo.importer.expressions import express, probes
+from kevo.importer.tables import as_npy
 from kevo.manifest import evaluate
 from stand_in import function_of, references_in
 from torch import nn
@@ -181,6 +183,31 @@ class Modules(CaptureTest):
         with self.assertRaisesRegex(Refusal, "no capture wrote it"):
             self.capture(model, (torch.randn(3, 4),))
         self.assertEqual(reference.read_text(), "mine")
+
+    def test_a_floor_is_never_above_the_measured_time(self):
+        with mock.patch("kevo.capturing.ranking.flops_per_ms", return_value=1):
+            self.capture(nn.Linear(64, 64), (torch.randn(3, 64),))
+        (region,) = self.manifest.regions
+        self.assertEqual(region.floor_ms, region.eager_ms)
+
+    def test_a_weight_may_pass_2_gib(self):
+        weight = torch.empty(2**31 + 1, dtype=torch.uint8)
+        weight[-1] = 7
+        content = as_npy(weight)
+        self.assertEqual((len(content), content[-1]), (128 + len(weight), 7))
+        self.assertEqual(len(as_npy(torch.empty(0, 3))), 128)
+
+    def test_an_unforeseen_failure_is_answered_with_its_cause(self):
+        folder = self.work.parent
+        (folder / "request.json").write_text("{}")
+        for error, words in [(MemoryError(), "out of memory"), (KeyError("k"), "KeyError: 'k'")]:
+            with (
+                mock.patch.object(serving, "__file__", folder / "kevo/importer/serving.py"),
+                mock.patch("sys.argv", ["", "capturing.command"]),
+                mock.patch("kevo.capturing.command.run", side_effect=error),
+            ):
+                serving.serve()
+            self.assertIn(words, (folder / "answer.json").read_text())
 
     def test_expressions(self):
         points = probes({"B": (1, 8), "S": (1, 100)})

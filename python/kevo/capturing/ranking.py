@@ -60,7 +60,9 @@ def bytes_per_ms(device: torch.device) -> float:
 def flops_per_ms(device: torch.device, dtype: torch.dtype) -> float:
     side = 4096 if device.type == "cuda" else 512
     matrix = torch.ones(side, side, dtype=dtype, device=device)
-    return 2 * side**3 / least_ms(lambda: matrix @ matrix, device)
+    rate = 2 * side**3 / least_ms(lambda: matrix @ matrix, device)
+    # A device with no units for a narrow type can still compute it in fp32.
+    return max(rate, flops_per_ms(device, torch.float32)) if dtype.itemsize < 4 else rate
 
 
 def step_of(
@@ -117,6 +119,7 @@ class Ranked:
         device = sample.operands[0].device
         compiled, eager = (least_ms(step_of(sample, each), device) for each in functions)
         self.compiled_ms = self.eager_ms * compiled / eager
+        self.floor_ms = min(self.floor_ms, self.compiled_ms)
 
 
 def rank(seen: Seen) -> Ranked:
@@ -128,5 +131,6 @@ def rank(seen: Seen) -> Ranked:
         for sample in seen.samples.values()
     ]
     timed.sort(key=lambda pair: -pair[0])
-    floor = sum(sample.calls * floor_ms(seen, sample) for _, sample in timed)
+    # Data that stays in a cache can beat the estimate.
+    floor = sum(min(ms, sample.calls * floor_ms(seen, sample)) for ms, sample in timed)
     return Ranked(seen, [sample for _, sample in timed], sum(ms for ms, _ in timed), floor)

@@ -29,8 +29,9 @@ def as_npy(tensor: torch.Tensor) -> bytes:
     shape = tuple(tensor.shape)
     header = str({"descr": DESCRIPTIONS[tensor.dtype], "fortran_order": False, "shape": shape})
     header += " " * (-(len(header) + 11) % 64) + "\n"
-    elements = ctypes.string_at(tensor.data_ptr(), tensor.numel() * tensor.element_size())
-    return b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode() + elements
+    start = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode()
+    # ctypes.string_at ends at 2 GiB.
+    return start + memoryview((ctypes.c_char * tensor.nbytes).from_address(tensor.data_ptr()))
 
 
 def fixed_state(source: Source, traced: Trace) -> dict[Key, torch.Tensor]:
