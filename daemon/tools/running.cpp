@@ -172,8 +172,8 @@ std::vector<Tool> running_tools() {
   of_experiment.push_back(which_case);
   return {
       {"compile",
-       "Compiles a kernel, with no device. Gives its id, and errors or registers, spills and the "
-       "compiler's notes; on request also its SASS or CPU assembly. `evaluate` compiles too.",
+       "Compiles a kernel, with no device. Gives its id, and errors or the compiler's notes, for "
+       "CUDA with registers and spills; on request also its assembly. `evaluate` compiles too.",
        kernel_parameters({{"assembly", Kind::flag, "Show a page of its assembly."},
                           {"filter", Kind::text,
                            "Only instructions that hold one of these words, such as `LDG,STG`."},

@@ -67,16 +67,16 @@ Lines gpu_suspects(const Resources& used, const Problem& problem, const Environm
 }
 
 Lines cpu_suspects(const Resources& used, const Environment& environment, bool memory_bound) {
-  const int fp64 = count_of(used, "vector256") + count_of(used, "vector512");
+  const int wide = count_of(used, "vector256") + count_of(used, "vector512");
   Lines suspects;
-  if (fp64 + count_of(used, "vector128") == 0) {
+  if (wide + count_of(used, "vector128") == 0) {
     suspects.emplace_back("the arithmetic is not vectorised");
-  } else if (fp64 == 0 && environment.features.find("avx") != std::string::npos) {
+  } else if (wide == 0 && environment.features.find("avx") != std::string::npos) {
     suspects.emplace_back("only 128-bit vectors");
   }
-  if (count_of(used, "call") > 0) suspects.emplace_back("function calls, if in an inner loop");
   suspects.emplace_back(memory_bound ? "more passes or instructions an element than it needs"
                                      : "too few independent accumulators, or tiles that miss L1");
+  if (count_of(used, "call") > 0) suspects.emplace_back("function calls, if in an inner loop");
   return suspects;
 }
 
@@ -122,6 +122,9 @@ std::string digest_of(const Measurement& measured, const Problem& problem,
   } else if (measured.share_of_ceiling() >= 0.9) {
     lines.emplace_back("It is near the floor: little is left to gain.");
   } else {
+    if (problem.flops.empty() && measured.floor_ms > 0) {
+      lines.emplace_back("That floor counts no arithmetic, as the problem gives no `flops`.");
+    }
     const Lines suspects = problem.target == Target::cuda
                                ? gpu_suspects(used, problem, environment, memory_bound)
                                : cpu_suspects(used, environment, memory_bound);

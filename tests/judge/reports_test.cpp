@@ -116,6 +116,11 @@ TEST_CASE("a floor is never above a measured time") {
   }
 }
 
+TEST_CASE("the digest says when the floor leaves out the arithmetic") {
+  CHECK_THAT(explained(4, {}, Target::cpu, "").digest, Contains("counts no arithmetic"));
+  CHECK_THAT(explained(4, {}, Target::cpu, "N").digest, !Contains("counts no arithmetic"));
+}
+
 TEST_CASE("the digest names the likely bottleneck") {
   CHECK_THAT(explained(4, {.spill_bytes = 64, .blocks = 8}).digest,
              Contains("set by memory") && Contains("64 bytes a thread live in local memory") &&
