@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <cstdio>
 #include <set>
 
 #include "evo/problem/compiler_inputs.hpp"
@@ -18,6 +20,13 @@ std::string without_blanks(std::string expression) {
   return expression;
 }
 
+/// A version must not depend on the build, and fmt's own hexadecimal for 0 differs by release.
+std::string exact(double value) {
+  std::array<char, 32> text{};
+  const int length = std::snprintf(text.data(), text.size(), "%a", value);
+  return {text.data(), static_cast<std::size_t>(length)};
+}
+
 /// Of a Dim or a Tensor.
 template <class Bounded>
 std::string bounds_of(const Bounded& bounded) {
@@ -28,9 +37,9 @@ std::string bounds_of(const Bounded& bounded) {
 std::string meaning_of(const Tensor& tensor) {
   std::string text = fmt::format("{} {} [{}]", tensor.name, name_of(tensor.type),
                                  without_blanks(fmt::format("{}", fmt::join(tensor.shape, ","))));
-  if (tensor.range) text += fmt::format(" range {:a} {:a}", tensor.range->low, tensor.range->high);
+  if (tensor.range) text += " range " + exact(tensor.range->low) + ' ' + exact(tensor.range->high);
   text += bounds_of(tensor) + (tensor.finite ? " finite" : "");
-  for (const double value : tensor.sentinels) text += fmt::format(" sentinel {:a}", value);
+  for (const double value : tensor.sentinels) text += " sentinel " + exact(value);
   for (const std::string& stride : tensor.strides) text += " stride " + without_blanks(stride);
   if (tensor.align != 0) text += fmt::format(" align {}", tensor.align);
   if (tensor.constant) text += " constant";
@@ -38,9 +47,9 @@ std::string meaning_of(const Tensor& tensor) {
 }
 
 std::string meaning_of(const Case& workload) {
-  std::string text = fmt::format("{:a} {}", workload.weight, name_of(workload.cache));
+  std::string text = fmt::format("{} {}", exact(workload.weight), name_of(workload.cache));
   for (const auto& [name, size] : workload.dims) text += fmt::format(" {}={}", name, size);
-  for (const auto& [name, value] : workload.scalars) text += fmt::format(" {}={:a}", name, value);
+  for (const auto& [name, value] : workload.scalars) text += ' ' + name + '=' + exact(value);
   return text;
 }
 
@@ -56,9 +65,9 @@ std::string meaning_of(const BaselineSettings& baseline) {
 }
 
 std::string meaning_of(const Problem& problem) {
-  std::string text = fmt::format("{} {} {} {} {:a} {}\n", problem.name, name_of(problem.target),
+  std::string text = fmt::format("{} {} {} {} {} {}\n", problem.name, name_of(problem.target),
                                  name_of(problem.precision), name_of(problem.truth),
-                                 problem.tolerance_factor, without_blanks(problem.flops));
+                                 exact(problem.tolerance_factor), without_blanks(problem.flops));
   for (const Dim& dim : problem.dims) {
     text += fmt::format("dim {} {} {} {}{}\n", dim.name, dim.min, dim.max, dim.multiple_of,
                         bounds_of(dim));
@@ -66,8 +75,8 @@ std::string meaning_of(const Problem& problem) {
   for (const Tensor& input : problem.inputs) text += "input " + meaning_of(input) + '\n';
   for (const Tensor& output : problem.outputs) text += "output " + meaning_of(output) + '\n';
   for (const Scalar& scalar : problem.scalars) {
-    text += fmt::format("scalar {} {} {:a} {:a}\n", scalar.name, name_of(scalar.type),
-                        scalar.range.low, scalar.range.high);
+    text += fmt::format("scalar {} {} {} {}\n", scalar.name, name_of(scalar.type),
+                        exact(scalar.range.low), exact(scalar.range.high));
   }
   for (const Case& workload : problem.cases) text += "case " + meaning_of(workload) + '\n';
   for (const Case& workload : problem.untimed_cases)
