@@ -1,4 +1,8 @@
 // The only file that sees toml++.
+
+// Some of its assertions fail on malformed input, which the parser goes on to report.
+#define TOML_ASSERT(condition) static_assert(true)
+
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
