@@ -19,7 +19,7 @@ function(kevo_test name)
   if(ARG_NEEDS)
     add_dependencies(${name} ${ARG_NEEDS})
   endif()
-  catch_discover_tests(${name} PROPERTIES LABELS ${name} SKIP_RETURN_CODE 77 TIMEOUT 900)
+  catch_discover_tests(${name} PROPERTIES LABELS ${name} SKIP_RETURN_CODE 4 TIMEOUT 900)
 endfunction()
 
 # kevo_embed(TARGET FUNCTION FILE... [BASE folder]): defines `const Files& kevo::FUNCTION()`, keyed by

@@ -56,6 +56,7 @@ std::string Project::build(const std::string& languages, const std::string& main
              fmt::format("cmake_minimum_required(VERSION 3.18)\nproject(app LANGUAGES {})\n"
                          "set(CMAKE_CXX_STANDARD 14)\n"
                          "add_compile_options(-Wall -Wextra -Wpedantic -Werror)\n"
+                         "add_link_options($<HOST_LINK:-pthread>)\n"
                          "add_executable(app {})\n{}",
                          languages, main, cmake_lines));
   const std::string build = folder_.path() / "build";
