@@ -91,7 +91,8 @@ std::string capture_text(const Json& captured) {
       const auto part = [&](const char* name) {
         return one_line(remark.at(name).get<std::string>());
       };
-      text += fmt::format("  {}: `{}`: {}\n", part("module"), part("operation"), part("reason"));
+      const std::string module = part("module").empty() ? "the model" : part("module");
+      text += fmt::format("  {}: `{}`: {}\n", module, part("operation"), part("reason"));
     }
   };
   add_remarks("untraced", "Not traced:\n");
