@@ -66,7 +66,7 @@ void once_confirmed(Backend& backend, const Kernel& kernel, const Caller& caller
   require_standing(backend, kernel);
   const auto standings = backend.store().standings(kernel.problem);
   const Evidence* known = standings->confirmed(kernel.id);
-  if (known != nullptr && !known->library_changed() && is_full(*known->confirmation)) {
+  if (known != nullptr && !known->library_changed() && known->confirmation->wins_anything()) {
     return then();
   }
   run_for(backend, caller, kernel, std::nullopt, [&backend, kernel, then](const Confirmation&) {

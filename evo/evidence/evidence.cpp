@@ -1,7 +1,5 @@
 #include "evo/evidence/evidence.hpp"
 
-#include <algorithm>
-
 #include "evo/types/headers.hpp"
 #include "evo/types/json.hpp"
 #include "util/json_codec.hpp"
@@ -13,10 +11,6 @@ KEVO_JSON_FIELDS(Evidence, purpose, judgement, confirmation, rival, note, when, 
 
 bool Evidence::library_changed() const {
   return !library_version.empty() && library_version != kevo::library_version();
-}
-
-bool is_full(const Confirmation& confirmation) {
-  return confirmation.crowned || std::ranges::any_of(confirmation.cases, &CaseFigures::wins);
 }
 
 Id baseline_version(const Validation& validation) {

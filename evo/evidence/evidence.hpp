@@ -81,9 +81,6 @@ inline Id source_id(const Kernel& kernel) {
   return id_of({kernel.candidate.source});
 }
 
-/// False for a kernel that lost its race in every case, and so was spared the sanitizers.
-bool is_full(const Confirmation& confirmation);
-
 /// Changes when a baseline is installed, upgraded or removed.
 Id baseline_version(const Validation& validation);
 

@@ -53,7 +53,8 @@ void Standings::apply_failure(const Evidence& evidence) {
 
 void Standings::apply_pass(const Evidence& evidence) {
   const bool confirms = evidence.purpose == Purpose::confirm;
-  if (confirms && is_full(*evidence.confirmation)) served_[evidence.kernel] = evidence.source;
+  if (confirms && evidence.confirmation->wins_anything())
+    served_[evidence.kernel] = evidence.source;
   if (evidence.context != context_) return;
 
   PassedTests& passed = passed_[evidence.kernel];
@@ -171,7 +172,7 @@ std::vector<Id> Standings::case_champions() const {
   for (const auto& [kernel, evidence] : confirmations_) {
     const std::vector<CaseFigures>& cases = evidence.confirmation->cases;
     if (kernel == overall || cases.size() != best.size() || !stands_confirmed(kernel)) continue;
-    if (!is_full(*evidence.confirmation)) continue;
+    if (!evidence.confirmation->wins_anything()) continue;
     for (std::size_t i = 0; i < cases.size(); ++i) {
       const bool paired = evidence.rival == overall && cases[i].gain;
       const bool wins =
@@ -200,7 +201,8 @@ std::vector<Id> Standings::due_for_confirmation(const Validation& validation) co
   for (const Id& kernel : champions) {
     const Evidence* evidence = confirmed(kernel);
     if (evidence == nullptr || std::ranges::count(due, kernel) > 0) continue;
-    if (outdated(kernel, validation) || !is_full(*evidence->confirmation)) due.push_back(kernel);
+    if (outdated(kernel, validation) || !evidence->confirmation->wins_anything())
+      due.push_back(kernel);
   }
   if (!pinned_.empty() && !confirmations_.contains(pinned_)) due.push_back(pinned_);
   return due;

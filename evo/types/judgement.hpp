@@ -125,6 +125,10 @@ struct Confirmation {
   std::vector<MissingBaseline> missing_baselines;
   Throttling throttling;               ///< Counts a round of one case as a sample.
   std::optional<Sustained> sustained;  ///< Of a winner on a GPU, unless an input is `inout`.
+
+  /// The race as a whole, or one of its cases. A kernel that wins nothing may be spared the
+  /// sanitizers, so its confirmation is not a full one.
+  bool wins_anything() const { return crowned || std::ranges::any_of(cases, &CaseFigures::wins); }
 };
 
 /// A problem that passed the judge's test of the problem itself.

@@ -173,9 +173,9 @@ class Confirming {
     if (result.champion_failure) return result;
     verifier_.release_operands();
     truths_.shrink_to(0);
-    if (sanitizes_early_ || wins_anything(result)) add_sanitizer_checks();
+    if (sanitizes_early_ || result.wins_anything()) add_sanitizer_checks();
     Measurement& measurement = *result.judgement.measurement;
-    if (wins_anything(result)) {
+    if (result.wins_anything()) {
       const auto start = Clock::now();
       measurement.counters = device_.profile(tool_run({problem_.cases.front()}), limits_);
       stage_ms_["profile"] = ms_since(start);
@@ -238,7 +238,7 @@ class Confirming {
     const Field field{challenger_, order_.champion ? &*order_.champion : nullptr, baselines.loaded};
     Confirmation result = time_field(verifier_, field, seed_);
     result.missing_baselines = baselines.missing;
-    if (wins_anything(result))
+    if (result.wins_anything())
       result.sustained = time_sustained(verifier_, field, result.cases, seed_);
     stage_ms_["race"] = ms_since(start);
     return result;

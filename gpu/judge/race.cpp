@@ -142,10 +142,6 @@ std::string name_of_fastest(const std::vector<BaselineTime>& baselines,
   return text;
 }
 
-bool wins_anything(const Confirmation& confirmation) {
-  return confirmation.crowned || std::ranges::any_of(confirmation.cases, &CaseFigures::wins);
-}
-
 Confirmation run_race(const Contestants& contestants, const std::vector<Case>& cases,
                       std::uint64_t seed, const std::function<double()>& seconds) {
   Lane challenger(contestants.challenger, cases);
@@ -188,7 +184,7 @@ Confirmation run_race(const Contestants& contestants, const std::vector<Case>& c
     add_case_figures(result, champion, challenger);
     const double spent = seconds() - start;
     const bool publishable = rounds > looks.front() && is_precise(result.speedup);
-    const bool enough = !wins_anything(result) || publishable || spent > seconds_for_precision;
+    const bool enough = !result.wins_anything() || publishable || spent > seconds_for_precision;
     if ((decided && enough) || spent > seconds_for_decision) break;
   }
   if (champion.is_taken()) result.gain = gain_over(champion, challenger, published_alpha);

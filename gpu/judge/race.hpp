@@ -36,7 +36,4 @@ std::vector<std::size_t> fastest_baselines(
 std::string name_of_fastest(const std::vector<BaselineTime>& baselines,
                             const std::vector<std::size_t>& fastest);
 
-/// The race as a whole, or one of the cases.
-bool wins_anything(const Confirmation& confirmation);
-
 }  // namespace kevo::gpu
