@@ -1,8 +1,8 @@
 #include "store/links.hpp"
 
-#include <fmt/format.h>
+#include "util/numbers.hpp"
 
-#include <charconv>
+#include <fmt/format.h>
 
 namespace kevo {
 namespace {
@@ -19,9 +19,7 @@ void visit_list(std::vector<Id>& links, const LinkVisit& visit) {
 }
 
 std::uint64_t number_of(const Id& id) {
-  std::uint64_t number = 0;
-  std::from_chars(id.data(), id.data() + id.size(), number, 16);
-  return number;
+  return leading_number<std::uint64_t>(id, 16);
 }
 
 }  // namespace

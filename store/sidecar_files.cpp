@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "store/database.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/numbers.hpp"
 #include "util/synced_files.hpp"
 
 namespace kevo::sidecar_files {
@@ -16,10 +15,7 @@ namespace fs = std::filesystem;
 
 /// 0 if there is none.
 std::uint64_t read_number(const fs::path& file) {
-  const std::string text = fs::exists(file) ? read_file(file) : "";
-  std::uint64_t number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
+  return fs::exists(file) ? leading_number<std::uint64_t>(read_file(file)) : 0;
 }
 
 void write_number(const fs::path& file, std::uint64_t number) {

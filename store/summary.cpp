@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -31,10 +31,9 @@ class Fields {
 
   template <class T>
   T number() {
-    const std::string_view field = word();
-    T value{};
-    if (std::from_chars(field.data(), field.data() + field.size(), value).ec != std::errc()) fail();
-    return value;
+    const auto value = parse_number<T>(word());
+    if (!value) fail();
+    return *value;
   }
 
   template <NamedEnum E>

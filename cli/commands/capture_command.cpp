@@ -1,11 +1,11 @@
 // The command that turns a whole model into problems.
-#include <charconv>
 
 #include "cli/commands/commands.hpp"
 #include "cli/importer/importer.hpp"
 #include "cli/importer/work_folder.hpp"
 #include "evo/problem/parse_problem.hpp"
 #include "evo/problem/problem_folder.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo::cli {
@@ -15,8 +15,8 @@ std::vector<int> counts_option(const Invocation& invocation, const std::string& 
   const std::string text = invocation.text(option).value_or("");
   std::vector<int> counts;
   for (const std::string_view word : split(text, ',')) {
-    int count = 0;
-    if (std::from_chars(word.begin(), word.end(), count).ptr != word.end() || count < 1) {
+    const int count = parse_number<int>(word).value_or(0);
+    if (count < 1) {
       throw UsageError(fmt::format("--{} takes whole numbers from 1 up, not '{}'", option, text));
     }
     counts.push_back(count);

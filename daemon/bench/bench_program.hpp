@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "util/numbers.hpp"
 #include "util/quantile.hpp"
 
 namespace kevo::bench {
@@ -26,8 +26,8 @@ inline std::filesystem::path share_folder() {
 }
 
 inline bool read_count(std::string_view word, int& count) {
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), count);
-  return error == std::errc{} && end == word.data() + word.size() && count > 0;
+  count = parse_number<int>(word).value_or(0);
+  return count > 0;
 }
 
 /// Returns the exit status: 0 done, 1 failed, 2 wrong usage.

@@ -48,7 +48,8 @@ Json figures_of(const Confirmation& confirmation) {
           {"error", error},
           {"floor_ms", measurement.floor_ms},
           {"share_of_floor", measurement.share_of_ceiling()},
-          {"checks", confirmation.checks}};
+          {"checks", confirmation.checks},
+          {"stage_ms", confirmation.judgement.stage_ms}};
 }
 
 Json measure(const std::string& name) {

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "daemon/config/model_table.hpp"
@@ -12,6 +11,7 @@
 #include "daemon/models/wire/request.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/numbers.hpp"
 #include "util/process.hpp"
 #include "util/text.hpp"
 
@@ -19,11 +19,8 @@ namespace kevo {
 namespace {
 
 std::optional<double> dollars_in(std::string_view text) {
-  text = trim(text);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool whole = error == std::errc() && end == text.data() + text.size();
-  return whole && std::isfinite(value) && value >= 0 ? std::optional(value) : std::nullopt;
+  const auto value = parse_number<double>(trim(text));
+  return value && std::isfinite(*value) && *value >= 0 ? value : std::nullopt;
 }
 
 Price parse_price(std::string_view text) {

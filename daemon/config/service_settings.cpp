@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <ctime>
 
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -13,10 +13,9 @@ namespace {
 constexpr int minutes_a_day = 24 * 60;
 
 std::optional<int> number_in(std::string_view text, unsigned most) {
-  unsigned value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end() || value > most) return std::nullopt;
-  return static_cast<int>(value);
+  const auto value = parse_number<unsigned>(text);
+  if (!value || *value > most) return std::nullopt;
+  return static_cast<int>(*value);
 }
 
 std::optional<int> minute_in(std::string_view text) {

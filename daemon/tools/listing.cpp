@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "util/nearest_name.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo::tools {
@@ -16,9 +16,7 @@ constexpr std::int64_t rows_on_a_page = 150;
 constexpr std::size_t max_row_bytes = 160;
 
 int line_of_row(std::string_view row) {
-  int line = 0;
-  std::from_chars(row.data() + 1, row.data() + row.size(), line);
-  return line;
+  return leading_number<int>(row.substr(1));
 }
 
 bool passes(std::string_view row, const ListingFilter& filter) {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <filesystem>
 
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -15,11 +15,7 @@ namespace {
 
 /// 90 for "sm_90a"; 0 for anything else.
 int capability_of(std::string_view architecture) {
-  int capability = 0;
-  if (architecture.starts_with("sm_")) {
-    std::from_chars(architecture.data() + 3, architecture.data() + architecture.size(), capability);
-  }
-  return capability;
+  return architecture.starts_with("sm_") ? leading_number<int>(architecture.substr(3)) : 0;
 }
 
 std::string lower_case(std::string_view text) {

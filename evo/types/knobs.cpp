@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <optional>
 
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -34,14 +34,13 @@ Knob parse_declaration(std::string_view declaration, int line_number) {
   values = values.substr(0, values.find_first_of("/(#"));  // a remark may follow
   for (std::string_view word : split(values, ',')) {
     word = trim(word);
-    std::int64_t value = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error != std::errc{} || end != word.data() + word.size()) {
+    const auto value = parse_number<std::int64_t>(word);
+    if (!value) {
       throw Error(fmt::format(
           "line {}: knob {} has the value '{}'; list integers, as in `// knob {}: 128, 256`",
           line_number, knob.name, word, knob.name));
     }
-    if (std::ranges::count(knob.values, value) == 0) knob.values.push_back(value);
+    if (std::ranges::count(knob.values, *value) == 0) knob.values.push_back(*value);
   }
   return knob;
 }

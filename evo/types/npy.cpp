@@ -4,11 +4,11 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 #include <map>
 
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -43,8 +43,9 @@ std::vector<std::int64_t> shape_of(std::string_view listed) {
   for (std::string_view axis : split(listed, ',')) {
     axis = trim(axis);
     if (axis.empty()) continue;
-    std::int64_t& extent = shape.emplace_back();
-    if (std::from_chars(axis.begin(), axis.end(), extent).ptr != axis.end()) fail_as_damaged();
+    const auto extent = parse_number<std::int64_t>(axis);
+    if (!extent) fail_as_damaged();
+    shape.push_back(*extent);
   }
   return shape;
 }

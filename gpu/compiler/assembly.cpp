@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <span>
 
 #include "gpu/contract/units.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo::gpu {
@@ -75,10 +75,7 @@ std::string_view cpu_class(std::string_view opcode, std::string_view line) {
 }
 
 std::int64_t number_after(std::string_view line, char mark) {
-  std::int64_t value = 0;
-  const std::string_view rest = line.substr(line.find(mark) + 1);
-  std::from_chars(rest.data(), rest.data() + rest.size(), value);
-  return value;
+  return leading_number<std::int64_t>(line.substr(line.find(mark) + 1));
 }
 
 /// The last identifier before a declaration's size, initialiser or parameters.

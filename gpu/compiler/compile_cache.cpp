@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "util/cache_path.hpp"
 #include "util/descriptor.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -21,14 +22,8 @@ constexpr std::uintmax_t bytes_between_trims = 16U << 20U;
 constexpr const char* entry_extension = ".kevo-compiled";
 
 fs::path users_cache_folder() {
-  for (const auto& [variable, below] : {std::pair("KEVO_COMPILE_CACHE", ""),
-                                        {"CACHE_DIRECTORY", "compiled"},
-                                        {"XDG_CACHE_HOME", "kevo/compiled"},
-                                        {"HOME", ".cache/kevo/compiled"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && fs::path(value).is_absolute()) return fs::path(value) / below;
-  }
-  return {};
+  const char* chosen = std::getenv("KEVO_COMPILE_CACHE");
+  return chosen != nullptr && fs::path(chosen).is_absolute() ? chosen : cache_path("compiled");
 }
 
 /// Changes whenever the file does.

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/numbers.hpp"
 #include "util/process.hpp"
 #include "util/text.hpp"
 
@@ -27,10 +26,7 @@ std::string ask_compiler(const fs::path& compiler, const char* question) {
 }
 
 int major_version(const fs::path& compiler) {
-  const std::string version = ask_compiler(compiler, "-dumpversion");
-  int major = 0;
-  std::from_chars(version.data(), version.data() + version.size(), major);
-  return major;
+  return leading_number<int>(ask_compiler(compiler, "-dumpversion"));
 }
 
 HostCompiler find_host_compiler() {

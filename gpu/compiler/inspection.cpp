@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include "util/demangle.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo::gpu {
@@ -18,12 +18,6 @@ namespace {
 std::string_view text_after(std::string_view text, std::string_view mark) {
   const std::size_t at = text.find(mark);
   return at == std::string_view::npos ? std::string_view() : text.substr(at + mark.size());
-}
-
-int leading_number(std::string_view text) {
-  int number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
 }
 
 /// Those that record the plan, which no kernel's time includes.
@@ -41,7 +35,7 @@ std::multimap<int, std::string_view> remarks(std::string_view log, std::string_v
   for (const std::string_view line : split(log, '\n')) {
     const std::string_view remark = text_after(line, start);
     if (line.starts_with("kernel.cpp:") && !remark.empty()) {
-      found.emplace(leading_number(text_after(line, ":")), remark);
+      found.emplace(leading_number<int>(text_after(line, ":")), remark);
     }
   }
   return found;
@@ -86,7 +80,7 @@ std::string sass_listing(std::string_view disassembly) {
     } else if (line.starts_with("//## File")) {
       // Of a chain of inlined calls, the innermost place in the kernel's own source comes first.
       const std::string_view own = text_after(line, "kernel.cu\", line ");
-      if (!own.empty() && !std::exchange(is_placed, true)) source_line = leading_number(own);
+      if (!own.empty() && !std::exchange(is_placed, true)) source_line = leading_number<int>(own);
     } else if (is_wanted && line.starts_with(".L_") && line.ends_with(':')) {
       padding.append(line) += '\n';
     } else if (is_wanted && line.starts_with("/*")) {
@@ -104,7 +98,7 @@ std::string vectorised_loops(std::string_view log) {
   constexpr std::size_t max_named = 12;
   std::map<int, int> widest;
   for (const auto& [line, remark] : remarks(log, "optimized: loop vectorized using ")) {
-    widest[line] = std::max(widest[line], leading_number(remark));
+    widest[line] = std::max(widest[line], leading_number<int>(remark));
   }
   std::vector<std::string> places;
   for (const auto& [line, bytes] : widest) {
@@ -135,9 +129,9 @@ std::string x86_listing(std::string_view assembly) {
   for (std::string_view line : split(assembly, '\n')) {
     line = trim(line);
     if (line.starts_with(".file ") && line.ends_with("\"kernel.cpp\"")) {
-      own_file = leading_number(line.substr(6));
-    } else if (line.starts_with(".loc ") && leading_number(line.substr(5)) == own_file) {
-      source_line = leading_number(text_after(line.substr(5), " "));
+      own_file = leading_number<int>(line.substr(6));
+    } else if (line.starts_with(".loc ") && leading_number<int>(line.substr(5)) == own_file) {
+      source_line = leading_number<int>(text_after(line.substr(5), " "));
     } else if (line.starts_with(".type") && line.ends_with("@function")) {
       listing += function_heading(trim(line.substr(5, line.find(',') - 5)));
       in_function = true;
@@ -146,7 +140,7 @@ std::string x86_listing(std::string_view assembly) {
       in_function = false;
     } else if (!in_function || line.empty() || line.starts_with('#')) {
       continue;
-    } else if (line.starts_with(".L") && leading_number(line.substr(2)) > 0) {
+    } else if (line.starts_with(".L") && leading_number<int>(line.substr(2)) > 0) {
       listing.append(line) += '\n';
     } else if (!line.starts_with('.') && !line.ends_with(':')) {
       listing += fmt::format("L{} {}\n", source_line, replace_all(std::string(line), "\t", " "));

@@ -13,6 +13,7 @@
 #include "gpu/cuda/library_program.hpp"
 #include "gpu/cuda/sandboxed_export.hpp"
 #include "gpu/judge/prepared_program.hpp"
+#include "util/cache_path.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -22,8 +23,7 @@ Elements open(const Span& span, Access access) {
           span.type, span.layout};
 }
 
-/// None for a MIG instance, which has no clock of its own.
-std::optional<nvml::Card> card_of(const Context& context) {
+std::string uuid_of(const Context& context) {
   CUuuid uuid{};
   check(cuDeviceGetUuid(&uuid, context.device()), "identify the GPU");
   std::string name = "GPU";
@@ -31,15 +31,26 @@ std::optional<nvml::Card> card_of(const Context& context) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) name += '-';
     name += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
   }
+  return name;
+}
+
+/// None for a MIG instance, which has no clock of its own.
+std::optional<nvml::Card> card_of(const Context& context) {
   for (const nvml::Card& card : nvml::cards()) {
-    if (card.uuid == name) return card;
+    if (card.uuid == uuid_of(context)) return card;
   }
   return std::nullopt;
 }
 
 class CudaDevice : public Device {
  public:
-  Environment describe() override { return describe_gpu(gpu_); }
+  CudaDevice() { lock = DeviceLock(cache_path("locks/" + uuid_of(gpu_.context()))); }
+
+  Environment describe() override {
+    const auto held = lock.for_timing();
+    return describe_gpu(gpu_);
+  }
+
   Target target() const override { return Target::cuda; }
   std::int64_t capacity() override { return gpu_.memory().capacity(); }
   std::int64_t peak_bytes() override { return gpu_.memory().note_peak(); }

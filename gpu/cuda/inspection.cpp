@@ -58,6 +58,11 @@ Check sanitize(const std::string& tool, const Request& request) {
   return read_sanitizer_log(tool, log, trouble);
 }
 
+Watched watch_with_ncu(std::vector<std::string> command, ToolRun run, const WorkerLimits& limits) {
+  run.is_profiled = true;
+  return watch(std::move(command), {std::move(run), limits});
+}
+
 /// A page of a report as CSV; empty if it cannot be had.
 std::string page_of(const fs::path& ncu, const fs::path& report, std::vector<std::string> page) {
   page.insert(page.begin(), {ncu, "--import", report, "--csv", "--print-kernel-base", "mangled"});
@@ -86,7 +91,7 @@ ToolOutput report_from_ncu(const ToolRun& run, const WorkerLimits& limits) {
   }
   WorkerLimits patient = limits;  // it replays each launch some twenty times
   patient.sanitizer_seconds *= 2;
-  const auto [log, trouble] = watch(command, {run, patient});
+  const auto [log, trouble] = watch_with_ncu(command, run, patient);
   if (!fs::exists(report)) {
     const std::size_t error = std::min(log.find("==ERROR=="), log.size());
     return {.trouble = "Nsight Compute wrote no report: " +
@@ -103,9 +108,9 @@ std::map<std::string, double> profile_with_ncu(const ToolRun& run, const WorkerL
   const auto program = find_cuda_tool("ncu");
   if (!program) return {};
   return read_profiler_log(
-      watch({*program, "--clock-control", "none", "--kernel-name", "regex:^(?!kevo_)", "--csv",
-             "--print-units", "base", "--metrics", profiler_metrics()},
-            {run, limits})
+      watch_with_ncu({*program, "--clock-control", "none", "--kernel-name", "regex:^(?!kevo_)",
+                      "--csv", "--print-units", "base", "--metrics", profiler_metrics()},
+                     run, limits)
           .log);
 }
 

@@ -4,6 +4,10 @@
 
 #include <bit>
 #include <fstream>
+#include <limits>
+
+#include "util/error.hpp"
+#include "util/numbers.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -20,6 +24,15 @@ std::size_t available_system_bytes() {
     if (word == "MemAvailable:") table >> kibibytes;
   }
   return kibibytes << 10U;
+}
+
+/// What the user lets the judge take of a GPU that it shares.
+std::size_t allowed_bytes() {
+  const char* setting = std::getenv("KEVO_GPU_MEMORY_GIB");
+  if (setting == nullptr) return std::numeric_limits<std::size_t>::max();
+  const unsigned gib = parse_number<unsigned>(setting).value_or(0);
+  if (gib < 2) throw Error("KEVO_GPU_MEMORY_GIB must be a whole number, and at least 2");
+  return std::size_t{gib} << 30U;
 }
 
 }  // namespace
@@ -105,7 +118,7 @@ Memory::Memory(Context& context) : context_(context) {
   // Where the GPU shares the system's memory, the driver counts the page cache as used.
   if (context.attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0)
     free = std::max(free, available_system_bytes());
-  capacity_ = static_cast<std::int64_t>(free) - headroom_bytes;
+  capacity_ = static_cast<std::int64_t>(std::min(free, allowed_bytes())) - headroom_bytes;
 }
 
 std::int64_t Memory::note_peak() {

@@ -13,6 +13,7 @@ namespace {
 /// A program's median time in each of the cases that `label` covers, and 0 in the others.
 std::vector<double> case_times(Verifier& verifier, Program& program,
                                const std::vector<InputSet>& timed, const BaselineTime& label) {
+  const auto held = verifier.device().lock.for_timing();
   std::vector<double> times(timed.size());
   ThrottleWatch watch(verifier.device(), 0.5);
   for (std::size_t c = 0; c < timed.size(); ++c) {

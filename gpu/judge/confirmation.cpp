@@ -37,6 +37,7 @@ double sample_baseline(Verifier& verifier, const Baseline& baseline, const Input
 
 /// Throws Rejected for the challenger only: a rival's failure says nothing about it.
 Confirmation time_field(Verifier& verifier, const Field& field, std::uint64_t seed) {
+  const auto held = verifier.device().lock.for_timing();
   const Problem& problem = verifier.problem();
   const std::vector<InputSet> sets = timed_sets(problem, seed);
   std::vector<std::vector<double>> samples(sets.size());
@@ -90,6 +91,7 @@ std::optional<Sustained> time_sustained(Verifier& verifier, const Field& field,
   if (!verifier.device().repeats_calls() || std::ranges::any_of(problem.inputs, &Tensor::inout)) {
     return std::nullopt;
   }
+  const auto held = verifier.device().lock.for_timing();
   const auto slowest = std::ranges::max_element(
       raced, {}, [](const CaseFigures& each) { return each.time_ms.value; });
   Sustained result{.case_index = static_cast<int>(slowest - raced.begin())};
@@ -270,6 +272,7 @@ class Confirming {
   }
 
   void await_sanitizers() {
+    const auto waiting = device_.lock.released();
     const auto start = Clock::now();
     for (const std::future<Check>& check : sanitizers_) {
       while (check.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/judge/device_lock.hpp"
 #include "gpu/judge/portable/difference.hpp"
 #include "gpu/judge/portable/patterns.hpp"
 #include "gpu/protocol/messages.hpp"
@@ -215,6 +216,8 @@ class Device {
   virtual ToolOutput profile_in_full(const ToolRun& /*run*/, const WorkerLimits& /*limits*/) {
     return {.trouble = "this device has no profiler"};
   }
+
+  DeviceLock lock;
 };
 
 }  // namespace kevo::gpu

@@ -27,6 +27,7 @@ Judgement run_for_tool(Device& device, const ToolRun& order, const WorkerLimits&
     operands.stage(plain_set(order.problem, values, fresh_seed()), 1);
     Call call = operands.next_call(seconds, false);
     call.printed = printed;
+    const auto held = order.is_profiled ? device.lock.for_timing() : device.lock.for_verifying();
     kernel->run(call);
   }
   return {.verdict = Verdict::ok};

@@ -13,6 +13,7 @@ std::vector<double> take_samples(Verifier& verifier, ProgramUnderTest& tested, c
                                  double best_ms) {
   constexpr std::size_t for_the_hopeless = 3;
   constexpr std::size_t for_contenders = 15;
+  const auto held = verifier.device().lock.for_timing();
   const Deadline enough = seconds_from_now(1);
   std::vector<double> samples;
   ThrottleWatch watch(verifier.device(), 0.2);

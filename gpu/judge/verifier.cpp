@@ -85,6 +85,7 @@ const Truth& Verifier::truth(const InputSet& set) {
 }
 
 const Truth& Verifier::renew_truth(const InputSet& set, const Refinement& refinement) {
+  const auto held = device_.lock.for_verifying();
   const std::string key = set.key(problem());
   truths_.remove(key);
   // PyTorch's intermediate tensors are of a size that is not known ahead.
@@ -158,6 +159,7 @@ double Verifier::sample_unchecked(Program& program, const InputSet& set, int rep
 }
 
 void Verifier::set_up(const std::vector<Baseline>& baselines, const std::vector<InputSet>& sets) {
+  const auto held = device_.lock.for_timing();  // they tune themselves by timing
   for (const Baseline& baseline : baselines) {
     try {
       for (std::size_t c = 0; c < sets.size(); ++c) {
@@ -172,6 +174,7 @@ void Verifier::set_up(const std::vector<Baseline>& baselines, const std::vector<
 
 double Verifier::run_and_check(ProgramUnderTest& tested, const std::vector<InputSet>& batch,
                                bool timed, int repeats) {
+  const auto held = device_.lock.for_verifying();
   stage(batch);
   try {
     const double ms = run(*tested.program, batch.size(), limits_.run_seconds, timed, repeats);

@@ -44,7 +44,7 @@ KEVO_JSON_FIELDS(Audit, compiled, kernel, of_baseline)
 KEVO_JSON_FIELDS(Confirm, compiled, challenger, export_probe, export_cubin, export_library,
                  champion)
 KEVO_JSON_FIELDS(Race, compiled, challenger, champion)
-KEVO_JSON_FIELDS(ToolRun, problem, inputs, kernel, cases)
+KEVO_JSON_FIELDS(ToolRun, problem, inputs, kernel, cases, is_profiled)
 KEVO_JSON_FIELDS(CheckExport, compiled, library)
 KEVO_JSON_FIELDS(Experiment, run)
 KEVO_JSON_FIELDS(Profile, run)

@@ -153,6 +153,7 @@ struct ToolRun {
   std::optional<Binary> inputs;
   Binary kernel;
   std::vector<Case> cases;
+  bool is_profiled = false;  ///< It then needs the device to itself.
 };
 
 /// Verify and time an exported folder through its public header. Answered with a Confirmation.

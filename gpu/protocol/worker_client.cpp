@@ -30,6 +30,7 @@ std::vector<std::string> worker_environment(const std::vector<std::string>& more
                             "UBSAN_",
                             "TSAN_",
                             "KEVO_COMPILE_CACHE=",
+                            "KEVO_GPU_MEMORY_GIB=",
                             "XDG_CACHE_HOME=",
                             "CACHE_DIRECTORY=",
                             "TORCH",

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "util/numbers.hpp"
 #include "util/process.hpp"
 #include "util/text.hpp"
 
@@ -53,9 +53,8 @@ std::optional<nvml::Card> card_named(const std::string& name, const Cards& cards
   for (const nvml::Card& card : cards) {
     if (card.uuid.starts_with(name)) return card;
   }
-  std::size_t index = 0;
-  const bool is_index = std::from_chars(name.data(), &name.back() + 1, index).ec == std::errc{};
-  if (is_index && index < cards.size() && numbered_alike(cards)) return cards[index];
+  const auto index = parse_number<std::size_t>(name);
+  if (index && *index < cards.size() && numbered_alike(cards)) return cards[*index];
   return std::nullopt;
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <initializer_list>
 
 #include "evo/replies/answer.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo::models {
@@ -106,8 +106,7 @@ Outcome embedded_failure(const Node& error) {
 }
 
 std::int64_t milliseconds_in(std::string_view seconds) {
-  double value = 0;
-  std::from_chars(seconds.data(), seconds.data() + seconds.size(), value);
+  const auto value = leading_number<double>(seconds);
   return value > 0 ? static_cast<std::int64_t>(std::min(value, 1e9) * 1000) : 0;
 }
 

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <deque>
 #include <ranges>
 
 #include "evo/tuning/tuner.hpp"
 #include "util/error.hpp"
+#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo::simulation {
@@ -20,12 +20,11 @@ constexpr std::size_t max_values = 64;
 template <class Number>
 Number number_in(std::string_view cell) {
   cell = trim(cell);
-  Number number{};
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
-  if (error != std::errc{} || end != cell.data() + cell.size()) {
+  const auto number = parse_number<Number>(cell);
+  if (!number) {
     throw Error(fmt::format("cannot read '{}'; knobs are integers and a time is a number", cell));
   }
-  return number;
+  return *number;
 }
 
 void read_header(const std::vector<std::string_view>& cells, MeasuredSpace& space) {
