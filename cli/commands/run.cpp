@@ -115,6 +115,7 @@ int run(const Invocation& invocation) {
   api::RunRequest request{.add = {.seeds = seeds_option(invocation)},
                           .seconds = invocation.seconds("for"),
                           .until_idle = invocation.has("until-idle"),
+                          .screen_only = invocation.has("screen-only"),
                           .model = invocation.text("model"),
                           .price = invocation.text("price"),
                           .effort = invocation.text("effort").value_or(""),
@@ -130,8 +131,8 @@ int run(const Invocation& invocation) {
   request.add.problems = problem_refs(invocation.words);
   const api::Summary summary = Watcher(client).run(request);
   // Prompts that wait for the exchange are a normal step on the way to a champion.
-  const auto is_fine = [](const api::ProblemStatus& one) {
-    return one.best || one.parked_prompts > 0;
+  const auto is_fine = [&](const api::ProblemStatus& one) {
+    return one.best || one.parked_prompts > 0 || request.screen_only;
   };
   return finish(invocation, summary, summary_text(summary),
                 std::ranges::all_of(summary.problems, is_fine));
@@ -166,6 +167,7 @@ Commands run_commands() {
        .example = "kevo run softmax layernorm --for 8h",
        .options = {{"for", "TIME", "end after this long, such as 90s, 20m or 8h"},
                    {"until-idle", "", "end when nothing is left to judge or to ask a model"},
+                   {"screen-only", "", "tune and confirm nothing, to spare the device"},
                    {"no-seeds", "", "start from the reference alone; remembered for the problem"},
                    {"seeds", "", "undo an earlier --no-seeds"},
                    {"model", "MODEL", "use only this model, from kevo.toml or by its usual name"},

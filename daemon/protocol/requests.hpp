@@ -48,6 +48,7 @@ struct RunRequest {
   AddRequest add;
   std::optional<double> seconds;
   bool until_idle = false;
+  bool screen_only = false;
   std::optional<std::string> model;
   std::optional<std::string> price;
   std::string effort;
@@ -55,8 +56,8 @@ struct RunRequest {
   std::optional<double> budget_usd;
   bool past_floor = false;
   std::optional<std::size_t> turns;
-  KEVO_MEMBERS(flat(add), seconds, until_idle, model, price, effort, headers, budget_usd,
-               past_floor, turns)
+  KEVO_MEMBERS(flat(add), seconds, until_idle, screen_only, model, price, effort, headers,
+               budget_usd, past_floor, turns)
 };
 
 /// A kernel, an idea or both.

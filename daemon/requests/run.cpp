@@ -61,7 +61,7 @@ api::Summary run_summary(Backend& backend, const ProblemNames& names) {
 void begin(Backend& backend, const api::RunRequest& request, const CallerOf<api::Summary>& caller,
            const std::vector<api::ProblemStatus>& added) {
   if (!caller.connected()) return;
-  Run run{.until_idle = request.until_idle};
+  Run run{.until_idle = request.until_idle, .screen_only = request.screen_only};
   for (const api::ProblemStatus& problem : added) run.problems.push_back(problem.problem);
   if (request.seconds) {
     const std::chrono::duration<double> length(std::clamp(*request.seconds, 0.0, max_seconds));

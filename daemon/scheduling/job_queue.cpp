@@ -59,7 +59,9 @@ void JobQueue::fill_slots(Target target, ProblemNames problems) {
     if (problems.empty() || busy >= evaluators_.slots(target)) return;
 
     const QueuedJob* next = next_screening(problems);
-    if (next == nullptr && store_.tune(problems)) next = next_screening(problems);
+    ProblemNames tuned = problems;
+    std::erase_if(tuned, [&](const std::string& name) { return states_[name].screens_only; });
+    if (next == nullptr && store_.tune(tuned)) next = next_screening(problems);
     if (next == nullptr) break;
     start_screening(*next);
   }
@@ -79,6 +81,7 @@ const QueuedJob* JobQueue::next_screening(const ProblemNames& problems) const {
 }
 
 std::optional<Id> JobQueue::next_contender(const std::string& problem) const {
+  if (states_[problem].screens_only) return std::nullopt;
   for (const Id& kernel : store_.search().contenders(problem)) {
     if (!set_aside(problem, {kernel, Purpose::confirm})) return kernel;
   }
@@ -108,6 +111,7 @@ bool JobQueue::conclude(const std::string& problem) {
 }
 
 void JobQueue::audit(const std::string& problem) {
+  if (states_[problem].screens_only) return;
   const AddedProblem& added = store_.added(problem);
   if (!evaluators_.idle(added.problem->target) || !idle(problem) || resting(problem)) return;
 

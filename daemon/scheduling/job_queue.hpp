@@ -22,6 +22,8 @@ class JobQueue {
 
   /// Starts as many of these problems' screenings and confirmations as there is room for.
   void advance(const ProblemNames& problems);
+  /// While this is set, the problem gets no tuning, confirmation or audit that nobody asks for.
+  void screen_only(const std::string& problem, bool only) { states_[problem].screens_only = only; }
   /// Starts an audit of one of the problem's champions, if one is due and the devices are idle.
   void audit(const std::string& problem);
   /// For a problem whose search has stopped. Returns true once its best kernel has had its
@@ -68,6 +70,7 @@ class JobQueue {
   struct ProblemState {
     std::set<JobKey> running;
     Trouble trouble;
+    bool screens_only = false;
     bool tuned_out = false;
     bool concluded = false;
     std::optional<Clock::time_point> contender_since;

@@ -152,6 +152,7 @@ void Scheduler::advance() {
   models_.process_replies();
   ProblemNames active = active_problems();
   models_.conversations().advance(active);
+  for (const auto& [name, added] : store_.problems()) queue_.screen_only(name, screens_only(name));
   queue_.advance(active);
   std::erase_if(active, [&](const std::string& problem) { return finishing(problem); });
   for (const std::string& problem : active) {
@@ -226,6 +227,13 @@ bool Scheduler::finishing(const std::string& problem) const {
   return std::ranges::any_of(runs_, [&](const auto& run) {
     return run.second.finishing && includes(run.second, problem);
   });
+}
+
+bool Scheduler::screens_only(const std::string& problem) const {
+  return mode_ == Mode::on_demand && wanted(problem) &&
+         std::ranges::all_of(runs_, [&](const auto& run) {
+           return run.second.screen_only || !includes(run.second, problem);
+         });
 }
 
 bool Scheduler::waits_for_idle(const std::string& problem) const {

@@ -29,6 +29,7 @@ struct Run {
   ProblemNames problems;
   std::optional<Clock::time_point> deadline;
   bool until_idle = false;
+  bool screen_only = false;
   std::function<void()> on_end;
   bool finishing =
       false;  ///< No new call starts; the last replies are judged, and contenders confirmed.
@@ -90,6 +91,7 @@ class Scheduler {
  private:
   bool wanted(const std::string& problem) const;
   bool finishing(const std::string& problem) const;
+  bool screens_only(const std::string& problem) const;
   bool waits_for_idle(const std::string& problem) const;
 
   std::optional<WorkerStatus> obstacle(const std::string& problem) const;

@@ -63,12 +63,13 @@ Response Judge::answer(const Request& request) {
     response.body = verdict_of([&] { return measure(*measuring, limits); });
   } else if (const auto* validating = std::get_if<Validate>(&request.body)) {
     const CompiledProblem& compiled = validating->compiled;
+    python_ = hold_python(compiled.problem, limits);
     response.body = validating->versions_only ? list_baselines(device_, compiled, limits)
                                               : validate(device_, verifier_for(compiled, limits),
                                                          compiled, limits, seed_);
   } else if (const auto* confirming = std::get_if<Confirm>(&request.body)) {
     forget();
-    confirming_python_ = start_python_early(confirming->compiled.problem, limits);
+    python_ = start_python_early(confirming->compiled.problem, limits);
     response.body = confirm(device_, *confirming, limits, seed_);
   } else if (const auto* auditing = std::get_if<Audit>(&request.body)) {
     audit_seed = fresh_seed();

@@ -28,7 +28,8 @@ class Judge {
   TruthCache truths_;
   /// The latest first. Each may hold a Python process, which takes seconds to start again.
   std::list<Verifier> verifiers_;
-  std::shared_ptr<TorchBridge> confirming_python_;  ///< Kept for the screenings that follow.
+  /// That of the latest validation or confirmation, kept for the screenings that follow.
+  std::shared_ptr<TorchBridge> python_;
   std::uint64_t seed_ = fresh_seed();
   int measured_with_seed_ = 0;
 };

@@ -205,5 +205,20 @@ TEST_CASE_METHOD(Night, "a run that is out of time confirms its fastest kernel f
   CHECK(end.at("problems").at(0).at("best").at("id") == id);
 }
 
+TEST_CASE_METHOD(Night, "a run that only screens leaves tuning and confirming to the next") {
+  const std::string source = "// knob UNUSED: 1, 2, 3\n" + twice_kernel(right_body);
+  const std::string id = json({"submit", problem, file("k.cpp", source)}).at("id");
+  configure("");
+  const auto champions_after = [&](const std::vector<std::string>& run) {
+    return json(run).at("problems").at(0).at("funnel").at("champions").get<int>();
+  };
+  CHECK(champions_after({"run", "twice", "--until-idle", "--screen-only"}) == 0);
+  CHECK(json({"show", id}).at("verdict") == "ok");
+  CHECK(json({"list", "twice", "--origin", "tuner"}).empty());
+
+  CHECK(champions_after({"run", "twice", "--until-idle"}) > 0);
+  CHECK_FALSE(json({"list", "twice", "--origin", "tuner"}).empty());
+}
+
 }  // namespace
 }  // namespace kevo::test
