@@ -6,6 +6,7 @@
 
 #include "evo/prompts/fields.hpp"
 #include "evo/prompts/listings.hpp"
+#include "evo/types/expression.hpp"
 #include "evo/types/headers.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -54,9 +55,12 @@ std::string text_of(const std::vector<const Technique*>& techniques, std::size_t
 }
 
 /// What the problem needs, whatever the parent does, in words that the playbook has as keywords.
-std::string character_of(const Problem& problem, const Measurement& measurement) {
+std::string character_of(const Problem& problem) {
   constexpr double dense_flops_per_byte = 16;
-  if (measurement.flops <= dense_flops_per_byte * measurement.bytes) return "memory-bound";
+  const auto is_dense = [&](const Case& each) {
+    return flops_of(problem, each) > dense_flops_per_byte * bytes_moved(problem, each);
+  };
+  if (std::ranges::none_of(problem.cases, is_dense)) return "memory-bound";
   const bool is_wide = problem.precision == Precision::fp32 || problem.precision == Precision::tf32;
   return is_wide ? "compute-bound wide-operands" : "compute-bound";
 }
@@ -64,14 +68,13 @@ std::string character_of(const Problem& problem, const Measurement& measurement)
 /// The text whose keywords choose the playbook's entries.
 std::string topic_of(PromptKind kind, const Problem& problem, const PromptInputs& inputs) {
   if (kind == PromptKind::ideas) {
-    const Measurement measurement = inputs.nearest_measurement();
-    return fmt::format("{}\n{}\n{}", problem.description, character_of(problem, measurement),
-                       measurement.digest);
+    return fmt::format("{}\n{}\n{}", problem.description, character_of(problem),
+                       inputs.nearest_measurement().digest);
   }
   if (!inputs.opening || kind == PromptKind::repair) return inputs.idea + "\n" + inputs.feedback;
   // An opening's task names no technique, but a module's source names its layers.
   const bool is_module = !problem.has_reference() && !problem.baseline_is_truth();
-  return fmt::format("{}\nbandwidth\n{}", problem.description,
+  return fmt::format("{}\nbandwidth {}\n{}", problem.description, character_of(problem),
                      is_module ? definition_listing(problem) : "");
 }
 

@@ -175,4 +175,18 @@ std::int64_t element_count(const Tensor& tensor, const DimValues& dims) {
   return count;
 }
 
+double bytes_moved(const Problem& problem, const Case& values) {
+  const auto bytes_of = [&](const Tensor& tensor) {
+    return static_cast<double>(element_count(tensor, values.dims)) * size_of(tensor.type);
+  };
+  double bytes = 0;
+  for (const Tensor& input : problem.inputs) bytes += bytes_of(input) * (input.inout ? 2 : 1);
+  for (const Tensor& output : problem.outputs) bytes += bytes_of(output);
+  return bytes;
+}
+
+double flops_of(const Problem& problem, const Case& values) {
+  return problem.flops.empty() ? 0 : static_cast<double>(evaluate(problem.flops, values.dims));
+}
+
 }  // namespace kevo

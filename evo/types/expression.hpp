@@ -36,4 +36,10 @@ std::vector<std::int64_t> strides_of(const Tensor& tensor, const DimValues& dims
 /// Throws Error if an extent is not positive or the product overflows.
 std::int64_t element_count(const Tensor& tensor, const DimValues& dims);
 
+/// Each input read once and each output written once.
+double bytes_moved(const Problem& problem, const Case& values);
+
+/// 0 if the problem does not say.
+double flops_of(const Problem& problem, const Case& values);
+
 }  // namespace kevo

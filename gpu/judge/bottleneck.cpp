@@ -150,8 +150,7 @@ void explain_measurement(Measurement& measurement, const Problem& problem,
   for (const Case& each : problem.cases) {
     const double share = each.weight / total_weight;
     measurement.bytes += share * bytes_moved(problem, each);
-    if (problem.flops.empty()) continue;
-    measurement.flops += share * static_cast<double>(evaluate(problem.flops, each.dims));
+    measurement.flops += share * flops_of(problem, each);
   }
   const Ceilings& ceilings = environment.ceilings;
   const double memory_ms = ms_for(measurement.bytes, ceilings.bytes);

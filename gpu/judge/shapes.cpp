@@ -271,14 +271,4 @@ std::string describe_case(const Problem& problem, const Case& values) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-double bytes_moved(const Problem& problem, const Case& values) {
-  const auto bytes_of = [&](const Tensor& tensor) {
-    return static_cast<double>(element_count(tensor, values.dims)) * size_of(tensor.type);
-  };
-  double bytes = 0;
-  for (const Tensor& input : problem.inputs) bytes += bytes_of(input) * (input.inout ? 2 : 1);
-  for (const Tensor& output : problem.outputs) bytes += bytes_of(output);
-  return bytes;
-}
-
 }  // namespace kevo::gpu

@@ -40,7 +40,4 @@ std::string pack_args(const Problem& problem, const Case& values);
 /// "N=13, eps=0.001": the dynamic dims and scalars only.
 std::string describe_case(const Problem& problem, const Case& values);
 
-/// Each input read once and each output written once.
-double bytes_moved(const Problem& problem, const Case& values);
-
 }  // namespace kevo::gpu

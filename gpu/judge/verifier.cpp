@@ -112,10 +112,8 @@ void Verifier::release_operands() {
 
 /// Each call has values of its own, so that none can gain from what another left behind.
 std::vector<InputSet> Verifier::timed_batch(const InputSet& set) const {
-  const std::int64_t flops =
-      problem().flops.empty() ? 0 : evaluate(problem().flops, set.values.dims);
   return batch_of(set, device_.batch_size(bytes_moved(problem(), set.values),
-                                          static_cast<double>(flops), set.values.cache));
+                                          flops_of(problem(), set.values), set.values.cache));
 }
 
 void Verifier::stage(const std::vector<InputSet>& batch) {

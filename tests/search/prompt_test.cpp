@@ -111,6 +111,17 @@ TEST_CASE("the playbook offers only what the device has") {
   CHECK_FALSE(has(request(), "asm"));
 }
 
+TEST_CASE("a first kernel's prompt shows the tensor cores if the problem has much arithmetic") {
+  ProblemInfo info{cuda_problem(), hopper()};
+  const auto request = [&](const std::string& flops) {
+    info.problem.flops = flops;
+    const PromptInputs inputs{.idea = "Be quick", .opening = true};
+    return PromptWriter(templates()).write(PromptKind::code, info, inputs, 100'000).request;
+  };
+  CHECK_FALSE(has(request(""), "wgmma_begin"));
+  CHECK(has(request("1000000000000"), "wgmma_begin"));
+}
+
 TEST_CASE("a prompt names the problem's headers, and quotes only those in its own folder") {
   ProblemInfo info{cuda_problem(), hopper()};
   info.problem.files["mine/rope.cuh"] = "the_rotation";
