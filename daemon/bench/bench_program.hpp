@@ -14,9 +14,11 @@
 
 namespace kevo::bench {
 
+constexpr int usual_seeds = 50;
+
 struct Options {
   bool json = false;
-  int seeds = 50;
+  std::optional<int> seeds;
   std::vector<std::string> files;
 };
 
@@ -42,7 +44,8 @@ inline int run_program(int argc, char** argv, std::string_view usage, bool takes
     }
     if (word == "--json") {
       options.json = true;
-    } else if (word == "--seeds" && i + 1 < argc && read_count(argv[i + 1], options.seeds)) {
+    } else if (word == "--seeds" && i + 1 < argc &&
+               read_count(argv[i + 1], options.seeds.emplace())) {
       ++i;
     } else if (takes_files && !word.starts_with('-')) {
       options.files.emplace_back(word);

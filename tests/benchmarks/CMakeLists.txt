@@ -6,7 +6,7 @@ foreach(subject search tuner)
 endforeach()
 
 add_library(kevo_real_kernels STATIC real_kernels.cpp)
-target_link_libraries(kevo_real_kernels PUBLIC kevo_evo kevo_judging)
+target_link_libraries(kevo_real_kernels PUBLIC kevo_evo kevo_judging kevo_store)
 foreach(subject judge confirm baselines crowns knobs)
   add_executable(kevo-bench-${subject} ${subject}_bench.cpp)
   target_link_libraries(kevo-bench-${subject} PRIVATE kevo_real_kernels)

@@ -1,5 +1,6 @@
 #include "daemon/bench/bench_program.hpp"
 #include "evo/types/json.hpp"
+#include "store/bundle/bundle.hpp"
 #include "tests/benchmarks/real_kernels.hpp"
 #include "util/json_codec.hpp"
 #include "util/process.hpp"
@@ -7,22 +8,22 @@
 namespace kevo::bench {
 namespace {
 
-constexpr std::string_view usage = R"(usage: kevo bench confirm [PROBLEM...] [--json]
+constexpr std::string_view usage = R"(usage: kevo bench confirm [PROBLEM...] [--seeds N] [--json]
 
-Confirms each problem's first seed with no champion to beat, and gives the time of each stage.
-The default problems are softmax and layernorm.
+Confirms each problem's shipped champion, or else its first seed, and gives the time of each stage.
+It does so N times with new inputs, or else once. The default problems are softmax and layernorm.
 )";
 
-Json confirm_seed(const std::string& name) {
-  const Problem problem = load_problem(name);
-  const Candidate seed = first_seed(problem);
-  Evaluator evaluator = evaluator_for(problem);
-  const std::string device = evaluator.environment().device;
-  judge(evaluator, problem, seed);  // as in a search, this has compiled the problem's own sources
+Candidate kernel_of(const Problem& problem) {
+  const auto bundle = share_folder() / "champions" / (problem.name + bundle_extension);
+  return exists(bundle) ? read_champion(bundle).kernel.candidate : first_seed(problem);
+}
+
+Json confirm(Evaluator& evaluator, const Problem& problem) {
   const auto start = Clock::now();
-  const Confirmation result = evaluator.confirm(problem, seed, std::nullopt);
+  const Confirmation result = evaluator.confirm(problem, kernel_of(problem), std::nullopt);
   return {{"problem", problem.name},
-          {"device", device},
+          {"device", evaluator.environment().device},
           {"total_ms", ms_since(start)},
           {"confirmation", result}};
 }
@@ -33,6 +34,7 @@ void print(const Json& row) {
              row["device"].get<std::string>(), name_of(result.judgement.verdict),
              row["total_ms"].get<double>() / 1e3);
   if (!result.judgement.reason.empty()) fmt::print("  {}\n", result.judgement.reason);
+  fmt::print("  the kernel takes {:.4f} ms\n", result.time_ms.value);
   for (const auto& [stage, ms] : result.judgement.stage_ms) {
     fmt::print("  {:<18} {:6.2f} s\n", stage, ms / 1e3);
   }
@@ -45,8 +47,15 @@ void run(const Options& options) {
   Json rows = Json::array();
   const std::vector<std::string> usual{"softmax", "layernorm"};
   for (const std::string& name : options.files.empty() ? usual : options.files) {
-    rows.push_back(confirm_seed(name));
-    if (!options.json) print(rows.back());
+    const Problem problem = load_problem(name);
+    Evaluator evaluator = evaluator_for(problem);
+    // As in a search, this compiles the problem's own sources first.
+    judge(evaluator, problem, kernel_of(problem));
+    for (int i = 0; i < options.seeds.value_or(1); ++i) {
+      rows.push_back(confirm(evaluator, problem));
+      if (!options.json) print(rows.back());
+      std::fflush(stdout);
+    }
   }
   if (options.json) fmt::print("{}\n", to_text(rows, 2));
 }
