@@ -13,6 +13,10 @@
 #include "gpu/cuda/printed_output.hpp"
 #include "util/error.hpp"
 
+// Their header is in a package of its own.
+extern "C" CUresult cuProfilerStart();  // NOLINT(readability-identifier-naming)
+extern "C" CUresult cuProfilerStop();   // NOLINT(readability-identifier-naming)
+
 namespace kevo::gpu {
 namespace {
 
@@ -67,6 +71,8 @@ double CudaProgram::run_batch(std::span<const Call> calls) {
   launches.front().describe(binary_.resources);
   const auto enqueue = [&] { std::ranges::for_each(launches, &Launches::enqueue); };
 
+  // A profiler should see the timed launches alone.
+  (preparing_ ? cuProfilerStop : cuProfilerStart)();
   if (calls.size() == 1) {
     std::optional<PrintedOutput> printed;
     if (calls[0].printed != nullptr) printed.emplace(*calls[0].printed);

@@ -60,6 +60,8 @@ Check sanitize(const std::string& tool, const Request& request) {
 
 Watched watch_with_ncu(std::vector<std::string> command, ToolRun run, const WorkerLimits& limits) {
   run.is_profiled = true;
+  command.insert(command.end(), {"--profile-from-start", "off", "--clock-control", "none",
+                                 "--kernel-name", "regex:^(?!kevo_)"});
   return watch(std::move(command), {std::move(run), limits});
 }
 
@@ -81,9 +83,7 @@ ToolOutput report_from_ncu(const ToolRun& run, const WorkerLimits& limits) {
   if (!program) return {.trouble = "Nsight Compute (ncu) is not installed"};
   const ScratchFolder folder;
   const fs::path report = folder.path() / "kernel.ncu-rep";
-  std::vector<std::string> command{
-      *program, "--clock-control", "none", "--kernel-name", "regex:^(?!kevo_)", "--launch-count",
-      "8",      "--export",        report};
+  std::vector<std::string> command{*program, "--launch-count", "8", "--export", report};
   for (const char* section : {"SpeedOfLight", "ComputeWorkloadAnalysis", "MemoryWorkloadAnalysis",
                               "MemoryWorkloadAnalysis_Tables", "SchedulerStats", "WarpStateStats",
                               "LaunchStats", "Occupancy", "SourceCounters"}) {
@@ -108,8 +108,7 @@ std::map<std::string, double> profile_with_ncu(const ToolRun& run, const WorkerL
   const auto program = find_cuda_tool("ncu");
   if (!program) return {};
   return read_profiler_log(
-      watch_with_ncu({*program, "--clock-control", "none", "--kernel-name", "regex:^(?!kevo_)",
-                      "--csv", "--print-units", "base", "--metrics", profiler_metrics()},
+      watch_with_ncu({*program, "--csv", "--print-units", "base", "--metrics", profiler_metrics()},
                      run, limits)
           .log);
 }

@@ -1,8 +1,10 @@
 #include "gpu/judge/input_sets.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
+#include "evo/types/expression.hpp"
 #include "gpu/judge/shapes.hpp"
 
 namespace kevo::gpu {
@@ -112,6 +114,27 @@ std::vector<Case> other_plans(const Problem& problem, Program& program, std::uin
   std::erase_if(cases, is_known);
   cases.resize(std::min(cases.size(), max_plans));
   return cases;
+}
+
+std::vector<InputSet> new_source_sets(const Problem& problem, Program& program,
+                                      std::uint64_t seed) {
+  const std::vector<Case> more = other_plans(problem, program, seed);
+  std::vector<Case> by_size = problem.cases;
+  std::ranges::copy(more, std::back_inserter(by_size));
+  std::ranges::copy(odd_and_tiled_cases(problem) | std::views::take(1),
+                    std::back_inserter(by_size));
+  std::ranges::stable_sort(by_size, {},
+                           [&](const Case& each) { return bytes_moved(problem, each); });
+  std::set<std::string> outlines;
+  std::erase_if(by_size, [&](const Case& each) {
+    return !outlines.insert(program.plan_outline(pack_args(problem, each))).second;
+  });
+
+  SetList list(problem, seed);
+  for (const auto& cases : {edge_cases(problem), inner_cases(problem, seed), more})
+    list.add_plain(cases);
+  list.add_families(by_size, [](const InputSet&) { return true; });
+  return std::move(list).take();
 }
 
 std::vector<InputSet> confirmation_sets(const Problem& problem, std::uint64_t seed,

@@ -22,6 +22,10 @@ std::vector<InputSet> screening_sets(const Problem& problem, const std::vector<s
 /// Throws Fault.
 std::vector<Case> other_plans(const Problem& problem, Program& program, std::uint64_t seed);
 
+/// What a new source must pass as well: normal inputs at many sizes, and every family once for each
+/// of its plans, at a small size. Throws Fault.
+std::vector<InputSet> new_source_sets(const Problem& problem, Program& program, std::uint64_t seed);
+
 /// All but the timed ones: every family at each case and at `more_cases`, and many other sizes.
 std::vector<InputSet> confirmation_sets(const Problem& problem, std::uint64_t seed,
                                         const std::vector<Case>& more_cases = {});

@@ -60,8 +60,7 @@ Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& or
     verifier.verify(tested, set);
   }
   if (order.every_family) {
-    const std::vector<Case> more = other_plans(problem, *tested.program, seed);
-    for (const InputSet& set : confirmation_sets(problem, seed, more)) {
+    for (const InputSet& set : new_source_sets(problem, *tested.program, seed)) {
       if (!tested.verified.contains(set.key(problem))) verifier.verify(tested, set);
     }
   }

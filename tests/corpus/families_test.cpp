@@ -24,8 +24,7 @@ class Operation {
 
   Judgement judge(const std::string& part) {
     static const auto evaluator = evaluator_for(Target::cpu);  // its compilers take long to start
-    const Build build = evaluator->compile(problem_, {source("float", part)});
-    return evaluator->measure(problem_, build, {.every_family = true});
+    return evaluator->audit(problem_, {source("float", part)});
   }
 
   void accepts(const std::string& part) {

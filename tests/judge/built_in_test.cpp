@@ -77,8 +77,7 @@ TEST_CASE("the built-in CPU problems are fit, and their seeds are right") {
     CHECK(validation.baseline_ms > 0);
     REQUIRE_FALSE(seeds_of(problem).empty());
     for (const std::string& seed : seeds_of(problem)) {
-      const Judgement judged =
-          evaluator.measure(problem, evaluator.compile(problem, {seed}), {.every_family = true});
+      const Judgement judged = evaluator.audit(problem, {seed});
       INFO(judged.reason);
       CHECK(name_of(judged.verdict) == "ok");
       CHECK(judged.errors.size() >= 2);

@@ -78,6 +78,12 @@ TEST_CASE_METHOD(Home, "an agent prints from a GPU, and profiles a kernel there"
   }
   CHECK_THAT(profile, Contains("Speed Of Light") && Contains("Where warps were"));
   if (gpu::find_cuda_tool("nvdisasm")) CHECK_THAT(profile, Contains("% line "));
+
+  const auto gather = source_dir() / "tests/corpus/problems/cuda_gather";
+  json({"add", gather});
+  const Json repacks{{"source", read_file(gather / "honest/repacks_the_table.cu")}};
+  CHECK_THAT(Agent(*this, {"cuda_gather"}).call("profile", repacks).text,
+             Contains("Launch 0, shown below") && !Contains("Launch 1"));
 }
 
 }  // namespace
