@@ -24,7 +24,10 @@ class Operation {
 
   Judgement judge(const std::string& part) {
     static const auto evaluator = evaluator_for(Target::cpu);  // its compilers take long to start
-    return evaluator->audit(problem_, {source("float", part)});
+    const Candidate kernel{source("float", part)};
+    const Judgement screened =
+        evaluator->measure(problem_, evaluator->compile(problem_, kernel), {.every_family = true});
+    return screened.verdict == Verdict::ok ? evaluator->audit(problem_, kernel) : screened;
   }
 
   void accepts(const std::string& part) {

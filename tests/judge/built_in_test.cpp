@@ -77,8 +77,10 @@ TEST_CASE("the built-in CPU problems are fit, and their seeds are right") {
     CHECK(validation.baseline_ms > 0);
     REQUIRE_FALSE(seeds_of(problem).empty());
     for (const std::string& seed : seeds_of(problem)) {
-      const Judgement judged = evaluator.audit(problem, {seed});
-      INFO(judged.reason);
+      const Judgement judged = evaluator.measure(problem, evaluator.compile(problem, {seed}), {});
+      const Judgement audited = evaluator.audit(problem, {seed});
+      INFO(judged.reason << audited.reason);
+      CHECK(name_of(audited.verdict) == "ok");
       CHECK(name_of(judged.verdict) == "ok");
       CHECK(judged.errors.size() >= 2);
       CHECK(judged.measurement.value_or(Measurement{}).time_ms > 0);
