@@ -15,17 +15,21 @@ PreparedProgram::PreparedProgram(Device& device, std::unique_ptr<Program> prepar
   }
 }
 
-Call PreparedProgram::prepared(const Call& call, std::size_t slot) {
-  if (slot == slots_.size()) slots_.emplace_back(device_, bytes_);
-  Slot& memory = slots_[slot];
-  memory.place(call.placement);
-  memory.poison_data();
+Call PreparedProgram::prepared(const Call& call, std::size_t slot, bool may_reuse) {
+  if (slot == slots_.size()) slots_.push_back({Slot(device_, bytes_)});
+  auto& [memory, staging] = slots_[slot];
+  const bool is_ready = may_reuse && staging == call.staging;
+  if (!is_ready) memory.place(call.placement);
 
   Call with_buffer = call;
   with_buffer.operands.push_back({.name = "prepared",
                                   .span = {&memory.buffer(), memory.offset(), ElementType::u8,
                                            static_cast<std::int64_t>(bytes_)},
                                   .constant = true});
+  if (is_ready) return with_buffer;
+
+  staging = 0;
+  memory.poison_data();
   Call preparing{.operands = with_buffer.operands,
                  .args = std::string(call.args.size(), '\0'),
                  .placement = call.placement,
@@ -41,17 +45,20 @@ Call PreparedProgram::prepared(const Call& call, std::size_t slot) {
     throw Fault(fault.verdict(),
                 fmt::format("in prepare, which has only the constants, {}", fault.what()));
   }
+  staging = call.staging;
   return with_buffer;
 }
 
 double PreparedProgram::run(const Call& call) {
-  return kernel_->run(prepared(call, 0));
+  return kernel_->run(prepared(call, 0, false));
 }
 
+/// Preparing for each call of each sample would take most of a small kernel's screening. The kernel
+/// cannot have changed the buffer, which is read-only for it.
 double PreparedProgram::run_batch(std::span<const Call> calls) {
   std::vector<Call> batch;
   batch.reserve(calls.size());
-  for (const Call& call : calls) batch.push_back(prepared(call, batch.size()));
+  for (const Call& call : calls) batch.push_back(prepared(call, batch.size(), true));
   return kernel_->run_batch(batch);
 }
 

@@ -7,7 +7,7 @@
 
 namespace kevo::gpu {
 
-/// A kernel with a `prepare` step, which runs untimed before each of its calls and is given the
+/// A kernel with a `prepare` step, which runs untimed before its calls and is given the
 /// constants alone. Nothing but the prepared buffer passes from it to the kernel.
 class PreparedProgram : public Program {
  public:
@@ -25,13 +25,18 @@ class PreparedProgram : public Program {
   Program& kernel() { return *kernel_; }
 
  private:
-  Call prepared(const Call& call, std::size_t slot);
+  struct Prepared {
+    Slot memory;
+    std::uint64_t staging = 0;  ///< Of the call whose constants it was made from.
+  };
+
+  Call prepared(const Call& call, std::size_t slot, bool may_reuse);
 
   Device& device_;
   std::unique_ptr<Program> prepare_;
   std::unique_ptr<Program> kernel_;
   std::size_t bytes_;
-  std::vector<Slot> slots_;  ///< One for each call of a batch.
+  std::vector<Prepared> slots_;  ///< One for each call of a batch.
 };
 
 }  // namespace kevo::gpu
