@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "gpu/protocol/serve.hpp"
+#include "util/process.hpp"
 
 namespace kevo::gpu {
 namespace {
@@ -14,12 +15,19 @@ namespace {
 constexpr off_t gate = 0;
 constexpr off_t device = 1;
 
-void set_lock(const Descriptor& file, off_t byte, short type) {
+/// Behind a long step, such as a sanitizer's run, a closed gate would only idle the others.
+constexpr double patience_seconds = 0.3;
+constexpr std::chrono::seconds pause_for_others{1};
+
+/// False if the deadline came first.
+bool set_lock(const Descriptor& file, off_t byte, short type, Deadline deadline = Deadline::max()) {
   const struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
   while (fcntl(file.get(), F_OFD_SETLK, &range) != 0 && (errno == EAGAIN || errno == EACCES)) {
+    if (Clock::now() > deadline) return false;
     send_heartbeat();
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
+  return true;
 }
 
 }  // namespace
@@ -34,9 +42,15 @@ void DeviceLock::change(Mode mode) {
   if (std::exchange(mode_, mode) == mode || !file_) return;
   set_lock(file_, device, F_UNLCK);  // or two who verify, and both want to time, would deadlock
   if (mode == Mode::none) return;
-  set_lock(file_, gate, F_WRLCK);
-  set_lock(file_, device, mode == Mode::shared ? F_RDLCK : F_WRLCK);
-  set_lock(file_, gate, F_UNLCK);
+  for (;;) {
+    set_lock(file_, gate, F_WRLCK);
+    const bool taken = mode == Mode::shared
+                           ? set_lock(file_, device, F_RDLCK)
+                           : set_lock(file_, device, F_WRLCK, seconds_from_now(patience_seconds));
+    set_lock(file_, gate, F_UNLCK);
+    if (taken) return;
+    std::this_thread::sleep_for(pause_for_others);
+  }
 }
 
 }  // namespace kevo::gpu

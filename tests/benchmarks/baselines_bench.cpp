@@ -29,6 +29,7 @@ void run(const Options& options) {
       fmt::print("; at most {:.2g} times the allowed error, on {}", worst->second, worst->first);
     }
     fmt::print("\n{}", judgement.reason);
+    std::fflush(stdout);
   }
   if (options.json) fmt::print("{}\n", to_text(rows, 2));
 }

@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 #include <future>
+#include <thread>
 
 #include "util/files.hpp"
 
@@ -44,15 +45,26 @@ TEST_CASE_METHOD(ThreeJudges, "judges verify side by side, and wait for one that
   other.get();
 }
 
-TEST_CASE_METHOD(ThreeJudges, "a judge that is about to time goes ahead of later verifications") {
+TEST_CASE_METHOD(ThreeJudges, "a judge waits to time until a long step ends, and holds up nobody") {
   const auto verifying = first.for_verifying();
   const std::future<void> timing = time_with(second);
   CHECK(waits(timing));
-  const std::future<void> later = verify_with(third);
-  CHECK(waits(later));
+  verify_with(third).get();
+  CHECK(waits(timing));
   const auto waiting = first.released();
   timing.wait();
-  later.wait();
+}
+
+TEST_CASE_METHOD(ThreeJudges, "a judge gets to time while others verify without a break") {
+  const auto keep_verifying = [](const std::stop_token& stop, DeviceLock* lock) {
+    while (!stop.stop_requested()) {
+      const auto held = lock->for_verifying();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  };
+  const std::jthread one(keep_verifying, &first);
+  const std::jthread another(keep_verifying, &second);
+  CHECK(time_with(third).wait_for(std::chrono::minutes(1)) == std::future_status::ready);
 }
 
 }  // namespace kevo::test
