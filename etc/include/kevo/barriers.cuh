@@ -107,7 +107,8 @@ class Pipeline {
   }
 
   /// Each consumer warp calls it as a whole, once its reads and its products from the stage are
-  /// complete.
+  /// complete. If TMA refills a stage that it read with loads of its own, it calls `fence_async`
+  /// first.
   KEVO_DEVICE void release(uint32_t step) {
     Barrier& empty = empty_[step % Stages];
     const auto tell = [&](int block) { Blocks == 1 ? empty.arrive() : empty.arrive_in(block); };

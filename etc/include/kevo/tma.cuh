@@ -114,10 +114,14 @@ KEVO_DEVICE void tma_store(const TileMap<Box, Rank>& map, const Tile& tile, Inde
   detail::move_tile<detail::Transfer::store, 1>(tile, map, 0, index...);
 }
 
-/// Like `tma_store`, but adds floats to the tensor's, atomically.
+/// Like `tma_store`, but adds the tile's elements to the tensor's, atomically.
 template <class Box, int Rank, class Tile, class... Index>
 KEVO_DEVICE void tma_add(const TileMap<Box, Rank>& map, const Tile& tile, Index... index) {
-  static_assert(detail::same<typename Box::Element, float>, "tma_add is for floats");
+  static_assert(
+      detail::same<typename Box::Element, float> || detail::same<typename Box::Element, int> ||
+          (sizeof(typename Box::Element) == 2 && !detail::same<typename Box::Element, short> &&
+           !detail::same<typename Box::Element, unsigned short>),
+      "tma_add is for float, __half, __nv_bfloat16 and int");
   detail::move_tile<detail::Transfer::add, 1>(tile, map, 0, index...);
 }
 

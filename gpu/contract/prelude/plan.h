@@ -34,6 +34,20 @@ struct LaunchOptions {
   bool dependent = false;
 };
 
+/// Names no type of 16 bits, since their headers may be absent.
+template <class T>
+__host__ __device__ constexpr TensorMapRecord::Kind map_kind_of() {
+  if constexpr (__is_class(T)) {
+    constexpr bool is_bfloat = requires(T value) { __bfloat162float(value); };
+    return is_bfloat ? TensorMapRecord::brain_floating : TensorMapRecord::floating;
+  } else if constexpr (static_cast<double>(static_cast<T>(0.5)) != 0) {
+    return TensorMapRecord::floating;
+  } else {
+    return static_cast<double>(static_cast<T>(-1)) < 0 ? TensorMapRecord::signed_integer
+                                                       : TensorMapRecord::unsigned_integer;
+  }
+}
+
 struct TensorMapOptions {
   Integer size[TensorMapRecord::max_rank];
   Integer stride[TensorMapRecord::max_rank - 1];
@@ -68,7 +82,9 @@ class Plan {
 
   template <class T>
   __host__ __device__ CUtensorMap tensor_map(const T* tensor, const TensorMapOptions& options) {
-    TensorMapRecord map{.address = reinterpret_cast<Address>(tensor), .element_bytes = sizeof(T)};
+    TensorMapRecord map{.address = reinterpret_cast<Address>(tensor),
+                        .element_bytes = sizeof(T),
+                        .kind = map_kind_of<T>()};
     long long dense_stride = sizeof(T);
     for (int axis = 0; axis < map.max_rank && options.size[axis].value != 0; ++axis) {
       if (axis > 0) {

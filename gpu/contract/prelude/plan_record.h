@@ -34,8 +34,12 @@ struct TensorMapRecord {
   /// Stands at the start of a CUtensorMap until it is encoded; the map's index follows it.
   static constexpr Address placeholder = 0x70616d5f6f76656bULL;
 
+  /// A copy moves bits, but a reduction adds numbers of this kind.
+  enum Kind : long long { unsigned_integer, signed_integer, floating, brain_floating };
+
   Address address;
   long long element_bytes;
+  Kind kind;
   long long rank;
   long long size[max_rank];
   long long stride_bytes[max_rank - 1];

@@ -7,13 +7,26 @@ namespace kevo {
 
 using TensorMapEncoder = decltype(&cuTensorMapEncodeTiled);
 
+inline CUtensorMapDataType data_type_of(const TensorMapRecord& map) {
+  const bool is_floating = map.kind == TensorMapRecord::floating;
+  const bool is_signed = map.kind == TensorMapRecord::signed_integer;
+  switch (map.element_bytes) {
+    case 2:
+      if (map.kind == TensorMapRecord::brain_floating) return CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
+      return is_floating ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_UINT16;
+    case 4:
+      if (is_floating) return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+      return is_signed ? CU_TENSOR_MAP_DATA_TYPE_INT32 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
+    case 8:
+      if (is_floating) return CU_TENSOR_MAP_DATA_TYPE_FLOAT64;
+      return is_signed ? CU_TENSOR_MAP_DATA_TYPE_INT64 : CU_TENSOR_MAP_DATA_TYPE_UINT64;
+    default:
+      return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+  }
+}
+
 inline CUresult encode_tensor_map(const TensorMapRecord& map, TensorMapEncoder encode,
                                   CUtensorMap& encoded) {
-  // A copy moves bits, so only the element's size matters.
-  CUtensorMapDataType type = CU_TENSOR_MAP_DATA_TYPE_UINT8;
-  if (map.element_bytes == 2) type = CU_TENSOR_MAP_DATA_TYPE_UINT16;
-  if (map.element_bytes == 4) type = CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
-  if (map.element_bytes == 8) type = CU_TENSOR_MAP_DATA_TYPE_FLOAT64;
   CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_NONE;
   if (map.swizzle_bytes == 32) swizzle = CU_TENSOR_MAP_SWIZZLE_32B;
   if (map.swizzle_bytes == 64) swizzle = CU_TENSOR_MAP_SWIZZLE_64B;
@@ -31,7 +44,7 @@ inline CUresult encode_tensor_map(const TensorMapRecord& map, TensorMapEncoder e
     step[axis] = 1;
     if (axis > 0) stride[axis - 1] = map.stride_bytes[axis - 1];
   }
-  return encode(&encoded, type, static_cast<cuuint32_t>(map.rank),
+  return encode(&encoded, data_type_of(map), static_cast<cuuint32_t>(map.rank),
                 reinterpret_cast<void*>(map.address), size, stride, box, step,
                 CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                 CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);

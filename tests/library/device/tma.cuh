@@ -85,10 +85,12 @@ void tma_boxes_and_bulk_copies() {
 }
 CHECK(tma_boxes_and_bulk_copies);
 
-using Sums = SharedTile<float, 16, 32>;
+template <class T>
+using Sums = SharedTile<T, 16, 32>;
 
-__global__ void add_tiles(const __grid_constant__ TileMap<Sums> to, const float* x) {
-  __shared__ Sums tile;
+template <class T>
+__global__ void add_tiles(const __grid_constant__ TileMap<Sums<T>> to, const T* x) {
+  __shared__ Sums<T> tile;
   fill(tile, x);
   fence_async();
   __syncthreads();
@@ -98,13 +100,26 @@ __global__ void add_tiles(const __grid_constant__ TileMap<Sums> to, const float*
   store_wait();
 }
 
-void tma_additions() {
-  Buffer<float> x(512, [](int i) { return i + 0.5F; }), to(512);
+template <class T>
+void add_five_times() {
+  Buffer<T> x(512, [](int i) { return i % 37 - 18.0F; }), to(512);
   Launches l;
-  LAUNCH(l.plan, add_tiles, {.grid = 5, .block = 64}, tile_map<Sums>(l.plan, to.device, {16, 32}),
-         x.device);
+  LAUNCH(l.plan, add_tiles<T>, {.grid = 5, .block = 64},
+         tile_map<Sums<T>>(l.plan, to.device, {16, 32}), x.device);
   l.run(to);
   for (int i = 0; i < 512; ++i) expect(to[i], 99 + 5 * x[i], i / 32, i % 32);
+}
+
+static_assert(map_kind_of<__half>() == TensorMapRecord::floating);
+static_assert(map_kind_of<__nv_bfloat16>() == TensorMapRecord::brain_floating);
+static_assert(map_kind_of<uint16_t>() == TensorMapRecord::unsigned_integer);
+static_assert(map_kind_of<int>() == TensorMapRecord::signed_integer);
+
+void tma_additions() {
+  add_five_times<float>();
+  add_five_times<__half>();
+  add_five_times<__nv_bfloat16>();
+  add_five_times<int>();
 }
 CHECK(tma_additions);
 
