@@ -66,6 +66,7 @@ Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& or
   }
   judgement.stage_ms["verify"] = ms_since(start);
 
+  const auto held = verifier.device().lock.for_timing();  // once for all the cases
   start = Clock::now();
   std::vector<std::vector<double>> samples;
   samples.reserve(timed.size());
