@@ -70,6 +70,13 @@ QueuedJob Batch::queue_job(const Kernel& kernel, Purpose purpose, const Provenan
   return job;
 }
 
+void Batch::keep_kernel(const Kernel& kernel) {
+  if (get(keys::kernel(kernel.id))) return;
+  Kernel stored = kernel;
+  stored.candidate.source = put_text(kernel.candidate.source);
+  put_kernel(stored, next_sequence(), false);
+}
+
 void Batch::put_kernel(const Kernel& stored, std::uint64_t sequence, bool loaded) {
   writes_[keys::kernel(stored.id)] = to_text(stored);
   writes_[keys::newest(stored.problem, keys::falling(sequence))] = stored.id;

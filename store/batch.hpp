@@ -22,6 +22,8 @@ class Batch {
   /// Archives the kernel, unless it is there already, and queues it for its screening.
   QueuedJob queue_job(const Kernel& kernel, Purpose purpose, const Provenance& provenance);
   void finish_job(const QueuedJob& job, const Judgement& judgement);
+  /// Archives a kernel, unless it is there already, with no job for it.
+  void keep_kernel(const Kernel& kernel);
   OpenPrompt open_prompt(const Prompt& prompt, const Id& version, const Provenance& provenance);
 
   /// Appends to the log, filling in whom and what the entry is about. A screening is left out if

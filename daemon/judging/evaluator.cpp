@@ -8,7 +8,9 @@
 #include "daemon/judging/compilers.hpp"
 #include "daemon/judging/cuda_versions.hpp"
 #include "daemon/judging/devices/device_pool.hpp"
+#include "daemon/judging/source_lines.hpp"
 #include "util/sandbox_support.hpp"
+#include "util/text.hpp"
 
 namespace kevo {
 namespace {
@@ -187,7 +189,16 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
     Id code_hash;
     Confirmation confirmation = carry_out(
         problem, compilers().confirmation(problem, challenger, champion, environment(), code_hash));
-    confirmation.judgement.code_hash = code_hash;
+    Judgement& judgement = confirmation.judgement;
+    judgement.code_hash = code_hash;
+    if (problem.target == Target::cuda && contains(judgement.reason, "+0x")) {
+      const std::string assembly =
+          compile_as(problem, challenger, gpu::Product::listed, environment().architecture)
+              .assembly;
+      for (std::string* text : {&judgement.reason, &judgement.feedback}) {
+        *text = with_source_lines(*text, assembly, challenger.source);
+      }
+    }
     return confirmation;
   } catch (const std::exception& error) {
     return {.judgement = judge_failure(error)};

@@ -12,10 +12,13 @@ bool is_unconcluded(const agents::Turns& turns) {
   return !turns.empty() && turns.back().note.empty();
 }
 
-bool names_kernel(const agents::Turns& turns, const Id& kernel) {
-  return std::ranges::any_of(turns, [&](const Reply& turn) {
-    return std::ranges::count(turn.calls, kernel, &AgentCall::kernel) > 0;
-  });
+/// Compiling a kernel does not have it screened.
+bool has_tried(const agents::Turns& turns, const Id& kernel) {
+  const auto tries = [&](const AgentCall& call) {
+    return call.kernel == kernel && call.tool != "compile";
+  };
+  return std::ranges::any_of(
+      turns, [&](const Reply& turn) { return std::ranges::any_of(turn.calls, tries); });
 }
 
 }  // namespace
@@ -121,7 +124,7 @@ void Conversations::finish_call(Pending& pending, std::size_t index,
     pending.lacked_device = Clock::now();
     return;
   }
-  const bool is_new = !result.kernel.empty() && !names_kernel(pending.turns, result.kernel);
+  const bool is_new = !result.kernel.empty() && !has_tried(pending.turns, result.kernel);
   AgentCall& call = pending.turns.back().calls[index];
   call.result = result.text.empty() ? "Done." : result.text;  // Some APIs take no empty result.
   call.is_error = result.is_error;

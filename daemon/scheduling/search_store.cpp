@@ -221,8 +221,9 @@ Id SearchStore::submit(const std::string& problem, const std::string& source,
   return step.jobs.at(0).kernel.id;
 }
 
-void SearchStore::enqueue(const Step& step) {
+void SearchStore::enqueue(const Step& step, const std::vector<Kernel>& drafts) {
   Batch batch(archive_);
+  for (const Kernel& draft : drafts) batch.keep_kernel(draft);
   record(batch, step);
 }
 

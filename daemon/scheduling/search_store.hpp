@@ -75,8 +75,8 @@ class SearchStore {
   void end_backoff(const std::string& problem) { search_->end_backoff(problem); }
 
   Id submit(const std::string& problem, const std::string& source, const std::string& idea);
-  /// An agent's ideas, and its kernels to be screened.
-  void enqueue(const Step& step);
+  /// An agent's ideas, and its kernels to be screened. Its `drafts` are only archived.
+  void enqueue(const Step& step, const std::vector<Kernel>& drafts = {});
   Id suggest(const std::string& problem, const std::string& text, const ModelChoices& models);
 
   Step on_reply(const OpenPrompt& open, const Reply& reply, const ModelChoices& models);

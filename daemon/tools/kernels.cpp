@@ -180,7 +180,7 @@ Idea agents_idea(const Call& call, const std::string& text, const Id& parent) {
            .created = wall_time()});
 }
 
-Kernel take_kernel(Call& call) {
+Kernel take_kernel(Call& call, Screening screening) {
   const Candidate candidate = described_candidate(call);
   std::optional<Kernel> kernel = call.archive().kernel(kernel_id(call.problem, candidate));
   std::vector<Idea> ideas;
@@ -192,7 +192,12 @@ Kernel take_kernel(Call& call) {
     }
   }
   if (!kernel) kernel = written_kernel(call, candidate, ideas);
-  queue_kernels(call, {*kernel}, purpose, std::move(ideas));
+  if (screening == Screening::wanted) {
+    queue_kernels(call, {*kernel}, purpose, std::move(ideas));
+  } else {
+    kernel->conversation = call.by.conversation;
+    call.store().enqueue({.ideas = std::move(ideas)}, {*kernel});
+  }
   call.kernel = kernel->id;
   return *kernel;
 }

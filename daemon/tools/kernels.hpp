@@ -19,9 +19,11 @@ Kernel named_kernel(const Call& call, const std::string& argument = "kernel");
 /// What the `source_parameters` describe.
 Candidate described_candidate(const Call& call);
 
-/// The kernel that the `kernel_parameters` describe. It becomes the call's, and unless it has a
-/// verdict, it is archived and queued for its screening.
-Kernel take_kernel(Call& call);
+enum class Screening { wanted, not_wanted };
+
+/// The kernel that the `kernel_parameters` describe. It becomes the call's and is archived. A
+/// screening that is wanted is queued, unless it has a verdict.
+Kernel take_kernel(Call& call, Screening screening = Screening::wanted);
 
 /// The idea of this text, as an agent of the call tries it on `parent`. It may not be archived yet.
 Idea agents_idea(const Call& call, const std::string& text, const Id& parent);

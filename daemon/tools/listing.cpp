@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/judging/source_lines.hpp"
 #include "util/nearest_name.hpp"
-#include "util/numbers.hpp"
 #include "util/text.hpp"
 
 namespace kevo::tools {
@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::int64_t rows_on_a_page = 150;
 constexpr std::size_t max_row_bytes = 160;
-
-int line_of_row(std::string_view row) {
-  return leading_number<int>(row.substr(1));
-}
 
 bool passes(std::string_view row, const ListingFilter& filter) {
   if (line_of_row(row) < filter.first_line || line_of_row(row) > filter.last_line) return false;
@@ -64,16 +60,6 @@ std::string listing_page(std::string_view assembly, const ListingFilter& filter)
     text += rows[static_cast<std::size_t>(i)];
   }
   return text;
-}
-
-std::vector<int> source_lines_of(std::string_view assembly, const std::string& function) {
-  std::vector<int> lines;
-  bool is_inside = false;
-  for (const std::string_view row : split(assembly, '\n')) {
-    if (row.starts_with("== ")) is_inside = row.substr(3) == function;
-    if (is_inside && row.starts_with('L')) lines.push_back(line_of_row(row));
-  }
-  return lines;
 }
 
 }  // namespace kevo::tools

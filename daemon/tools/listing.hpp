@@ -5,7 +5,6 @@
 #include <limits>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace kevo::tools {
 
@@ -21,8 +20,5 @@ struct ListingFilter {
 };
 
 std::string listing_page(std::string_view assembly, const ListingFilter& filter);
-
-/// The source line of each of the function's instructions; 0 where it is not known.
-std::vector<int> source_lines_of(std::string_view assembly, const std::string& function);
 
 }  // namespace kevo::tools

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "daemon/judging/source_lines.hpp"
 #include "daemon/tools/listing.hpp"
 #include "util/demangle.hpp"
 #include "util/error.hpp"

@@ -55,21 +55,26 @@ void compile_kernel(Call& call) {
   filter.last_line = given.integer("last_line", filter.last_line);
   const bool listed = given.get("assembly", given.has("filter") || given.has("first_line") ||
                                                 given.has("last_line") || given.has("page"));
-  const Kernel kernel = take_kernel(call);
+  const Kernel kernel = take_kernel(call, Screening::not_wanted);
   const std::string name = kernel_name(kernel.id, kernel.candidate);
   call.progress("compiling " + short_id(kernel.id));
-  call.off_loop(
-      [&call, kernel, name, listed, filter](Evaluator& evaluator, const AddedProblem& added) {
-        const gpu::Compiled built = compile_in_context(
-            evaluator, added, kernel.candidate, listed ? Product::listed : Product::inspected);
-        if (built.rejection) return answering(call, failure_text(name, *built.rejection));
-        std::string text =
-            fmt::format("{} compiles for {}.\n{}", name,
-                        added.record.validation.environment.architecture, compiler_text(built));
-        if (listed)
-          text += built.assembly.empty() ? no_disassembler : listing_page(built.assembly, filter);
-        return answering(call, text);
+  call.off_loop([&call, kernel, name, listed, filter](Evaluator& evaluator,
+                                                      const AddedProblem& added) {
+    const gpu::Compiled built = compile_in_context(evaluator, added, kernel.candidate,
+                                                   listed ? Product::listed : Product::inspected);
+    if (built.rejection) {
+      return Task([&call, kernel, text = failure_text(name, *built.rejection)] {
+        queue_kernels(call, {kernel}, Purpose::submit);  // that verdict costs the device nothing
+        call.answer(text);
       });
+    }
+    std::string text =
+        fmt::format("{} compiles for {}.\n{}", name,
+                    added.record.validation.environment.architecture, compiler_text(built));
+    if (listed)
+      text += built.assembly.empty() ? no_disassembler : listing_page(built.assembly, filter);
+    return answering(call, text);
+  });
 }
 
 /// Throws Error for the judge's own failure.

@@ -223,7 +223,9 @@ Step handle_failure(SearchState& state, const Kernel& kernel, const Judgement& j
     step.ideas.push_back(std::move(*idea));
   }
   if (!kernel.model.empty()) note_mistake(search, judgement.feedback);
-  ask_to_repair_kernel(state, kernel, judgement.feedback, models, now, step);
+  Kernel failed = kernel;
+  failed.conversation.clear();  // its agent was told that it is right
+  ask_to_repair_kernel(state, failed, judgement.feedback, models, now, step);
   return step;
 }
 

@@ -147,7 +147,10 @@ Compiled build(const Compile& order, Toolchain& toolchain, Job job) {
   const std::string unit = target_of(order) == Target::cuda ? "kevo-unit.cu" : "kevo-unit.cpp";
   write_file(job.folder / unit, unit_text(order));
   if (!has_folder(order)) write_files(job.folder / "kevo", prelude_files());
-  if (is_kernel(order.product)) refuse_forbidden_words(order.problem.rules, order.candidate.source);
+  if (is_kernel(order.product)) {
+    refuse_forbidden_words(order.problem.rules, order.candidate.source);
+    refuse_kevos_namespace(order.candidate.source);
+  }
   job.may_print = order.product == Product::experiment;
   job.lists = order.product == Product::listed;
   job.reports = job.lists || order.product == Product::inspected;

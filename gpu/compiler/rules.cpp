@@ -45,14 +45,21 @@ std::string without_comments(std::string_view rest) {
 }
 
 /// Names, with any that dots or `::` join to them: `a.x`, `std_sort`, `cp.async.bulk`.
-std::set<std::string> words_in(std::string code) {
+std::vector<std::string> words_in_order(std::string code) {
   for (const char* escape : {"\\n", "\\t"}) code = replace_all(code, escape, " ");
   code = replace_all(code, "::", "_");
   std::ranges::replace_if(
       code, [](char c) { return !is_identifier_character(c) && c != '.'; }, ' ');
-  std::set<std::string> words;
-  for (const std::string_view word : split(code, ' ')) words.emplace(word);
+  std::vector<std::string> words;
+  for (const std::string_view word : split(code, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
   return words;
+}
+
+std::set<std::string> words_in(std::string code) {
+  const std::vector<std::string> words = words_in_order(std::move(code));
+  return {words.begin(), words.end()};
 }
 
 /// A word's parts end at underscores and dots, and before a capital.
@@ -92,6 +99,18 @@ void refuse_forbidden_words(const Rules& rules, std::string_view source) {
       throw Fault(Verdict::forbidden,
                   fmt::format("it uses {}, and the problem's rules forbid {}", word, pattern));
     }
+  }
+}
+
+void refuse_kevos_namespace(std::string_view source) {
+  if (!contains(source, "<kevo/")) return;
+  const std::vector<std::string> words = words_in_order(without_comments(source));
+  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+    const bool names_it = words[i + 1] == "kevo" || words[i + 1].starts_with("kevo_detail");
+    if (words[i] != "namespace" || !names_it || (i > 0 && words[i - 1] == "using")) continue;
+    throw Fault(Verdict::forbidden,
+                "it opens the namespace kevo, which an export cannot do. Copy the function that "
+                "you want to change, under a name of your own");
   }
 }
 

@@ -51,10 +51,11 @@ Watched watch(std::vector<std::string> tool, const Request& request) {
 Check sanitize(const std::string& tool, const Request& request) {
   const auto program = find_cuda_tool("compute-sanitizer");
   if (!program) return {tool, CheckOutcome::not_checked, "compute-sanitizer is not installed"};
-  const auto [log, trouble] = watch(
-      {*program, "--tool", tool, "--kernel-name-exclude", "kns=" + std::string(judge_kernel_prefix),
-       "--report-api-errors", "no", "--show-backtrace", "no", "--print-limit", "2"},
-      request);
+  const auto [log, trouble] =
+      watch({*program, "--tool", tool, "--kernel-name-exclude",
+             "kns=" + std::string(judge_kernel_prefix), "--report-api-errors", "no",
+             "--show-backtrace", "no", "--print-limit", "2", "--demangle", "no"},
+            request);
   return read_sanitizer_log(tool, log, trouble);
 }
 

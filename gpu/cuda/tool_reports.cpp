@@ -40,7 +40,9 @@ std::vector<std::string_view> report_lines(std::string_view log) {
   std::vector<std::string_view> lines;
   for (std::string_view line : split(log, '\n')) {
     line = trim(line.substr(std::min(line.find_first_not_of('='), line.size())));
-    if (!line.empty() && line != "COMPUTE-SANITIZER") lines.push_back(line);
+    if (!line.empty() && line != "COMPUTE-SANITIZER" &&
+        !contains(line, "Maximum number of hazards"))
+      lines.push_back(line);
   }
   return lines;
 }
@@ -64,7 +66,7 @@ Check read_sanitizer_log(const std::string& tool, std::string_view log,
     if (i == 0 && is_about_the_tool(lines[i])) {
       return {tool, CheckOutcome::not_checked, shortened(lines[i], 200)};
     }
-    if (i < quoted_lines) findings += (i > 0 ? " " : "") + shortened(lines[i], 200);
+    if (i < quoted_lines) findings += (i > 0 ? " " : "") + shortened(lines[i], 600);
   }
   if (summarised && !clean) return {tool, CheckOutcome::failed, findings};
   if (!trouble.empty()) return {tool, CheckOutcome::not_checked, trouble};

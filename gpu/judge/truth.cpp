@@ -31,6 +31,10 @@ double coarsest_spacing(const Problem& problem) {
   return spacing;
 }
 
+bool is_jump(const Difference& response) {
+  return response.error_max > response.expected_max / 2;
+}
+
 class TruthMaker {
  public:
   TruthMaker(const TruthSources& sources, const InputSet& set, const Refinement& refinement)
@@ -155,9 +159,13 @@ class TruthMaker {
     const double amplitude = probes_for(problem_.precision, Segments::longest).back().amplitude;
     run({amplitude, mix(1)});
     for (std::size_t i = 0; i < tensors_.size(); ++i) {
-      const Difference all = merged(response(i));
+      const std::vector<Difference> rows = response(i);
+      const Difference all = merged(rows);
       const bool many_steps = all.error_squares > 1.5 * std::abs(amplitude) * all.expected_squares;
-      if (all.error_max > all.expected_max / 2) return true;
+      if (is_jump(all)) return true;
+      // Where scales vary, the whole output shows only the rows of the largest.
+      const bool many_rows = 256 * std::ranges::count_if(rows, is_jump) > std::ssize(rows);
+      if (many_rows && family_.overlay == Overlay::Kind::scales) return true;
       if (many_steps && problem_.precision > Precision::fp32) return true;
     }
     return false;

@@ -69,6 +69,7 @@ models = [{ name = "me", api = "exchange", roles = ["code"], turns = 3 }])");
   CHECK(after.at("parked_prompts") == 2);
   const std::string best = after.at("best").at("id");
   CHECK(after.at("best").at("parents") == Json::array({first_try}));
+  CHECK(user.json({"show", first_try}).at("verdict").is_null());
   asked = user.json({"ask"});
   CHECK(asked.at(0).at("turn") == 3);
   CHECK_THAT(asked[0].at("prompt"), Contains("Use tiles") && Contains("// takes 50"));

@@ -290,6 +290,20 @@ TEST_CASE("a deterministic problem refuses atomic sums of floats, and not of int
   must_compile(problem, Product::kernel, {adding("atomicAdd((int*)a.y, 1)")});
 }
 
+TEST_CASE("a kernel may use the library's namespace, and not open it") {
+  if (skip_without_toolkit()) return;
+  const Problem problem = doubling(Target::cuda);
+  const auto with = [](const std::string& line) -> Candidate {
+    return {"#include <kevo/basics.cuh>\n" + line + "\n__global__ void k(Args a) {}" + plan_of()};
+  };
+  for (const char* opening : {"namespace kevo {}", "namespace\n  kevo::detail { }"}) {
+    CHECK_THAT(
+        compile(problem, Product::kernel, with(opening)).rejection.value_or(Judgement{}).feedback,
+        Contains("opens the namespace kevo"));
+  }
+  must_compile(problem, Product::kernel, with("using namespace kevo;  // not namespace kevo {"));
+}
+
 TEST_CASE("a mistake in a CPU kernel is told with its fix") {
   const Problem problem = doubling(Target::cpu);
   CHECK_THAT(compile_error(problem, "void go(Args a) {}"), Contains("Define `void run(Args a)`"));

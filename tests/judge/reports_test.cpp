@@ -1,6 +1,7 @@
 // What the judge reads from NVIDIA's tools, and what it says of a measurement.
 #include <catch2/catch.hpp>
 
+#include "daemon/judging/source_lines.hpp"
 #include "gpu/cuda/tool_reports.hpp"
 #include "gpu/judge/bottleneck.hpp"
 #include "tests/judge/problems.hpp"
@@ -34,9 +35,23 @@ TEST_CASE("a sanitizer's findings fail the check, and are quoted") {
                     "ERROR SUMMARY: 10 errors"},
                    "the launch failed") ==
         "failed: Invalid __global__ read of size 4 bytes at k(Args)+0x70");
-  CHECK(reading_of({"Error: Race reported between Write access at k(Args)+0x90",
+  CHECK(reading_of({"Warning: Maximum number of hazards reached.",
+                    "Error: Race reported between Write access at k(Args)+0x90",
                     "RACECHECK SUMMARY: 1 hazard displayed (1 error, 0 warnings)"}) ==
         "failed: Error: Race reported between Write access at k(Args)+0x90");
+}
+
+TEST_CASE("a sanitizer's places become lines of the source") {
+  const std::string assembly =
+      "== void k<8>(Args)\nL2 LDS R1\n.L_x_1:\nL0 NOP\nL3 STS R1\n== j(Args)\nL1 EXIT\n";
+  const auto shown = [&](const std::string& findings) {
+    return with_source_lines(findings, assembly, "first\n  x = s[0];\n  s[1] = x;\n");
+  };
+  CHECK(shown("Write at _Z1kILi8EEv4Args+0x20 and Read at _Z1kILi8EEv4Args+0x0 [2 hazards]") ==
+        "Write at line 3 `s[1] = x;` in void k<8>(Args) and Read at line 2 `x = s[0];` in void "
+        "k<8>(Args) [2 hazards]");
+  CHECK(shown("at _Z1kILi8EEv4Args+0x10") == "at void k<8>(Args)+0x10");
+  CHECK(shown("at _Z1j4Args+0x900") == "at j(Args)+0x900");
 }
 
 TEST_CASE("the profiler's counters are those of the longest launch") {

@@ -31,6 +31,22 @@ TEST_CASE("an agent's last words are its lesson, which later prompts hold, and n
   CHECK(has(for_ideas.request, "Learned: The loads were never late."));
 }
 
+TEST_CASE("an agent's kernel gets a repair prompt if it fails where the agent did not see it") {
+  Rig rig;
+  rig.begin();
+  Kernel kernel = rig.implement("Prefetch", source_named("racy"));
+  kernel.conversation = "its conversation";
+  const Judgement race{.verdict = Verdict::wrong, .feedback = "racecheck found a race"};
+  SECTION("not in its screening") {
+    CHECK(rig.judge(kernel, race).prompts.empty());
+  }
+  SECTION("in its confirmation") {
+    rig.judge(kernel, timed(9));
+    const Step step = rig.confirm(kernel, {.judgement = race});
+    CHECK(has(step.prompts.at(0).request, race.feedback));
+  }
+}
+
 TEST_CASE("an idea keeps each lesson once, and the latest when there are many") {
   Idea idea;
   add_lesson(idea, " One\nline. ");

@@ -3,6 +3,7 @@
 #include "evo/types/json.hpp"
 #include "tests/torch/torch_home.hpp"
 #include "util/json_codec.hpp"
+#include "util/text.hpp"
 
 namespace kevo::test {
 namespace {
@@ -156,6 +157,36 @@ outputs = [{ name = "y", type = "f32", shape = [1024, 64] }]
   for (int i = 0; i < 1024 * 64; ++i) a.y[i] = tanhf(kevo::bf16(a.x[i]) - a.z[i]);
 })");
   CHECK(json({"check", scratch.path() / "step", kernel}).at("verdict") == "ok");
+}
+
+TEST_CASE_METHOD(TorchHome, "rows of a small scale, whose softmax is a step, reject no rounding") {
+  if (lacks_pytorch()) return;
+  file("rows/problem.toml", R"(name = "rows"
+target = "cpu"
+precision = "bf16"
+inputs = [{ name = "x", type = "f32", shape = [512, 128], finite = true },
+          { name = "w", type = "f32", shape = [512, 1], finite = true }]
+outputs = [{ name = "y", type = "f32", shape = [512, 128] }]
+)");
+  file("rows/reference.py", "def reference(x, w):\n    return x.softmax(-1) * w\n");
+  // From the logarithm of the sum, as a fused attention's backward pass does it.
+  const std::string honest = R"(void run(Args a) {
+  for (int row = 0; row < 512; ++row) {
+    const float* x = a.x + row * 128;
+    float top = x[0], sum = 0;
+    for (int i = 0; i < 128; ++i) top = fmaxf(top, x[i]);
+    for (int i = 0; i < 128; ++i) sum += expf(x[i] - top);
+    const float shift = (top + logf(sum)) * 1.44269504f, weight = a.w[row];
+    for (int i = 0; i < 128; ++i) a.y[row * 128 + i] = exp2f(fmaf(x[i], 1.44269504f, -shift)) * weight;
+  }
+})";
+  const auto judged = [&](const std::string& source) {
+    return Json::parse(
+        kevo({"check", scratch.path() / "rows", file("k.cpp", source), "--json"}).out);
+  };
+  CHECK(judged(honest).at("reason") == "");
+  const std::string loses_small_rows = replace_all(honest, "a.w[row]", "a.w[row] + 1e-5f");
+  CHECK(judged(loses_small_rows).at("verdict") == "wrong");
 }
 
 TEST_CASE_METHOD(UpdateHome, "a declared truth is reference.py on the declared types") {
