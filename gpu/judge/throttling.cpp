@@ -12,6 +12,16 @@ bool is_throttled(const nvml::Clocks& clocks) {
   return clocks.held_back && clocks.sm_mhz > 0 && clocks.sm_mhz < full_speed * clocks.max_sm_mhz;
 }
 
+/// Asking the driver can take as long as a sample does, and the clock changes more slowly.
+std::function<nvml::Clocks()> recent_clocks_of(Device& device) {
+  return [&device, clocks = nvml::Clocks{}, stale_at = Deadline{}]() mutable {
+    constexpr double fresh_seconds = 0.02;
+    if (Clock::now() < stale_at) return clocks;
+    stale_at = seconds_from_now(fresh_seconds);
+    return clocks = device.clocks();
+  };
+}
+
 }  // namespace
 
 ThrottleWatch::ThrottleWatch(std::function<nvml::Clocks()> read, std::function<void(double)> pause,
@@ -19,11 +29,12 @@ ThrottleWatch::ThrottleWatch(std::function<nvml::Clocks()> read, std::function<v
     : read_(std::move(read)), pause_(std::move(pause)), patience_(patience) {}
 
 ThrottleWatch::ThrottleWatch(Device& device, double patience)
-    : ThrottleWatch([&device] { return device.clocks(); },
-                    [](double seconds) {
-                      std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
-                    },
-                    patience) {}
+    : ThrottleWatch(
+          recent_clocks_of(device),
+          [](double seconds) {
+            std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+          },
+          patience) {}
 
 bool ThrottleWatch::must_repeat() {
   if (!is_throttled(read_())) {
