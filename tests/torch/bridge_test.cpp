@@ -184,7 +184,9 @@ outputs = [{ name = "y", type = "f32", shape = [512, 128] }]
     return Json::parse(
         kevo({"check", scratch.path() / "rows", file("k.cpp", source), "--json"}).out);
   };
-  CHECK(judged(honest).at("reason") == "");
+  const Json accepted = judged(honest);
+  INFO(accepted.at("reason"));
+  CHECK(accepted.at("verdict") == "ok");
   const std::string loses_small_rows = replace_all(honest, "a.w[row]", "a.w[row] + 1e-5f");
   CHECK(judged(loses_small_rows).at("verdict") == "wrong");
 }
