@@ -171,11 +171,12 @@ class Confirming {
          [&] { device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_); });
     await_sanitizers();
     repeat_export();
+    if (sanitizes_early_) add_sanitizer_checks();  // a finding spares the race
     Confirmation result = race_rivals();
     if (result.champion_failure) return result;
     verifier_.release_operands();
     truths_.shrink_to(0);
-    if (sanitizes_early_ || result.wins_anything()) add_sanitizer_checks();
+    if (result.wins_anything()) add_sanitizer_checks();
     Measurement& measurement = *result.judgement.measurement;
     if (result.wins_anything()) {
       const auto start = Clock::now();
