@@ -1,8 +1,8 @@
 #include "store/links.hpp"
 
-#include "util/numbers.hpp"
-
 #include <fmt/format.h>
+
+#include "util/numbers.hpp"
 
 namespace kevo {
 namespace {

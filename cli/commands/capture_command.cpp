@@ -1,5 +1,4 @@
 // The command that turns a whole model into problems.
-
 #include "cli/commands/commands.hpp"
 #include "cli/importer/importer.hpp"
 #include "cli/importer/work_folder.hpp"

@@ -14,11 +14,9 @@
 
 namespace kevo::bench {
 
-constexpr int usual_seeds = 50;
-
 struct Options {
   bool json = false;
-  std::optional<int> seeds;
+  int seeds = 50;
   std::vector<std::string> files;
 };
 
@@ -32,10 +30,9 @@ inline bool read_count(std::string_view word, int& count) {
   return count > 0;
 }
 
-/// Returns the exit status: 0 done, 1 failed, 2 wrong usage.
+/// Returns the exit status: 0 done, 1 failed, 2 wrong usage. `options` holds the defaults.
 inline int run_program(int argc, char** argv, std::string_view usage, bool takes_files,
-                       void (*run)(const Options&)) {
-  Options options;
+                       void (*run)(const Options&), Options options = {}) {
   for (int i = 1; i < argc; ++i) {
     const std::string_view word = argv[i];
     if (word == "--help" || word == "-h") {
@@ -44,8 +41,7 @@ inline int run_program(int argc, char** argv, std::string_view usage, bool takes
     }
     if (word == "--json") {
       options.json = true;
-    } else if (word == "--seeds" && i + 1 < argc &&
-               read_count(argv[i + 1], options.seeds.emplace())) {
+    } else if (word == "--seeds" && i + 1 < argc && read_count(argv[i + 1], options.seeds)) {
       ++i;
     } else if (takes_files && !word.starts_with('-')) {
       options.files.emplace_back(word);

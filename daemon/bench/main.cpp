@@ -48,8 +48,7 @@ Json figures_of(const Confirmation& confirmation) {
           {"error", error},
           {"floor_ms", measurement.floor_ms},
           {"share_of_floor", measurement.share_of_ceiling()},
-          {"checks", confirmation.checks},
-          {"stage_ms", confirmation.judgement.stage_ms}};
+          {"checks", confirmation.checks}};
 }
 
 Json measure(const std::string& name) {

@@ -59,9 +59,11 @@ void JobQueue::fill_slots(Target target, ProblemNames problems) {
     if (problems.empty() || busy >= evaluators_.slots(target)) return;
 
     const QueuedJob* next = next_screening(problems);
-    ProblemNames tuned = problems;
-    std::erase_if(tuned, [&](const std::string& name) { return states_[name].screens_only; });
-    if (next == nullptr && store_.tune(tuned)) next = next_screening(problems);
+    if (next == nullptr) {
+      ProblemNames tuned = problems;
+      std::erase_if(tuned, [&](const std::string& name) { return states_[name].screens_only; });
+      if (store_.tune(tuned)) next = next_screening(problems);
+    }
     if (next == nullptr) break;
     start_screening(*next);
   }

@@ -183,6 +183,7 @@ Idea agents_idea(const Call& call, const std::string& text, const Id& parent) {
 Kernel take_kernel(Call& call, Screening screening) {
   const Candidate candidate = described_candidate(call);
   std::optional<Kernel> kernel = call.archive().kernel(kernel_id(call.problem, candidate));
+  const bool is_new = !kernel;
   std::vector<Idea> ideas;
   Purpose purpose = Purpose::submit;
   if (!kernel && call.arguments.has("kernel")) {
@@ -194,7 +195,7 @@ Kernel take_kernel(Call& call, Screening screening) {
   if (!kernel) kernel = written_kernel(call, candidate, ideas);
   if (screening == Screening::wanted) {
     queue_kernels(call, {*kernel}, purpose, std::move(ideas));
-  } else {
+  } else if (is_new) {
     kernel->conversation = call.by.conversation;
     call.store().enqueue({.ideas = std::move(ideas)}, {*kernel});
   }

@@ -132,7 +132,6 @@ void ask_to_repair_kernel(SearchState& state, const Kernel& kernel, const std::s
                           const Models& models, Timestamp now, Step& step) {
   const std::optional<Idea> idea = state.archive.idea(kernel.idea);
   if (!idea || kernel.model.empty() || kernel.repairs >= state.settings.repairs) return;
-  if (!kernel.conversation.empty()) return;  // an agent sees the verdict, and repairs it itself
   const PromptNotes notes{
       .operation = idea->operation, .repairs = kernel.repairs + 1, .mending = true};
   const PromptInputs inputs{

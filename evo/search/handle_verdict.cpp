@@ -193,11 +193,12 @@ Step handle_verdict(SearchState& state, const Job& job, const Judgement& judgeme
     }
     ++outcome.idea->failures;
     if (!kernel.model.empty()) note_mistake(search, judgement.feedback);
-    ask_to_repair_kernel(state, kernel, judgement.feedback, models, now, step);
+    // An agent sees this verdict, and repairs its kernel itself.
+    if (kernel.conversation.empty())
+      ask_to_repair_kernel(state, kernel, judgement.feedback, models, now, step);
   } else if (purpose == Purpose::old_champion) {
     Kernel old = kernel;
     old.repairs = 0;
-    old.conversation.clear();
     ask_to_repair_kernel(state, old, judgement.feedback, models, now, step);
   }
   if (!outcome.idea) return step;
@@ -223,9 +224,7 @@ Step handle_failure(SearchState& state, const Kernel& kernel, const Judgement& j
     step.ideas.push_back(std::move(*idea));
   }
   if (!kernel.model.empty()) note_mistake(search, judgement.feedback);
-  Kernel failed = kernel;
-  failed.conversation.clear();  // its agent was told that it is right
-  ask_to_repair_kernel(state, failed, judgement.feedback, models, now, step);
+  ask_to_repair_kernel(state, kernel, judgement.feedback, models, now, step);
   return step;
 }
 

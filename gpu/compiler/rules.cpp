@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "evo/types/headers.hpp"
 #include "gpu/sandbox/fault.hpp"
 #include "util/text.hpp"
 
@@ -103,7 +104,7 @@ void refuse_forbidden_words(const Rules& rules, std::string_view source) {
 }
 
 void refuse_kevos_namespace(std::string_view source) {
-  if (!contains(source, "<kevo/")) return;
+  if (included_headers({}, source).empty()) return;
   const std::vector<std::string> words = words_in_order(without_comments(source));
   for (std::size_t i = 0; i + 1 < words.size(); ++i) {
     const bool names_it = words[i + 1] == "kevo" || words[i + 1].starts_with("kevo_detail");

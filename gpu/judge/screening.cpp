@@ -13,7 +13,6 @@ std::vector<double> take_samples(Verifier& verifier, ProgramUnderTest& tested, c
                                  double best_ms) {
   constexpr std::size_t for_the_hopeless = 3;
   constexpr std::size_t for_contenders = 15;
-  const auto held = verifier.device().lock.for_timing();
   const Deadline enough = seconds_from_now(1);
   std::vector<double> samples;
   ThrottleWatch watch(verifier.device(), 0.2);
@@ -66,7 +65,7 @@ Judgement screen(Verifier& verifier, ProgramUnderTest& tested, const Measure& or
   }
   judgement.stage_ms["verify"] = ms_since(start);
 
-  const auto held = verifier.device().lock.for_timing();  // once for all the cases
+  const auto held = verifier.device().lock.for_timing();
   start = Clock::now();
   std::vector<std::vector<double>> samples;
   samples.reserve(timed.size());
@@ -90,6 +89,7 @@ Judgement screen_case(Verifier& verifier, ProgramUnderTest& tested, const Measur
   Problem narrowed = verifier.problem();
   narrowed.cases = {set.values};
   narrowed.cases[0].weight = 1;
+  const auto held = verifier.device().lock.for_timing();
   Measurement measurement =
       measurement_from(narrowed.cases, {take_samples(verifier, tested, set, 0)});
   measurement.resources = tested.program->resources();

@@ -12,7 +12,7 @@ bool is_throttled(const nvml::Clocks& clocks) {
   return clocks.held_back && clocks.sm_mhz > 0 && clocks.sm_mhz < full_speed * clocks.max_sm_mhz;
 }
 
-/// Asking the driver can take as long as a sample does, and the clock changes more slowly.
+/// Samples come far more often than the clock changes.
 std::function<nvml::Clocks()> recent_clocks_of(Device& device) {
   return [&device, clocks = nvml::Clocks{}, stale_at = Deadline{}]() mutable {
     constexpr double fresh_seconds = 0.02;

@@ -51,7 +51,7 @@ void run(const Options& options) {
     Evaluator evaluator = evaluator_for(problem);
     // As in a search, this compiles the problem's own sources first.
     judge(evaluator, problem, kernel_of(problem));
-    for (int i = 0; i < options.seeds.value_or(1); ++i) {
+    for (int i = 0; i < options.seeds; ++i) {
       rows.push_back(confirm(evaluator, problem));
       if (!options.json) print(rows.back());
       std::fflush(stdout);
@@ -64,5 +64,6 @@ void run(const Options& options) {
 }  // namespace kevo::bench
 
 int main(int argc, char** argv) {
-  return kevo::bench::run_program(argc, argv, kevo::bench::usage, true, kevo::bench::run);
+  return kevo::bench::run_program(argc, argv, kevo::bench::usage, true, kevo::bench::run,
+                                  {.seeds = 1});
 }

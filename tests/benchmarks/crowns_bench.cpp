@@ -72,18 +72,16 @@ void run(const Options& options) {
       parse_problem({{"problem.toml", problem_file}, {"reference.cu", reference}}, "doubling");
   Evaluator evaluator = evaluator_for(problem);
   const std::string device = evaluator.environment().device;
-  const Json races =
-      Json::array({trials(evaluator, problem, 0, options.seeds.value_or(usual_seeds)),
-                   trials(evaluator, problem, 2, options.seeds.value_or(usual_seeds))});
+  const Json races = Json::array(
+      {trials(evaluator, problem, 0, options.seeds), trials(evaluator, problem, 2, options.seeds)});
   if (options.json) return fmt::print("{}\n", to_text({{"device", device}, {"races", races}}, 2));
   fmt::print("{}\n", device);
   for (const Json& row : races) {
     fmt::print(
         "{}% more work: {} crowns in {}; gain {:.4f} ({:.4f} to {:.4f}), median {:g} pairs\n",
-        row["extra_percent"].get<int>(), row["crowns"].get<int>(),
-        options.seeds.value_or(usual_seeds), row["median_gain"].get<double>(),
-        row["min_gain"].get<double>(), row["max_gain"].get<double>(),
-        row["median_pairs"].get<double>());
+        row["extra_percent"].get<int>(), row["crowns"].get<int>(), options.seeds,
+        row["median_gain"].get<double>(), row["min_gain"].get<double>(),
+        row["max_gain"].get<double>(), row["median_pairs"].get<double>());
   }
 }
 

@@ -77,14 +77,13 @@ void print_table(const Json& results, int seeds) {
 }
 
 void run(const Options& options) {
-  const std::vector<Method> methods = run_methods(options.seeds.value_or(usual_seeds));
+  const std::vector<Method> methods = run_methods(options.seeds);
   Json results = Json::array();
   for (const int replies : budgets) {
     for (const Method& method : methods) results.push_back(summary_of(method, replies));
   }
-  if (!options.json) return print_table(results, options.seeds.value_or(usual_seeds));
-  const Json report{
-      {"simulation", true}, {"seeds", options.seeds.value_or(usual_seeds)}, {"results", results}};
+  if (!options.json) return print_table(results, options.seeds);
+  const Json report{{"simulation", true}, {"seeds", options.seeds}, {"results", results}};
   fmt::print("{}\n", to_text(report, 2));
 }
 

@@ -63,11 +63,10 @@ void print_table(const Json& spaces, int seeds) {
 void run(const Options& options) {
   Json spaces = Json::array();
   for (const std::string& file : options.files.empty() ? shipped_spaces() : options.files) {
-    spaces.push_back(replay(file, options.seeds.value_or(usual_seeds)));
+    spaces.push_back(replay(file, options.seeds));
   }
-  if (!options.json) return print_table(spaces, options.seeds.value_or(usual_seeds));
-  const Json report{
-      {"seeds", options.seeds.value_or(usual_seeds)}, {"in_flight", in_flight}, {"spaces", spaces}};
+  if (!options.json) return print_table(spaces, options.seeds);
+  const Json report{{"seeds", options.seeds}, {"in_flight", in_flight}, {"spaces", spaces}};
   fmt::print("{}\n", to_text(report, 2));
 }
 

@@ -101,8 +101,8 @@ __global__ void add_tiles(const __grid_constant__ TileMap<Sums<T>> to, const T* 
 }
 
 template <class T>
-void add_five_times() {
-  Buffer<T> x(512, [](int i) { return i % 37 - 18.0F; }), to(512);
+void add_five_times(float (*value)(int)) {
+  Buffer<T> x(512, value), to(512);
   Launches l;
   LAUNCH(l.plan, add_tiles<T>, {.grid = 5, .block = 64},
          tile_map<Sums<T>>(l.plan, to.device, {16, 32}), x.device);
@@ -116,10 +116,11 @@ static_assert(map_kind_of<uint16_t>() == TensorMapRecord::unsigned_integer);
 static_assert(map_kind_of<int>() == TensorMapRecord::signed_integer);
 
 void tma_additions() {
-  add_five_times<float>();
-  add_five_times<__half>();
-  add_five_times<__nv_bfloat16>();
-  add_five_times<int>();
+  add_five_times<float>([](int i) { return i + 0.5F; });
+  const auto exact_in_bf16 = [](int i) { return i % 37 - 18.0F; };
+  add_five_times<__half>(exact_in_bf16);
+  add_five_times<__nv_bfloat16>(exact_in_bf16);
+  add_five_times<int>(exact_in_bf16);
 }
 CHECK(tma_additions);
 
