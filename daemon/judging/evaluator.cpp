@@ -187,10 +187,13 @@ Confirmation Evaluator::confirm(const Problem& problem, const Candidate& challen
                                 const std::optional<Candidate>& champion) {
   try {
     Id code_hash;
-    Confirmation confirmation = carry_out(
-        problem, compilers().confirmation(problem, challenger, champion, environment(), code_hash));
+    const auto start = Clock::now();
+    auto order = compilers().confirmation(problem, challenger, champion, environment(), code_hash);
+    const double compile_ms = ms_since(start);
+    Confirmation confirmation = carry_out(problem, std::move(order));
     Judgement& judgement = confirmation.judgement;
     judgement.code_hash = code_hash;
+    judgement.stage_ms["compile"] = compile_ms;
     if (problem.target == Target::cuda && contains(judgement.reason, "+0x")) {
       const std::string assembly =
           compile_as(problem, challenger, gpu::Product::listed, environment().architecture)

@@ -9,6 +9,7 @@ namespace kevo {
 namespace {
 
 constexpr std::size_t max_trials = 96;
+constexpr std::size_t max_deferred_repairs = 4;
 constexpr std::size_t steered_categories = 2;
 
 /// Null if no model has the role.
@@ -132,6 +133,10 @@ void ask_to_repair_kernel(SearchState& state, const Kernel& kernel, const std::s
                           const Models& models, Timestamp now, Step& step) {
   const std::optional<Idea> idea = state.archive.idea(kernel.idea);
   if (!idea || kernel.model.empty() || kernel.repairs >= state.settings.repairs) return;
+  if (!can_ask(models, PromptKind::repair)) {
+    return remember(state.search_of(kernel.problem).deferred_repairs,
+                    DeferredRepair{kernel.id, kernel.repairs, feedback}, max_deferred_repairs);
+  }
   const PromptNotes notes{
       .operation = idea->operation, .repairs = kernel.repairs + 1, .mending = true};
   const PromptInputs inputs{

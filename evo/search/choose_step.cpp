@@ -1,6 +1,7 @@
 // Chooses the next step: a problem, an island, a parent and an operation.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "evo/search/effort.hpp"
 #include "evo/search/history.hpp"
@@ -37,6 +38,22 @@ Step start_waiting_suggestion(SearchState& state, const std::vector<std::string>
     if (!step.empty()) return step;
   }
   return {};
+}
+
+Step start_deferred_repairs(SearchState& state, const std::vector<std::string>& problems,
+                            const Models& models, Timestamp now) {
+  Step step;
+  for (const std::string& problem : problems) {
+    ProblemSearch* search = state.entered(problem);
+    if (search == nullptr) continue;
+    for (const DeferredRepair& repair : std::exchange(search->deferred_repairs, {})) {
+      std::optional<Kernel> kernel = state.archive.kernel(repair.kernel);
+      if (!kernel) continue;
+      kernel->repairs = repair.repairs;
+      ask_to_repair_kernel(state, *kernel, repair.feedback, models, now, step);
+    }
+  }
+  return step;
 }
 
 const std::string* choose_problem(SearchState& state, const std::vector<std::string>& problems,
@@ -208,6 +225,7 @@ Step propose_step(SearchState& state, std::vector<std::string> problems, const M
                   const SpendingRules& rules, Timestamp now) {
   if (!can_ask(models, PromptKind::code)) return {};
   Step step = start_waiting_suggestion(state, problems, models, now);
+  if (step.empty()) step = start_deferred_repairs(state, problems, models, now);
   if (!step.empty()) return step;
   std::erase_if(problems, [&](const std::string& problem) {
     return backoff_of(state, problem, rules, now).waits;

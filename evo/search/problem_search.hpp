@@ -21,6 +21,13 @@ struct IdeaTrial {
   Id source;
 };
 
+/// A kernel that failed while no model was there to repair it.
+struct DeferredRepair {
+  Id kernel;
+  int repairs = 0;
+  std::string feedback;
+};
+
 /// The search on one problem in one context. Every list in it is bounded.
 struct ProblemSearch {
   Id context;
@@ -46,7 +53,8 @@ struct ProblemSearch {
   std::vector<IdeaTrial> trials;      ///< The latest.
   std::vector<std::string> mistakes;  ///< What the judge told the latest failures.
   std::vector<Id> returning;          ///< Elites of the last context, not yet judged in this one.
-  int barren_replies = 0;             ///< Replies in a row that held no new idea.
+  std::vector<DeferredRepair> deferred_repairs;
+  int barren_replies = 0;  ///< Replies in a row that held no new idea.
   Timestamp last_barren = 0;
   GainRecord gains;
 

@@ -167,6 +167,7 @@ class Confirming {
       start_sanitizers();
       verify_every_family();
     });
+    start_profiler();
     step("export",
          [&] { device_.check_exported_plan(*challenger_.program, order_.export_probe, limits_); });
     await_sanitizers();
@@ -180,8 +181,8 @@ class Confirming {
     Measurement& measurement = *result.judgement.measurement;
     if (result.wins_anything()) {
       const auto start = Clock::now();
-      measurement.counters = device_.profile(tool_run({problem_.cases.front()}), limits_);
-      stage_ms_["profile"] = ms_since(start);
+      measurement.counters = counters_.get();
+      stage_ms_["profile"] += ms_since(start);
     }
     explain_measurement(measurement, problem_, order_.compiled.environment,
                         {result.time_ms.value, result.baseline_ms});
@@ -237,6 +238,7 @@ class Confirming {
     const Baselines baselines = load_baselines(device_, order_.compiled, limits_);
     verifier_.set_up(baselines.loaded, timed_sets(problem_, seed_));
     stage_ms_["baselines"] = ms_since(start);
+    await(counters_, "profile");
     start = Clock::now();
     const Field field{challenger_, order_.champion ? &*order_.champion : nullptr, baselines.loaded};
     Confirmation result = time_field(verifier_, field, seed_);
@@ -254,7 +256,7 @@ class Confirming {
   /// They take longest, so where memory allows they run beside the families, which time nothing.
   /// Otherwise they run last, one at a time, and only for a winner.
   void start_sanitizers() {
-    constexpr std::int64_t tools = 3;
+    constexpr std::int64_t tools = 4;  // with the profiler
     constexpr std::int64_t tool_bytes = std::int64_t{4} << 30U;
     ToolRun run = tool_run(problem_.cases);
     for (const auto& more : {other_plans_, sanitized_cases(problem_)}) {
@@ -266,20 +268,33 @@ class Confirming {
     });
     WorkerLimits limits = limits_;
     if (sanitizes_early_) limits.sanitizer_seconds *= 2;  // they get half of the device's time
-    sanitizers_ = device_.sanitize(run, limits,
-                                   sanitizes_early_ ? std::launch::async : std::launch::deferred);
+    sanitizers_ = device_.sanitize(run, limits, tool_launch());
     // Calibration runs the baseline, which keeps for the race what it tunes in its first run.
     verifier_.before_calibrating = [this] { await_sanitizers(); };
   }
 
-  void await_sanitizers() {
+  /// Most of its time goes to starting. It takes the device's lock for the rest.
+  void start_profiler() {
+    counters_ = std::async(tool_launch(), [this, run = tool_run({problem_.cases.front()})] {
+      return device_.profile(run, limits_);
+    });
+  }
+
+  std::launch tool_launch() const {
+    return sanitizes_early_ ? std::launch::async : std::launch::deferred;
+  }
+
+  /// Returns at once if the tool is to run last.
+  template <class Result>
+  void await(const std::future<Result>& tool, const std::string& stage) {
     const auto waiting = device_.lock.released();
     const auto start = Clock::now();
-    for (const std::future<Check>& check : sanitizers_) {
-      while (check.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)
-        send_heartbeat();
-    }
-    stage_ms_["sanitizers"] += ms_since(start);
+    while (tool.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) send_heartbeat();
+    stage_ms_[stage] += ms_since(start);
+  }
+
+  void await_sanitizers() {
+    for (const std::future<Check>& check : sanitizers_) await(check, "sanitizers");
   }
 
   void add_sanitizer_checks() {
@@ -307,6 +322,7 @@ class Confirming {
   std::vector<Case> other_plans_;
   bool sanitizes_early_ = false;
   std::vector<std::future<Check>> sanitizers_;
+  std::future<std::map<std::string, double>> counters_;
   std::vector<Check> checks_;
   std::map<std::string, double> stage_ms_;
 };

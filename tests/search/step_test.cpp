@@ -133,6 +133,23 @@ TEST_CASE("repairs are bounded, whether the code or the reply is at fault") {
   CHECK(rig.records.ideas.at(broken.idea).failures == 3);
 }
 
+TEST_CASE("a kernel that fails while no model is at work is repaired once there is one") {
+  Rig rig;
+  rig.begin();
+  const Kernel racy = rig.implement("Unroll", source_named("racy"));
+  rig.judge(racy, timed(5));
+  const auto models = std::exchange(rig.models, {});
+  CHECK(rig.confirm(racy, {.judgement = rejection(Verdict::wrong, "a race")}).prompts.empty());
+
+  rig.restart();
+  rig.models = models;
+  const Prompt repair = rig.propose().prompts.at(0);
+  CHECK(repair.kind == PromptKind::repair);
+  CHECK(repair.kernel == racy.id);
+  CHECK(has(repair.request, "a race"));
+  CHECK(rig.propose().prompts.at(0).kind == PromptKind::ideas);
+}
+
 TEST_CASE("a reply that did not end well is never compiled") {
   Rig rig;
   rig.begin();
