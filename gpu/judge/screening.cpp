@@ -12,7 +12,8 @@ namespace {
 std::vector<double> take_samples(Verifier& verifier, ProgramUnderTest& tested, const InputSet& set,
                                  double best_ms) {
   constexpr std::size_t for_the_hopeless = 3;
-  constexpr std::size_t for_contenders = 15;
+  // A batch is already the mean of many calls, and takes far longer to set up than to run.
+  const std::size_t for_contenders = verifier.calls_in_sample(set) > 1 ? 5 : 15;
   const Deadline enough = seconds_from_now(1);
   std::vector<double> samples;
   ThrottleWatch watch(verifier.device(), 0.2);

@@ -185,6 +185,8 @@ TEST_CASE("reasoning and caching are on where a known model needs to be asked") 
   CHECK_THAT(found("claude-opus-4-8").extra_json, Contains("adaptive"));
   CHECK_THAT(found("claude-haiku-4-5").extra_json, Contains("budget_tokens"));
   CHECK(found("claude-opus-5").extra_json.empty());
+  CHECK((found("claude-opus-5").turns == 8 && found("gpt-5.2").turns == 8));
+  CHECK(found("vendor/model").turns == 1);
   CHECK((found("gpt-5.4-mini").effort == "medium" && !found("gpt-5.4-mini").mark_cache));
   CHECK((found("gpt-6.1-sol").mark_cache == true &&
          found("gpt-6.1-sol").api == Api::openai_responses));

@@ -70,8 +70,9 @@ def failure(model: torch.nn.Module, error: Exception) -> Refusal:
         if isinstance(module, torch.nn.Module) and not code.co_filename.endswith("/module.py"):
             text = linecache.getline(code.co_filename, line).strip()
             place = label_of(model, module) + (f", at `{text}`," if text else "")
-    message = str(error).strip().split("\n")[0]
-    return Refusal(f"{place} fails with {type(error).__name__}: {message}")
+    cause = getattr(error, "inner_exception", error)  # Dynamo wraps what its backend raises
+    message = str(cause).strip().split("\n")[0]
+    return Refusal(f"{place} fails with {type(cause).__name__}: {message}")
 
 
 @dataclass
