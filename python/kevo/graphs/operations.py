@@ -100,7 +100,7 @@ def has_effect(node: Node) -> bool:
         return False
     if is_aten(node):
         return writes(node)
-    return not isinstance(value_of(node), int | float | torch.types.py_sym_types)
+    return not isinstance(value_of(node), (int, float, torch.SymInt, torch.SymFloat, torch.SymBool))
 
 
 def is_weight(node: Node) -> bool:
