@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
+from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import ConstantSource
 from torch._subclasses import FakeTensorMode
 from torch.fx import GraphModule, Node
@@ -71,8 +72,9 @@ def trace(
     for name, hint in probes(forward.ranges())[0].items():
         symbol = shapes.create_symbol(hint, ConstantSource(name), DimDynamic.DYNAMIC)
         dims[name] = shapes.create_symintnode(symbol, hint=hint)
-    # On the CPU, so that no operation of one kind of device is chosen.
-    with FakeTensorMode(shape_env=shapes), torch.enable_grad():
+    # On the CPU, so that no operation of one kind of device is chosen. Without the Python
+    # dispatcher, matmul in PyTorch 2.11 fixes the lengths.
+    with FakeTensorMode(shape_env=shapes), enable_python_dispatcher(), torch.enable_grad():
         inputs = [empty(x, dims, "cpu").requires_grad_(i in wanted) for i, x in enumerate(tensors)]
         graph = make_fx(gradients)(*inputs)
     for node in graph.graph.nodes:
