@@ -12,7 +12,7 @@ import kevo
 import torch
 from kevo.importer import Refusal, serving
 from kevo.importer.expressions import express, probes
-from kevo.importer.tables import as_npy
+from kevo.importer.data_files import as_data_file, as_npy
 from kevo.manifest import evaluate
 from stand_in import function_of, references_in
 from torch import nn
@@ -196,6 +196,16 @@ class Modules(CaptureTest):
         content = as_npy(weight)
         self.assertEqual((len(content), content[-1]), (128 + len(weight), 7))
         self.assertEqual(len(as_npy(torch.empty(0, 3))), 128)
+
+    @unittest.skipUnless(importlib.util.find_spec("safetensors"), "needs safetensors")
+    def test_a_bf16_weight_keeps_its_size(self):
+        from safetensors.torch import load
+
+        weight = torch.randn(300, 70).bfloat16().T
+        name, content = as_data_file("w", weight)
+        self.assertEqual(name, "w.safetensors")
+        self.assertLess(len(content), weight.nbytes + 128)
+        self.assertTrue(torch.equal(load(content)["w"], weight))
 
     def test_an_unforeseen_failure_is_answered_with_its_cause(self):
         folder = self.work.parent

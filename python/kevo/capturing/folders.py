@@ -7,10 +7,10 @@ import torch
 
 from ..graphs.operations import CONVOLUTIONS, PRODUCTS, RECURRENCES
 from ..importer import Refusal, rendering, snippets
+from ..importer.data_files import as_data_file
 from ..importer.destination import digest, digest_of_file
 from ..importer.expressions import as_written
 from ..importer.signature import TYPES, Signature, Table, least_precision
-from ..importer.tables import as_npy
 from ..manifest import FILE, Manifest, Tensor
 from .draft import Draft, dense_strides
 
@@ -73,12 +73,12 @@ def files_of(draft: Draft, heading: Table, weights: set[str], compile: bool) -> 
         own = {}
         for table, value in zip(signature.inputs, case.values, strict=True):
             name = table["name"]
-            if name in weights:
-                file = table["file"] = f"{name}.npy"
-            else:
-                file = own[name] = f"case{number}_{name}.npy"
-            if file not in files:
-                files[file] = as_npy(value.detach().cpu())
+            if name not in weights:
+                own[name], content = as_data_file(f"case{number}_{name}", value.detach().cpu())
+                files[own[name]] = content
+            elif "file" not in table:
+                table["file"], content = as_data_file(name, value.detach().cpu())
+                files[table["file"]] = content
         settings = {"dims": case.point, "weight": case.calls, "files": own}
         signature.cases.append({key: value for key, value in settings.items() if value})
     heading = heading | {"precision": precision_of(draft, heading["target"])}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from . import Refusal, rendering
+from .data_files import as_npy
 from .destination import Options
 from .dynamic import add_dims
 from .examination import examine
@@ -15,7 +16,6 @@ from .nesting import as_list, is_nested, items_of, paths_of, spelled
 from .signature import Signature, precision_of, signature_of
 from .sizes import chosen_sizes
 from .source import Source
-from .tables import as_npy
 from .trace import Trace, trace
 
 

@@ -3,7 +3,6 @@
 Random values would not do for them: none is ever 0, so a kernel could ignore the mask.
 """
 
-import ctypes
 from unittest import mock
 
 import torch
@@ -11,27 +10,6 @@ import torch
 from .instance import Key, build_module, is_held
 from .source import Source
 from .trace import Trace
-
-DESCRIPTIONS = {
-    torch.float64: "<f8",
-    torch.float32: "<f4",
-    torch.float16: "<f2",
-    torch.bool: "|b1",
-    torch.int8: "|i1",
-    torch.uint8: "|u1",
-    torch.int32: "<i4",
-    torch.int64: "<i8",
-}
-
-
-def as_npy(tensor: torch.Tensor) -> bytes:
-    tensor = (tensor if tensor.dtype in DESCRIPTIONS else tensor.float()).contiguous()
-    shape = tuple(tensor.shape)
-    header = str({"descr": DESCRIPTIONS[tensor.dtype], "fortran_order": False, "shape": shape})
-    header += " " * (-(len(header) + 11) % 64) + "\n"
-    start = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode()
-    # ctypes.string_at ends at 2 GiB.
-    return start + memoryview((ctypes.c_char * tensor.nbytes).from_address(tensor.data_ptr()))
 
 
 def fixed_state(source: Source, traced: Trace) -> dict[Key, torch.Tensor]:
