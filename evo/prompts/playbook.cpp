@@ -6,6 +6,7 @@
 #include <cctype>
 #include <filesystem>
 
+#include "evo/types/headers.hpp"
 #include "util/error.hpp"
 #include "util/numbers.hpp"
 #include "util/text.hpp"
@@ -45,6 +46,7 @@ Technique parse_technique(const std::string& path, std::string_view content) {
     if (key == "for") technique.architectures = list_in(value);
     if (key == "keywords") technique.keywords = list_in(value);
     if (key == "needs") technique.needs = list_in(value);
+    if (key == "headers") technique.headers = list_in(value);
     if (key == "example") technique.example = value;
   }
   const bool is_placed = !technique.architectures.empty() &&
@@ -57,6 +59,11 @@ Technique parse_technique(const std::string& path, std::string_view content) {
         "prompt template {} must start with the lines `title:`, `for:` (cpu, sm_80+ or the like) "
         "and `keywords:`, then a blank line and its text",
         path));
+  }
+  for (const std::string& header : technique.headers) {
+    if (library_files().contains(header)) continue;
+    throw Error(
+        fmt::format("prompt template {} names {}, which kevo's library lacks", path, header));
   }
   return technique;
 }

@@ -16,6 +16,7 @@ struct Technique {
   std::vector<std::string> architectures;  ///< "cpu", "sm_80+" (and later) or "sm_90" (only).
   std::vector<std::string> keywords;       ///< In lower case; each matches the start of a word.
   std::vector<std::string> needs;          ///< Techniques that its text builds on.
+  std::vector<std::string> headers;        ///< Of the library, for an agent to read.
   std::string example;  ///< The name of a complete kernel in `examples/`, which ends `text`.
   std::string text;
 

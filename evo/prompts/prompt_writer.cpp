@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "evo/prompts/fields.hpp"
 #include "evo/prompts/listings.hpp"
@@ -23,9 +24,15 @@ struct PromptBudget {
   std::size_t techniques;
   std::size_t ideas;
   bool advice;
+  bool library_headers = false;
 };
-constexpr std::array<PromptBudget, 6> prompt_budgets{
-    {{10, 12, true}, {4, 8, true}, {2, 4, true}, {1, 4, false}, {0, 2, false}, {0, 0, false}}};
+constexpr std::array<PromptBudget, 7> prompt_budgets{{{10, 12, true, true},
+                                                      {10, 12, true},
+                                                      {4, 8, true},
+                                                      {2, 4, true},
+                                                      {1, 4, false},
+                                                      {0, 2, false},
+                                                      {0, 0, false}}};
 
 /// The fields that are cut, in this order, when even the barest prompt is too long.
 constexpr std::array truncated_fields{"unusable_reply", "partner_source",  "headers",
@@ -50,6 +57,17 @@ std::string text_of(const std::vector<const Technique*>& techniques, std::size_t
     const Technique& technique = *techniques[i];
     text += fmt::format("### {}\n\n{}\n\n", technique.title,
                         with_code ? technique.text : without_code(technique.text));
+  }
+  return std::string(trim(text));
+}
+
+/// Each once. An agent would otherwise spend its first turns on asking for them.
+std::string headers_of(const std::vector<const Technique*>& techniques) {
+  std::set<std::string> names;
+  for (const Technique* each : techniques) names.insert(each->headers.begin(), each->headers.end());
+  std::string text;
+  for (const std::string& name : names) {
+    text += fmt::format("`kevo/{}`:\n\n```cpp\n{}\n```\n\n", name, trim(library_files().at(name)));
   }
   return std::string(trim(text));
 }
@@ -139,6 +157,7 @@ PromptText PromptWriter::write(PromptKind kind, const ProblemInfo& info, const P
       fields[name] = std::move(value);
     }
     fields["techniques"] = text_of(techniques, budget.techniques, with_code);
+    fields["library_headers"] = with_code && budget.library_headers ? headers_of(techniques) : "";
     fields["advice"] = budget.advice ? "yes" : "";
     text = fill(kind, target, fields);
     if (excess() == 0) return text;

@@ -31,6 +31,21 @@ TEST_CASE("an agent's last words are its lesson, which later prompts hold, and n
   CHECK(has(for_ideas.request, "Learned: The loads were never late."));
 }
 
+TEST_CASE("an agent's prompt has the library's headers that its idea needs, if they fit") {
+  Rig rig({.branches = 1});
+  rig.begin();
+  const auto shows_headers = [&](const std::string& idea) {
+    const Step step = rig.keep(rig.search->suggest("scale", idea, rig.models, rig.now));
+    return has(step.prompts.at(0).request, "void wgmma_commit()");
+  };
+  CHECK_FALSE(shows_headers("Use wgmma"));
+  rig.models[0].tool_use = ToolUse::conversation;
+  CHECK(shows_headers("Use wgmma"));
+  CHECK_FALSE(shows_headers("Unroll"));
+  rig.models[0].prompt_tokens = 30'000;
+  CHECK_FALSE(shows_headers("Use wgmma"));
+}
+
 TEST_CASE("an agent's kernel gets a repair prompt if it fails where the agent did not see it") {
   Rig rig;
   rig.begin();
