@@ -7,13 +7,12 @@
 #include "daemon/tools/kernels.hpp"
 #include "daemon/tools/wording.hpp"
 #include "evo/search/history.hpp"
+#include "evo/search/parameters.hpp"
 
 namespace kevo::tools {
 namespace {
 
 constexpr std::int64_t max_lesson_bytes = 4000;
-/// A confirmation could not tell a smaller gain from noise.
-constexpr double lead_worth_a_race = 1.005;
 
 /// A repeat of known machine code is confirmed as the kernel that had it first.
 Id contestant(const Call& call, const Id& kernel) {
@@ -29,7 +28,7 @@ bool deserves_confirmation(const Call& call, const Id& kernel) {
   // The search names none before the reference is judged, and only one variant of a source.
   return standings->confirmed(kernel) == nullptr &&
          (standings->fastest().empty() ||
-          time_ms * lead_worth_a_race < call.time_ms(standings->fastest()));
+          time_ms * search_parameters.overall_lead < call.time_ms(standings->fastest()));
 }
 
 std::string standing_text(const Call& call, const Kernel& kernel) {

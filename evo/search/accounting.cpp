@@ -1,5 +1,4 @@
-// Tells the bandits what each reply cost and each kernel gained. A repair is charged to the
-// operation, category and island that needed it.
+// Tells the models' bandits what each reply cost and each kernel gained.
 #include "evo/search/search_state.hpp"
 
 namespace kevo {
@@ -15,37 +14,22 @@ double cost_of(const Prompt& prompt, const Reply& reply) {
   return nominal_usd_per_token * static_cast<double>(tokens);
 }
 
-template <NamedEnum E>
-std::string arm_of(E value) {
-  return std::string(name_of(value));
+Bandit& bandit_for(SearchState& state, PromptKind role) {
+  return state.saved.models[std::string(name_of(role))];
 }
 
 }  // namespace
 
 void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply, Timestamp now) {
-  ProblemSearch& search = state.search_of(prompt.problem);
-  search.gains.spend(reply.usd, now);
-  const double cost = cost_of(prompt, reply);
-  state.saved.problems.charge(prompt.problem, cost);
-  state.saved.models[arm_of(prompt.kind)].charge(prompt.model, cost);
-  search.island_effort.charge(std::to_string(prompt.island), cost);
-  search.operations.charge(arm_of(decode_notes(prompt.notes).operation), cost);
-  if (prompt.idea.empty()) return;
-  if (const auto idea = state.archive.idea(prompt.idea)) {
-    search.categories.charge(arm_of(idea->category), cost);
-  }
+  state.search_of(prompt.problem).gains.spend(reply.usd, now);
+  bandit_for(state, prompt.kind).charge(prompt.model, cost_of(prompt, reply));
 }
 
 void reward_for_gain(SearchState& state, const Kernel& kernel, const Idea& idea, double gain) {
-  ProblemSearch& search = state.search_of(kernel.problem);
-  state.saved.problems.reward(kernel.problem, gain);
-  search.island_effort.reward(std::to_string(idea.island), gain);
-  search.operations.reward(arm_of(idea.operation), gain);
-  search.categories.reward(arm_of(idea.category), gain);
-  if (!idea.model.empty()) state.saved.models[arm_of(PromptKind::ideas)].reward(idea.model, gain);
+  if (!idea.model.empty()) bandit_for(state, PromptKind::ideas).reward(idea.model, gain);
   if (kernel.model.empty()) return;
   const PromptKind role = kernel.repairs > 0 ? PromptKind::repair : PromptKind::code;
-  state.saved.models[arm_of(role)].reward(kernel.model, gain);
+  bandit_for(state, role).reward(kernel.model, gain);
 }
 
 }  // namespace kevo

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "evo/search/parameters.hpp"
 #include "evo/search/search_state.hpp"
 
 namespace kevo {
 namespace {
 
-constexpr double min_gain = 1.01;
 /// However dear a model is, it gets some three rounds.
 constexpr int min_replies_without_gain = 24;
 /// A search that has gained for long is allowed a longer plateau.
@@ -65,7 +65,7 @@ void GainRecord::spend(double usd, Timestamp now) {
 }
 
 void GainRecord::follow(double time_ms) {
-  if (best_ms > min_gain * time_ms || best_ms == 0) {
+  if (best_ms > search_parameters.clear_gain * time_ms || best_ms == 0) {
     usd_before += usd_since;
     best_ms = time_ms;
     reset();

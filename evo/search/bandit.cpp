@@ -2,23 +2,16 @@
 
 #include <algorithm>
 
+#include "evo/search/parameters.hpp"
+
 namespace kevo {
-namespace {
-
-constexpr double fading = 0.99;
-/// An arm is taken to be average until it has cost about this many replies.
-constexpr double prior_charges = 8;
-constexpr double min_weight = 0.15;
-constexpr double max_weight = 6;
-
-}  // namespace
 
 void Bandit::charge(const std::string& arm, double cost) {
   for (auto& [name, each] : arms) {
-    each.gain *= fading;
-    each.cost *= fading;
+    each.gain *= search_parameters.fading;
+    each.cost *= search_parameters.fading;
   }
-  charges = charges * fading + 1;
+  charges = charges * search_parameters.fading + 1;
   arms[arm].cost += cost;
 }
 
@@ -34,10 +27,11 @@ double Bandit::weight(const std::string& arm) const {
   }
   const auto found = arms.find(arm);
   if (found == arms.end() || total.gain <= 0 || total.cost <= 0) return 1;
-  const double prior = prior_charges / charges;
+  const double prior = search_parameters.prior_replies / charges;
   const double yield =
       (found->second.gain / total.gain + prior) / (found->second.cost / total.cost + prior);
-  return std::clamp(yield * yield, min_weight, max_weight);
+  return std::clamp(yield * yield, search_parameters.min_model_weight,
+                    search_parameters.max_model_weight);
 }
 
 }  // namespace kevo

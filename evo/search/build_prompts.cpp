@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "evo/search/history.hpp"
+#include "evo/search/parameters.hpp"
 #include "evo/search/recent.hpp"
 #include "evo/search/search_state.hpp"
 
@@ -10,7 +11,6 @@ namespace {
 
 constexpr std::size_t max_trials = 96;
 constexpr std::size_t max_deferred_repairs = 4;
-constexpr std::size_t steered_categories = 2;
 
 /// Null if no model has the role.
 const ModelChoice* choose_model(SearchState& state, const Models& models, PromptKind role) {
@@ -25,11 +25,10 @@ const ModelChoice* choose_model(SearchState& state, const Models& models, Prompt
   return able.empty() ? nullptr : able[state.saved.random.weighted(weights)];
 }
 
-std::vector<Category> choose_categories(const ProblemSearch& search, Random& random) {
-  std::vector<double> weights;
-  for (const char* name : names_of(Category{})) weights.push_back(search.categories.weight(name));
+std::vector<Category> choose_categories(Random& random) {
+  std::vector<double> weights(names_of(Category{}).size(), 1);
   std::vector<Category> chosen;
-  while (chosen.size() < steered_categories) {
+  while (chosen.size() < search_parameters.suggested_categories) {
     const std::size_t index = random.weighted(weights);
     weights[index] = 0;
     chosen.push_back(static_cast<Category>(index));
@@ -102,7 +101,7 @@ void ask_for_ideas(SearchState& state, const std::string& problem, const Id& par
   PromptInputs inputs = inputs_for(state, search, parent, notes);
   inputs.ideas = state.settings.ideas;
   inputs.strategy = search.islands.at(island).strategy;
-  inputs.categories = choose_categories(search, state.saved.random);
+  inputs.categories = choose_categories(state.saved.random);
   open(state, {.problem = problem, .kind = PromptKind::ideas, .kernel = parent, .island = island},
        inputs, notes, models, now, step);
 }

@@ -5,15 +5,12 @@
 
 #include "evo/search/effort.hpp"
 #include "evo/search/history.hpp"
+#include "evo/search/parameters.hpp"
 #include "evo/search/search_state.hpp"
 
 namespace kevo {
 namespace {
 
-/// How often the step goes straight to the best kernel while that keeps changing.
-constexpr double run_share = 0.8;
-/// How often, of the other steps, one goes to a protected lineage that is owed a try.
-constexpr double young_share = 0.5;
 /// A crossover's second parent is at most this much slower than its first.
 constexpr double partner_lag = 2;
 constexpr double large_gain = 0.1;
@@ -64,23 +61,21 @@ const std::string* choose_problem(SearchState& state, const std::vector<std::str
       ready.push_back(problem);
   }
   if (ready.empty()) return nullptr;
-  std::vector<double> weights = effort_weights(state, ready);
-  for (std::size_t i = 0; i < ready.size(); ++i)
-    weights[i] *= state.saved.problems.weight(ready[i]);
-  return &*std::ranges::find(problems, ready[state.saved.random.weighted(weights)]);
+  const std::size_t chosen = state.saved.random.weighted(effort_weights(state, ready));
+  return &*std::ranges::find(problems, ready[chosen]);
 }
 
 /// Whether the best kernel is a recent gain that has hardly been built on.
 bool is_on_a_run(const ProblemSearch& search) {
   const Island& leading = search.islands[search.leader()];
-  return leading.steps_without_gain < 2 && leading.elites.front().children < 2;
+  const int recent = search_parameters.recent_steps;
+  return leading.steps_without_gain < recent && leading.elites.front().children < recent;
 }
 
 std::size_t choose_island(const ProblemSearch& search, Random& random) {
   std::vector<double> weights;
   for (std::size_t index = 0; index < search.islands.size(); ++index) {
-    const double lead = index == search.leader() ? 2 : 1;
-    const double weight = lead * search.island_effort.weight(std::to_string(index));
+    const double weight = index == search.leader() ? search_parameters.leader_weight : 1;
     weights.push_back(search.islands[index].elites.empty() ? 0 : weight);
   }
   return random.weighted(weights);
@@ -130,15 +125,6 @@ std::optional<TransferredIdea> best_transfer(SearchState& state, const ProblemSe
   return best;
 }
 
-/// `priors` follows the order of Operation; zero rules one out.
-Operation choose_operation(const ProblemSearch& search, std::vector<double> priors,
-                           Random& random) {
-  for (std::size_t i = 0; i < priors.size(); ++i) {
-    priors[i] *= search.operations.weight(names_of(Operation{}).at(i));
-  }
-  return static_cast<Operation>(random.weighted(priors));
-}
-
 Step carry(SearchState& state, const StepTarget& target, const Idea& transfer, const Kernel& parent,
            const Id& lineage, const Models& models, Timestamp now) {
   const Idea idea{.id = state.new_id(target.problem, now),
@@ -184,7 +170,7 @@ Step breed(SearchState& state, const StepTarget& target, const Member& parent,
   // A carried idea costs a fraction of a step, and is how the gains of siblings add up.
   const std::vector<double> priors{6, partner ? 1.0 : 0, young == nullptr ? 1.0 : 0,
                                    transfer ? 20 * transfer->promise : 0};
-  PromptNotes notes{.operation = choose_operation(target.search, priors, random)};
+  PromptNotes notes{.operation = static_cast<Operation>(random.weighted(priors))};
   if (const ProtectedLineage* own = island.lineage_of(parent.source)) notes.lineage = own->id;
   if (notes.operation == Operation::fresh) return start_afresh(state, target, models, now);
   if (notes.operation == Operation::carry) {
@@ -209,12 +195,13 @@ Step next_round(SearchState& state, const std::vector<std::string>& problems, co
   if (problem == nullptr) return {};
   ProblemSearch& search = state.search_of(*problem);
   Random& random = state.saved.random;
-  const bool presses_on = is_on_a_run(search) && random.chance(run_share);
+  const bool presses_on = is_on_a_run(search) && random.chance(search_parameters.exploit_share);
   const std::size_t index = presses_on ? search.leader() : choose_island(search, random);
   search.refresh(index, now);
   const StepTarget target{*problem, search, static_cast<int>(index), search.islands[index]};
   if (presses_on) return breed(state, target, target.island.elites.front(), nullptr, models, now);
-  ProtectedLineage* young = random.chance(young_share) ? target.island.choose_protected() : nullptr;
+  ProtectedLineage* young =
+      random.chance(search_parameters.protected_share) ? target.island.choose_protected() : nullptr;
   const Member parent = young != nullptr ? young->best : target.island.choose_parent(random);
   return breed(state, target, parent, young, models, now);
 }

@@ -3,16 +3,13 @@
 #include <set>
 #include <utility>
 
+#include "evo/search/parameters.hpp"
 #include "evo/search/recent.hpp"
 #include "evo/search/search_state.hpp"
 
 namespace kevo {
 namespace {
 
-/// A confirmation is dear, and could not tell a smaller gain from noise.
-constexpr double overall_lead = 1.005;
-/// A kernel of its own for one case adds to the export, and so must gain more.
-constexpr double case_lead = 1.05;
 constexpr std::size_t max_refilled_sources = 8;
 constexpr std::size_t max_refill_look_ups = 512;
 
@@ -77,8 +74,8 @@ void follow_standings(SearchState& state, const std::string& problem) {
   ProblemSearch& search = state.search_of(problem);
   const std::size_t cases = state.problems.at(problem).problem.cases.size();
   search.shortlists.resize(cases > 1 ? 1 + cases : 1);
-  for (Shortlist& list : search.shortlists) list.lead = case_lead;
-  search.shortlists[0].lead = overall_lead;
+  for (Shortlist& list : search.shortlists) list.lead = search_parameters.case_lead;
+  search.shortlists[0].lead = search_parameters.overall_lead;
 
   const auto standings = state.archive.standings(problem, search.context);
   if (std::exchange(search.revision, standings->revision()) != standings->revision()) {

@@ -1,8 +1,9 @@
-// Takes in a verdict: updates the grids, the tuner, the idea's record and the bandits.
+// Takes in a verdict: updates the grids, the tuner, the idea's record and the models' credit.
 #include <algorithm>
 #include <cmath>
 
 #include "evo/search/history.hpp"
+#include "evo/search/parameters.hpp"
 #include "evo/search/recent.hpp"
 #include "evo/search/search_state.hpp"
 #include "util/text.hpp"
@@ -13,7 +14,6 @@ namespace {
 constexpr std::size_t max_mistakes = 3;
 constexpr std::size_t max_mistake_length = 300;
 constexpr std::size_t max_proven = 24;
-constexpr double clear_gain = 1.01;
 
 /// One verdict, and what is known of where the kernel came from.
 struct Outcome {
@@ -38,7 +38,9 @@ Island& home_of(const Outcome& outcome, ProblemSearch& search) {
 
 /// The logarithm of a speed-up, capped so that the first leap from the reference is not all.
 double credit(double before_ms, double after_ms) {
-  return before_ms > clear_gain * after_ms ? std::log(std::min(before_ms / after_ms, 1.5)) : 0;
+  return before_ms > search_parameters.clear_gain * after_ms
+             ? std::log(std::min(before_ms / after_ms, 1.5))
+             : 0;
 }
 
 void offer(Island& island, const Member& member) {
@@ -50,7 +52,7 @@ void offer(Island& island, const Member& member) {
 
 bool is_new_approach(const Outcome& outcome, const Island& home, const Member& member) {
   if (outcome.is_variant() || !outcome.idea || home.elites.empty()) return false;
-  if (member.time_ms > hopeless_lag * home.elites.front().time_ms) return false;
+  if (member.time_ms > search_parameters.hopeless_lag * home.elites.front().time_ms) return false;
   if (outcome.idea->operation == Operation::fresh || !home.has_row(member.cell.row)) return true;
   return outcome.idea->category == Category::algorithm && !home.is_occupied(member.cell);
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "evo/search/idea_similarity.hpp"
+#include "evo/search/parameters.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
@@ -56,7 +57,7 @@ void add_lesson(Idea& idea, std::string_view text) {
 }
 
 bool has_worked(const Idea& idea) {
-  return idea.gain.value_or(0) > 1.02;
+  return idea.gain.value_or(0) > search_parameters.working_gain;
 }
 
 }  // namespace kevo

@@ -3,14 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evo/search/parameters.hpp"
+
 namespace kevo {
-namespace {
-
-constexpr std::size_t max_protected_lineages = 4;
-constexpr int first_tries = 2;
-constexpr double gain_worth_more_tries = 1.1;
-
-}  // namespace
 
 Member member_of(const Kernel& kernel, const Measurement& measurement, Target target) {
   return {.kernel = kernel.id,
@@ -51,8 +46,9 @@ void Island::protect(const Id& lineage, const Member& founder) {
     offer_to_lineage(lineage, founder);
     return;
   }
-  protected_lineages.push_back({.id = lineage, .best = founder, .tries = first_tries});
-  if (protected_lineages.size() <= max_protected_lineages) return;
+  protected_lineages.push_back(
+      {.id = lineage, .best = founder, .tries = search_parameters.protected_steps});
+  if (protected_lineages.size() <= search_parameters.protected_lineages) return;
   protected_lineages.erase(
       std::ranges::max_element(protected_lineages, {}, [](const ProtectedLineage& young) {
         return std::pair(young.tries == 0, young.best.time_ms);
@@ -63,8 +59,8 @@ void Island::offer_to_lineage(const Id& lineage, const Member& member) {
   for (ProtectedLineage& young : protected_lineages) {
     const bool is_variant = young.best.source == member.source;
     if ((young.id != lineage && !is_variant) || member.time_ms >= young.best.time_ms) continue;
-    if (!is_variant && young.best.time_ms > gain_worth_more_tries * member.time_ms) {
-      young.tries = first_tries;
+    if (!is_variant && young.best.time_ms > search_parameters.renewing_gain * member.time_ms) {
+      young.tries = search_parameters.protected_steps;
     }
     young.best = member;
   }
@@ -84,7 +80,7 @@ Member Island::choose_parent(Random& random) const {
     const double speed = elites.front().time_ms / elite.time_ms;
     const double wear = 1 + elite.children * elite.children / 4.0;
     weights.push_back(for_rank * speed * speed / wear);
-    for_rank /= 3;
+    for_rank /= search_parameters.rank_ratio;
   }
   return elites[random.weighted(weights)];
 }

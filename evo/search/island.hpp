@@ -8,9 +8,6 @@
 
 namespace kevo {
 
-/// An approach that is this many times slower than the best gets no protection.
-constexpr double hopeless_lag = 5;
-
 /// A reference to a verified kernel.
 struct Member {
   Id kernel;

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "evo/search/parameters.hpp"
+
 namespace kevo {
 namespace {
-
-constexpr int stalled_steps = 3;
-constexpr int stale_steps = 6;
 
 /// The best of a row other than the leader's, favouring the rows that have had the fewest steps.
 std::optional<Member> neglected_approach(const ProblemSearch& search, const Island& leading) {
@@ -16,7 +15,7 @@ std::optional<Member> neglected_approach(const ProblemSearch& search, const Isla
     const double lag = elite.time_ms / leading.elites.front().time_ms;
     const bool is_reference = search.reference && elite.source == search.reference->source;
     const bool is_other = elite.cell.row != leading.elites.front().cell.row && !is_reference;
-    if (!is_other || lag > hopeless_lag) continue;
+    if (!is_other || lag > search_parameters.hopeless_lag) continue;
     const auto steps = search.steps_by_row.find(elite.cell.row);
     const double score = lag * (1 + (steps == search.steps_by_row.end() ? 0 : steps->second));
     if (found && score >= lowest) continue;
@@ -67,12 +66,12 @@ void ProblemSearch::resize(std::size_t count) {
 
 void ProblemSearch::refresh(std::size_t index, Timestamp now) {
   Island& island = islands[index];
-  if (island.steps_without_gain >= stalled_steps) {
+  if (island.steps_without_gain >= search_parameters.steps_to_migration) {
     for (const Island& other : islands) {
       if (&other != &island && !other.elites.empty()) island.admit(other.elites.front());
     }
   }
-  if (island.steps_without_gain < stale_steps) return;
+  if (island.steps_without_gain < search_parameters.steps_to_reseeding) return;
   island.steps_without_gain = 0;
   island.strategy = strategies_used++;
   const std::size_t leading = leader();

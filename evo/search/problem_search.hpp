@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "evo/search/backoff.hpp"
-#include "evo/search/bandit.hpp"
 #include "evo/search/initial_round.hpp"
 #include "evo/search/island.hpp"
 #include "evo/search/rejudging.hpp"
@@ -46,9 +45,6 @@ struct ProblemSearch {
   std::vector<Shortlist> shortlists;  ///< Overall, and then for each case if there are several.
   int revision = -1;  ///< Of the Standings that the islands and shortlists have followed.
   TuningQueue tuning;
-  Bandit operations;
-  Bandit categories;
-  Bandit island_effort;
 
   std::vector<IdeaTrial> trials;      ///< The latest.
   std::vector<std::string> mistakes;  ///< What the judge told the latest failures.

@@ -26,10 +26,10 @@ KEVO_JSON_FIELDS(IdeaTrial, idea, source)
 KEVO_JSON_FIELDS(DeferredRepair, kernel, repairs, feedback)
 KEVO_JSON_FIELDS(ProblemSearch, context, target, seeded, seeds, awaited_reference, reference,
                  floor_ms, islands, strategies_used, steps_by_row, shortlists, revision, tuning,
-                 operations, categories, island_effort, trials, mistakes, returning, barren_replies,
-                 last_barren, gains, initial_round, rejudging, deferred_repairs)
+                 trials, mistakes, returning, barren_replies, last_barren, gains, initial_round,
+                 rejudging, deferred_repairs)
 KEVO_JSON_FIELDS(ProvenIdea, idea, target, uses)
-KEVO_JSON_FIELDS(SavedState, random, problem_searches, suggestions, proven, problems, models)
+KEVO_JSON_FIELDS(SavedState, random, problem_searches, suggestions, proven, models)
 KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)
 
 std::string encode(const SavedState& state) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "evo/search/bandit.hpp"
 #include "evo/search/problem_search.hpp"
 #include "evo/types/idea.hpp"
 
@@ -25,7 +26,6 @@ struct SavedState {
   /// By problem, the user's ideas that wait for a model or a parent.
   std::map<std::string, std::vector<Id>> suggestions;
   std::vector<ProvenIdea> proven;
-  Bandit problems;
   std::map<std::string, Bandit> models;  ///< By role.
 };
 

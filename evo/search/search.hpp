@@ -66,7 +66,8 @@ class Search {
          std::string_view saved);
   ~Search();
 
-  /// Islands, tuners and bandits of every problem. Its size does not grow with the archive.
+  /// Every problem's islands and tuners, and the models' credit. Its size does not grow with the
+  /// archive.
   std::string save() const;
 
   /// Call for each problem at start-up and on `add`. In a context not seen before, the step holds

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "evo/search/island.hpp"
+#include "evo/search/parameters.hpp"
 
 namespace kevo {
 namespace {
 
 constexpr std::size_t max_jobs = 12;
-constexpr double gain_worth_tuning = 1.01;
 constexpr double max_effort = 400;
 
 /// The effort at which the job stops. It grows while tuning pays.
@@ -55,7 +54,7 @@ void TuningQueue::record(const Kernel& kernel, std::optional<double> time_ms) {
   if (job == jobs.end()) return;
   job->tuner.record(kernel.candidate.knobs, time_ms);
   if (!time_ms) return;
-  if (*time_ms * gain_worth_tuning < job->best_ms) job->last_gain = job->effort();
+  if (*time_ms * search_parameters.clear_gain < job->best_ms) job->last_gain = job->effort();
   job->best_ms = std::min(job->best_ms, *time_ms);
 }
 
