@@ -206,7 +206,6 @@ class Migration {
   /// The search refills its shortlists from the archive, so only names change.
   static Json migrated_search(Json search) {
     rename_member(search, "campaigns", "problem_searches");
-    for (Json& idea : search["proven"]) rename_member(idea, "journeys", "uses");
     for (Json& contexts : search["problem_searches"]) {
       for (Json& context : contexts) {
         rename_member(context, "opening", "initial_round");

@@ -207,7 +207,6 @@ Fields input_fields(const PromptInputs& inputs, double baseline_ms, std::size_t 
   Fields fields{
       {"from_reference", flag(from_reference)},
       {"opening", flag(inputs.opening)},
-      {"carried", flag(inputs.operation == Operation::carry)},
       {"floor_time",
        milliseconds(floor_under(inputs.nearest_measurement().floor_ms, {best_ms, baseline_ms}))},
       {"applied", idea_list(inputs.applied, max_ideas)},
@@ -224,7 +223,6 @@ Fields input_fields(const PromptInputs& inputs, double baseline_ms, std::size_t 
       {"fault", shortened(inputs.fault, max_feedback_length)},
       {"unusable_reply", shortened(trim(inputs.unusable_reply), max_quoted_reply_length)}};
   add_kernel(fields, "parent", inputs.parent);
-  add_kernel(fields, "partner", inputs.partner.value_or(MeasuredKernel{}));
   const bool best_is_other = inputs.best && inputs.best->kernel.id != inputs.parent.kernel.id;
   add_kernel(fields, "best", best_is_other ? *inputs.best : MeasuredKernel{});
   return fields;

@@ -23,9 +23,7 @@ struct MeasuredKernel {
 };
 
 struct PromptInputs {
-  Operation operation = Operation::refine;
   MeasuredKernel parent;  ///< For a repair, the source to repair. Blank where there is none.
-  std::optional<MeasuredKernel> partner;
   std::optional<MeasuredKernel> best;
   std::vector<Idea> applied;  ///< Newest first, as is the next.
   std::vector<Idea> tried;

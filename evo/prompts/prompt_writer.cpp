@@ -35,9 +35,9 @@ constexpr std::array<PromptBudget, 7> prompt_budgets{{{10, 12, true, true},
                                                       {0, 0, false}}};
 
 /// The fields that are cut, in this order, when even the barest prompt is too long.
-constexpr std::array truncated_fields{"unusable_reply", "partner_source",  "headers",
-                                      "inputs_source",  "baseline_source", "definition",
-                                      "feedback",       "parent_source",   "idea"};
+constexpr std::array truncated_fields{"unusable_reply",  "headers",    "inputs_source",
+                                      "baseline_source", "definition", "feedback",
+                                      "parent_source",   "idea"};
 
 std::string without_code(std::string_view text) {
   std::string prose;

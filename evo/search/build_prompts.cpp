@@ -49,12 +49,9 @@ MeasuredKernel measured_kernel(const SearchState& state, const ProblemSearch& se
   return measured;
 }
 
-PromptInputs inputs_for(const SearchState& state, const ProblemSearch& search, const Id& parent,
-                        const PromptNotes& notes) {
-  PromptInputs inputs{.operation = notes.operation,
-                      .parent = measured_kernel(state, search, parent),
+PromptInputs inputs_for(const SearchState& state, const ProblemSearch& search, const Id& parent) {
+  PromptInputs inputs{.parent = measured_kernel(state, search, parent),
                       .mistakes = search.mistakes};
-  if (!notes.partner.empty()) inputs.partner = measured_kernel(state, search, notes.partner);
   if (const auto best = search.best()) inputs.best = measured_kernel(state, search, best->kernel);
   History history = history_of(inputs.parent.kernel, search, state.archive);
   for (const Idea& idea : history.applied) {
@@ -98,7 +95,7 @@ bool can_ask(const Models& models, PromptKind role) {
 void ask_for_ideas(SearchState& state, const std::string& problem, const Id& parent, int island,
                    const PromptNotes& notes, const Models& models, Timestamp now, Step& step) {
   const ProblemSearch& search = state.search_of(problem);
-  PromptInputs inputs = inputs_for(state, search, parent, notes);
+  PromptInputs inputs = inputs_for(state, search, parent);
   inputs.ideas = state.settings.ideas;
   inputs.strategy = search.islands.at(island).strategy;
   inputs.categories = choose_categories(state.saved.random);
@@ -106,11 +103,11 @@ void ask_for_ideas(SearchState& state, const std::string& problem, const Id& par
        inputs, notes, models, now, step);
 }
 
-void ask_for_code(SearchState& state, const Idea& idea, const Id& partner, const Models& models,
-                  Timestamp now, Step& step) {
+void ask_for_code(SearchState& state, const Idea& idea, const Models& models, Timestamp now,
+                  Step& step) {
   ProblemSearch& search = state.search_of(idea.problem);
-  const PromptNotes notes{.operation = idea.operation, .partner = partner};
-  PromptInputs inputs = inputs_for(state, search, idea.parent_kernel, notes);
+  const PromptNotes notes{.operation = idea.operation};
+  PromptInputs inputs = inputs_for(state, search, idea.parent_kernel);
   inputs.idea = idea.text;
   inputs.opening = is_initial(idea);
   inputs.branches = inputs.opening ? 1 : state.settings.branches;

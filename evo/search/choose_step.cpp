@@ -1,19 +1,13 @@
 // Chooses the next step: a problem, an island, a parent and an operation.
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "evo/search/effort.hpp"
-#include "evo/search/history.hpp"
 #include "evo/search/parameters.hpp"
 #include "evo/search/search_state.hpp"
 
 namespace kevo {
 namespace {
-
-/// A crossover's second parent is at most this much slower than its first.
-constexpr double partner_lag = 2;
-constexpr double large_gain = 0.1;
 
 struct StepTarget {
   const std::string& problem;
@@ -81,70 +75,6 @@ std::size_t choose_island(const ProblemSearch& search, Random& random) {
   return random.weighted(weights);
 }
 
-/// A fast elite of another design, from any island.
-std::optional<Member> choose_partner(const ProblemSearch& search, const Member& parent,
-                                     Random& random) {
-  std::vector<Member> partners;
-  std::vector<double> weights;
-  for (const Island& island : search.islands) {
-    for (const Member& elite : island.elites) {
-      const bool is_reference = search.reference && elite.source == search.reference->source;
-      const bool is_kin =
-          elite.source == parent.source || (elite.cell == parent.cell && elite.home == parent.home);
-      if (is_reference || is_kin || elite.time_ms > partner_lag * parent.time_ms) continue;
-      partners.push_back(elite);
-      weights.push_back(std::pow(parent.time_ms / elite.time_ms, 4));
-    }
-  }
-  if (partners.empty()) return std::nullopt;
-  return partners[random.weighted(weights)];
-}
-
-/// An idea that worked elsewhere and is new to the parent's lineage.
-struct TransferredIdea {
-  Idea idea;
-  ProvenIdea* record = nullptr;
-  double promise =
-      0;  ///< Up to 1, for a large gain on this very problem that has not yet travelled.
-};
-
-std::optional<TransferredIdea> best_transfer(SearchState& state, const ProblemSearch& search,
-                                             const Kernel& parent) {
-  const History history = history_of(parent, search, state.archive);
-  std::optional<TransferredIdea> best;
-  for (ProvenIdea& proven : state.saved.proven) {
-    if (proven.target != search.target) continue;
-    std::optional<Idea> idea = state.archive.idea(proven.idea);
-    if (!idea || !has_worked(*idea)) continue;
-    const double nearness = idea->problem == parent.problem ? 1 : 0.15;
-    const double size = std::min(1.0, (*idea->gain - 1) / large_gain);
-    const double promise = nearness * size / (1 + proven.uses);
-    if ((best && promise <= best->promise) || history.has_seen(idea->text)) continue;
-    best = {std::move(*idea), &proven, promise};
-  }
-  return best;
-}
-
-Step carry(SearchState& state, const StepTarget& target, const Idea& transfer, const Kernel& parent,
-           const Id& lineage, const Models& models, Timestamp now) {
-  const Idea idea{.id = state.new_id(target.problem, now),
-                  .problem = target.problem,
-                  .text = transfer.text,
-                  .category = transfer.category,
-                  .origin = transfer.origin,
-                  .model = transfer.model,
-                  .prompt = transfer.prompt,
-                  .parents = {transfer.id},
-                  .parent_kernel = parent.id,
-                  .operation = Operation::carry,
-                  .lineage = lineage,
-                  .island = target.index,
-                  .created = now};
-  Step step;
-  ask_for_code(state, idea, {}, models, now, step);
-  return step;
-}
-
 Step start_afresh(SearchState& state, const StepTarget& target, const Models& models,
                   Timestamp now) {
   const Member reference = target.search.reference.value_or(Member{});
@@ -161,28 +91,17 @@ Step breed(SearchState& state, const StepTarget& target, const Member& parent,
   Random& random = state.saved.random;
   Island& island = target.island;
   const std::optional<Member>& reference = target.search.reference;
-  if (reference && parent.source == reference->source)
+  const bool is_reference = reference && parent.source == reference->source;
+  if (is_reference || (young == nullptr && random.chance(search_parameters.fresh_share))) {
     return start_afresh(state, target, models, now);
-
-  const Kernel kernel = state.kernel(parent.kernel);
-  const std::optional<TransferredIdea> transfer = best_transfer(state, target.search, kernel);
-  const std::optional<Member> partner = choose_partner(target.search, parent, random);
-  // A carried idea costs a fraction of a step, and is how the gains of siblings add up.
-  const std::vector<double> priors{6, partner ? 1.0 : 0, young == nullptr ? 1.0 : 0,
-                                   transfer ? 20 * transfer->promise : 0};
-  PromptNotes notes{.operation = static_cast<Operation>(random.weighted(priors))};
-  if (const ProtectedLineage* own = island.lineage_of(parent.source)) notes.lineage = own->id;
-  if (notes.operation == Operation::fresh) return start_afresh(state, target, models, now);
-  if (notes.operation == Operation::carry) {
-    ++transfer->record->uses;
-    return carry(state, target, transfer->idea, kernel, notes.lineage, models, now);
   }
-  if (notes.operation == Operation::crossover) notes.partner = partner->kernel;
+  PromptNotes notes;
+  if (const ProtectedLineage* own = island.lineage_of(parent.source)) notes.lineage = own->id;
   if (young != nullptr) --young->tries;
   island.count_child(parent.source);
   ++target.search.steps_by_row[parent.cell.row];
   Step step;
-  ask_for_ideas(state, target.problem, kernel.id, target.index, notes, models, now, step);
+  ask_for_ideas(state, target.problem, parent.kernel, target.index, notes, models, now, step);
   return step;
 }
 
@@ -228,7 +147,7 @@ Step start_suggestion(SearchState& state, Idea idea, const Models& models, Times
   idea.parent_kernel = search->best()->kernel;
   idea.island = static_cast<int>(search->leader());
   Step step;
-  ask_for_code(state, idea, {}, models, now, step);
+  ask_for_code(state, idea, models, now, step);
   return step;
 }
 

@@ -24,10 +24,6 @@ Step read_ideas(SearchState& state, const Prompt& prompt, const Reply& reply, co
   const Kernel parent = state.parent(prompt.kernel);
   std::vector<Id> parents;
   if (!parent.idea.empty()) parents.push_back(parent.idea);
-  if (!notes.partner.empty()) {
-    const Id other = state.kernel(notes.partner).idea;
-    if (!other.empty() && other != parent.idea) parents.push_back(other);
-  }
 
   History history = history_of(parent, search, state.archive);
   Step step;
@@ -47,7 +43,7 @@ Step read_ideas(SearchState& state, const Prompt& prompt, const Reply& reply, co
                     .island = prompt.island,
                     .created = now};
     history.tried.push_back(idea);
-    ask_for_code(state, idea, notes.partner, models, now, step);
+    ask_for_code(state, idea, models, now, step);
   }
   if (prompt.island < std::ssize(search.islands)) {
     const double unfilled = 1 - static_cast<double>(step.ideas.size()) / state.settings.ideas;
@@ -69,7 +65,6 @@ Kernel child_of(const Kernel& base, const std::string& source, const Prompt& pro
   Kernel child = make_kernel(prompt.problem, source, Origin::model, now, inherited);
   child.model = prompt.model;
   if (!base.id.empty()) child.parents = {base.id};
-  if (!notes.partner.empty()) child.parents.push_back(notes.partner);
   child.idea = prompt.idea;
   child.prompt = prompt.id;
   child.island = prompt.island;

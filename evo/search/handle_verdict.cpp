@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evo/search/history.hpp"
 #include "evo/search/parameters.hpp"
 #include "evo/search/recent.hpp"
 #include "evo/search/search_state.hpp"
@@ -13,7 +12,6 @@ namespace {
 
 constexpr std::size_t max_mistakes = 3;
 constexpr std::size_t max_mistake_length = 300;
-constexpr std::size_t max_proven = 24;
 
 /// One verdict, and what is known of where the kernel came from.
 struct Outcome {
@@ -93,10 +91,6 @@ void record_gain(SearchState& state, Outcome& outcome, const ProblemSearch& sear
     idea.gain = parent->time_ms / time_ms;
   } else if (idea.operation == Operation::fresh && idea.parent_kernel.empty()) {
     idea.gain = state.problems.at(outcome.kernel.problem).validation.baseline_ms / time_ms;
-  }
-  const bool travels = idea.operation == Operation::refine && has_worked(idea);
-  if (travels && std::ranges::count(state.saved.proven, idea.id, &ProvenIdea::idea) == 0) {
-    remember(state.saved.proven, ProvenIdea{idea.id, search.target}, max_proven);
   }
 }
 

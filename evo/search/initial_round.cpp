@@ -60,7 +60,7 @@ Step start_round(SearchState& state, const Problem& problem, const Models& model
                     .island = i % state.settings.islands,
                     .created = now};
     round.ideas.push_back(idea.id);
-    ask_for_code(state, idea, {}, models, now, step);
+    ask_for_code(state, idea, models, now, step);
   }
   round.unfinished = static_cast<int>(step.prompts.size());
   round.quiet_since = now;

@@ -9,7 +9,8 @@ namespace kevo {
 struct SearchParameters {
   /// A smaller speed-up is noise. It earns a model no credit, and ends no stall or backoff.
   double clear_gain = 1.01;
-  /// An idea that gained this much has worked, and may be tried again on its parent's descendants.
+  /// An idea that gained this much has worked, so it may be tried again on its parent's
+  /// descendants.
   double working_gain = 1.02;
 
   /// How often a step goes straight to the best kernel, while that is a recent gain. It is recent

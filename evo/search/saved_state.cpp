@@ -28,9 +28,8 @@ KEVO_JSON_FIELDS(ProblemSearch, context, target, seeded, seeds, awaited_referenc
                  floor_ms, islands, strategies_used, steps_by_row, shortlists, revision, tuning,
                  trials, mistakes, returning, barren_replies, last_barren, gains, initial_round,
                  rejudging, deferred_repairs)
-KEVO_JSON_FIELDS(ProvenIdea, idea, target, uses)
-KEVO_JSON_FIELDS(SavedState, random, problem_searches, suggestions, proven, models)
-KEVO_JSON_FIELDS(PromptNotes, operation, partner, lineage, repairs, mending)
+KEVO_JSON_FIELDS(SavedState, random, problem_searches, suggestions, models)
+KEVO_JSON_FIELDS(PromptNotes, operation, lineage, repairs, mending)
 
 std::string encode(const SavedState& state) {
   return to_text(state);

@@ -12,27 +12,18 @@
 
 namespace kevo {
 
-/// An idea that made its parent faster, and so is offered to other kernels.
-struct ProvenIdea {
-  Id idea;
-  Target target = Target::cuda;
-  int uses = 0;
-};
-
 struct SavedState {
   Random random;
   /// By problem, its few latest contexts, the current one last.
   std::map<std::string, std::vector<ProblemSearch>> problem_searches;
   /// By problem, the user's ideas that wait for a model or a parent.
   std::map<std::string, std::vector<Id>> suggestions;
-  std::vector<ProvenIdea> proven;
   std::map<std::string, Bandit> models;  ///< By role.
 };
 
 /// `Prompt::notes`.
 struct PromptNotes {
   Operation operation = Operation::refine;
-  Id partner;  ///< The second parent of a crossover.
   Id lineage;
   int repairs = 0;       ///< Those spent on this implementation, counting this prompt.
   bool mending = false;  ///< `Prompt::kernel` is a failed implementation, not the idea's parent.

@@ -76,7 +76,7 @@ class Search {
   Step enter(const Problem& problem, const Validation& validation, Timestamp now,
              std::optional<bool> seeds = std::nullopt);
 
-  /// Opens one ideas prompt (or the code prompts of a carried idea) for one of `problems`, using
+  /// Opens one ideas prompt for one of `problems`, using
   /// one of `models`. A problem with no kernel to start from, or with a baseline to port, first
   /// gets code prompts that have no parent. Empty while all wait for their first kernels, or back
   /// off.

@@ -59,8 +59,8 @@ bool can_ask(const Models& models, PromptKind role);
 void ask_for_ideas(SearchState& state, const std::string& problem, const Id& parent, int island,
                    const PromptNotes& notes, const Models& models, Timestamp now, Step& step);
 /// Adds the idea to the step, with a prompt for each branch; an opening has one branch.
-void ask_for_code(SearchState& state, const Idea& idea, const Id& partner, const Models& models,
-                  Timestamp now, Step& step);
+void ask_for_code(SearchState& state, const Idea& idea, const Models& models, Timestamp now,
+                  Step& step);
 void ask_to_repair_kernel(SearchState& state, const Kernel& kernel, const std::string& feedback,
                           const Models& models, Timestamp now, Step& step);
 void ask_to_repair_reply(SearchState& state, const Prompt& prompt, const Reply& reply,

@@ -24,6 +24,7 @@ constexpr auto names_of(Category) {
 }
 
 /// How an idea came to be tried: on one parent, on two, on none, or after it worked elsewhere.
+/// Only ideas that kevo 0.1.0 stored have `crossover` or `carry`.
 enum class Operation { refine, crossover, fresh, carry };
 constexpr auto names_of(Operation) {
   return std::array{"refine", "crossover", "fresh", "carry"};
@@ -38,7 +39,7 @@ struct Idea {
   Origin origin = Origin::model;  ///< `model`, `user`, or `seed` for an opening approach.
   std::string model;
   Id prompt;                ///< The prompt whose reply held it.
-  std::vector<Id> parents;  ///< Ideas that it builds on or was carried from.
+  std::vector<Id> parents;  ///< Ideas that it builds on.
   Id parent_kernel;         ///< The kernel that it was applied to.
   Operation operation = Operation::refine;
   Id lineage;  ///< The young lineage that it extends, if it extends one.

@@ -58,7 +58,7 @@ TEST_CASE("the grids keep their invariants all night") {
   CHECK(std::ssize(homes) == islands);
   std::set<Operation> operations;
   for (const auto& [id, idea] : night.records().ideas) operations.insert(idea.operation);
-  CHECK(operations.size() == 4);
+  CHECK(operations == std::set{Operation::refine, Operation::fresh});
 }
 
 TEST_CASE("restarts change nothing about a night") {

@@ -205,38 +205,6 @@ TEST_CASE("the user's idea goes first, even if it must wait for a model") {
   CHECK_THROWS_AS(rig.search->suggest("scale", " \n", rig.models, 0), Error);
 }
 
-TEST_CASE("crossover shows both parents and records both") {
-  Rig rig;
-  rig.begin();
-  const Kernel first = rig.plant(source_named("first"), timed(3, {{"mma", 1}}));
-  const Kernel second = rig.plant(source_named("second"), timed(4, {{"wgmma", 1}}));
-  Prompt prompt;
-  for (int tries = 0; tries < 500 && !has(prompt.request, "A second kernel"); ++tries) {
-    prompt = rig.propose().prompts.at(0);
-  }
-  const Prompt code = rig.reply(prompt, "1. Take the best of both\n").prompts.at(0);
-  CHECK((has(code.request, "void first(") && has(code.request, "void second(")));
-  const Kernel child = rig.reply(code, fenced(source_named("mixed"))).jobs.at(0).kernel;
-  CHECK(std::set(child.parents.begin(), child.parents.end()) == std::set{first.id, second.id});
-}
-
-TEST_CASE("an idea that worked is carried to another problem, once") {
-  Rig rig;
-  rig.begin();
-  rig.begin(cuda_problem("other"));
-  rig.plant(source_named("base"), timed(9), "other");
-  const Kernel child = rig.implement("Prefetch the next tile", source_named("quick"));
-  rig.judge(child, timed(10));
-  std::vector<Idea> carried;
-  for (int step = 0; step < 100; ++step) {
-    for (const Idea& idea : rig.propose({"other"}).ideas) carried.push_back(idea);
-  }
-  REQUIRE(carried.size() == 1);
-  CHECK(carried[0].operation == Operation::carry);
-  CHECK(carried[0].problem == "other");
-  CHECK(carried[0].parents == std::vector{child.idea});
-}
-
 TEST_CASE("a problem at its floor yields its share") {
   Rig rig;
   rig.begin();

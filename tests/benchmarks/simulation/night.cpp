@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "evo/search/saved_state.hpp"
 #include "util/files.hpp"
 
 namespace kevo::simulation {
@@ -99,25 +98,17 @@ void Night::confirm(const Kernel& kernel) {
   search_->follow_standings(kernel.problem);
 }
 
-std::string Night::ideas_for(const Prompt& prompt, const Program& parent) {
-  std::vector<Change> changes;
-  if (const auto partner = records_.kernel(decode_notes(prompt.notes).partner)) {
-    const auto lacking = program_in(partner->candidate.source).applied & ~parent.applied;
-    for (int index = 0; index < techniques; ++index) {
-      if (lacking[index]) changes.push_back({.index = index});
-    }
-  }
+std::string Night::ideas_for(const Program& parent) {
   std::string text;
   for (int number = 0; number < settings_.ideas; ++number) {
-    const Change change = number < std::ssize(changes) ? changes[number] : imagine(parent, random_);
-    text += fmt::format("{}. {}\n", number + 1, words_for(change, random_));
+    text += fmt::format("{}. {}\n", number + 1, words_for(imagine(parent, random_), random_));
   }
   return text;
 }
 
 std::string Night::answer(const Prompt& prompt) {
   const Program parent = program_in(records_.kernels.at(prompt.kernel).candidate.source);
-  if (prompt.kind == PromptKind::ideas) return ideas_for(prompt, parent);
+  if (prompt.kind == PromptKind::ideas) return ideas_for(parent);
   const Program child =
       parent.broken ? repair(parent, random_)
                     : implement(parent, change_in(records_.ideas.at(prompt.idea).text), random_);

@@ -32,7 +32,7 @@ class Night {
   void use_device();
   void judge(const Job& job);
   void confirm(const Kernel& kernel);
-  std::string ideas_for(const Prompt& prompt, const Program& parent);
+  std::string ideas_for(const Program& parent);
   std::string answer(const Prompt& prompt);
 
   SearchSettings settings_;
