@@ -42,12 +42,23 @@ bool must_wait(ProblemSearch& search, Timestamp now) {
   return round.rounds >= eager_rounds && quiet_ms < round_rest_ms;
 }
 
+bool are_agents(const Models& models) {
+  return std::ranges::all_of(models, [](const ModelChoice& model) {
+    return model.tool_use != ToolUse::none || !contains(model.roles, PromptKind::code);
+  });
+}
+
 Step start_round(SearchState& state, const Problem& problem, const Models& models, Timestamp now) {
   ProblemSearch& search = state.search_of(problem.name);
   InitialRound& round = search.initial_round;
   const bool ports = has_portable_baseline(problem);
   // With no kernel to follow, one more: a safe design, beside the ambitious ones.
-  const int count = state.settings.branches + (ports ? 0 : 1);
+  int count = state.settings.branches + (ports ? 0 : 1);
+  // An agent mends its own faults, and one got as far as three in a third of the turns.
+  if (!ports && are_agents(models)) {
+    count = 1;
+    round.approaches_used = std::max(round.approaches_used, 1);  // the first is the safe design
+  }
   Step step;
   round.ideas.clear();
   for (int i = 0; i < count; ++i) {

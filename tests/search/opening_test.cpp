@@ -238,3 +238,18 @@ TEST_CASE("separate archives give their prompts and ideas different ids") {
   }
   CHECK(ids.size() == 6);
 }
+
+TEST_CASE("agents open with one ambitious design, and take the next task if it fails") {
+  Rig rig;
+  rig.models[0].tool_use = ToolUse::conversation;
+  rig.enter(torch_module());
+  const Step round = rig.propose();
+  REQUIRE(round.prompts.size() == 1);
+  CHECK(has(round.prompts[0].request, "the best library would have"));
+  CHECK(rig.propose().empty());
+
+  refuse(rig, round);
+  const Step next = rig.propose();
+  REQUIRE(next.prompts.size() == 1);
+  CHECK(has(next.prompts[0].request, "First simplify the mathematics"));
+}
