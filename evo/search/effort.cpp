@@ -2,17 +2,16 @@
 
 #include <algorithm>
 
+#include "evo/search/parameters.hpp"
+
 namespace kevo {
 namespace {
-
-/// The floor is an estimate, so a problem at it keeps this share of its time.
-constexpr double least_to_win = 0.015;
 
 double time_to_win(const ProblemInfo& info, const ProblemSearch& search) {
   double time_ms = info.validation.baseline_ms;
   if (const std::optional<Member> best = search.best()) time_ms = std::min(time_ms, best->time_ms);
   const double gap_ms = time_ms - floor_under(search.floor_ms, {time_ms});
-  return info.problem.calls * std::max(gap_ms, least_to_win * time_ms);
+  return info.problem.calls * std::max(gap_ms, search_parameters.least_to_win * time_ms);
 }
 
 }  // namespace

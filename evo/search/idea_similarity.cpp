@@ -6,16 +6,13 @@
 #include <set>
 #include <string>
 
+#include "evo/search/parameters.hpp"
 #include "util/text.hpp"
 
 namespace kevo {
 namespace {
 
 using Words = std::set<std::string, std::less<>>;
-
-/// Set high: dropping a new idea loses more than paying for an old one.
-constexpr double alike = 0.7;
-constexpr double related = 0.5;
 
 std::string stem_of(std::string word) {
   constexpr std::array<std::string_view, 16> endings{
@@ -82,8 +79,10 @@ std::string_view first_sentence(std::string_view text) {
 bool is_rewording(std::string_view first, std::string_view second) {
   const double overall = likeness(first, second);
   // Long ideas share fewer words, but they open with a sentence that sums them up.
-  return overall > alike ||
-         (overall > related && likeness(first_sentence(first), first_sentence(second)) > alike);
+  return overall > search_parameters.repeat_likeness ||
+         (overall > search_parameters.related_likeness &&
+          likeness(first_sentence(first), first_sentence(second)) >
+              search_parameters.repeat_likeness);
 }
 
 Category guess_category(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "evo/prompts/listings.hpp"
+#include "evo/search/parameters.hpp"
 #include "evo/search/recent.hpp"
 #include "evo/search/search_state.hpp"
 
@@ -13,22 +14,16 @@ constexpr Timestamp minute_ms = 60'000;
 /// A prompt may never be answered, nor a kernel judged, so no wait is without an end.
 constexpr Timestamp timeout_ms = 15 * minute_ms;
 constexpr Timestamp timeout_after_success_ms = 2 * minute_ms;
-/// A model that cannot write the kernel would otherwise spend the budget on nothing.
-constexpr int eager_rounds = 4;
 constexpr Timestamp round_rest_ms = 10 * minute_ms;
-/// With another kernel to build on, a port is given up sooner.
-constexpr int max_optional_rounds = 2;
-/// A port adds nothing to a kernel, other than the reference, that is this near the baseline's
-/// time.
-constexpr double near_baseline = 1.1;
 
 bool needs_round(const ProblemSearch& search, const ProblemInfo& info) {
   const std::optional<Member> best = search.best();
   if (!best) return true;
   const InitialRound& round = search.initial_round;
-  if (round.succeeded || round.rounds >= max_optional_rounds) return false;
+  if (round.succeeded || round.rounds >= search_parameters.port_rounds) return false;
   const bool is_plain = search.reference && best->kernel == search.reference->kernel;
-  return (is_plain || best->time_ms > near_baseline * info.validation.baseline_ms) &&
+  return (is_plain ||
+          best->time_ms > search_parameters.near_baseline * info.validation.baseline_ms) &&
          has_portable_baseline(info.problem);
 }
 
@@ -39,7 +34,7 @@ bool must_wait(ProblemSearch& search, Timestamp now) {
   if (round.quiet_since == 0) round.quiet_since = now;
   const Timestamp quiet_ms = std::abs(now - round.quiet_since);  // the clock may have been set back
   if (round.unfinished > 0 || !search.returning.empty()) return quiet_ms < timeout_ms;
-  return round.rounds >= eager_rounds && quiet_ms < round_rest_ms;
+  return round.rounds >= search_parameters.eager_rounds && quiet_ms < round_rest_ms;
 }
 
 bool are_agents(const Models& models) {

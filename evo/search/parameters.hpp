@@ -4,8 +4,8 @@
 
 namespace kevo {
 
-/// Every number that shapes the search's choices, but for the user's SearchSettings. The bounds on
-/// lists and waits stand beside their code.
+/// What the search chooses by, beside the user's SearchSettings. The limits on spending are in
+/// backoff.cpp and tuning_queue.cpp.
 struct SearchParameters {
   /// A smaller speed-up is noise. It earns a model no credit, and ends no stall or backoff.
   double clear_gain = 1.01;
@@ -13,8 +13,26 @@ struct SearchParameters {
   /// descendants.
   double working_gain = 1.02;
 
+  /// Rounds of first kernels that follow each other at once. Later ones wait, or a model that
+  /// cannot write the kernel would spend the budget on nothing.
+  int eager_rounds = 4;
+  /// With another kernel to build on, a port gets this many rounds, and none if that kernel is
+  /// within `near_baseline` of the baseline's time.
+  int port_rounds = 2;
+  double near_baseline = 1.1;
+
+  /// The floor is an estimate, so a part of a workload is taken to have this share left to win.
+  double least_to_win = 0.015;
+  /// The share of idle time that old kernels get, while there is tuning to do as well.
+  double rejudging_share = 0.25;
+
+  /// An idea repeats another if their words are this alike, or if they are related and their first
+  /// sentences are this alike. Set high: dropping a new idea loses more than paying for an old one.
+  double repeat_likeness = 0.7;
+  double related_likeness = 0.5;
+
   /// How often a step goes straight to the best kernel, while that is a recent gain. It is recent
-  /// until its island has had `recent_steps` without a gain, or it has been their parent.
+  /// until its island has had `recent_steps` without a gain, or it has been the parent of as many.
   double exploit_share = 0.8;
   int recent_steps = 2;
   /// Of the other steps, the island with the best kernel gets this many times another's share.

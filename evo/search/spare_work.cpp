@@ -2,13 +2,11 @@
 #include <algorithm>
 
 #include "evo/search/effort.hpp"
+#include "evo/search/parameters.hpp"
 #include "evo/search/search_state.hpp"
 
 namespace kevo {
 namespace {
-
-/// While there is tuning to do as well. Neither may starve the other: both can last all night.
-constexpr double rejudging_share = 0.25;
 
 Step rejudge(SearchState& state, const std::vector<std::string>& problems) {
   std::vector<const std::string*> behind;
@@ -55,7 +53,8 @@ Step find_spare_work(SearchState& state, const std::vector<std::string>& problem
     return search != nullptr && search->rejudging.active;
   });
   Step step;
-  if (is_behind && state.saved.random.chance(rejudging_share)) step = rejudge(state, problems);
+  if (is_behind && state.saved.random.chance(search_parameters.rejudging_share))
+    step = rejudge(state, problems);
   if (step.empty()) step = tune(state, problems, now);
   return step.empty() ? rejudge(state, problems) : step;
 }
