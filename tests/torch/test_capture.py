@@ -11,8 +11,8 @@ from unittest import mock
 import kevo
 import torch
 from kevo.importer import Refusal, serving
-from kevo.importer.expressions import express, probes
 from kevo.importer.data_files import as_data_file, as_npy
+from kevo.importer.expressions import express, probes
 from kevo.manifest import evaluate
 from stand_in import function_of, references_in
 from torch import nn
