@@ -145,6 +145,7 @@ PromptText PromptWriter::write(PromptKind kind, const ProblemInfo& info, const P
   // Ideas are asked for in plain language.
   const bool with_code = kind != PromptKind::ideas &&
                          (target == Target::cpu || compiles_library(info.validation.environment));
+  const bool with_headers = with_code && inputs.tool_use != ToolUse::none;
 
   PromptText text;
   const auto excess = [&] {
@@ -157,7 +158,8 @@ PromptText PromptWriter::write(PromptKind kind, const ProblemInfo& info, const P
       fields[name] = std::move(value);
     }
     fields["techniques"] = text_of(techniques, budget.techniques, with_code);
-    fields["library_headers"] = with_code && budget.library_headers ? headers_of(techniques) : "";
+    fields["library_headers"] =
+        with_headers && budget.library_headers ? headers_of(techniques) : "";
     fields["advice"] = budget.advice ? "yes" : "";
     text = fill(kind, target, fields);
     if (excess() == 0) return text;

@@ -14,22 +14,18 @@ double cost_of(const Prompt& prompt, const Reply& reply) {
   return nominal_usd_per_token * static_cast<double>(tokens);
 }
 
-Bandit& bandit_for(SearchState& state, PromptKind role) {
-  return state.saved.models[std::string(name_of(role))];
-}
-
 }  // namespace
 
 void charge_for_reply(SearchState& state, const Prompt& prompt, const Reply& reply, Timestamp now) {
   state.search_of(prompt.problem).gains.spend(reply.usd, now);
-  bandit_for(state, prompt.kind).charge(prompt.model, cost_of(prompt, reply));
+  state.bandit_for(prompt.kind).charge(prompt.model, cost_of(prompt, reply));
 }
 
 void reward_for_gain(SearchState& state, const Kernel& kernel, const Idea& idea, double gain) {
-  if (!idea.model.empty()) bandit_for(state, PromptKind::ideas).reward(idea.model, gain);
+  if (!idea.model.empty()) state.bandit_for(PromptKind::ideas).reward(idea.model, gain);
   if (kernel.model.empty()) return;
   const PromptKind role = kernel.repairs > 0 ? PromptKind::repair : PromptKind::code;
-  bandit_for(state, role).reward(kernel.model, gain);
+  state.bandit_for(role).reward(kernel.model, gain);
 }
 
 }  // namespace kevo

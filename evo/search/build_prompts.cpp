@@ -14,7 +14,7 @@ constexpr std::size_t max_deferred_repairs = 4;
 
 /// Null if no model has the role.
 const ModelChoice* choose_model(SearchState& state, const Models& models, PromptKind role) {
-  const Bandit& bandit = state.saved.models[std::string(name_of(role))];
+  const Bandit& bandit = state.bandit_for(role);
   std::vector<const ModelChoice*> able;
   std::vector<double> weights;
   for (const ModelChoice& model : models) {
@@ -106,7 +106,6 @@ void ask_for_ideas(SearchState& state, const std::string& problem, const Id& par
 void ask_for_code(SearchState& state, const Idea& idea, const Models& models, Timestamp now,
                   Step& step) {
   ProblemSearch& search = state.search_of(idea.problem);
-  const PromptNotes notes{.operation = idea.operation};
   PromptInputs inputs = inputs_for(state, search, idea.parent_kernel);
   inputs.idea = idea.text;
   inputs.opening = is_initial(idea);
@@ -121,7 +120,7 @@ void ask_for_code(SearchState& state, const Idea& idea, const Models& models, Ti
           .idea = idea.id,
           .kernel = idea.parent_kernel,
           .island = idea.island},
-         inputs, notes, models, now, step);
+         inputs, {}, models, now, step);
   }
 }
 
@@ -133,8 +132,7 @@ void ask_to_repair_kernel(SearchState& state, const Kernel& kernel, const std::s
     return remember(state.search_of(kernel.problem).deferred_repairs,
                     DeferredRepair{kernel.id, kernel.repairs, feedback}, max_deferred_repairs);
   }
-  const PromptNotes notes{
-      .operation = idea->operation, .repairs = kernel.repairs + 1, .mending = true};
+  const PromptNotes notes{.repairs = kernel.repairs + 1, .mending = true};
   const PromptInputs inputs{
       .parent = {kernel}, .idea = idea->text, .opening = is_initial(*idea), .feedback = feedback};
   open(state,

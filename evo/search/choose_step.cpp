@@ -47,16 +47,15 @@ Step start_deferred_repairs(SearchState& state, const std::vector<std::string>& 
   return step;
 }
 
-const std::string* choose_problem(SearchState& state, const std::vector<std::string>& problems,
-                                  Timestamp now) {
+std::optional<std::string> choose_problem(SearchState& state,
+                                          const std::vector<std::string>& problems, Timestamp now) {
   std::vector<std::string> ready;
   for (const std::string& problem : problems) {
     if (state.entered(problem) != nullptr && has_start(state, problem, now))
       ready.push_back(problem);
   }
-  if (ready.empty()) return nullptr;
-  const std::size_t chosen = state.saved.random.weighted(effort_weights(state, ready));
-  return &*std::ranges::find(problems, ready[chosen]);
+  if (ready.empty()) return std::nullopt;
+  return ready[state.saved.random.weighted(effort_weights(state, ready))];
 }
 
 /// Whether the best kernel is a recent gain that has hardly been built on.
@@ -110,8 +109,8 @@ Step next_round(SearchState& state, const std::vector<std::string>& problems, co
   Step initial = start_initial_round(state, problems, models, now);
   if (!initial.empty() || !can_ask(models, PromptKind::ideas)) return initial;
 
-  const std::string* problem = choose_problem(state, problems, now);
-  if (problem == nullptr) return {};
+  const std::optional<std::string> problem = choose_problem(state, problems, now);
+  if (!problem) return {};
   ProblemSearch& search = state.search_of(*problem);
   Random& random = state.saved.random;
   const bool presses_on = is_on_a_run(search) && random.chance(search_parameters.exploit_share);

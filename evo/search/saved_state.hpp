@@ -23,7 +23,7 @@ struct SavedState {
 
 /// `Prompt::notes`.
 struct PromptNotes {
-  Operation operation = Operation::refine;
+  Operation operation = Operation::refine;  ///< For the ideas that the prompt asks for.
   Id lineage;
   int repairs = 0;       ///< Those spent on this implementation, counting this prompt.
   bool mending = false;  ///< `Prompt::kernel` is a failed implementation, not the idea's parent.

@@ -35,6 +35,10 @@ std::optional<Measurement> SearchState::measurement(const ProblemSearch& search,
   return judgement ? judgement->measurement : std::nullopt;
 }
 
+Bandit& SearchState::bandit_for(PromptKind role) {
+  return saved.models[std::string(name_of(role))];
+}
+
 Id SearchState::new_id(const std::string& problem, Timestamp now) {
   return id_of({problem, std::to_string(now), std::to_string(saved.random.next())});
 }

@@ -29,6 +29,8 @@ struct SearchState {
   /// The same, but an empty id gives the blank that a kernel written from the definition builds on.
   Kernel parent(const Id& id) const;
   std::optional<Measurement> measurement(const ProblemSearch& search, const Id& kernel) const;
+  /// The one that shares this role's prompts among the models.
+  Bandit& bandit_for(PromptKind role);
   /// Not from the random numbers alone: every new archive draws the same ones.
   Id new_id(const std::string& problem, Timestamp now);
 };
