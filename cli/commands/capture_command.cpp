@@ -40,7 +40,7 @@ Json capture_request(const Invocation& invocation) {
   for (const char* option : {"batch", "length"}) {
     if (invocation.has(option)) origin[option] = counts_option(invocation, option);
   }
-  Json settings{{"compile", !invocation.has("no-compile")}};
+  Json settings{{"compile", !invocation.has("no-compile")}, {"data", !invocation.has("no-data")}};
   if (const auto name = invocation.text("name")) settings["name"] = *name;
   if (invocation.has("regions")) settings["regions"] = count_option(invocation, "regions");
   return {{"origin", origin},
@@ -112,6 +112,7 @@ Commands capture_commands() {
                    {"dtype", "TYPE", "convert the model and its inputs, such as to bfloat16"},
                    {"target", "cuda|cpu", "what to search for; by default cuda if there is a GPU"},
                    {"no-compile", "", "compare with eager PyTorch alone, which is much quicker"},
+                   {"no-data", "", "leave the weights and activations out of the work folder"},
                    {"regions", "N", "keep at most this many regions; 12 by default"},
                    {"name", "NAME", "the start of the problems' names"},
                    {"batch", "N", "a batch size of the example calls", true},

@@ -184,6 +184,20 @@ class Modules(CaptureTest):
             self.capture(model, (torch.randn(3, 4),))
         self.assertEqual(reference.read_text(), "mine")
 
+    def test_without_data_only_masks_are_written(self):
+        class Masked(nn.Linear):
+            def forward(self, x, mask):
+                return super().forward(x).masked_fill(mask, 0)
+
+        call = (torch.randn(3, 4), torch.randn(3, 4) > 0)
+        for data, names in [(True, {"x", "mask", "weight", "bias"}), (False, {"mask"})]:
+            self.capture(Masked(4, 4), call, data=data)
+            written = {path.stem.removeprefix("case1_") for path in self.work.glob("*/*.npy")}
+            self.assertEqual(written, names)
+        problem = self.problem("")
+        self.assertEqual(list(problem["cases"][0]["files"]), ["mask"])
+        self.assertNotIn("file", problem["inputs"]["weight"])
+
     def test_a_floor_is_never_above_the_measured_time(self):
         with mock.patch("kevo.capturing.ranking.flops_per_ms", return_value=1):
             self.capture(nn.Linear(64, 64), (torch.randn(3, 64),))

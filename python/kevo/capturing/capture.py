@@ -12,6 +12,7 @@ from ..graphs.operations import ATTENTION, CONVOLUTIONS, HEAVY, PRODUCTS, is_par
 from ..graphs.region import module_of
 from ..importer import Refusal
 from ..importer.names import identifier
+from ..importer.signature import Table
 from ..manifest import Captured, Manifest, Part, Remark
 from . import LeftOut, folders
 from .backward import backward_of
@@ -35,6 +36,7 @@ class Settings:
     target: str | None = None
     name: str | None = None
     regions: int = DEFAULT_REGIONS
+    data: bool = True
     origin: dict[str, Any] = field(default_factory=dict)
 
 
@@ -120,8 +122,9 @@ def problems_of(
     files: dict[str, bytes] = {}
 
     def add(problem: str, draft: Draft, description: str) -> Part:
-        heading = {"name": problem, "description": description, "target": manifest.target}
-        made = folders.files_of(draft, heading | {"calls": calls}, weights, settings.compile)
+        heading: Table = {"name": problem, "description": description}
+        heading |= {"target": manifest.target, "calls": calls}
+        made = folders.files_of(draft, heading, weights, settings.compile, settings.data)
         files.update({f"{problem}/{file}": content for file, content in made.items()})
         return Part(problem, draft.dims, draft.inputs, draft.outputs)
 
@@ -201,6 +204,7 @@ def capture(
     target: str | None = None,
     name: str | None = None,
     regions: int = DEFAULT_REGIONS,
+    data: bool = True,
 ) -> Manifest:
     """Writes a problem into `folder` for each region of the model in which time could be won.
 
@@ -211,8 +215,10 @@ def capture(
     target: "cuda" or "cpu"; by default where the model is.
     name: the start of the problems' names; by default the model's class.
     regions: the most regions to keep.
+    data: write the weights and activations, on which kernels are then judged too.
     """
     if not isinstance(model, torch.nn.Module):
         raise Refusal(f"the model must be a torch.nn.Module, and is a {type(model).__name__}")
     subject = Subject(getattr(model, "_orig_mod", model), as_calls(example_inputs), method)
-    return capture_subject(subject, Path(folder), Settings(train, compile, target, name, regions))
+    settings = Settings(train, compile, target, name, regions, data)
+    return capture_subject(subject, Path(folder), settings)

@@ -61,8 +61,11 @@ def precision_of(draft: Draft, target: str) -> str:
     return least_precision(types, target, has(CONVOLUTIONS | RECURRENCES), has(PRODUCTS))
 
 
-def files_of(draft: Draft, heading: Table, weights: set[str], compile: bool) -> dict[str, bytes]:
-    """`heading` has the name, the description and the target. `weights` are inputs' names."""
+def files_of(
+    draft: Draft, heading: Table, weights: set[str], compile: bool, data: bool
+) -> dict[str, bytes]:
+    """`heading` has the name, the description and the target. `weights` are inputs' names.
+    Masks are written even without `data`, since they decide how much work a kernel has."""
     signature = Signature(
         inputs=[table_of(x) | draft.limits.get(x.name, {}) for x in draft.inputs],
         outputs=list(map(table_of, draft.outputs)),
@@ -73,6 +76,8 @@ def files_of(draft: Draft, heading: Table, weights: set[str], compile: bool) -> 
         own = {}
         for table, value in zip(signature.inputs, case.values, strict=True):
             name = table["name"]
+            if not data and value.dtype != torch.bool:
+                continue
             if name not in weights:
                 own[name], content = as_data_file(f"case{number}_{name}", value.detach().cpu())
                 files[own[name]] = content

@@ -1,6 +1,7 @@
 """The error of a model's outputs and gradients against the same model in float64."""
 
 import copy
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,8 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
+from torch.utils.checkpoint import checkpoint
 
 from ..capturing.calls import Call, Subject
 from .contender import Contender, Results
@@ -30,6 +33,16 @@ class InFloat64(TorchDispatchMode):  # type: ignore[misc]
         return function(*widened(args), **widened(named))
 
 
+class RecomputedAttention(TorchFunctionMode):  # type: ignore[misc]
+    """In float64 no attention is fused, so each layer would keep all its scores for training."""
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        call = functools.partial(function, **(kwargs or {}))
+        if function is torch.nn.functional.scaled_dot_product_attention and torch.is_grad_enabled():
+            return checkpoint(call, *args, use_reentrant=False)
+        return call(*args)
+
+
 def widened(value: Any) -> Any:
     return tree_map_only(torch.Tensor, lambda x: x.double() if x.is_floating_point() else x, value)
 
@@ -37,7 +50,7 @@ def widened(value: Any) -> Any:
 def truth_of(subject: Subject, train: bool, entries: list[str]) -> Results:
     calls = [Call(*widened((call.args, call.kwargs))) for call in subject.calls]
     exact = Subject(copy.deepcopy(subject.model).double(), calls, subject.method)
-    with InFloat64():
+    with InFloat64(), RecomputedAttention():
         return Contender(exact, train).results(entries)
 
 

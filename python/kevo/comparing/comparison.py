@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ class Comparison:
         self.own_results = [self.results_of(Contender(subject, self.train))]
         self.compile: bool | str = False
         self.replayed = False
+        self.contenders: dict[frozenset[str], Contender] = {}  # by their regions
 
     def results_of(self, contender: Contender) -> Results:
         return contender.results(self.manifest.entries)
@@ -46,13 +47,17 @@ class Comparison:
         patch = Patch(self.subject.model, self.manifest, [], compile)
         return Contender(self.subject, self.train, patch, (), replayed).warm_up()
 
-    def patched(self, names: Sequence[str]) -> Contender:
+    def patched(self, regions: Iterable[RegionReport]) -> Contender:
         """In the original's fastest mode."""
-        patch = self.probe
-        if self.compile:
-            chosen = [each for each in self.choice.replacements() if each.name in names]
-            patch = Patch(self.subject.model, self.manifest, chosen, self.compile)
-        return Contender(self.subject, self.train, patch, names, self.replayed).warm_up()
+        names = frozenset(region.name for region in regions)
+        if names not in self.contenders:
+            patch = self.probe
+            if self.compile:
+                chosen = [each for each in self.choice.replacements() if each.name in names]
+                patch = Patch(self.subject.model, self.manifest, chosen, self.compile)
+            contender = Contender(self.subject, self.train, patch, names, self.replayed)
+            self.contenders[names] = contender.warm_up()
+        return self.contenders[names]
 
     def ways_of(self, mode: str) -> list[tuple[bool | str, bool]]:
         """How to compile, and whether to replay. The first way that works is used."""
@@ -80,6 +85,7 @@ class Comparison:
         self.compile, self.replayed = ways[fastest]
         if self.compile:
             self.own_results.append(self.results_of(originals[fastest]))
+            self.contenders[frozenset()] = originals[fastest]
         on_gpu = self.device.type == "cuda"
         return originals, Report(
             model=self.manifest.model,
@@ -125,15 +131,15 @@ class Comparison:
             reports.append(report)
         return reports
 
-    def time_regions(self, regions: list[RegionReport], original: Contender) -> None:
-        names = [region.name for region in regions]
-        without = original if self.compile else self.patched([])
-        times = race({"": without} | {name: self.patched([name]) for name in names}, self.rounds)
-        all_on = Contender(self.subject, self.train, self.probe, names)
+    def time_regions(self, regions: list[RegionReport]) -> None:
+        """Each is taken out of the fully patched model, which leaves a compiler little to do."""
+        without = {x.name: self.patched(y for y in regions if y is not x) for x in regions}
+        times = race({"": self.patched(regions)} | without, self.rounds)
+        all_on = Contender(self.subject, self.train, self.probe, list(without))
         inside = [champion_ms(all_on) for _ in range(3)]
         for region in regions:
-            region.gain = gain_of(times[""], times[region.name])
-            saved = statistics.median(times[""]) * (1 - 1 / region.gain.value)
+            region.gain = gain_of(times[region.name], times[""])
+            saved = statistics.median(times[""]) * (region.gain.value - 1)
             region.after_ms = statistics.median(each.get(region.name, 0) for each in inside)
             region.before_ms = max(0, region.after_ms + saved)
             region.kept = region.gain.value > 1
@@ -142,7 +148,7 @@ class Comparison:
     def try_together(self, report: Report, originals: dict[str, Contender]) -> None:
         """In a new race, since the times that chose the regions would flatter them."""
         while kept := [region for region in report.regions if region.kept]:
-            patched = self.patched([region.name for region in kept])
+            patched = self.patched(kept)
             results = self.results_of(patched)
             errors = errors_of(self.truth, results, self.own_results)
             if is_within(errors):
@@ -179,7 +185,7 @@ class Comparison:
         originals, report = self.race_originals(modes)
         report.tokens, report.regions = self.generated_tokens(), self.try_regions()
         if sound := [region for region in report.regions if not region.reason]:
-            self.time_regions(sound, originals[report.mode])
+            self.time_regions(sound)
             self.try_together(report, originals)
         return report
 

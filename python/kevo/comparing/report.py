@@ -17,7 +17,7 @@ class RegionReport:
     covered: int  # calls, in one run of the inputs
     uncovered: int
     errors: list[Error]  # of the model with only this region patched
-    gain: Gain | None = None  # likewise
+    gain: Gain | None = None  # of adding it to the other regions
     before_ms: float | None = None
     after_ms: float | None = None
     kept: bool = False
