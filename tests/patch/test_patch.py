@@ -122,6 +122,11 @@ class Classifying(unittest.TestCase):
         self.check(compiled)
         self.assertIs(cache.fixed[key], prepared)
         self.assertEqual(prepared[:16].view(torch.float32).tolist(), [7] * 4)
+        with mock.patch.object(cache, "refresh") as refresh:
+            self.check(compiled)
+        refresh.assert_not_called()
+        with torch._inductor.config.patch({"triton.cudagraphs": True}):
+            self.check_changes(compiled)
 
     def test_a_graph_break_under_the_callers_compile(self):
         self.model.breaks = True

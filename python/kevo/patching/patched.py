@@ -104,8 +104,8 @@ class Patch:
         """PyTorch does not count a training batch norm's writes to its running statistics."""
         if any(norm.training for norm in self.norms):
             for replacement in self.replacements:
-                if replacement.forward.kernel:
-                    replacement.forward.kernel.cache.entries.clear()
+                if kernel := replacement.forward.kernel:
+                    kernel.cache.forget(*kernel.cache.entries)
 
     def covered(self) -> int:
         return sum(each.covered for each in self.replacements)

@@ -35,9 +35,9 @@ class PatchedGraph:
         self.lowered = lowered
         self.covered: Counter[Replacement] = Counter()
         self.uncovered: Counter[Replacement] = Counter()
-        self.constants: list[tuple[Any, list[int]]] = []  # a cache, and places among the inputs
+        self.constants: dict[Any, list[list[int]]] = {}  # by cache, each call's among the inputs
         self.is_replayed = False
-        self.held: dict[Any, dict[Any, torch.Tensor]] = {}  # by cache; a CUDA graph reads them
+        self.holdings: dict[Any, Any] = {}  # by cache; a CUDA graph reads them
 
         places = {node: i for i, node in enumerate(lowered.graph.find_nodes(op="placeholder"))}
         by_key = {each.captured.key: each for each in replacements}
@@ -50,9 +50,8 @@ class PatchedGraph:
             self.covered[replacement] += 1
             if nodes := replacement.kept_constants(region):
                 assert replacement.forward.kernel
-                self.constants.append(
-                    (replacement.forward.kernel.cache, [places[n] for n in nodes])
-                )
+                calls = self.constants.setdefault(replacement.forward.kernel.cache, [])
+                calls.append([places[node] for node in nodes])
             replacement.replace(region)
         lowered.graph.eliminate_dead_code()
         lowered.recompile()
@@ -72,14 +71,15 @@ class PatchedGraph:
         if not self.is_replayed:
             return compiled(*inputs)
         # A replay runs no Python, so the constants are checked and prepared before it.
-        for cache, places in self.constants:
-            cache.hold([inputs[i] for i in places], self.held.setdefault(cache, {}))
+        for cache, calls in self.constants.items():
+            constants = [[inputs[i] for i in places] for places in calls]
+            self.holdings[cache] = cache.hold(constants, self.holdings.get(cache))
         try:
-            for cache, held in self.held.items():
-                cache.held.prepared = held
+            for cache, holding in self.holdings.items():
+                cache.held.prepared = holding.prepared
             return compiled(*inputs)
         finally:
-            for cache in self.held:
+            for cache in self.holdings:
                 cache.held.prepared = None
 
 
@@ -102,8 +102,8 @@ def rewrite(
     except NotLowered:
         return finished()
     # Now, since Dynamo guards their class, and would trace again if the first call changed it.
-    for cache, places in patched.constants:
-        cache.track([example_inputs[i] for i in places])
+    for cache, calls in patched.constants.items():
+        cache.track([example_inputs[i] for places in calls for i in places])
     if patched.covered and then:
         graph.meta[REWRITTEN] = True
         call_instead(graph, patched.traceable())

@@ -1,5 +1,6 @@
 """What `prepare` made of a module's constants, kept until they change."""
 
+import contextlib
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
+
+from .coverage import NotCovered
 
 Key = tuple[int, ...]
 address_of = torch.Tensor.data_ptr
@@ -32,8 +35,16 @@ class Entry(NamedTuple):
     prepared: torch.Tensor
 
 
+class Holding:
+    """The prepared constants that one CUDA graph reads, by the constants' addresses."""
+
+    def __init__(self) -> None:
+        self.prepared: dict[Key, torch.Tensor] = {}
+        self.fresh_at: object = None
+
+
 class Held(threading.local):
-    """What PreparedCache.hold has kept fresh for this thread, by the constants' addresses."""
+    """What PreparedCache.hold has kept fresh for this thread."""
 
     prepared: dict[Key, torch.Tensor] | None = None
 
@@ -44,9 +55,15 @@ class PreparedCache:
     def __init__(self, prepare: Callable[..., torch.Tensor], cuda: bool) -> None:
         self.prepare, self.cuda = prepare, cuda
         self.entries: dict[Key, Entry] = {}
+        self.changes = 0  # to the entries
         self.held = Held()
         self.fixed: weakref.WeakValueDictionary[Key, torch.Tensor] = weakref.WeakValueDictionary()
         register_optimizer_step_post_hook(self.forget_stepped)
+
+    def forget(self, *keys: Key) -> None:
+        self.changes += 1
+        for key in keys:
+            self.entries.pop(key, None)
 
     def forget_stepped(self, optimizer: torch.optim.Optimizer, *_: Any) -> None:
         """A fused optimiser does not count its writes."""
@@ -55,7 +72,7 @@ class PreparedCache:
         stepped = {id(x) for group in optimizer.param_groups for x in group["params"]}
         for key, entry in list(self.entries.items()):
             if any(identity in stepped for identity, _ in entry.state):
-                self.entries.pop(key, None)
+                self.forget(key)
 
     @staticmethod
     def track(constants: Sequence[torch.Tensor]) -> None:
@@ -96,16 +113,28 @@ class PreparedCache:
             # Storages, since torch.utils.swap_tensors refuses a tensor with a weak reference. When
             # one dies, its address may be used again.
             owners = [
-                weakref.ref(x.untyped_storage(), lambda _: self.entries.pop(key, None))
-                for x in constants
+                weakref.ref(x.untyped_storage(), lambda _: self.forget(key)) for x in constants
             ]
             self.entries[key] = Entry(owners, state, prepared)
+            self.changes += 1
         return prepared
 
-    def hold(self, constants: Sequence[torch.Tensor], held: dict[Key, torch.Tensor]) -> None:
-        """Brings `held` up to date in place, so that a CUDA graph may read it and not prepare."""
+    def hold(self, calls: Sequence[Sequence[torch.Tensor]], holding: Holding | None) -> Holding:
+        """Brings the constants of all a graph's calls up to date in place, so that a replay may
+        read them and not prepare. The GPU waits meanwhile, so one comparison covers them all."""
+        holding = holding or Holding()
+        every = [x for constants in calls for x in constants]
+        seen = (self.key_of(every), self.state_of(every))
+        if seen[1] is None or holding.fresh_at != (self.changes, seen):
+            for constants in calls:
+                with contextlib.suppress(NotCovered):  # misaligned: the graph copies and prepares
+                    self.refresh(constants, holding)
+            holding.fresh_at = (self.changes, seen)
+        return holding
+
+    def refresh(self, constants: Sequence[torch.Tensor], holding: Holding) -> None:
         key, fresh = self.key_of(constants), self.get(constants)
-        kept = held[key[1:]] = self.fixed.setdefault(key[1:], fresh)
+        kept = holding.prepared[key[1:]] = self.fixed.setdefault(key[1:], fresh)
         if kept is not fresh:
             with torch.inference_mode():  # in which it may have been made
                 kept.copy_(fresh)
