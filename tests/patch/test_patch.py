@@ -23,7 +23,9 @@ from kevo.comparing.timing import gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo
+from kevo.patching.passes import as_bytes
 from kevo.patching.patched import patch_of
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 
 scratch = tempfile.TemporaryDirectory()
@@ -166,6 +168,19 @@ class Classifying(unittest.TestCase):
         self.assertIn("1.250x (1.250 to 1.250) over eager", str(report))
         self.assertEqual(self.compare(patched_ms=11).regions[0].reason, "it makes the model slower")
 
+    def test_a_comparison_goes_on_in_the_patched_models_fastest_mode(self):
+        def milliseconds(contender):
+            compiled = contender.patch.then is not None
+            return [[10, 12], [9, 5]][bool(contender.enabled)][compiled]
+
+        with (
+            mock.patch.object(Contender, "milliseconds", milliseconds),
+            mock.patch("torch._inductor.compile", lambda graph, *_, **__: graph.forward),
+        ):
+            report = kevo.compare(self.model, (self.images * 2,), self.work)
+        self.assertEqual((report.mode, report.patched_mode), ("eager", "compile"))
+        self.assertEqual((report.speedup.value, report.compile), (2, "max-autotune"))
+
     def test_a_comparison_leaves_out_what_is_less_accurate(self):
         def slightly_off(function, inputs):
             return function(*inputs) * 1.0001
@@ -240,6 +255,15 @@ class Training(unittest.TestCase):
         output, gradient = report.regions[0].errors
         self.assertIn("the gradient of", gradient.name)
         self.assertTrue(0 < gradient.patched < 1e-5 and output.patched < 1e-5, report)
+
+
+class Masks(unittest.TestCase):
+    def test_inductor_gets_a_cast_and_eager_mode_a_view(self):
+        mask = torch.tensor([True, False])
+        self.assertEqual(as_bytes(mask).data_ptr(), mask.data_ptr())
+        traced = make_fx(as_bytes, tracing_mode="fake")(mask)
+        self.assertNotIn("view", traced.code)
+        self.assertEqual(traced(mask).tolist(), [1, 0])
 
 
 class Intervals(unittest.TestCase):

@@ -92,7 +92,7 @@ class Draft:
             for name, dim in self.dims.items()
             if name in used
         ]
-        lines += [f"{x.name} = {x.name}.view(torch.bool)" for x in self.inputs if x.dtype == "bool"]
+        lines += [f"{x.name} = {x.name}.bool()" for x in self.inputs if x.dtype == "bool"]
         for statement, note in itertools.zip_longest(self.statements, self.notes):
             lines.append(f"{statement}  # {note}" if note else statement)
         lines.append(f"return {', '.join(self.returned)}")

@@ -36,28 +36,29 @@ class Comparison:
         self.probe = Patch(subject.model, self.manifest, choice.replacements())
         self.truth = truth_of(subject, self.train, self.manifest.entries)
         self.own_results = [self.results_of(Contender(subject, self.train))]
-        self.compile: bool | str = False
-        self.replayed = False
-        self.contenders: dict[frozenset[str], Contender] = {}  # by their regions
+        self.ways: dict[str, tuple[bool | str, bool]] = {}  # by mode, the one that works
+        self.contenders: dict[tuple[str, frozenset[str]], Contender] = {}
 
     def results_of(self, contender: Contender) -> Results:
         return contender.results(self.manifest.entries)
 
-    def original(self, compile: bool | str, replayed: bool) -> Contender:
-        patch = Patch(self.subject.model, self.manifest, [], compile)
-        return Contender(self.subject, self.train, patch, (), replayed).warm_up()
-
-    def patched(self, regions: Iterable[RegionReport]) -> Contender:
-        """In the original's fastest mode."""
+    def contender(self, mode: str, regions: Iterable[RegionReport] = ()) -> Contender:
+        """Ready to be timed. With no regions it is the original."""
         names = frozenset(region.name for region in regions)
-        if names not in self.contenders:
-            patch = self.probe
-            if self.compile:
+        if (mode, names) not in self.contenders:
+            patch, (compile, replayed) = self.probe, self.ways[mode]
+            if compile or not names:
                 chosen = [each for each in self.choice.replacements() if each.name in names]
-                patch = Patch(self.subject.model, self.manifest, chosen, self.compile)
-            contender = Contender(self.subject, self.train, patch, names, self.replayed)
-            self.contenders[names] = contender.warm_up()
-        return self.contenders[names]
+                patch = Patch(self.subject.model, self.manifest, chosen, compile)
+            contender = Contender(self.subject, self.train, patch, names, replayed)
+            self.contenders[mode, names] = contender.warm_up()
+        return self.contenders[mode, names]
+
+    def in_each_mode(self, regions: Sequence[RegionReport] = ()) -> dict[str, Contender]:
+        return {mode: self.contender(mode, regions) for mode in self.ways}
+
+    def medians(self, contenders: dict[str, Contender]) -> dict[str, float]:
+        return {name: statistics.median(ms) for name, ms in race(contenders, self.rounds).items()}
 
     def ways_of(self, mode: str) -> list[tuple[bool | str, bool]]:
         """How to compile, and whether to replay. The first way that works is used."""
@@ -69,33 +70,29 @@ class Comparison:
             ]
         return [(False, False)]
 
-    def race_originals(self, modes: Sequence[str]) -> tuple[dict[str, Contender], Report]:
-        originals, ways, failures = {}, {}, {}
+    def race_originals(self, modes: Sequence[str]) -> Report:
+        failures = {}
         for mode in modes:
             for way in self.ways_of(mode):
                 try:
-                    originals[mode], ways[mode] = self.original(*way), way
+                    self.ways[mode] = way
+                    self.contender(mode)
                     break
                 except Exception as error:  # a compiler can fail in any way
                     failures[mode] = str(error).strip().split("\n")[0]
-        if not originals:
+                    del self.ways[mode]
+        if not self.ways:
             raise Refusal(f"the model does not run in the mode {modes[0]}: {failures[modes[0]]}")
-        medians = {mode: statistics.median(ms) for mode, ms in race(originals, self.rounds).items()}
-        fastest = min(medians, key=medians.__getitem__)
-        self.compile, self.replayed = ways[fastest]
-        if self.compile:
-            self.own_results.append(self.results_of(originals[fastest]))
-            self.contenders[frozenset()] = originals[fastest]
+        medians = self.medians(self.in_each_mode())
         on_gpu = self.device.type == "cuda"
-        return originals, Report(
+        return Report(
             model=self.manifest.model,
             device=torch.cuda.get_device_name(self.device) if on_gpu else "the CPU",
             calls=len(self.subject.calls),
             rounds=self.rounds,
-            mode=fastest,
-            compile=self.compile,
+            mode=min(medians, key=medians.__getitem__),
             original_ms=medians,
-            unavailable={mode: why for mode, why in failures.items() if mode not in originals},
+            unavailable={mode: why for mode, why in failures.items() if mode not in self.ways},
             regions=[],
         )
 
@@ -131,10 +128,12 @@ class Comparison:
             reports.append(report)
         return reports
 
-    def time_regions(self, regions: list[RegionReport]) -> None:
+    def time_regions(self, regions: list[RegionReport], mode: str) -> None:
         """Each is taken out of the fully patched model, which leaves a compiler little to do."""
-        without = {x.name: self.patched(y for y in regions if y is not x) for x in regions}
-        times = race({"": self.patched(regions)} | without, self.rounds)
+        without = {
+            x.name: self.contender(mode, (y for y in regions if y is not x)) for x in regions
+        }
+        times = race({"": self.contender(mode, regions)} | without, self.rounds)
         all_on = Contender(self.subject, self.train, self.probe, list(without))
         inside = [champion_ms(all_on) for _ in range(3)]
         for region in regions:
@@ -145,10 +144,12 @@ class Comparison:
             region.kept = region.gain.value > 1
             region.reason = "" if region.kept else "it makes the model slower"
 
-    def try_together(self, report: Report, originals: dict[str, Contender]) -> None:
+    def try_together(self, report: Report, mode: str) -> None:
         """In a new race, since the times that chose the regions would flatter them."""
+        if self.ways[mode][0]:  # the compiler's own rounding is not the champions' fault
+            self.own_results.append(self.results_of(self.contender(mode)))
         while kept := [region for region in report.regions if region.kept]:
-            patched = self.patched(kept)
+            patched = self.contender(mode, kept)
             results = self.results_of(patched)
             errors = errors_of(self.truth, results, self.own_results)
             if is_within(errors):
@@ -157,15 +158,16 @@ class Comparison:
             worst.kept, worst.reason = False, "with the others it makes the model less accurate"
         else:
             return
-        times = race(originals | {"": patched}, self.rounds)
-        report.original_ms = {mode: statistics.median(times[mode]) for mode in originals}
-        gains = {mode: gain_of(times[mode], times[""]) for mode in originals}
-        rival = min(gains, key=lambda mode: gains[mode].value)
+        times = race(self.in_each_mode() | {"": patched}, self.rounds)
+        report.original_ms = {each: statistics.median(times[each]) for each in self.ways}
+        gains = {each: gain_of(times[each], times[""]) for each in self.ways}
+        rival = min(gains, key=lambda each: gains[each].value)
         if gains[rival].value <= 1:
             for region in kept:
                 region.kept, region.reason = False, f"the patched model's gain is {gains[rival]}"
             return
         report.mode, report.speedup = rival, gains[rival]
+        report.patched_mode, report.compile = mode, self.ways[mode][0]
         report.patched_ms, report.errors = statistics.median(times[""]), errors
         report.same_tokens = sum(map(same_tensors, results.tokens, self.own_results[0].tokens))
 
@@ -182,11 +184,13 @@ class Comparison:
 
     def run(self, modes: Sequence[str]) -> Report:
         self.check_original()
-        originals, report = self.race_originals(modes)
+        report = self.race_originals(modes)
         report.tokens, report.regions = self.generated_tokens(), self.try_regions()
         if sound := [region for region in report.regions if not region.reason]:
-            self.time_regions(sound)
-            self.try_together(report, originals)
+            medians = self.medians(self.in_each_mode(sound))
+            fastest = min(medians, key=medians.__getitem__)
+            self.time_regions(sound, fastest)
+            self.try_together(report, fastest)
         return report
 
 

@@ -31,11 +31,12 @@ class Report:
     calls: int
     rounds: int
     mode: str  # the original's fastest
-    compile: bool | str  # kevo.patch's argument for that mode
     original_ms: dict[str, float]  # by mode
     unavailable: dict[str, str]  # the modes that failed, and why
     regions: list[RegionReport]
     patched_ms: float | None = None  # the rest is there only if a region is kept
+    patched_mode: str | None = None
+    compile: bool | str = False  # kevo.patch's argument for that mode
     speedup: Gain | None = None
     errors: list[Error] = field(default_factory=list)
     tokens: int = 0  # that `generate` made in all the calls
@@ -56,7 +57,7 @@ class Report:
         rows += [[mode, f"did not run: {why}"] for mode, why in self.unavailable.items()]
         if self.patched_ms is None:
             return [*rows, ["patched", "no region is kept, so kevo.patch changes nothing"]]
-        rows.append(["patched", self.time_text(self.patched_ms)])
+        rows.append(["patched", f"{self.time_text(self.patched_ms)} ({self.patched_mode})"])
         rows.append(["speed-up", f"{self.speedup} over {self.mode}"])
         for error in self.errors:
             text = f"{error.patched:.2g} in {error.name}; the original has {error.original:.2g}"

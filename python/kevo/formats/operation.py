@@ -58,6 +58,8 @@ class Operand:
         """As the benchmark's reference takes it."""
         if self.is_boxed:
             return f"{self.name}.item()"
+        if self.dtype == torch.bool and not self.inout:  # PyTorch 2.11 cannot compile the view
+            return f"{self.name}.bool()"
         return self.name + (f".view({self.dtype})" if self.is_bytes() else "")
 
     def taken(self) -> str:

@@ -115,7 +115,11 @@ def place_of(key: Key) -> str:
 
 
 def passed(signature: Signature, text: str) -> str:
-    return f"{text}.view(torch.bool)" if text in signature.booleans else text
+    """Only a mask that is written is viewed, which the Inductor of PyTorch 2.11 cannot compile."""
+    if text not in signature.booleans:
+        return text
+    is_written = any(table["name"] == text and table.get("inout") for table in signature.inputs)
+    return f"{text}.view(torch.bool)" if is_written else f"{text}.bool()"
 
 
 def call_body(signature: Signature, traced: Trace, values: dict[Key, str]) -> str:

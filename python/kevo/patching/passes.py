@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch._subclasses.fake_tensor import is_fake
 
 from ..manifest import Captured, Part
 from .orders import order_in, put_in_order
@@ -27,6 +28,11 @@ def load_kernel(package: Path) -> Any:
             del sys.modules[package.name]
             raise
     return sys.modules[package.name]._kernel
+
+
+def as_bytes(mask: torch.Tensor) -> torch.Tensor:
+    """The Inductor of PyTorch 2.11 cannot compile the view, and it fuses the cast."""
+    return mask.to(torch.uint8) if is_fake(mask) else mask.view(torch.uint8)
 
 
 class Pass:
@@ -67,7 +73,7 @@ class Pass:
 
         def call(inputs: Tensors) -> Tensors:
             if self.masks:
-                inputs = [x.view(torch.uint8) if x.dtype is torch.bool else x for x in inputs]
+                inputs = [as_bytes(x) if x.dtype is torch.bool else x for x in inputs]
             outputs = run(*inputs) if self.watcher is None else self.watcher(run, inputs)
             return outputs if isinstance(outputs, tuple) else (outputs,)
 

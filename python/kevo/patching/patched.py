@@ -6,7 +6,7 @@ import warnings
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any
 
 import torch
@@ -58,6 +58,17 @@ def join_compilation(token: str) -> bool:
 
 def call_own_forward(module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
     return getattr(module, OWN_FORWARD)(*args, **kwargs)
+
+
+def with_own_code(function: Function) -> Function:
+    """Dynamo counts its traces of a code object, and past a limit stops for good. Those of other
+    patches must not count."""
+    if not isinstance(function, FunctionType):
+        return function
+    code, defaults = function.__code__.replace(), function.__defaults__
+    twin = FunctionType(code, function.__globals__, None, defaults, function.__closure__)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin
 
 
 class Patch:
@@ -123,6 +134,7 @@ class Patch:
     def forward_for(self, module: torch.nn.Module) -> Function:
         """It takes the module, so that a deep copy of the model runs on its own weights."""
         original = call_own_forward if "forward" in vars(module) else type(module).forward
+        original = with_own_code(original)
         alone, token = compiled(original, self.backend(self.then)), self.token
         # This runs only if the caller's torch.compile cannot trace the whole of forward.
         in_parts = torch.compile(
