@@ -18,6 +18,7 @@ import kevo
 import plain_kernels
 import tiny_models
 import torch
+from kevo.capturing.calls import Subject, as_calls
 from kevo.comparing.contender import Contender
 from kevo.comparing.timing import gain_of
 from kevo.importer import Refusal
@@ -255,6 +256,26 @@ class Training(unittest.TestCase):
         output, gradient = report.regions[0].errors
         self.assertIn("the gradient of", gradient.name)
         self.assertTrue(0 < gradient.patched < 1e-5 and output.patched < 1e-5, report)
+
+
+@unittest.skipUnless(torch.cuda.is_available(), "needs a GPU")
+class Recording(unittest.TestCase):
+    def contender(self, model, **options):
+        subject = Subject(model, as_calls((torch.randn(3, 4, device="cuda"),)))
+        return Contender(subject, train=True, **options)
+
+    def test_a_step_is_recorded_while_an_earlier_result_lives(self):
+        model, results = torch.nn.Linear(4, 4).cuda(), []
+        model.register_forward_hook(lambda *given: results.append(given[-1]))
+        self.contender(model).warm_up()
+        self.assertEqual(len(self.contender(model, replayed=True).warm_up().graphs), 1)
+
+    def test_a_recording_that_fails_leaves_pytorch_usable(self):
+        model = torch.nn.Linear(4, 4).cuda()
+        model.register_forward_hook(lambda *given: given[-1] * given[-1].sum().item())
+        self.assertRaises(RuntimeError, self.contender(model, replayed=True).warm_up)
+        self.assertEqual(torch.cuda.current_stream(), torch.cuda.default_stream())
+        self.assertTrue(torch.randn(4, device="cuda").isfinite().all())
 
 
 class Masks(unittest.TestCase):

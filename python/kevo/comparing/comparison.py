@@ -35,6 +35,7 @@ class Comparison:
         # It is not compiled, so its regions can be switched on and off without another trace.
         self.probe = Patch(subject.model, self.manifest, choice.replacements())
         self.truth = truth_of(subject, self.train, self.manifest.entries)
+        torch.cuda.empty_cache()
         self.own_results = [self.results_of(Contender(subject, self.train))]
         self.ways: dict[str, tuple[bool | str, bool]] = {}  # by mode, the one that works
         self.contenders: dict[tuple[str, frozenset[str]], Contender] = {}

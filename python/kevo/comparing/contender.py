@@ -1,6 +1,7 @@
 """One way to run a model's calls: in a mode, and with some of its champions or none."""
 
 import copy
+import functools
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -37,6 +38,24 @@ def tensors_in(value: Any, floating: bool) -> list[torch.Tensor]:
     return [x.detach().clone() for x in leaves if x.is_floating_point() == floating]
 
 
+@functools.cache
+def stream_of(device: torch.device) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
+
+
+@contextmanager
+def on_own_stream(device: torch.device) -> Iterator[None]:
+    """One for all contenders. The default stream cannot be recorded, and autograd goes back to the
+    stream on which it first met a weight."""
+    if device.type != "cuda":
+        yield
+        return
+    torch.cuda.synchronize(device)
+    with torch.cuda.stream(stream_of(device)):
+        yield
+    torch.cuda.synchronize(device)
+
+
 class Contender:
     """Several may share a patch that is not compiled, each with its own `enabled` regions."""
 
@@ -61,7 +80,7 @@ class Contender:
             for replacement in self.patch.replacements:
                 replacement.enabled = replacement.name in self.enabled
         try:
-            with torch.set_grad_enabled(self.train):
+            with torch.set_grad_enabled(self.train), on_own_stream(self.device):
                 yield
         finally:
             unpatch(self.subject.model)
@@ -93,12 +112,15 @@ class Contender:
         return self
 
     def recorded(self, call: Call) -> tuple[Any, Call]:
-        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(self.device)
-        stream.wait_stream(torch.cuda.current_stream(self.device))
-        with torch.cuda.stream(stream):  # libraries make their workspace for a stream only once
-            self.run(copy.deepcopy(call))
-        with torch.cuda.graph(graph, stream=stream):
-            self.run(call)
+        graph, stream = torch.cuda.CUDAGraph(), stream_of(self.device)
+        try:
+            with torch.cuda.graph(graph, stream=stream):
+                self.run(call)
+        except RuntimeError:
+            # Until a recording has ended well, PyTorch refuses to draw random numbers.
+            with torch.cuda.graph(torch.cuda.CUDAGraph(), stream=stream):
+                torch.zeros(1, device=self.device)
+            raise
         return graph, call
 
     def now(self) -> float:
