@@ -1,5 +1,6 @@
 """How the functions of an inputs.py are called."""
 
+import os
 import sys
 import types
 import unittest
@@ -9,6 +10,7 @@ import torch
 from kevo_bridge import Mistake
 from kevo_bridge.calls import Call, Operand
 from kevo_bridge.inputs import rewritten_inputs, run_generator
+from kevo_bridge.serving import leave_nvidias_tools
 
 
 class Generators(unittest.TestCase):
@@ -23,6 +25,12 @@ class Generators(unittest.TestCase):
         request = {"seed": 9, "timed": True, "dims": {"N": 5}, "dynamic": dynamic}
         run_generator("inputs", Call([operand], {"gain": 2}), request)
         return operand.tensor.tolist()
+
+    def test_they_run_outside_the_tool_that_watches_the_worker(self):
+        tool = {"CUDA_INJECTION64_PATH": "tool.so", "NV_SANITIZER_INJECTION_PORT_BASE": "1"}
+        with mock.patch.dict(os.environ, tool | {"CUDA_VISIBLE_DEVICES": "1"}, clear=True):
+            leave_nvidias_tools()
+            self.assertEqual(dict(os.environ), {"CUDA_VISIBLE_DEVICES": "1"})
 
     def test_it_gets_what_it_names(self):
         def inputs(k, N, gain, seed, timed):

@@ -59,6 +59,13 @@ def configure_compilers(target: str) -> None:
                 os.environ.setdefault(variable, f"{folder}/{name}")
 
 
+def leave_nvidias_tools() -> None:
+    """Under compute-sanitizer or ncu, CUDA would load the tool here too. The tool serves only the
+    worker, so some calls would wait for it for ever."""
+    for name in [name for name in os.environ if "INJECTION" in name]:
+        del os.environ[name]
+
+
 def describe(error: BaseException) -> str:
     """The cause, and the innermost place in the problem's own files."""
     if isinstance(error, Mistake):
@@ -83,6 +90,7 @@ def serve() -> None:
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
+        leave_nvidias_tools()
         configure_compilers(sys.argv[1])
         if reason := absence(sys.argv[1]):
             return send(channel, {"absent": reason})
