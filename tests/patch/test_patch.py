@@ -20,7 +20,7 @@ import tiny_models
 import torch
 from kevo.capturing.calls import Subject, as_calls
 from kevo.comparing.contender import Contender
-from kevo.comparing.timing import gain_of
+from kevo.comparing.timing import covered_length, gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo
@@ -62,6 +62,23 @@ class Decoding(unittest.TestCase):
             self.assertEqual(after.uncovered[self.name] - before.uncovered[self.name], uncovered)
         self.assertEqual(after.calls_without_champion, 1)
         assert_close(self.model.state_dict(), self.original.state_dict(), rtol=0, atol=0)
+
+    def test_a_static_cache_is_fit_for_cuda_graphs(self):
+        model = kevo.patch(copy.deepcopy(self.original), self.work)
+        call = tiny_models.prompt(7) | {"cache_implementation": "static"}
+        results = [x.generate(**call, return_dict_in_generate=True) for x in (model, self.original)]
+        assert_close(results[0].sequences, results[1].sequences)
+        marks = [
+            [
+                (name, getattr(value, "_dynamo_static_input_type", None))
+                for layer in result.past_key_values.layers
+                for name, value in sorted(vars(layer).items())
+                if isinstance(value, torch.Tensor)
+            ]
+            for result in results
+        ]
+        self.assertEqual(marks[0], marks[1])
+        self.assertIn(("keys", "unguarded"), marks[0])
 
 
 class Classifying(unittest.TestCase):
@@ -287,8 +304,22 @@ class Masks(unittest.TestCase):
         self.assertEqual(traced(mask).tolist(), [1, 0])
 
 
-class Intervals(unittest.TestCase):
-    def test_are_those_of_the_sign_test(self):
+class Timing(unittest.TestCase):
+    def test_a_short_model_is_repeated(self):
+        model = torch.nn.Linear(4, 4)
+        contender = Contender(Subject(model, as_calls((torch.randn(3, 4),))), train=False)
+        calls = []
+        model.register_forward_hook(lambda *_: calls.append(None))
+        with mock.patch.object(contender, "now", lambda: 10 * len(calls)):
+            contender.warm_up()
+            before = len(calls)
+            self.assertEqual(contender.milliseconds(), 10)
+        self.assertEqual(len(calls) - before, 5)
+
+    def test_launches_that_overlap_count_once(self):
+        self.assertEqual(covered_length([(10, 12), (0, 5), (3, 7), (4, 6)]), 9)
+
+    def test_intervals_are_those_of_the_sign_test(self):
         for rounds, low, high in [(6, 1, 6), (9, 2, 8), (15, 4, 12)]:
             gain = gain_of(range(1, rounds + 1), [1] * rounds)
             self.assertEqual((gain.value, gain.low, gain.high), ((rounds + 1) / 2, low, high))

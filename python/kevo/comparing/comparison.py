@@ -16,7 +16,7 @@ from ..patching.patched import Patch, unpatch
 from .accuracy import Error, errors_of, same_tensors, truth_of
 from .contender import Contender, Results
 from .report import RegionReport, Report
-from .timing import LEAST_ROUNDS, champion_ms, gain_of, race
+from .timing import LEAST_ROUNDS, champion_ms_on_cpu, champion_ms_on_gpu, gain_of, race
 
 MODES = ("eager", "compile", "graphs")
 DEFAULT_ROUNDS = 15
@@ -135,8 +135,11 @@ class Comparison:
             x.name: self.contender(mode, (y for y in regions if y is not x)) for x in regions
         }
         times = race({"": self.contender(mode, regions)} | without, self.rounds)
-        all_on = Contender(self.subject, self.train, self.probe, list(without))
-        inside = [champion_ms(all_on) for _ in range(3)]
+        if self.device.type == "cuda":
+            inside = [champion_ms_on_gpu(self.contender(mode, regions))]
+        else:
+            all_on = Contender(self.subject, self.train, self.probe, list(without))
+            inside = [champion_ms_on_cpu(all_on) for _ in range(3)]
         for region in regions:
             region.gain = gain_of(times[region.name], times[""])
             saved = statistics.median(times[""]) * (region.gain.value - 1)

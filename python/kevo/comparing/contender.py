@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +16,9 @@ from ..capturing.calls import Call, Subject, device_of, loss_of
 from ..patching.patched import Patch, unpatch
 
 WARM_UP = 3  # Dynamo traces again when a length changes, and a CUDA graph is recorded late
+# A short model is run again and again, so that the host queues one call while the GPU runs another.
+LEAST_SAMPLE_MS = 50
+MOST_REPEATS = 32
 
 
 @dataclass
@@ -72,6 +76,7 @@ class Contender:
         self.device = device_of(subject.model, subject.calls)
         self.weights = {n: x for n, x in subject.model.named_parameters() if x.requires_grad}
         self.graphs: list[tuple[Any, Call]] = []  # each with the arguments that it reads
+        self.repeats = 1
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -109,6 +114,7 @@ class Contender:
                     self.run(call)
             if self.replayed and not self.graphs:
                 self.graphs = [self.recorded(call) for call in self.fresh_calls()]
+        self.repeats = min(math.ceil(LEAST_SAMPLE_MS / self.milliseconds()), MOST_REPEATS)
         return self
 
     def recorded(self, call: Call) -> tuple[Any, Call]:
@@ -129,15 +135,16 @@ class Contender:
         return time.perf_counter() * 1000
 
     def milliseconds(self) -> float:
-        """Of all the calls, once."""
+        """That all the calls take, as the mean of the repeats."""
         with self.applied():
-            calls = [] if self.graphs else self.fresh_calls()
+            repeats = range(0 if self.graphs else self.repeats)
+            calls = [call for _ in repeats for call in self.fresh_calls()]
             start = self.now()
-            for graph, _ in self.graphs:
+            for graph, _ in self.graphs * self.repeats:
                 graph.replay()
             for call in calls:
                 self.run(call)
-            return self.now() - start
+            return (self.now() - start) / self.repeats
 
     def results(self, entries: list[str]) -> Results:
         found = Results()

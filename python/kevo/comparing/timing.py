@@ -1,15 +1,17 @@
 """Paired times of whole models, and the time inside their champions."""
 
+import functools
 import math
 import random
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import torch
+from torch.autograd import DeviceType
+from torch.profiler import ProfilerActivity, profile
 
 from .contender import Contender
 
@@ -45,36 +47,44 @@ def gain_of(before: Sequence[float], after: Sequence[float]) -> Gain:
     return Gain(statistics.median(ratios), ratios[outside], ratios[-1 - outside])
 
 
-def champion_ms(contender: Contender) -> dict[str, float]:
+def covered_length(spans: Iterable[tuple[float, float]]) -> float:
+    """Counts an overlap once. A dependent launch starts before the launch that it waits for ends."""
+    total, reached = 0.0, -math.inf
+    for start, end in sorted(spans):
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def champion_ms_on_gpu(contender: Contender) -> dict[str, float]:
+    """By region. An export's kernels have its name, and the profiler sees those of a graph too."""
+    with profile(activities=[ProfilerActivity.CUDA], acc_events=True) as profiler:
+        contender.milliseconds()
+    launches = [each for each in profiler.events() if each.device_type == DeviceType.CUDA]
+
+    def of(region: str) -> float:
+        own = (each.time_range for each in launches if f"kevo_{region}_" in each.name)
+        return covered_length((span.start, span.end) for span in own) / 1000 / contender.repeats
+
+    return {region: of(region) for region in contender.enabled}
+
+
+def champion_ms_on_cpu(contender: Contender) -> dict[str, float]:
     """By region, in one run of a patch that is not compiled."""
     assert contender.patch
-    on_gpu = contender.device.type == "cuda"
-    spans: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
+    totals: dict[str, float] = defaultdict(float)
 
-    def mark() -> Any:
-        if not on_gpu:
-            return time.perf_counter()
-        event = torch.cuda.Event(enable_timing=True)
-        event.record(torch.cuda.current_stream(contender.device))
-        return event
-
-    def watcher(name: str) -> Callable[..., Any]:
-        def watch(function: Callable[..., Any], inputs: Sequence[Any]) -> Any:
-            start, outputs = mark(), function(*inputs)
-            spans[name].append((start, mark()))
-            return outputs
-
-        return watch
+    def watch(name: str, function: Callable[..., Any], inputs: Sequence[Any]) -> Any:
+        start, outputs = time.perf_counter(), function(*inputs)
+        totals[name] += 1000 * (time.perf_counter() - start) / contender.repeats
+        return outputs
 
     passes = [(r.name, each) for r in contender.patch.replacements for each in r.passes]
     for name, each in passes:
-        each.watcher = watcher(name)
+        each.watcher = functools.partial(watch, name)
     try:
         contender.milliseconds()
     finally:
         for _, each in passes:
             each.watcher = None
-    return {
-        name: sum(a.elapsed_time(b) if on_gpu else 1000 * (b - a) for a, b in pairs)
-        for name, pairs in spans.items()
-    }
+    return totals

@@ -16,6 +16,7 @@ from torch.fx import GraphModule
 
 from ..graphs.tracing import Backend, Function, compiled
 from ..manifest import Manifest
+from .caches import empty_static_layers, fix_addresses
 from .replacement import Replacement
 from .rewriting import PatchedGraph, rewrite
 
@@ -148,7 +149,9 @@ class Patch:
                 return in_parts(module, *args, **kwargs)
             self.callers.add(module)
             covered_before = self.covered()
+            new_layers = empty_static_layers((*args, *kwargs.values()))
             result = alone(module, *args, **kwargs)
+            fix_addresses(new_layers)
             self.count_call(covered_before)
             return result
 

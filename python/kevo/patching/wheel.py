@@ -17,7 +17,16 @@ from .choosing import Choice, choose
 from .packaged import PACKAGES, WORK
 
 KEVO = Path(__file__).parents[1]
-RUNTIME = ("__init__", "orders", "packaged", "passes", "patched", "replacement", "rewriting")
+RUNTIME = (
+    "__init__",
+    "caches",
+    "orders",
+    "packaged",
+    "passes",
+    "patched",
+    "replacement",
+    "rewriting",
+)
 FRONT = '''"""Kernels that kevo found for a model. `patch(model)` makes it use them."""
 
 from .patching.packaged import patch

@@ -23,7 +23,7 @@ class CacheAt:
     def __init__(self, caches, position):
         self.caches, self.position = caches, position
 
-    def update(self, keys, values, layer, *_):
+    def update(self, keys, values, layer, *_, **__):
         cache = self.caches[layer]
         cache.keys.index_copy_(2, self.position, keys)
         cache.values.index_copy_(2, self.position, values)
