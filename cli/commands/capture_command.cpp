@@ -41,6 +41,7 @@ Json capture_request(const Invocation& invocation) {
     if (invocation.has(option)) origin[option] = counts_option(invocation, option);
   }
   Json settings{{"compile", !invocation.has("no-compile")}, {"data", !invocation.has("no-data")}};
+  if (invocation.has("recompute")) settings["recompute"] = true;
   if (const auto name = invocation.text("name")) settings["name"] = *name;
   if (invocation.has("regions")) settings["regions"] = count_option(invocation, "regions");
   return {{"origin", origin},
@@ -109,6 +110,8 @@ Commands capture_commands() {
        .example = "kevo capture HuggingFaceTB/SmolLM2-135M-Instruct -o work",
        .options = {{"output,o", "DIR", "the work folder, in place of ./work"},
                    {"train", "", "capture training, with the backward passes"},
+                   {"recompute", "",
+                    "with --train, also try backward passes for which nothing is saved"},
                    {"dtype", "TYPE", "convert the model and its inputs, such as to bfloat16"},
                    {"target", "cuda|cpu", "what to search for; by default cuda if there is a GPU"},
                    {"no-compile", "", "compare with eager PyTorch alone, which is much quicker"},

@@ -41,6 +41,7 @@ def macros_of(kernel, region, part, text):
         "HIDDEN": shapes[3][0],
         "EPSILON": (re.findall(r"1e-\d+", text) or ["1e-5"])[0],
         "TRAINED": int(region.backward is not None),
+        "SAVES": int(len(region.forward.outputs) > 1),
         "ADDS_NORMED": int("t4, t1)" in text),
     }
 

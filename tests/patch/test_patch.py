@@ -23,7 +23,7 @@ from kevo.comparing.contender import Contender
 from kevo.comparing.timing import covered_length, gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
-from kevo.patching.champions import ask_kevo
+from kevo.patching.champions import ask_kevo, times_ms
 from kevo.patching.passes import as_bytes
 from kevo.patching.patched import patch_of
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -273,6 +273,30 @@ class Training(unittest.TestCase):
         output, gradient = report.regions[0].errors
         self.assertIn("the gradient of", gradient.name)
         self.assertTrue(0 < gradient.patched < 1e-5 and output.patched < 1e-5, report)
+
+    def test_the_faster_of_two_pairs_is_used(self):
+        original, call = tiny_models.llama(layers=1), tiny_models.batch(6)
+        work = Path(scratch.name, "pairs")
+        kevo.capture(original, call, work, name="pairs", compile=False, train=True, recompute=True)
+        (name, source), _ = plain_kernels.sources_for(work).items()
+        other = f"{name}_recompute"
+        plain_kernels.crown(work, name, source)
+        saves = "#define SAVES (1)"
+        plain_kernels.crown(work, other, source.replace(saves, saves.replace("1", "0")))
+
+        expected = self.losses(copy.deepcopy(original), 3)
+        for backward_ms, faster in [(5, name), (3, other)]:
+            times = {name: 2, f"{name}_backward": 3, other: 1, f"{other}_backward": backward_ms}
+            with mock.patch("kevo.patching.choosing.times_ms", return_value=times):
+                model = kevo.patch(copy.deepcopy(original), work, regions="all")
+            assert_close(self.losses(model, 3), expected, rtol=1e-4, atol=0)
+            self.assertEqual(kevo.counts(model).covered, {faster: 3})
+        with self.assertRaisesRegex(ValueError, "not both"):
+            kevo.patch(original, work, regions=[name, other])
+
+        status = ask_kevo("status")["problems"]
+        best = ask_kevo("best", name)["time_ms"]
+        self.assertEqual(times_ms(status)[name], best)
 
 
 @unittest.skipUnless(torch.cuda.is_available(), "needs a GPU")

@@ -162,6 +162,23 @@ class Modules(CaptureTest):
         result, _ = function_of(self.work, part)(*(named[each.name] for each in part.inputs))
         torch.testing.assert_close(result, expected)
 
+    def test_a_pair_that_recomputes_saves_nothing(self):
+        model, x = nn.Sequential(nn.Linear(4, 8), nn.Tanh(), nn.Linear(8, 4)), torch.randn(3, 4)
+        self.capture(model, (x,), train=True, recompute=True, regions=1)
+        saving, recomputing = self.manifest.regions
+        self.assertEqual(recomputing.forward.problem, f"{saving.forward.problem}_recompute")
+        self.assertEqual([len(each.forward.outputs) for each in (saving, recomputing)], [2, 1])
+
+        def gradients():
+            return torch.autograd.grad(model(x).square().sum(), list(model.parameters()))
+
+        expected = gradients()
+        with references_in(model, self.work) as used:
+            torch.testing.assert_close(gradients(), expected)
+        self.assertEqual(list(used), [recomputing.forward.problem])
+        with self.assertRaisesRegex(Refusal, "capture with --train"):
+            self.capture(model, (x,), recompute=True)
+
     def test_an_error_names_the_module_and_the_operation(self):
         model = nn.Sequential(nn.Linear(4, 5), nn.Linear(4, 4))
         with self.assertRaisesRegex(Refusal, r"^1 \(Linear\), at `return F.linear.*multiplied"):

@@ -1,7 +1,8 @@
 """The backward pass of a region as a problem, and what its forward pass saves for it.
 
 Saved are the results of the heavy operations that the backward pass needs. It computes everything
-else again from those and from the operands, which costs less than the memory traffic would.
+else again from those and from the operands, which costs less than the memory traffic would. A pair
+that recomputes saves nothing, and repeats the heavy operations too.
 """
 
 from dataclasses import dataclass, replace
@@ -117,13 +118,14 @@ def check(pair: Pair, sample: Sample, case: Case, fed: list[int]) -> None:
             raise LeftOut("its traced backward pass does not give autograd's gradients")
 
 
-def backward_of(seen: Seen, forward: Draft, samples: list[Sample]) -> Pair:
+def backward_of(seen: Seen, forward: Draft, samples: list[Sample], recompute: bool) -> Pair:
     region, points = seen.region, probes(forward.ranges())
     wanted = [i for i, operand in enumerate(samples[0].operands) if operand.requires_grad]
     fed = [i for i, result in enumerate(region.results) if needs_gradient(result)]
     heavy = [
         f"t{i + 1}" for i, (n, _) in enumerate(region.program.templates) if name_of(n) in HEAVY
     ]
+    heavy = [name for name in heavy if name in forward.returned or not recompute]
     forms = replace(forward, returned=heavy).measure(points) if heavy else []
     results = dict(zip(forward.returned, forward.outputs, strict=True))
     savable = [

@@ -15,7 +15,7 @@ from ..importer.names import identifier
 from ..importer.signature import Table
 from ..manifest import Captured, Manifest, Part, Remark
 from . import LeftOut, folders
-from .backward import backward_of
+from .backward import Pair, backward_of
 from .calls import Subject, as_calls, device_of
 from .draft import Draft
 from .forward import forward_draft
@@ -37,6 +37,7 @@ class Settings:
     name: str | None = None
     regions: int = DEFAULT_REGIONS
     data: bool = True
+    recompute: bool = False
     origin: dict[str, Any] = field(default_factory=dict)
 
 
@@ -111,7 +112,8 @@ def choose(recorder: Recorder, settings: Settings, left_out: list[Remark]) -> li
 
 def problems_of(
     ranked: Ranked, manifest: Manifest, settings: Settings
-) -> tuple[Captured, dict[str, bytes]]:
+) -> tuple[list[Captured], dict[str, bytes]]:
+    """The region, and perhaps the same with a pair that recomputes."""
     seen = ranked.seen
     stem = identifier((settings.name or manifest.model).lower(), "model")[:MAX_NAME].rstrip("_")
     name = f"{stem}_{kind_of(seen)}_{seen.region.key[:6]}"
@@ -128,32 +130,40 @@ def problems_of(
         files.update({f"{problem}/{file}": content for file, content in made.items()})
         return Part(problem, draft.dims, draft.inputs, draft.outputs)
 
-    pair = backward_of(seen, forward, ranked.samples) if seen.region.trained else None
-    text = f"The forward pass of {about}."
-    if pair and len(pair.forward.outputs) > len(forward.outputs):
-        text += " The outputs named saved are kept for the backward pass."
-    part = add(name, pair.forward if pair else forward, text)
-    times = (ranked.eager_ms, ranked.compiled_ms, ranked.floor_ms, ranked.gain_ms())
-    captured = Captured(seen.region.key, seen.modules(), calls, *times, sizes, part)
-    if pair:
-        text = f"The backward pass of {about}. Its forward pass is the problem {name}."
-        captured.backward = add(f"{name}_backward", pair.backward, text)
-        captured.backward_reads, captured.gradients = pair.reads, pair.gradients
-    return captured, files
+    def region(name: str, pair: Pair | None) -> Captured:
+        text = f"The forward pass of {about}."
+        if pair and len(pair.forward.outputs) > len(forward.outputs):
+            text += " The outputs named saved are kept for the backward pass."
+        part = add(name, pair.forward if pair else forward, text)
+        times = (ranked.eager_ms, ranked.compiled_ms, ranked.floor_ms, ranked.gain_ms())
+        captured = Captured(seen.region.key, seen.modules(), calls, *times, sizes, part)
+        if pair:
+            text = f"The backward pass of {about}. Its forward pass is the problem {name}."
+            captured.backward = add(f"{name}_backward", pair.backward, text)
+            captured.backward_reads, captured.gradients = pair.reads, pair.gradients
+        return captured
+
+    pair = backward_of(seen, forward, ranked.samples, False) if seen.region.trained else None
+    regions = [region(name, pair)]
+    if settings.recompute and pair and len(pair.forward.outputs) > len(forward.outputs):
+        regions.append(
+            region(f"{name}_recompute", backward_of(seen, forward, ranked.samples, True))
+        )
+    return regions, files
 
 
 def add_regions(manifest: Manifest, recorder: Recorder, settings: Settings) -> dict[str, bytes]:
     """Returns the files of their problems."""
     files: dict[str, bytes] = {}
     for ranked in choose(recorder, settings, manifest.left_out):
-        if len(manifest.regions) == settings.regions:
+        if len({region.key for region in manifest.regions}) == settings.regions:
             break
         try:
             captured, own = problems_of(ranked, manifest, settings)
         except LeftOut as why:
             manifest.left_out.append(remark_on(ranked.seen, str(why)))
             continue
-        manifest.regions.append(captured)
+        manifest.regions += captured
         files |= own
     return files
 
@@ -165,6 +175,8 @@ def capture_subject(subject: Subject, folder: Path, settings: Settings) -> Manif
         raise Refusal(f"the model is on {device} and the target is {target}; use cuda or cpu")
     if settings.regions < 1:
         raise Refusal("the number of regions must be at least 1")
+    if settings.recompute and not settings.train:
+        raise Refusal("only a backward pass can recompute; capture with --train, or train=True")
     if not callable(getattr(subject.model, subject.method, None)):
         raise Refusal(f"{type(subject.model).__name__} has no method '{subject.method}'")
     folders.written_before(folder)  # refuses before the slow part
@@ -205,6 +217,7 @@ def capture(
     name: str | None = None,
     regions: int = DEFAULT_REGIONS,
     data: bool = True,
+    recompute: bool = False,
 ) -> Manifest:
     """Writes a problem into `folder` for each region of the model in which time could be won.
 
@@ -216,9 +229,10 @@ def capture(
     name: the start of the problems' names; by default the model's class.
     regions: the most regions to keep.
     data: write the weights and activations, on which kernels are then judged too.
+    recompute: in training, also write pairs that save nothing for the backward pass.
     """
     if not isinstance(model, torch.nn.Module):
         raise Refusal(f"the model must be a torch.nn.Module, and is a {type(model).__name__}")
     subject = Subject(getattr(model, "_orig_mod", model), as_calls(example_inputs), method)
-    settings = Settings(train, compile, target, name, regions, data)
+    settings = Settings(train, compile, target, name, regions, data, recompute)
     return capture_subject(subject, Path(folder), settings)

@@ -48,7 +48,7 @@ def gain_of(before: Sequence[float], after: Sequence[float]) -> Gain:
 
 
 def covered_length(spans: Iterable[tuple[float, float]]) -> float:
-    """Counts an overlap once. A dependent launch starts before the launch that it waits for ends."""
+    """Counts an overlap once. A dependent launch starts before the one that it waits for ends."""
     total, reached = 0.0, -math.inf
     for start, end in sorted(spans):
         total += max(0, end - max(start, reached))

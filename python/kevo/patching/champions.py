@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import json
+import math
 import os
 import runpy
 import shutil
@@ -50,9 +51,19 @@ def locked(work: Path) -> Iterator[None]:
         yield
 
 
-def export_champions(work: Path, manifest: Manifest) -> dict[str, Champion]:
+def times_ms(problems: list[Any]) -> dict[str, float]:
+    """Of each problem in kevo's status: its champion's, or else its baseline's."""
+    return {
+        each["problem"]: each["best"]["time_ms"]
+        if each["best"]
+        else each["baseline_ms"] or math.inf
+        for each in problems
+    }
+
+
+def export_champions(work: Path, manifest: Manifest, problems: list[Any]) -> dict[str, Champion]:
     """By problem. An earlier export is never trusted, since its kernel may have been withdrawn."""
-    standing = {each["problem"] for each in ask_kevo("status")["problems"] if each["best"]}
+    standing = {each["problem"] for each in problems if each["best"]}
     parts = [part.problem for region in manifest.regions for part in region.parts()]
     names = [name for name in parts if name in standing]
     if not names:

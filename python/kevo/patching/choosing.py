@@ -1,13 +1,14 @@
 """Which regions of a work folder are patched."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..manifest import Captured, Manifest
-from .champions import Champion, build_operators, export_champions, locked
+from .champions import Champion, ask_kevo, build_operators, export_champions, locked, times_ms
 from .replacement import Replacement
 
 COMPARISON = "comparison.json"  # what `kevo compare` last found
@@ -56,21 +57,34 @@ def is_wanted(region: Captured, champions: dict[str, Champion], compared: dict[s
     return all(each.beats_baseline for each in champions_of(region, champions))
 
 
+def fastest_pairs(regions: Collection[Captured], times: dict[str, float]) -> list[Captured]:
+    """One of those that stand for the same operations, and differ in what they save."""
+
+    def time_of(region: Captured) -> float:
+        return sum(times.get(part.problem, math.inf) for part in region.parts())
+
+    return [x for x in regions if x is min((y for y in regions if y.key == x.key), key=time_of)]
+
+
 def choose(folder: str | Path, regions: str | Sequence[str] | None = None) -> Choice:
     work = Path(folder).resolve()
     manifest = Manifest.load(work)
     if isinstance(regions, str) and regions != "all":
         raise ValueError("regions must be 'all', or a list of names")
     with locked(work):
-        champions = export_champions(work, manifest)
+        status = ask_kevo("status")["problems"]
+        champions = export_champions(work, manifest, status)
         ready = {r.forward.problem: r for r in manifest.regions if champions_of(r, champions)}
+        if regions is None or regions == "all":
+            chosen = fastest_pairs(ready.values(), times_ms(status))
+        elif missing := [name for name in regions if name not in ready]:
+            raise ValueError(f"{work} has no region {missing[0]} with a champion")
+        else:
+            chosen = [ready[name] for name in dict.fromkeys(regions)]
+        if len({region.key for region in chosen}) < len(chosen):
+            raise ValueError("name a region or its pair that recomputes, and not both")
         if regions is None:
             compared = read_comparison(work)
-            chosen = [r for r in ready.values() if is_wanted(r, champions, compared)]
-        else:
-            names = list(ready if regions == "all" else dict.fromkeys(regions))
-            if missing := [name for name in names if name not in ready]:
-                raise ValueError(f"{work} has no region {missing[0]} with a champion")
-            chosen = [ready[name] for name in names]
+            chosen = [region for region in chosen if is_wanted(region, champions, compared)]
         problems = [part.problem for region in chosen for part in region.parts()]
         return Choice(work, manifest, chosen, champions, build_operators(work, champions, problems))
