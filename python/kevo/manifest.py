@@ -73,13 +73,16 @@ class Captured:
     # For each input of the backward pass: "operand", "output" or "gradient", and which one.
     backward_reads: list[tuple[str, int]] = field(default_factory=list)
     gradients: list[int] = field(default_factory=list)  # the operand of each output of that pass
+    # The operands whose gradient is that of a result, as a residual's is, each with that result.
+    passed_gradients: list[tuple[int, int]] = field(default_factory=list)
 
     @staticmethod
     def of(saved: dict[str, Any]) -> "Captured":
         parts: dict[str, Any] = {
             key: Part.of(saved[key]) for key in ("forward", "backward") if saved[key]
         }
-        parts["backward_reads"] = [(kind, index) for kind, index in saved["backward_reads"]]
+        for key in {"backward_reads", "passed_gradients"} & saved.keys():
+            parts[key] = [(first, second) for first, second in saved[key]]
         return Captured(**(saved | parts))
 
     def parts(self) -> list[Part]:

@@ -129,9 +129,8 @@ TEST_CASE("ModelNew takes keywords, and nests its results as the module does") {
     "places": ["pair[0]", "pair[1]", "gain", "axis"], "around_outputs": ["{'y': ", ", 0: [", "]}"],)");
   const Files files =
       export_files(problem, champion_of(problem.reference(), "native"), {.torch = true});
-  for (const char* text :
-       {"def forward(self, *, pair, gain, axis):", "if axis != (0):", "pair[0].contiguous()",
-        "return {'y': y, 0: [lambda_.view(torch.bool)]}"}) {
+  for (const char* text : {"def forward(self, *, pair, gain, axis):", "if axis != (0):",
+                           "pair[0].contiguous()", "return {'y': y, 0: [_kevo_mask(lambda_)]}"}) {
     CHECK_THAT(files.at("model_new.py"), Catch::Contains(text));
   }
 }

@@ -24,9 +24,7 @@ from kevo.comparing.timing import covered_length, gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo, times_ms
-from kevo.patching.passes import as_bytes
 from kevo.patching.patched import patch_of
-from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 
 scratch = tempfile.TemporaryDirectory()
@@ -199,6 +197,22 @@ class Classifying(unittest.TestCase):
         self.assertEqual((report.mode, report.patched_mode), ("eager", "compile"))
         self.assertEqual((report.speedup.value, report.compile), (2, "max-autotune"))
 
+    def test_a_comparison_passes_over_a_mode_in_which_the_patched_model_fails(self):
+        def compile_original(graph, *_, **__):
+            if "patched" in graph.code:
+                raise RuntimeError("no way")
+            return graph.forward
+
+        with (
+            mock.patch.object(Contender, "milliseconds", lambda each: 8 if each.enabled else 10),
+            mock.patch("torch._inductor.compile", compile_original),
+        ):
+            report = kevo.compare(self.model, (self.images * 2,), self.work)
+            self.assertEqual((report.patched_mode, report.speedup.value), ("eager", 1.25))
+            self.assertEqual(list(report.unavailable), ["patched, compile"])
+            with self.assertRaisesRegex(Refusal, "patched model does not run in the mode compile"):
+                kevo.compare(self.model, (self.images * 2,), self.work, modes=["compile"])
+
     def test_a_comparison_leaves_out_what_is_less_accurate(self):
         def slightly_off(function, inputs):
             return function(*inputs) * 1.0001
@@ -317,15 +331,6 @@ class Recording(unittest.TestCase):
         self.assertRaises(RuntimeError, self.contender(model, replayed=True).warm_up)
         self.assertEqual(torch.cuda.current_stream(), torch.cuda.default_stream())
         self.assertTrue(torch.randn(4, device="cuda").isfinite().all())
-
-
-class Masks(unittest.TestCase):
-    def test_inductor_gets_a_cast_and_eager_mode_a_view(self):
-        mask = torch.tensor([True, False])
-        self.assertEqual(as_bytes(mask).data_ptr(), mask.data_ptr())
-        traced = make_fx(as_bytes, tracing_mode="fake")(mask)
-        self.assertNotIn("view", traced.code)
-        self.assertEqual(traced(mask).tolist(), [1, 0])
 
 
 class Timing(unittest.TestCase):

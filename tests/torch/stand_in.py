@@ -44,7 +44,9 @@ def paired(folder, captured, results):
             count, saved = len(captured.forward.inputs), context.saved_tensors
             known = {"operand": saved[:count], "output": saved[count:], "gradient": gradients}
             found = backward(*(known[kind][index] for kind, index in captured.backward_reads))
-            return tuple(map(dict(zip(captured.gradients, found, strict=True)).get, range(count)))
+            passed = {operand: gradients[result] for operand, result in captured.passed_gradients}
+            found = dict(zip(captured.gradients, found, strict=True)) | passed
+            return tuple(map(found.get, range(count)))
 
     return Pair.apply
 

@@ -10,10 +10,14 @@ from unittest import mock
 
 import kevo
 import torch
+from kevo.capturing import LeftOut
+from kevo.capturing import capture as capturing
 from kevo.importer import Refusal, serving
 from kevo.importer.data_files import as_data_file, as_npy
 from kevo.importer.expressions import express, probes
-from kevo.manifest import evaluate
+from kevo.manifest import Manifest, evaluate
+from kevo.patching.patched import Patch
+from kevo.patching.replacement import Replacement
 from stand_in import function_of, references_in
 from torch import nn
 
@@ -178,6 +182,37 @@ class Modules(CaptureTest):
         self.assertEqual(list(used), [recomputing.forward.problem])
         with self.assertRaisesRegex(Refusal, "capture with --train"):
             self.capture(model, (x,), recompute=True)
+
+    def test_a_region_stays_if_its_second_pair_fails(self):
+        def backward_of(seen, forward, samples, recompute, traced=capturing.backward_of):
+            if recompute:
+                raise LeftOut("no way")
+            return traced(seen, forward, samples, recompute)
+
+        model = nn.Sequential(nn.Linear(4, 8), nn.Tanh(), nn.Linear(8, 4))
+        with mock.patch.object(capturing, "backward_of", backward_of):
+            self.capture(model, (torch.randn(3, 4),), train=True, recompute=True, regions=1)
+        self.assertEqual(len(self.names), 1)
+        self.assertRegex(self.manifest.left_out[-1].reason, "no pair that recomputes: no way")
+
+    def test_the_gradient_of_a_residual_is_not_copied(self):
+        class Residual(nn.Linear):
+            def forward(self, x, skip):
+                return super().forward(x) + skip
+
+        model = Residual(4, 5, bias=False)
+        x, skip = torch.randn(3, 4, requires_grad=True), torch.randn(3, 5, requires_grad=True)
+        self.capture(model, (x, skip), train=True, regions=1)
+        (region,) = Manifest.load(self.work).regions
+        self.assertEqual([each.shape for each in region.backward.outputs], [["3", "4"], ["5", "4"]])
+
+        def gradients():
+            return torch.autograd.grad(model(x, skip).square().sum(), [x, skip, model.weight])
+
+        expected = gradients()
+        Patch(model, self.manifest, [replacement := Replacement(region, self.work, {})]).install()
+        torch.testing.assert_close(gradients(), expected)
+        self.assertEqual(replacement.covered, 1)
 
     def test_an_error_names_the_module_and_the_operation(self):
         model = nn.Sequential(nn.Linear(4, 5), nn.Linear(4, 4))

@@ -58,7 +58,8 @@ class Forward {
     Words results;
     for (const Tensor& output : problem_.outputs) {
       results.push_back(python_name(output.name));
-      values_[output.name] = results.back() + (is_bool(output.name) ? ".view(torch.bool)" : "");
+      values_[output.name] =
+          is_bool(output.name) ? fmt::format("_kevo_mask({})", results.back()) : results.back();
     }
     return {{"forward_parameters", with_commas(parameters_)},
             {"literal_checks", literal_checks_},
@@ -103,7 +104,7 @@ class Forward {
       }
       value += ".contiguous()";
     }
-    return is_bool(input.name) ? value + ".view(torch.uint8)" : value;
+    return value;
   }
 
   std::string returned() const {

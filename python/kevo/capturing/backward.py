@@ -34,6 +34,7 @@ class Pair:
     backward: Draft
     reads: list[Read]
     gradients: list[int]
+    passed: list[tuple[int, int]]  # as Captured.passed_gradients
 
 
 class Substitute(torch.autograd.Function):  # type: ignore[misc]
@@ -85,8 +86,7 @@ def trace(
     return graph, {name: dim.node._expr for name, dim in dims.items()}
 
 
-def program_of(graph: GraphModule) -> Program:
-    results = list(graph.graph.find_nodes(op="output")[0].args[0])
+def program_of(graph: GraphModule, results: list[Node]) -> Program:
     needed, nodes = set(results), []
     for node in reversed(graph.graph.nodes):
         if node in needed and not is_size(node) and (is_aten(node) or is_part(node)):
@@ -138,8 +138,14 @@ def backward_of(seen: Seen, forward: Draft, samples: list[Sample], recompute: bo
         graph, symbols = trace(forward, heavy, tensors, wanted, fed)
     except Exception as error:  # tracing raises many kinds
         raise LeftOut(f"its backward pass cannot be traced: {error}".split("\n")[0]) from error
-    program = program_of(graph)
     placeholders = graph.graph.find_nodes(op="placeholder")
+    gradients = dict(zip(wanted, graph.graph.output_node().args[0], strict=True))
+    given = dict(zip(placeholders[-len(fed) :], fed, strict=True))
+    passed = [(i, given[node]) for i, node in gradients.items() if node in given]
+    wanted = [i for i in wanted if gradients[i] not in given]
+    if not wanted:
+        raise LeftOut("its backward pass computes nothing")
+    program = program_of(graph, [gradients[i] for i in wanted])
     if not set(program.operands) <= set(placeholders):
         raise LeftOut("its backward pass has a constant or an operation that is not PyTorch's own")
     inputs = [tensors[placeholders.index(node)] for node in program.operands]
@@ -169,7 +175,7 @@ def backward_of(seen: Seen, forward: Draft, samples: list[Sample], recompute: bo
         raise LeftOut("its traced backward pass does not hold at all lengths")
     backward.limits = forward.limits
     backward.positive = [x.name for x in inputs if x.name in forward.positive]
-    pair = Pair(forward, backward, [places[tensor.name] for tensor in inputs], wanted)
+    pair = Pair(forward, backward, [places[tensor.name] for tensor in inputs], wanted, passed)
     for case, sample in zip(forward.cases, samples, strict=False):
         with torch.no_grad():
             outputs = forward.function()(*case.values)

@@ -141,14 +141,18 @@ def problems_of(
             text = f"The backward pass of {about}. Its forward pass is the problem {name}."
             captured.backward = add(f"{name}_backward", pair.backward, text)
             captured.backward_reads, captured.gradients = pair.reads, pair.gradients
+            captured.passed_gradients = pair.passed
         return captured
 
     pair = backward_of(seen, forward, ranked.samples, False) if seen.region.trained else None
     regions = [region(name, pair)]
     if settings.recompute and pair and len(pair.forward.outputs) > len(forward.outputs):
-        regions.append(
-            region(f"{name}_recompute", backward_of(seen, forward, ranked.samples, True))
-        )
+        try:
+            recomputing = backward_of(seen, forward, ranked.samples, True)
+        except LeftOut as why:
+            manifest.left_out.append(remark_on(seen, f"it has no pair that recomputes: {why}"))
+        else:
+            regions.append(region(f"{name}_recompute", recomputing))
     return regions, files
 
 

@@ -27,6 +27,10 @@ def is_within(errors: Sequence[Error]) -> bool:
     return all(error.over_allowed <= 1 for error in errors)
 
 
+def first_line(error: Exception) -> str:
+    return str(error).strip().split("\n")[0]
+
+
 class Comparison:
     def __init__(self, subject: Subject, choice: Choice, rounds: int) -> None:
         self.subject, self.choice, self.rounds = subject, choice, rounds
@@ -55,8 +59,8 @@ class Comparison:
             self.contenders[mode, names] = contender.warm_up()
         return self.contenders[mode, names]
 
-    def in_each_mode(self, regions: Sequence[RegionReport] = ()) -> dict[str, Contender]:
-        return {mode: self.contender(mode, regions) for mode in self.ways}
+    def originals(self) -> dict[str, Contender]:
+        return {mode: self.contender(mode) for mode in self.ways}
 
     def medians(self, contenders: dict[str, Contender]) -> dict[str, float]:
         return {name: statistics.median(ms) for name, ms in race(contenders, self.rounds).items()}
@@ -80,11 +84,11 @@ class Comparison:
                     self.contender(mode)
                     break
                 except Exception as error:  # a compiler can fail in any way
-                    failures[mode] = str(error).strip().split("\n")[0]
+                    failures[mode] = first_line(error)
                     del self.ways[mode]
         if not self.ways:
             raise Refusal(f"the model does not run in the mode {modes[0]}: {failures[modes[0]]}")
-        medians = self.medians(self.in_each_mode())
+        medians = self.medians(self.originals())
         on_gpu = self.device.type == "cuda"
         return Report(
             model=self.manifest.model,
@@ -162,7 +166,7 @@ class Comparison:
             worst.kept, worst.reason = False, "with the others it makes the model less accurate"
         else:
             return
-        times = race(self.in_each_mode() | {"": patched}, self.rounds)
+        times = race(self.originals() | {"": patched}, self.rounds)
         report.original_ms = {each: statistics.median(times[each]) for each in self.ways}
         gains = {each: gain_of(times[each], times[""]) for each in self.ways}
         rival = min(gains, key=lambda each: gains[each].value)
@@ -186,13 +190,24 @@ class Comparison:
             if tokens
         )
 
+    def fastest_mode(self, regions: list[RegionReport], report: Report) -> str:
+        contenders = {}
+        for mode in self.ways:
+            try:
+                contenders[mode] = self.contender(mode, regions)
+            except Exception as error:  # a compiler can fail in any way
+                report.unavailable[f"patched, {mode}"] = why = first_line(error)
+        if not contenders:
+            raise Refusal(f"the patched model does not run in the mode {mode}: {why}")
+        medians = self.medians(contenders)
+        return min(medians, key=medians.__getitem__)
+
     def run(self, modes: Sequence[str]) -> Report:
         self.check_original()
         report = self.race_originals(modes)
         report.tokens, report.regions = self.generated_tokens(), self.try_regions()
         if sound := [region for region in report.regions if not region.reason]:
-            medians = self.medians(self.in_each_mode(sound))
-            fastest = min(medians, key=medians.__getitem__)
+            fastest = self.fastest_mode(sound, report)
             self.time_regions(sound, fastest)
             self.try_together(report, fastest)
         return report

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch._subclasses.fake_tensor import is_fake
 
 from ..manifest import Captured, Part
 from .orders import order_in, put_in_order
@@ -30,11 +29,6 @@ def load_kernel(package: Path) -> Any:
     return sys.modules[package.name]._kernel
 
 
-def as_bytes(mask: torch.Tensor) -> torch.Tensor:
-    """The Inductor of PyTorch 2.11 cannot compile the view, and it fuses the cast."""
-    return mask.to(torch.uint8) if is_fake(mask) else mask.view(torch.uint8)
-
-
 class Pass:
     """One problem. If it has no champion, as one half of a pair may not, its reference runs."""
 
@@ -47,7 +41,6 @@ class Pass:
         self.input_orders = [order_in(part, tensor) for tensor in part.inputs]
         self.output_orders = [order_in(part, tensor) for tensor in part.outputs]
         self.constants = [i for i, tensor in enumerate(part.inputs) if tensor.constant]
-        self.masks = [i for i, tensor in enumerate(part.inputs) if tensor.dtype == "bool"]
 
     def runs_on(self, device: torch.device) -> bool:
         return self.kernel is None or bool(self.kernel.is_judged_device(device))
@@ -72,8 +65,6 @@ class Pass:
             run = (operators.run_cached if cached else operators.run_copying).default
 
         def call(inputs: Tensors) -> Tensors:
-            if self.masks:
-                inputs = [as_bytes(x) if x.dtype is torch.bool else x for x in inputs]
             outputs = run(*inputs) if self.watcher is None else self.watcher(run, inputs)
             return outputs if isinstance(outputs, tuple) else (outputs,)
 
@@ -86,7 +77,7 @@ class Pair:
     def __init__(self, captured: Captured, forward: Pass, backward: Pass) -> None:
         self.reads, self.gradients = captured.backward_reads, captured.gradients
         self.forward, self.backward = forward.function(False), backward.function(False)
-        self.orders = backward.input_orders
+        self.orders, self.passed = backward.input_orders, captured.passed_gradients
 
 
 class Trained(torch.autograd.Function):  # type: ignore[misc]
@@ -114,4 +105,5 @@ class Trained(torch.autograd.Function):  # type: ignore[misc]
             for (kind, i), order in zip(pair.reads, pair.orders, strict=True)
         ]
         found = dict(zip(pair.gradients, pair.backward(inputs), strict=True))
+        found |= {operand: gradients[result] for operand, result in pair.passed}
         return None, None, *(found.get(i) for i in range(ctx.operand_count))

@@ -51,9 +51,8 @@ class Replacement:
         orders = [self.forward.input_orders[i] for i in self.forward.constants]
         are_own = all(node.op == "placeholder" for node in nodes)
         are_ready = all(map(is_in_order, map(value_of, nodes), orders))
-        is_viewed = set(self.forward.masks) & set(self.forward.constants)
         prepares = self.forward.kernel is not None and self.forward.kernel.prepared_bytes > 0
-        return nodes if prepares and are_own and are_ready and not is_viewed else []
+        return nodes if prepares and are_own and are_ready else []
 
     def function_for(self, region: Region) -> Callable[..., Any]:
         """It takes the operands and then the size nodes, and returns the results."""

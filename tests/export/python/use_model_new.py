@@ -39,6 +39,10 @@ class ModelNew(unittest.TestCase):
         compiled = torch.compile(self.new, fullgraph=True, backend="aot_eager")
         torch.testing.assert_close(compiled(*self.inputs), expected)
 
+    def test_a_compiler_meets_no_view_of_a_mask(self) -> None:
+        traced = torch._dynamo.explain(self.new.eval())(*self.inputs)
+        self.assertNotIn(".view(", traced.graphs[0].code)
+
     def test_warns_in_training_mode(self) -> None:
         with self.assertWarnsRegex(UserWarning, "eval mode"):
             self.new(*self.inputs)

@@ -149,7 +149,7 @@ class Coverage:
         copied = list(arguments)
         for index, layout in enumerate(self.input_layouts(self.dims_of(arguments))):
             x = arguments[index]
-            if index in self.updated or (x.dtype, x.shape) != (layout.dtype, layout.shape):
+            if index in self.updated or not layout.holds(x):
                 continue
             if not layout.fits(x) or self.placement_fault({index: x}):
                 copied[index] = layout.allocate(x.device).copy_(x.detach())

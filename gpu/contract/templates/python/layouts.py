@@ -13,8 +13,13 @@ class Layout(NamedTuple):
     shape: tuple[int, ...]
     strides: tuple[int, ...]
 
+    def holds(self, tensor: torch.Tensor) -> bool:
+        """Whatever its strides. A mask passes for bytes: Inductor may not compile a view of it."""
+        dtype = torch.uint8 if tensor.dtype is torch.bool else tensor.dtype
+        return dtype is self.dtype and tensor.shape == self.shape
+
     def fits(self, tensor: torch.Tensor) -> bool:
-        if tensor.dtype is not self.dtype or tensor.shape != self.shape:
+        if not self.holds(tensor):
             return False
         return tensor.stride() == self.strides or all(
             extent == 1 or given == wanted

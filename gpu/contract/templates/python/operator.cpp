@@ -14,7 +14,7 @@ constexpr bool cuda = false;
 #endif
 
 int32_t dtypes[tensor_count];
-int32_t byte_dtype;
+int32_t byte_dtype, bool_dtype;
 int32_t device_type;
 
 void require(bool covered) {
@@ -47,9 +47,11 @@ class Device {
   Pointer stream() const { return {stream_}; }
 
   Pointer checked(const Tensor& tensor, int32_t dtype, const Layout& layout) const {
+    const int32_t given = tensor.ask(torch.get_dtype);
     require(tensor.ask(torch.get_device_type) == device_type &&
             (!cuda || tensor.ask(torch.get_device_index) == index_) &&
-            tensor.ask(torch.get_dtype) == dtype && tensor.ask(torch.get_dim) == layout.rank);
+            (given == bool_dtype ? byte_dtype : given) == dtype &&
+            tensor.ask(torch.get_dim) == layout.rank);
     const int64_t* shape = tensor.ask(torch.get_sizes);
     const int64_t* strides = tensor.ask(torch.get_strides);
     for (int axis = 0; axis < layout.rank; ++axis) {
@@ -198,6 +200,7 @@ extern "C" const char* kevo_torch_register(void* pytorch, const char* package) t
   load_torch(pytorch, cuda);
   for (int i = 0; i < tensor_count; ++i) dtypes[i] = constant(pytorch, dtype_functions[i]);
   byte_dtype = constant(pytorch, "aoti_torch_dtype_uint8");
+  bool_dtype = constant(pytorch, "aoti_torch_dtype_bool");
   device_type =
       constant(pytorch, cuda ? "aoti_torch_device_type_cuda" : "aoti_torch_device_type_cpu");
   void* library = nullptr;  // kept until the process ends
