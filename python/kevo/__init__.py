@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from .patching.api import patch as patch
     from .patching.patched import counts as counts
     from .patching.patched import unpatch as unpatch
+    from .patching.replaying import CUDAGraph as CUDAGraph
 
-# Where each public function is. They load PyTorch, which the commands must not wait for.
+# Where each public name is. They load PyTorch, which the commands must not wait for.
 _HOMES = {
+    "CUDAGraph": "patching.replaying",
     "capture": "capturing.capture",
     "compare": "comparing.comparison",
     "counts": "patching.patched",

@@ -25,6 +25,7 @@ from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo, times_ms
 from kevo.patching.patched import patch_of
+from kevo.patching.replaying import Recording
 from torch.testing import assert_close
 
 scratch = tempfile.TemporaryDirectory()
@@ -145,6 +146,46 @@ class Classifying(unittest.TestCase):
         refresh.assert_not_called()
         with torch._inductor.config.patch({"triton.cudagraphs": True}):
             self.check_changes(compiled)
+
+    def record(self, work):
+        """As kevo.CUDAGraph does. Returns the recording, and the calls that prepared in it."""
+        cache, recording = patch_of(self.model).replacements[0].forward.kernel.cache, Recording()
+        with (
+            mock.patch.object(cache, "is_capturing", lambda: True),
+            mock.patch.object(cache, "prepare", wraps=cache.prepare) as prepare,
+        ):
+            recording.begin()
+            work()
+            recording.end()
+        return recording, prepare.call_count
+
+    def test_a_recorded_graph_reads_what_is_prepared_before_each_replay(self):
+        mean = self.model.norm.running_mean
+
+        def call_and_write():
+            self.model(self.images)
+            mean.add_(1)
+
+        self.model(self.images)
+        recording, prepared = self.record(call_and_write)
+        self.assertEqual((prepared, list(map(id, recording.written))), (0, [id(mean)]))
+        (holding,) = recording.holdings.values()
+        (read,) = holding.prepared.values()
+        for value in (7, 8):
+            mean.numpy()[:] = value  # as a replay writes
+            recording.count_writes()
+            recording.refresh()
+            self.assertEqual(read[:16].view(torch.float32).tolist(), [value] * 4)
+
+    def test_a_recorded_graph_prepares_what_it_has_written(self):
+        def write_and_call():
+            self.model.norm.running_mean.add_(1)
+            self.check(self.model)
+
+        self.model(self.images)
+        recording, prepared = self.record(write_and_call)
+        recording.refresh()
+        self.assertEqual((prepared, recording.written), (1, []))
 
     def test_a_graph_break_under_the_callers_compile(self):
         self.model.breaks = True
@@ -314,7 +355,7 @@ class Training(unittest.TestCase):
 
 
 @unittest.skipUnless(torch.cuda.is_available(), "needs a GPU")
-class Recording(unittest.TestCase):
+class OnGpu(unittest.TestCase):
     def contender(self, model, **options):
         subject = Subject(model, as_calls((torch.randn(3, 4, device="cuda"),)))
         return Contender(subject, train=True, **options)

@@ -47,6 +47,17 @@ class Llama(CaptureTest):
         config = LlamaConfig(num_hidden_layers=layers, initializer_range=0.2, **sizes, **heads)
         return LlamaForCausalLM(config).eval()
 
+    def test_a_static_cache_has_the_length_of_each_call(self):
+        model = self.llama(layers=1)
+        options = {"max_new_tokens": 2, "min_new_tokens": 2, "cache_implementation": "static"}
+        calls = [{"input_ids": torch.randint(3, 96, (1, n))} | options for n in (12, 7)]
+        before = set(vars(model))
+        self.capture(model, calls, method="generate")
+        attention = self.problem(next(name for name in self.names if "attention" in name))
+        length = attention["inputs"]["key"]["shape"][2]
+        self.assertEqual({case["dims"][length] for case in attention["cases"]}, {8, 13})
+        self.assertEqual(set(vars(model)), before)
+
     def test_generation_is_captured_and_found_again_at_other_lengths(self):
         model = self.llama(layers=2)
         fresh = copy.deepcopy(model)

@@ -13,6 +13,10 @@ from torch.utils._pytree import tree_leaves
 
 from ..importer import Refusal
 
+# Hugging Face's `generate` makes no static cache shorter than one that it made before. Every call
+# but the first would then have the longest one, and a region would cover that length alone.
+CACHE_MEMORY = ("_previous_max_cache_length", "_cache")
+
 
 @dataclass
 class Call:
@@ -75,6 +79,18 @@ def failure(model: torch.nn.Module, error: Exception) -> Refusal:
     return Refusal(f"{place} fails with {type(cause).__name__}: {message}")
 
 
+@contextlib.contextmanager
+def without_earlier_caches(model: torch.nn.Module) -> Iterator[None]:
+    own = vars(model) if hasattr(model, "generation_config") else {}
+    before = {name: own.pop(name) for name in CACHE_MEMORY if name in own}
+    try:
+        yield
+    finally:
+        for name in CACHE_MEMORY:
+            own.pop(name, None)
+        own.update(before)
+
+
 @dataclass
 class Subject:
     model: torch.nn.Module
@@ -94,7 +110,8 @@ class Subject:
         try:
             with torch.random.fork_rng([device] if device.type == "cuda" else []):
                 self.model.train(train)
-                yield
+                with without_earlier_caches(self.model):
+                    yield
         finally:
             for module, mode in modes.items():
                 module.training = mode

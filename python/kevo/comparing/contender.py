@@ -14,6 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 from ..capturing.calls import Call, Subject, device_of, loss_of
 from ..patching.patched import Patch, unpatch
+from ..patching.replaying import CUDAGraph
 
 WARM_UP = 3  # Dynamo traces again when a length changes, and a CUDA graph is recorded late
 # A short model is run again and again, so that the host queues one call while the GPU runs another.
@@ -118,7 +119,7 @@ class Contender:
         return self
 
     def recorded(self, call: Call) -> tuple[Any, Call]:
-        graph, stream = torch.cuda.CUDAGraph(), stream_of(self.device)
+        graph, stream = CUDAGraph(), stream_of(self.device)
         try:
             with torch.cuda.graph(graph, stream=stream):
                 self.run(call)

@@ -66,6 +66,8 @@ class Report:
             rows.append(["tokens", f"the original's in {self.same_tokens} of {self.calls} calls"])
         if self.compile:
             rows.append(["use with", f"kevo.patch(model, work, compile={self.compile!r})"])
+        elif self.patched_mode == "graphs":
+            rows.append(["use with", "kevo.CUDAGraph() in place of torch.cuda.CUDAGraph()"])
         return rows
 
     def breakdown(self) -> list[list[str]]:

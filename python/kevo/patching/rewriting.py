@@ -13,6 +13,7 @@ from ..graphs.lowering import NotLowered, lower
 from ..graphs.partition import find_regions
 from ..graphs.tracing import Backend, Function
 from .replacement import Replacement, forward_of
+from .replaying import under_way
 
 REWRITTEN = "rewritten by kevo"
 
@@ -69,6 +70,8 @@ class PatchedGraph:
         for replacement, sites in self.uncovered.items():
             replacement.uncovered += sites
         if not self.is_replayed:
+            if under_way.recording:
+                under_way.recording.watch(self.constants)
             return compiled(*inputs)
         # A replay runs no Python, so the constants are checked and prepared before it.
         for cache, calls in self.constants.items():

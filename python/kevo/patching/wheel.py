@@ -25,14 +25,16 @@ RUNTIME = (
     "passes",
     "patched",
     "replacement",
+    "replaying",
     "rewriting",
 )
 FRONT = '''"""Kernels that kevo found for a model. `patch(model)` makes it use them."""
 
 from .patching.packaged import patch
 from .patching.patched import counts, unpatch
+from .patching.replaying import CUDAGraph
 
-__all__ = ["counts", "patch", "unpatch"]
+__all__ = ["CUDAGraph", "counts", "patch", "unpatch"]
 '''
 
 

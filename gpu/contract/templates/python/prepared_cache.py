@@ -1,6 +1,7 @@
 """What `prepare` made of a module's constants, kept until they change."""
 
 import contextlib
+import operator
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -12,7 +13,16 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from .coverage import NotCovered
 
 Key = tuple[int, ...]
-address_of = torch.Tensor.data_ptr
+State = tuple[tuple[int, ...], tuple[int, ...]]  # the constants' identities, and their versions
+address_of, version_of = torch.Tensor.data_ptr, operator.attrgetter("_version")
+
+
+def state_of(constants: Sequence[torch.Tensor]) -> State | None:
+    """None for an inference tensor, which has no version."""
+    try:
+        return tuple(map(id, constants)), tuple(map(version_of, constants))
+    except RuntimeError:
+        return None
 
 
 class TrackedParameter(torch.nn.Parameter):  # type: ignore[misc]
@@ -31,7 +41,7 @@ class TrackedParameter(torch.nn.Parameter):  # type: ignore[misc]
 
 class Entry(NamedTuple):
     owners: list[Any]  # weak references, whose callbacks drop the entry
-    state: list[Any]
+    state: State
     prepared: torch.Tensor
 
 
@@ -41,12 +51,16 @@ class Holding:
     def __init__(self) -> None:
         self.prepared: dict[Key, torch.Tensor] = {}
         self.fresh_at: object = None
+        # Filled only between begin_recording and end_recording.
+        self.calls: list[Sequence[torch.Tensor]] = []
+        self.versions: list[tuple[torch.Tensor, int]] = []
 
 
 class Held(threading.local):
     """What PreparedCache.hold has kept fresh for this thread."""
 
     prepared: dict[Key, torch.Tensor] | None = None
+    recording: Holding | None = None
 
 
 class PreparedCache:
@@ -54,6 +68,7 @@ class PreparedCache:
 
     def __init__(self, prepare: Callable[..., torch.Tensor], cuda: bool) -> None:
         self.prepare, self.cuda = prepare, cuda
+        self.is_capturing = torch._C._cuda_isCurrentStreamCapturing if cuda else bool
         self.entries: dict[Key, Entry] = {}
         self.changes = 0  # to the entries
         self.held = Held()
@@ -71,7 +86,7 @@ class PreparedCache:
             return
         stepped = {id(x) for group in optimizer.param_groups for x in group["params"]}
         for key, entry in list(self.entries.items()):
-            if any(identity in stepped for identity, _ in entry.state):
+            if not stepped.isdisjoint(entry.state[0]):
                 self.forget(key)
 
     @staticmethod
@@ -81,32 +96,24 @@ class PreparedCache:
                 x.__class__ = TrackedParameter
 
     def key_of(self, constants: Sequence[torch.Tensor]) -> Key:
-        on_gpu = self.cuda and constants[0].is_cuda
+        device = constants[0].get_device() if self.cuda else -1
         # As Inductor does: a Stream object costs more than the rest of the call.
-        stream = torch._C._cuda_getCurrentRawStream(constants[0].get_device()) if on_gpu else 0
+        stream = torch._C._cuda_getCurrentRawStream(device) if device >= 0 else 0
         return (stream, *map(address_of, constants))
 
     def get(self, constants: Sequence[torch.Tensor]) -> torch.Tensor:
         key = self.key_of(constants)
         if (held := self.held.prepared) and key[1:] in held:
             return held[key[1:]]
+        if self.is_capturing():
+            return self.recorded(constants, key[1:])
         entry = self.entries.get(key)
-        if entry is None or entry.state != self.state_of(constants):
+        if entry is None or entry.state != state_of(constants):
             return self.renew(constants)
         return entry.prepared
 
-    def state_of(self, constants: Sequence[torch.Tensor]) -> list[Any] | None:
-        """None if nothing may be kept: a CUDA graph must prepare for itself, and an inference
-        tensor has no version."""
-        if self.cuda and torch._C._cuda_isCurrentStreamCapturing():
-            return None
-        try:
-            return [(id(x), x._version) for x in constants]
-        except RuntimeError:
-            return None
-
     def renew(self, constants: Sequence[torch.Tensor]) -> torch.Tensor:
-        state, key = self.state_of(constants), self.key_of(constants)
+        state, key = None if self.is_capturing() else state_of(constants), self.key_of(constants)
         prepared = self.prepare(*constants)
         if state is not None:
             self.track(constants)
@@ -124,8 +131,10 @@ class PreparedCache:
         read them and not prepare. The GPU waits meanwhile, so one comparison covers them all."""
         holding = holding or Holding()
         every = [x for constants in calls for x in constants]
-        seen = (self.key_of(every), self.state_of(every))
-        if seen[1] is None or holding.fresh_at != (self.changes, seen):
+        if not every:
+            return holding
+        seen = (self.key_of(every), state_of(every))
+        if seen[1] is None or self.is_capturing() or holding.fresh_at != (self.changes, seen):
             for constants in calls:
                 with contextlib.suppress(NotCovered):  # misaligned: the graph copies and prepares
                     self.refresh(constants, holding)
@@ -140,3 +149,25 @@ class PreparedCache:
                 kept.copy_(fresh)
             if (entry := self.entries.get(key)) and entry.prepared is fresh:
                 self.entries[key] = entry._replace(prepared=kept)
+
+    def begin_recording(self, holding: Holding | None) -> Holding:
+        """The caller promises to `hold` the result's calls before each replay of the graph."""
+        self.held.recording = holding or Holding()
+        return self.held.recording
+
+    def recorded(self, constants: Sequence[torch.Tensor], addresses: Key) -> torch.Tensor:
+        """What a graph reads. New memory would be the graph's own, which a replay overwrites. So
+        unless an earlier call on some stream has prepared, the graph prepares for itself."""
+        holding, state = self.held.recording, state_of(constants)
+        for key, entry in list(self.entries.items()):
+            if holding and key[1:] == addresses and entry.state == state:
+                holding.calls.append(constants)
+                holding.versions += zip(constants, entry.state[1], strict=True)
+                holding.prepared[addresses] = self.fixed.setdefault(addresses, entry.prepared)
+                return holding.prepared[addresses]
+        return self.prepare(*constants)
+
+    def end_recording(self) -> list[torch.Tensor]:
+        """Returns the constants that the graph writes after it has read their prepared form."""
+        holding, self.held.recording = self.held.recording, None
+        return [x for x, version in holding.versions if x._version != version] if holding else []
