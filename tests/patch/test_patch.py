@@ -19,8 +19,9 @@ import plain_kernels
 import tiny_models
 import torch
 from kevo.capturing.calls import Subject, as_calls
+from kevo.comparing import comparison
 from kevo.comparing.contender import Contender
-from kevo.comparing.timing import covered_length, gain_of
+from kevo.comparing.timing import Gain, covered_length, gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo, times_ms
@@ -225,6 +226,12 @@ class Classifying(unittest.TestCase):
         self.assertIn("1.250x (1.250 to 1.250) over eager", str(report))
         self.assertEqual(self.compare(patched_ms=11).regions[0].reason, "it makes the model slower")
 
+    def test_a_region_that_beat_its_baseline_stays_unless_it_is_shown_slower(self):
+        for own, kept in [(Gain(0.95, 0.85, 1.09), True), (Gain(0.95, 0.9, 0.99), False)]:
+            gains = [own, Gain(1.2, 1.1, 1.3)]  # the second is the whole model's
+            with self.subTest(own), mock.patch.object(comparison, "gain_of", side_effect=gains):
+                self.assertEqual(self.compare(patched_ms=8).regions[0].kept, kept)
+
     def test_a_comparison_goes_on_in_the_patched_models_fastest_mode(self):
         def milliseconds(contender):
             compiled = contender.patch.then is not None
@@ -237,6 +244,8 @@ class Classifying(unittest.TestCase):
             report = kevo.compare(self.model, (self.images * 2,), self.work)
         self.assertEqual((report.mode, report.patched_mode), ("eager", "compile"))
         self.assertEqual((report.speedup.value, report.compile), (2, "max-autotune"))
+        rest_before, rest_after = map(float, report.breakdown()[-1][2:])
+        self.assertAlmostEqual(rest_before, rest_after, delta=0.02)  # the region makes all the gain
 
     def test_a_comparison_passes_over_a_mode_in_which_the_patched_model_fails(self):
         def compile_original(graph, *_, **__):

@@ -149,8 +149,8 @@ Files torch_package_files(const Problem& problem, const ExportedKernels& exporte
   for (const std::string name : {"kevo_build.py", "operator.cpp", "torch_abi.h"}) {
     files["python/" + name] = export_templates().at(name);
   }
-  for (const auto* name :
-       {"coverage.py", "custom_op.py", "layouts.py", "no_backward.py", "prepared_cache.py"}) {
+  for (const auto* name : {"coverage.py", "custom_op.py", "fakes.py", "layouts.py",
+                           "no_backward.py", "prepared_cache.py"}) {
     files[package + name] = export_templates().at(name);
   }
   return files;

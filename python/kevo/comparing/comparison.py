@@ -149,7 +149,10 @@ class Comparison:
             saved = statistics.median(times[""]) * (region.gain.value - 1)
             region.after_ms = statistics.median(each.get(region.name, 0) for each in inside)
             region.before_ms = max(0, region.after_ms + saved)
-            region.kept = region.gain.value > 1
+            # Where the host sets the pace, the model's time cannot tell, and the kernels' own do.
+            champions = self.choice.champions_of(region.name)
+            is_likely = region.gain.high > 1 and all(each.beats_baseline for each in champions)
+            region.kept = region.gain.value > 1 or is_likely
             region.reason = "" if region.kept else "it makes the model slower"
 
     def try_together(self, report: Report, mode: str) -> None:

@@ -88,9 +88,9 @@ class Report:
                     "yes" if region.kept else f"no: {region.reason}",
                 ]
             )
-        if self.patched_ms is not None:
+        if self.patched_ms is not None and self.patched_mode:  # the regions were timed in that mode
             kept = [region for region in self.regions if region.kept]
-            before = self.original_ms[self.mode] - sum(region.before_ms or 0 for region in kept)
+            before = self.original_ms[self.patched_mode] - sum(x.before_ms or 0 for x in kept)
             after = self.patched_ms - sum(region.after_ms or 0 for region in kept)
             rows.append(["all but those kept", "", cell(max(0, before)), cell(max(0, after))])
         return rows

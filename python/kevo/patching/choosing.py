@@ -26,6 +26,10 @@ class Choice:
     def replacements(self) -> list[Replacement]:
         return [Replacement(region, self.work, self.packages) for region in self.regions]
 
+    def champions_of(self, name: str) -> list[Champion]:
+        (region,) = (each for each in self.regions if each.forward.problem == name)
+        return champions_of(region, self.champions)
+
 
 def champions_of(region: Captured, champions: dict[str, Champion]) -> list[Champion]:
     return [champions[part.problem] for part in region.parts() if part.problem in champions]

@@ -9,6 +9,7 @@ import unittest
 import kevo_axpy_f32
 import kevo_scaled
 import torch
+import torch._inductor.config
 from kevo_axpy_f32 import axpy_f32
 from kevo_scaled import prepare, scaled
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -131,6 +132,13 @@ class Operators(unittest.TestCase):
         checks = ("test_schema", "test_faketensor")
         torch.library.opcheck(scaled, (strided(6), self.w, prepare(self.w)), test_utils=checks)
         torch.library.opcheck(axpy_f32, (torch.randn(8), torch.randn(8), 2.0))
+
+    def test_inductor_meets_no_operator_that_is_new_to_it(self) -> None:
+        # With this setting it raises where it would print the arguments.
+        with torch._inductor.config.patch(implicit_fallbacks=False, fx_graph_cache=False):
+            compiled = torch.compile(lambda x, w: scaled(x, w, prepare(w)), fullgraph=True)
+            x = strided(6)
+            torch.testing.assert_close(compiled(x, self.w), 10 * x * self.w)
 
     def test_compiles_whole_for_any_rows(self) -> None:
         def step(wide: torch.Tensor, w: torch.Tensor, total: torch.Tensor) -> torch.Tensor:

@@ -14,6 +14,7 @@ import torch
 from torch.autograd import forward_ad
 
 from .coverage import Coverage, NotCovered
+from .fakes import register_fake
 from .layouts import layout_of
 from .no_backward import Refusal
 from .prepared_cache import PreparedCache
@@ -113,8 +114,7 @@ class Kernel:
         for name, schema in (schemas | dict.fromkeys(launches, schemas["run"])).items():
             self.library.define(name + schema, tags=tags)
             self.library.impl(name, getattr(self, name), "CompositeExplicitAutograd")
-            fake = fakes.get(name, self.coverage.empty_outputs)
-            torch.library.register_fake(f"{package}::{name}", fake, lib=self.library)
+            register_fake(self.library, name, fakes.get(name, self.coverage.empty_outputs))
         for name, launch in launches.items():
             refusal.guard(name, self.updated)
             add_shortcut(getattr(self.operators, name).default, launch)

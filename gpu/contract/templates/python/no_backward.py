@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
+from .fakes import register_fake
+
 
 def needs_gradient(arguments: Sequence[Any]) -> bool:
     return torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in arguments)
@@ -47,9 +49,7 @@ class Refusal:
         )
         library.define("no_backward(Tensor gradient) -> Tensor")
         library.impl("no_backward", self.refuse, "CompositeExplicitAutograd")
-        torch.library.register_fake(
-            f"{package}::no_backward", lambda gradient: gradient.new_empty(()), lib=library
-        )
+        register_fake(library, "no_backward", lambda gradient: gradient.new_empty(()))
 
     def refuse(self, gradient: torch.Tensor) -> torch.Tensor:
         raise RuntimeError(self.message)
