@@ -169,7 +169,7 @@ class Classifying(unittest.TestCase):
 
         self.model(self.images)
         recording, prepared = self.record(call_and_write)
-        self.assertEqual((prepared, list(map(id, recording.written))), (0, [id(mean)]))
+        self.assertEqual(prepared, 0)
         (holding,) = recording.holdings.values()
         (read,) = holding.prepared.values()
         for value in (7, 8):
@@ -177,6 +177,15 @@ class Classifying(unittest.TestCase):
             recording.count_writes()
             recording.refresh()
             self.assertEqual(read[:16].view(torch.float32).tolist(), [value] * 4)
+
+    def test_a_recorded_graph_counts_the_writes_of_a_fused_optimizer(self):
+        bias = self.model.norm.bias
+        bias.grad, optimizer = torch.ones(4), torch.optim.SGD([bias], 1, fused=True)
+        self.model(self.images)
+        recording, _ = self.record(lambda: self.model(self.images))
+        self.assertEqual(recording.written, [])
+        recording, _ = self.record(lambda: (self.model(self.images), optimizer.step()))
+        self.assertIn(id(bias), map(id, recording.written))
 
     def test_a_recorded_graph_prepares_what_it_has_written(self):
         def write_and_call():

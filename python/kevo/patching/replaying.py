@@ -12,7 +12,7 @@ class Recording:
 
     def __init__(self) -> None:
         self.holdings: dict[Any, Any] = {}
-        self.written: list[torch.Tensor] = []  # by the graph itself, after a champion read them
+        self.written: list[torch.Tensor] = []  # perhaps, by the graph after a champion read them
 
     def begin(self) -> None:
         under_way.recording = self
@@ -43,6 +43,8 @@ under_way = UnderWay()
 
 class CUDAGraph(torch.cuda.CUDAGraph):  # type: ignore[misc]
     """Use it in place of torch.cuda.CUDAGraph, whose every replay prepares the weights again."""
+
+    recording = Recording()  # so that PyTorch words the error of a replay with nothing recorded
 
     def capture_begin(self, *args: Any, **kwargs: Any) -> None:
         super().capture_begin(*args, **kwargs)

@@ -1,7 +1,6 @@
 """What `prepare` made of a module's constants, kept until they change."""
 
 import contextlib
-import operator
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -13,14 +12,14 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from .coverage import NotCovered
 
 Key = tuple[int, ...]
-State = tuple[tuple[int, ...], tuple[int, ...]]  # the constants' identities, and their versions
-address_of, version_of = torch.Tensor.data_ptr, operator.attrgetter("_version")
+State = tuple[list[int], list[int]]  # the constants' identities, and their versions
+address_of = torch.Tensor.data_ptr
 
 
 def state_of(constants: Sequence[torch.Tensor]) -> State | None:
     """None for an inference tensor, which has no version."""
     try:
-        return tuple(map(id, constants)), tuple(map(version_of, constants))
+        return [id(x) for x in constants], [x._version for x in constants]
     except RuntimeError:
         return None
 
@@ -53,7 +52,7 @@ class Holding:
         self.fresh_at: object = None
         # Filled only between begin_recording and end_recording.
         self.calls: list[Sequence[torch.Tensor]] = []
-        self.versions: list[tuple[torch.Tensor, int]] = []
+        self.found: list[tuple[Key, State]] = []  # the entry of each call
 
 
 class Held(threading.local):
@@ -162,12 +161,17 @@ class PreparedCache:
         for key, entry in list(self.entries.items()):
             if holding and key[1:] == addresses and entry.state == state:
                 holding.calls.append(constants)
-                holding.versions += zip(constants, entry.state[1], strict=True)
+                holding.found.append((key, entry.state))
                 holding.prepared[addresses] = self.fixed.setdefault(addresses, entry.prepared)
                 return holding.prepared[addresses]
         return self.prepare(*constants)
 
     def end_recording(self) -> list[torch.Tensor]:
-        """Returns the constants that the graph writes after it has read their prepared form."""
-        holding, self.held.recording = self.held.recording, None
-        return [x for x, version in holding.versions if x._version != version] if holding else []
+        """Returns the constants of the calls whose prepared form the graph itself outdates."""
+        holding, self.held.recording = self.held.recording or Holding(), None
+        return [
+            x
+            for constants, (key, state) in zip(holding.calls, holding.found, strict=True)
+            if key not in self.entries or state_of(constants) != state
+            for x in constants
+        ]
