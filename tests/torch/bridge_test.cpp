@@ -1,7 +1,11 @@
+#include <fmt/format.h>
+
 #include <catch2/catch.hpp>
+#include <csignal>
 
 #include "evo/types/json.hpp"
 #include "tests/torch/torch_home.hpp"
+#include "util/files.hpp"
 #include "util/json_codec.hpp"
 #include "util/text.hpp"
 
@@ -71,6 +75,26 @@ class UpdateHome : public TorchHome {
 
   std::string folder = scratch.path() / "update";
 };
+
+TEST_CASE_METHOD(UpdateHome, "a Python that is busy ends with its worker, unaided by kevod") {
+  if (lacks_pytorch()) return;
+  const std::filesystem::path busy = scratch.path() / "busy";
+  const std::filesystem::path worker = scratch.path() / "worker";
+  file("update/reference.py", fmt::format(R"(import os, pathlib, time
+
+def reference(x, total):
+    pathlib.Path("{}").write_text(str(os.getppid()))
+    os.symlink(f"/proc/{{os.getpid()}}/exe", "{}")
+    time.sleep(900)
+)",
+                                          worker.string(), busy.string()));
+  const auto service = start_service();
+  const auto adding = start("kevo", {"add", folder});
+  wait_until("the reference runs", [&] { return std::filesystem::exists(busy); });
+  service->signal(SIGSTOP);
+  REQUIRE(kill(std::stoi(read_file(worker)), SIGKILL) == 0);
+  wait_until("its Python has ended", [&] { return !std::filesystem::exists(busy); });
+}
 
 TEST_CASE_METHOD(UpdateHome, "the faster of eager and torch.compile is the one to beat") {
   if (lacks_pytorch()) return;

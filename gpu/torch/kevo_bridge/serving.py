@@ -8,8 +8,10 @@ from here is empty if PyTorch works. A line with "absent" or "error" is the last
 import importlib.util
 import json
 import os
+import select
 import socket
 import sys
+import threading
 import traceback
 from pathlib import Path
 
@@ -38,6 +40,14 @@ def receive(channel: socket.socket) -> tuple[Message, list[int]]:
 
 def send(channel: socket.socket, message: Message) -> None:
     channel.sendall(json.dumps(message).encode() + b"\n")
+
+
+def end_with_worker(channel: socket.socket) -> None:
+    """A call may compile for minutes, or never return, and holds the GPU's memory meanwhile."""
+    hangups = select.poll()
+    hangups.register(channel, select.POLLRDHUP)
+    hangups.poll()
+    os._exit(0)
 
 
 def configure_compilers(target: str) -> None:
@@ -89,6 +99,7 @@ def absence(target: str) -> str:
 def serve() -> None:
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=end_with_worker, args=(channel,), daemon=True).start()
     try:
         leave_nvidias_tools()
         configure_compilers(sys.argv[1])
