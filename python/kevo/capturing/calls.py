@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
-from ..importer import Refusal
+from ..importer import Refusal, first_line
 
 # Hugging Face's `generate` makes no static cache shorter than one that it made before. Every call
 # but the first would then have the longest one, and a region would cover that length alone.
@@ -75,8 +75,7 @@ def failure(model: torch.nn.Module, error: Exception) -> Refusal:
             text = linecache.getline(code.co_filename, line).strip()
             place = label_of(model, module) + (f", at `{text}`," if text else "")
     cause = getattr(error, "inner_exception", error)  # Dynamo wraps what its backend raises
-    message = str(cause).strip().split("\n")[0]
-    return Refusal(f"{place} fails with {type(cause).__name__}: {message}")
+    return Refusal(f"{place} fails with {type(cause).__name__}: {first_line(cause)}")
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import torch
 from ..graphs import tracing
 from ..graphs.operations import ATTENTION, CONVOLUTIONS, HEAVY, PRODUCTS, is_part, name_of
 from ..graphs.region import module_of
-from ..importer import Refusal
+from ..importer import Refusal, first_line
 from ..importer.names import identifier
 from ..importer.signature import Table
 from ..manifest import Captured, Manifest, Part, Remark
@@ -101,7 +101,7 @@ def choose(recorder: Recorder, settings: Settings, left_out: list[Remark]) -> li
             try:
                 each.time_compiled()
             except Exception as error:  # a compiler can fail in any way
-                remark = remark_on(each.seen, str(error).strip().split("\n")[0])
+                remark = remark_on(each.seen, first_line(error))
                 raise Refusal(
                     f"torch.compile fails on {remark.operation} in {remark.module}: "
                     f"{remark.reason}. Capture with --no-compile, or compile=False"

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from ..capturing.calls import Subject, as_calls, device_of
-from ..importer import Refusal
+from ..importer import Refusal, first_line
 from ..patching.choosing import COMPARISON, Choice, choose, kernels_of, read_comparison
 from ..patching.patched import Patch, unpatch
 from .accuracy import Error, errors_of, same_tensors, truth_of
@@ -25,10 +25,6 @@ MOST_OWN_ERROR = 0.5  # beyond it the original's own error would excuse anything
 
 def is_within(errors: Sequence[Error]) -> bool:
     return all(error.over_allowed <= 1 for error in errors)
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().split("\n")[0]
 
 
 class Comparison:
@@ -150,8 +146,7 @@ class Comparison:
             region.after_ms = statistics.median(each.get(region.name, 0) for each in inside)
             region.before_ms = max(0, region.after_ms + saved)
             # Where the host sets the pace, the model's time cannot tell, and the kernels' own do.
-            champions = self.choice.champions_of(region.name)
-            is_likely = region.gain.high > 1 and all(each.beats_baseline for each in champions)
+            is_likely = region.gain.high > 1 and self.choice.beats_baselines(region.name)
             region.kept = region.gain.value > 1 or is_likely
             region.reason = "" if region.kept else "it makes the model slower"
 

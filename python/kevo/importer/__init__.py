@@ -7,3 +7,7 @@ class Refusal(Exception):
 
 class TooLarge(Refusal):
     """The module has more tensors than one problem can have."""
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().split("\n")[0]

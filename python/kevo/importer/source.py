@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import Refusal
+from . import Refusal, first_line
 
 ENTRIES = ("Model", "get_inputs", "get_init_inputs")
 
@@ -91,5 +91,4 @@ class Source:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename == self.path]
         place = f" in {own[-1].name}" if own else ""
-        message = str(error).strip().split("\n")[0]
-        return f"{type(error).__name__}{place}: {message}"
+        return f"{type(error).__name__}{place}: {first_line(error)}"

@@ -26,9 +26,9 @@ class Choice:
     def replacements(self) -> list[Replacement]:
         return [Replacement(region, self.work, self.packages) for region in self.regions]
 
-    def champions_of(self, name: str) -> list[Champion]:
+    def beats_baselines(self, name: str) -> bool:
         (region,) = (each for each in self.regions if each.forward.problem == name)
-        return champions_of(region, self.champions)
+        return beats_baselines(region, self.champions)
 
 
 def champions_of(region: Captured, champions: dict[str, Champion]) -> list[Champion]:
@@ -37,6 +37,10 @@ def champions_of(region: Captured, champions: dict[str, Champion]) -> list[Champ
 
 def kernels_of(region: Captured, champions: dict[str, Champion]) -> list[str]:
     return [kernel for each in champions_of(region, champions) for kernel in each.kernels]
+
+
+def beats_baselines(region: Captured, champions: dict[str, Champion]) -> bool:
+    return all(each.beats_baseline for each in champions_of(region, champions))
 
 
 def read_comparison(work: Path) -> dict[str, Any]:
@@ -58,7 +62,7 @@ def is_wanted(region: Captured, champions: dict[str, Champion], compared: dict[s
     kernels, kept = compared.get(region.forward.problem, (None, False))
     if kernels == kernels_of(region, champions):
         return bool(kept)
-    return all(each.beats_baseline for each in champions_of(region, champions))
+    return beats_baselines(region, champions)
 
 
 def fastest_pairs(regions: Collection[Captured], times: dict[str, float]) -> list[Captured]:

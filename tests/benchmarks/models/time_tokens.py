@@ -8,24 +8,17 @@ step by itself, or `loop`: the manual's CUDA graph of a step, compiled with max-
 import copy
 import statistics
 import sys
-import time
 
 import kevo
 import torch
+from kevo.capturing.ranking import elapsed_ms
 from kevo.capturing.sources import load
 from kevo.comparing.timing import gain_of, race
 from kevo.manifest import Manifest
 from transformers import StaticCache
 
 PROMPT, TOKENS = 48, 192
-
-
-def milliseconds_of(work):
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    work()
-    torch.cuda.synchronize()
-    return 1000 * (time.perf_counter() - start)
+GPU = torch.device("cuda")
 
 
 class Generate:
@@ -35,7 +28,7 @@ class Generate:
     def milliseconds(self):
         lengths = {"min_new_tokens": TOKENS, "max_new_tokens": TOKENS}
         options = {"do_sample": False, "cache_implementation": "static"}
-        return milliseconds_of(lambda: self.model.generate(self.prompt, **lengths, **options))
+        return elapsed_ms(lambda: self.model.generate(self.prompt, **lengths, **options), GPU)
 
 
 class Loop:
@@ -61,14 +54,14 @@ class Loop:
     def milliseconds(self):
         self.cache.reset()
         self.token.copy_(self.next_token(self.prompt))
-        return milliseconds_of(self.decode)
+        return elapsed_ms(self.decode, GPU)
 
 
 @torch.no_grad()
 def main(work, way):
     original = load(Manifest.load(work).origin).model
     patched = kevo.patch(copy.deepcopy(original), work, regions="all")
-    prompt = torch.randint(3, 1000, (1, PROMPT), device="cuda")
+    prompt = torch.randint(3, 1000, (1, PROMPT), device=GPU)
     kind = {"generate": Generate, "loop": Loop}[way]
     contenders = {"original": kind(original, prompt), "patched": kind(patched, prompt)}
     for contender in [*contenders.values()] * 3:
