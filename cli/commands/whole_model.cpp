@@ -57,7 +57,7 @@ Commands whole_model_commands() {
        .details = "DIR is the folder that `kevo capture` wrote. The model runs on new inputs. A "
                   "region that makes it slower or less accurate is left out of later patches.",
        .example = "kevo compare work --modes eager",
-       .options = {{"modes", "LIST", "some of eager, compile and graphs; by default all", true},
+       .options = {{"modes", "LIST", "some of eager, compile, graphs and compile+graphs", true},
                    {"rounds", "N", "how often each model is timed; 15 by default"}},
        .run = compare_models},
       {.usage = "wheel DIR -o DIR",

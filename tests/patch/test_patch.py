@@ -21,6 +21,7 @@ import torch
 from kevo.capturing.calls import Subject, as_calls
 from kevo.comparing import comparison
 from kevo.comparing.contender import Contender
+from kevo.comparing.modes import modes_for
 from kevo.comparing.timing import Gain, covered_length, gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
@@ -255,6 +256,28 @@ class Classifying(unittest.TestCase):
         self.assertEqual((report.speedup.value, report.compile), (2, "max-autotune"))
         rest_before, rest_after = map(float, report.breakdown()[-1][2:])
         self.assertAlmostEqual(rest_before, rest_after, delta=0.02)  # the region makes all the gain
+
+    def test_a_compiled_and_recorded_model_is_compared_with_an_original_in_that_mode(self):
+        def milliseconds(contender):
+            own = 12 - 2 * bool(contender.patch.then) - 4 * contender.replayed
+            return own / 2 if contender.enabled else own
+
+        with (
+            mock.patch.object(comparison, "modes_for", lambda _, call: modes_for("cuda", call)),
+            mock.patch.object(Contender, "milliseconds", milliseconds),
+            mock.patch.object(Contender, "recorded"),
+            mock.patch("torch._inductor.compile", lambda graph, *_, **__: graph.forward),
+        ):
+            report = kevo.compare(self.model, (self.images * 2,), self.work)
+        self.assertEqual(list(report.original_ms.values()), [12, 10, 8, 6])
+        self.assertEqual((report.mode, report.patched_mode), ("compile+graphs",) * 2)
+        self.assertEqual(report.speedup.value, 2)
+        self.assertRegex(str(report), r"no-cudagraphs'\)\nuse with +kevo.CUDAGraph")
+
+    def test_a_mode_that_cannot_run_is_refused(self):
+        with self.assertRaisesRegex(Refusal, "the modes are eager, compile$"):
+            kevo.compare(self.model, (self.images,), self.work, modes=["compile+graphs"])
+        self.assertNotIn("compile+graphs", modes_for("cuda", "generate"))
 
     def test_a_comparison_passes_over_a_mode_in_which_the_patched_model_fails(self):
         def compile_original(graph, *_, **__):

@@ -15,10 +15,10 @@ from ..patching.choosing import COMPARISON, Choice, choose, kernels_of, read_com
 from ..patching.patched import Patch, unpatch
 from .accuracy import Error, errors_of, same_tensors, truth_of
 from .contender import Contender, Results
+from .modes import Way, modes_for
 from .report import RegionReport, Report
 from .timing import LEAST_ROUNDS, champion_ms_on_cpu, champion_ms_on_gpu, gain_of, race
 
-MODES = ("eager", "compile", "graphs")
 DEFAULT_ROUNDS = 15
 MOST_OWN_ERROR = 0.5  # beyond it the original's own error would excuse anything
 
@@ -37,7 +37,7 @@ class Comparison:
         self.truth = truth_of(subject, self.train, self.manifest.entries)
         torch.cuda.empty_cache()
         self.own_results = [self.results_of(Contender(subject, self.train))]
-        self.ways: dict[str, tuple[bool | str, bool]] = {}  # by mode, the one that works
+        self.ways: dict[str, Way] = {}  # by mode, the one that works
         self.contenders: dict[tuple[str, frozenset[str]], Contender] = {}
 
     def results_of(self, contender: Contender) -> Results:
@@ -47,11 +47,11 @@ class Comparison:
         """Ready to be timed. With no regions it is the original."""
         names = frozenset(region.name for region in regions)
         if (mode, names) not in self.contenders:
-            patch, (compile, replayed) = self.probe, self.ways[mode]
-            if compile or not names:
+            patch, way = self.probe, self.ways[mode]
+            if way.compile or not names:
                 chosen = [each for each in self.choice.replacements() if each.name in names]
-                patch = Patch(self.subject.model, self.manifest, chosen, compile)
-            contender = Contender(self.subject, self.train, patch, names, replayed)
+                patch = Patch(self.subject.model, self.manifest, chosen, way.compile)
+            contender = Contender(self.subject, self.train, patch, names, way.recorded)
             self.contenders[mode, names] = contender.warm_up()
         return self.contenders[mode, names]
 
@@ -61,20 +61,10 @@ class Comparison:
     def medians(self, contenders: dict[str, Contender]) -> dict[str, float]:
         return {name: statistics.median(ms) for name, ms in race(contenders, self.rounds).items()}
 
-    def ways_of(self, mode: str) -> list[tuple[bool | str, bool]]:
-        """How to compile, and whether to replay. The first way that works is used."""
-        if mode == "compile":  # a cache that grows cannot be in a CUDA graph
-            return [("max-autotune", False), ("max-autotune-no-cudagraphs", False)]
-        if mode == "graphs":  # `generate` reads its tokens on the host, between the steps
-            return [
-                (False, True) if self.subject.method == "forward" else ("reduce-overhead", False)
-            ]
-        return [(False, False)]
-
-    def race_originals(self, modes: Sequence[str]) -> Report:
+    def race_originals(self, modes: dict[str, list[Way]]) -> Report:
         failures = {}
-        for mode in modes:
-            for way in self.ways_of(mode):
+        for mode, ways in modes.items():
+            for way in ways:
                 try:
                     self.ways[mode] = way
                     self.contender(mode)
@@ -83,7 +73,7 @@ class Comparison:
                     failures[mode] = first_line(error)
                     del self.ways[mode]
         if not self.ways:
-            raise Refusal(f"the model does not run in the mode {modes[0]}: {failures[modes[0]]}")
+            raise Refusal(f"the model does not run in the mode {mode}: {failures[mode]}")
         medians = self.medians(self.originals())
         on_gpu = self.device.type == "cuda"
         return Report(
@@ -152,7 +142,7 @@ class Comparison:
 
     def try_together(self, report: Report, mode: str) -> None:
         """In a new race, since the times that chose the regions would flatter them."""
-        if self.ways[mode][0]:  # the compiler's own rounding is not the champions' fault
+        if self.ways[mode].compile:  # the compiler's own rounding is not the champions' fault
             self.own_results.append(self.results_of(self.contender(mode)))
         while kept := [region for region in report.regions if region.kept]:
             patched = self.contender(mode, kept)
@@ -173,7 +163,8 @@ class Comparison:
                 region.kept, region.reason = False, f"the patched model's gain is {gains[rival]}"
             return
         report.mode, report.speedup = rival, gains[rival]
-        report.patched_mode, report.compile = mode, self.ways[mode][0]
+        report.patched_mode, way = mode, self.ways[mode]
+        report.compile, report.recorded = way.compile, way.recorded
         report.patched_ms, report.errors = statistics.median(times[""]), errors
         report.same_tokens = sum(map(same_tensors, results.tokens, self.own_results[0].tokens))
 
@@ -200,7 +191,7 @@ class Comparison:
         medians = self.medians(contenders)
         return min(medians, key=medians.__getitem__)
 
-    def run(self, modes: Sequence[str]) -> Report:
+    def run(self, modes: dict[str, list[Way]]) -> Report:
         self.check_original()
         report = self.race_originals(modes)
         report.tokens, report.regions = self.generated_tokens(), self.try_regions()
@@ -234,11 +225,10 @@ def repeatable(model: torch.nn.Module) -> Iterator[None]:
 def compare_subject(
     subject: Subject, work: str | Path, modes: Sequence[str] | None, rounds: int
 ) -> Report:
-    on_gpu = device_of(subject.model, subject.calls).type == "cuda"
-    possible = MODES if on_gpu else MODES[:2]
-    chosen = possible if modes is None else list(dict.fromkeys(modes))
+    possible = modes_for(device_of(subject.model, subject.calls).type, subject.method)
+    chosen = list(possible if modes is None else modes)
     if not chosen or not set(chosen) <= set(possible):
-        raise Refusal(f"on this device the modes are {', '.join(possible)}")
+        raise Refusal(f"for this model on this device, the modes are {', '.join(possible)}")
     if rounds < LEAST_ROUNDS:
         raise Refusal(f"an interval needs at least {LEAST_ROUNDS} rounds")
     choice = choose(work, "all")
@@ -248,7 +238,7 @@ def compare_subject(
 
     unpatch(subject.model)
     with subject.unchanged(choice.manifest.train), repeatable(subject.model):
-        report = Comparison(subject, choice, rounds).run(chosen)
+        report = Comparison(subject, choice, rounds).run({x: possible[x] for x in chosen})
     draft = choice.work / f"{COMPARISON}.partial"
     draft.write_text(json.dumps(report.as_json(), indent=1) + "\n", "utf-8")
     draft.replace(choice.work / COMPARISON)
@@ -267,6 +257,6 @@ def compare(
     """Decides which regions kevo.patch uses, and leaves the model unpatched. Print the result.
 
     inputs, method: as for kevo.capture, but give other inputs than those captured.
-    modes: which of "eager", "compile" and "graphs" the original runs in; by default all that can.
+    modes: some of "eager", "compile", "graphs" and "compile+graphs"; by default all that can run.
     """
     return compare_subject(Subject(model, as_calls(inputs), method), work, modes, rounds)

@@ -37,6 +37,7 @@ class Report:
     patched_ms: float | None = None  # the rest is there only if a region is kept
     patched_mode: str | None = None
     compile: bool | str = False  # kevo.patch's argument for that mode
+    recorded: bool = False  # whether that mode replays a kevo.CUDAGraph
     speedup: Gain | None = None
     errors: list[Error] = field(default_factory=list)
     tokens: int = 0  # that `generate` made in all the calls
@@ -66,7 +67,7 @@ class Report:
             rows.append(["tokens", f"the original's in {self.same_tokens} of {self.calls} calls"])
         if self.compile:
             rows.append(["use with", f"kevo.patch(model, work, compile={self.compile!r})"])
-        elif self.patched_mode == "graphs":
+        if self.recorded:
             rows.append(["use with", "kevo.CUDAGraph() in place of torch.cuda.CUDAGraph()"])
         return rows
 
