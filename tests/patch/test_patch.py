@@ -26,8 +26,9 @@ from kevo.comparing.timing import Gain, covered_length, gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo, times_ms
-from kevo.patching.patched import patch_of
+from kevo.patching.patched import inductor, patch_of
 from kevo.patching.replaying import Recording
+from torch._inductor import metrics
 from torch.testing import assert_close
 
 scratch = tempfile.TemporaryDirectory()
@@ -80,6 +81,19 @@ class Decoding(unittest.TestCase):
         ]
         self.assertEqual(marks[0], marks[1])
         self.assertIn(("keys", "unguarded"), marks[0])
+
+    def test_the_writes_of_a_key_and_a_value_are_one_kernel(self):
+        def write(keys, values, position, key, value):
+            keys.index_copy_(0, position, key)
+            values.index_copy_(0, position, value)
+
+        caches, new = torch.zeros(2, 4, 8), torch.randn(2, 1, 8)
+        given = [x.clone() for x in (*caches, torch.tensor([2]), *new)]
+        metrics.reset()
+        with torch._inductor.config.patch(force_disable_caches=True):
+            torch.compile(write, backend=inductor(True, has_champions=True))(*given)
+        self.assertEqual(metrics.generated_kernel_count, 1)
+        assert_close(torch.stack(given[:2]), caches.index_copy(1, given[2], new))
 
 
 class Classifying(unittest.TestCase):
