@@ -267,6 +267,15 @@ class Modules(CaptureTest):
         (region,) = self.manifest.regions
         self.assertEqual(region.floor_ms, region.eager_ms)
 
+    def test_a_floor_counts_products_at_their_own_types_rate(self):
+        class Widened(nn.Linear):
+            def forward(self, x):
+                return super().forward(x).float().exp()
+
+        with mock.patch("kevo.capturing.ranking.flops_per_ms", return_value=1) as rate:
+            self.capture(Widened(8, 8).bfloat16(), (torch.randn(3, 8).bfloat16(),))
+        self.assertEqual({call.args[1] for call in rate.call_args_list}, {torch.bfloat16})
+
     def test_a_weight_may_pass_2_gib(self):
         weight = torch.empty(2**31 + 1, dtype=torch.uint8)
         weight[-1] = 7

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ..graphs.operations import name_of
+from ..graphs.operations import HEAVY, name_of, tensors_of
 from ..importer.trace import Observer
 from .recording import Sample, Seen
 
@@ -93,7 +93,10 @@ def floor_ms(seen: Seen, sample: Sample) -> float:
         tensors = [*results, *results]  # it reads only some rows of its table
     device, passes = sample.operands[0].device, 3 if sample.gradients else 1
     traffic = sum(tensor.nbytes for tensor in tensors) / bytes_per_ms(device)
-    arithmetic = observed.flops and observed.flops / flops_per_ms(device, results[0].dtype)
+    # A result may be wider than the products are, as a loss is.
+    heavy = [tensors_of(node)[0] for node in seen.region.operations if name_of(node) in HEAVY]
+    dtype = (heavy or results)[0].dtype
+    arithmetic = observed.flops and observed.flops / flops_per_ms(device, dtype)
     return float(passes * max(traffic, arithmetic))
 
 
