@@ -41,7 +41,9 @@ Json capture_request(const Invocation& invocation) {
     if (invocation.has(option)) origin[option] = counts_option(invocation, option);
   }
   Json settings{{"compile", !invocation.has("no-compile")}, {"data", !invocation.has("no-data")}};
-  if (invocation.has("recompute")) settings["recompute"] = true;
+  for (const char* option : {"recompute", "join"}) {
+    if (invocation.has(option)) settings[option] = true;
+  }
   if (const auto name = invocation.text("name")) settings["name"] = *name;
   if (invocation.has("regions")) settings["regions"] = count_option(invocation, "regions");
   return {{"origin", origin},
@@ -112,6 +114,7 @@ Commands capture_commands() {
                    {"train", "", "capture training, with the backward passes"},
                    {"recompute", "",
                     "with --train, also try backward passes for which nothing is saved"},
+                   {"join", "", "make one problem of each repeated layer, as suits decoding"},
                    {"dtype", "TYPE", "convert the model and its inputs, such as to bfloat16"},
                    {"target", "cuda|cpu", "what to search for; by default cuda if there is a GPU"},
                    {"no-compile", "", "compare with eager PyTorch alone, which is much quicker"},

@@ -120,6 +120,7 @@ class Manifest:
     regions: list[Captured]  # the greatest gain first
     left_out: list[Remark]
     untraced: list[Remark]
+    joined: bool = False  # whether the regions of each repeated layer are one
     written: dict[str, str] = field(default_factory=dict)  # a hash of each file, by its path
 
     @staticmethod

@@ -4,6 +4,7 @@ patch_test.cpp runs this with a stand-in for the judge, which would take far
 longer than all this; the kernels are built and run for real. show_models.py uses the real judge.
 """
 
+import contextlib
 import copy
 import importlib
 import sys
@@ -26,7 +27,8 @@ from kevo.comparing.timing import Gain, covered_length, gain_of
 from kevo.importer import Refusal
 from kevo.patching import wheel
 from kevo.patching.champions import ask_kevo, times_ms
-from kevo.patching.patched import inductor, patch_of
+from kevo.patching.fusing import fusing_small_kernels
+from kevo.patching.patched import patch_of
 from kevo.patching.replaying import Recording
 from torch._inductor import metrics
 from torch.testing import assert_close
@@ -83,17 +85,22 @@ class Decoding(unittest.TestCase):
         self.assertIn(("keys", "unguarded"), marks[0])
 
     def test_the_writes_of_a_key_and_a_value_are_one_kernel(self):
-        def write(keys, values, position, key, value):
-            keys.index_copy_(0, position, key)
-            values.index_copy_(0, position, value)
+        def write(keys, values, position, x, weights):
+            keys.index_copy_(0, position, x @ weights[0])
+            values.index_copy_(0, position, x @ weights[1])
 
-        caches, new = torch.zeros(2, 4, 8), torch.randn(2, 1, 8)
-        given = [x.clone() for x in (*caches, torch.tensor([2]), *new)]
-        metrics.reset()
-        with torch._inductor.config.patch(force_disable_caches=True):
-            torch.compile(write, backend=inductor(True, has_champions=True))(*given)
-        self.assertEqual(metrics.generated_kernel_count, 1)
-        assert_close(torch.stack(given[:2]), caches.index_copy(1, given[2], new))
+        given = [*torch.zeros(2, 4, 512), torch.tensor([2]), torch.randn(1, 64)]
+        given, counts = [*given, torch.randn(2, 64, 512)], []
+        for context in (contextlib.nullcontext, fusing_small_kernels):
+            own = [x.clone() for x in given]
+            torch.compiler.reset()
+            metrics.reset()
+            with torch._inductor.config.patch(force_disable_caches=True), context():
+                torch.compile(write)(*own)
+            counts.append(metrics.generated_kernel_count)
+        self.assertEqual(counts, [2, 1])
+        write(*given)
+        assert_close(own, given)
 
 
 class Classifying(unittest.TestCase):

@@ -89,7 +89,7 @@ def references_in(model, folder):
             lowered = lowering.lower(graph, inputs, model)
         except lowering.NotLowered:
             return graph
-        for region in partition.find_regions(lowered):
+        for region in partition.find_regions(lowered, manifest.joined):
             substitute(region)
         lowered.graph.lint()
         lowered.recompile()

@@ -82,6 +82,27 @@ class Llama(CaptureTest):
         torch.testing.assert_close(result.logits, expected.logits)
         self.assertEqual(set(used), set(self.names))
 
+    def test_joined_layers_are_one_problem_and_the_ends_stay_apart(self):
+        options = {"max_new_tokens": 2, "min_new_tokens": 2, "output_logits": True}
+        options |= {"return_dict_in_generate": True}
+        for cache in ("static", "dynamic"):
+            with self.subTest(cache):
+                model, own = self.llama(layers=3), options | {"cache_implementation": cache}
+                calls = [{"input_ids": torch.randint(3, 96, (1, n))} | own for n in (7, 12, 9)]
+                self.capture(model, calls[:2], method="generate", join=True)
+                # A prompt's attention may differ from a step's, and then has its own problem.
+                layers = [self.problem(name) for name in self.names if "layer" in name]
+                self.assertEqual(sum(layer["calls"] for layer in layers), 2 * 2 * 2)
+                self.assertEqual(self.problem("mlp")["calls"], 2 * 2)
+                inputs = layers[0]["inputs"].keys()
+                self.assertLess({"query", "up_proj_weight", "k_proj_weight"}, inputs)
+                expected = model.generate(**calls[2])
+                with references_in(model, self.work) as used:
+                    torch.testing.assert_close(model.generate(**calls[2]).logits, expected.logits)
+                self.assertEqual(sum(used[layer["name"]] for layer in layers), 2 * 2)
+        with self.assertRaisesRegex(Refusal, "no layer of several regions repeats"):
+            self.capture(self.llama(layers=1), calls[0], method="generate", join=True)
+
     def test_training_pairs_give_the_models_gradients(self):
         def call(*shape):
             ids = torch.randint(96, shape)
@@ -99,11 +120,17 @@ class Llama(CaptureTest):
         self.assertLess(set(saved), self.problem("mlp", "_backward")["inputs"].keys())
         self.assertEqual(self.problem("lm_head")["inputs"]["target"]["sentinels"], [-100])
 
-        with torch.enable_grad():
-            expected = gradients()
-            with references_in(model.train(), self.work) as used:
-                torch.testing.assert_close(gradients(), expected)
-        self.assertEqual(set(used), set(self.names))
+        def regions_checked():
+            with torch.enable_grad():
+                expected = gradients()
+                with references_in(model.train(), self.work) as used:
+                    torch.testing.assert_close(gradients(), expected)
+            return used
+
+        self.assertEqual(set(regions_checked()), set(self.names))
+        model = self.llama(layers=3)
+        self.capture(model, [call(2, 7), call(2, 12)], train=True, join=True)
+        self.assertEqual(regions_checked()[self.problem("layer")["name"]], 2)
 
 
 class Block(nn.Module):

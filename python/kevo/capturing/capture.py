@@ -38,6 +38,7 @@ class Settings:
     regions: int = DEFAULT_REGIONS
     data: bool = True
     recompute: bool = False
+    join: bool = False
     origin: dict[str, Any] = field(default_factory=dict)
 
 
@@ -47,6 +48,8 @@ def operations_of(seen: Seen) -> list[str]:
 
 def kind_of(seen: Seen) -> str:
     """A word for the problem's name."""
+    if seen.region.joined:
+        return "layer"
     names = operations_of(seen)
     heavy = [name for name in names if name in HEAVY]
     if ATTENTION in heavy or (set(heavy) & PRODUCTS and "softmax" in names):
@@ -65,15 +68,15 @@ def remark_on(seen: Seen, reason: str) -> Remark:
     return Remark(", ".join(seen.modules()), operations, reason)
 
 
-def record(subject: Subject, entries: list[str], train: bool) -> Recorder:
-    recorder = Recorder(subject.model)
+def record(subject: Subject, entries: list[str], settings: Settings) -> Recorder:
+    recorder = Recorder(subject.model, settings.join)
     # Lengths that vary would otherwise be traced twice: as they first come, and then as symbols.
     varies = subject.method != "forward" or len(subject.calls) > 1
     torch.compiler.reset()
     undo = tracing.install(subject.model, entries, recorder, varies or None)
     try:
         with graph_breaks(subject.model) as breaks:
-            subject.run(train)
+            subject.run(settings.train)
     finally:
         undo()
         torch.compiler.reset()
@@ -187,7 +190,9 @@ def capture_subject(subject: Subject, folder: Path, settings: Settings) -> Manif
 
     entries = subject.entries(settings.train)
     model_ms = elapsed_ms(lambda: subject.run(settings.train), device)
-    recorder = record(subject, entries, settings.train)
+    recorder = record(subject, entries, settings)
+    if settings.join and not any(seen.region.joined for seen in recorder.seen.values()):
+        raise Refusal("no layer of several regions repeats; capture without --join, or join=True")
     manifest = Manifest(
         model=type(subject.model).__name__,
         origin=settings.origin,
@@ -198,6 +203,7 @@ def capture_subject(subject: Subject, folder: Path, settings: Settings) -> Manif
         regions=[],
         left_out=list(recorder.left_out.values()),
         untraced=list(dict.fromkeys(recorder.untraced)),
+        joined=settings.join,
     )
     with torch.autocast(device.type, enabled=False):  # the regions have its casts written out
         files = add_regions(manifest, recorder, settings)
@@ -222,6 +228,7 @@ def capture(
     regions: int = DEFAULT_REGIONS,
     data: bool = True,
     recompute: bool = False,
+    join: bool = False,
 ) -> Manifest:
     """Writes a problem into `folder` for each region of the model in which time could be won.
 
@@ -234,9 +241,10 @@ def capture(
     regions: the most regions to keep.
     data: write the weights and activations, on which kernels are then judged too.
     recompute: in training, also write pairs that save nothing for the backward pass.
+    join: make one problem of each repeated layer, so that its kernels can overlap.
     """
     if not isinstance(model, torch.nn.Module):
         raise Refusal(f"the model must be a torch.nn.Module, and is a {type(model).__name__}")
     subject = Subject(getattr(model, "_orig_mod", model), as_calls(example_inputs), method)
-    settings = Settings(train, compile, target, name, regions, data, recompute)
+    settings = Settings(train, compile, target, name, regions, data, recompute, join)
     return capture_subject(subject, Path(folder), settings)

@@ -82,8 +82,8 @@ class Seen:
 
 
 class Recorder:
-    def __init__(self, model: torch.nn.Module) -> None:
-        self.model = model
+    def __init__(self, model: torch.nn.Module, join: bool) -> None:
+        self.model, self.join = model, join
         self.seen: dict[str, Seen] = {}
         self.left_out: dict[tuple[str, str], Remark] = {}  # one of each kind
         self.untraced: list[Remark] = []
@@ -97,7 +97,7 @@ class Recorder:
             self.untraced.append(Remark(*place, str(why)))
             return graph
         self.note_obstacles(lowered)
-        regions = find_regions(lowered)
+        regions = find_regions(lowered, self.join)
         for region in regions:
             operands = enumerate(region.operands)
             weights = {i: node.meta["weight"] for i, node in operands if "weight" in node.meta}

@@ -3,12 +3,15 @@ lengths, so repeated layers are cut alike, and so is the same model on other inp
 
 A region is a stretch of the program around its heavy operations: a convolution, an attention, or
 matrix products. The light operations between two regions go to either side, and the cut is where
-the fewest tensors are in use.
+the fewest tensors are in use. On request, the regions of each repeated layer are joined.
 """
+
+from collections import Counter
 
 from torch.fx import GraphModule, Node
 
 from .operations import (
+    ATTENTION,
     CONVOLUTIONS,
     HEAVY,
     PRODUCTS,
@@ -129,11 +132,31 @@ def pieces_of(stretch: list[Node]) -> list[list[Node]]:
     return [piece for piece in pieces if piece]
 
 
-def find_regions(lowered: GraphModule) -> list[Region]:
+def layers_of(pieces: list[list[Node]]) -> list[list[list[Node]]]:
+    """A layer starts at an attention, since the write to a KV cache ends a stretch there."""
+    layers: list[list[list[Node]]] = []
+    for piece in pieces:
+        if not layers or ATTENTION in map(name_of, piece):
+            layers.append([])
+        layers[-1].append(piece)
+    return layers
+
+
+def find_regions(lowered: GraphModule, join: bool = False) -> list[Region]:
     order = {node: place for place, node in enumerate(lowered.graph.nodes)}
     effects = [place for node, place in order.items() if has_effect(node)]
-    regions = []
+    layers: list[tuple[list[Region], Region | None]] = []  # each in pieces, and joined
     for stretch in stretches_of(lowered):
         start = max((place for place in effects if place < order[stretch[0]]), default=-1)
-        regions += [Region(piece, order, start) for piece in pieces_of(stretch)]
+        for pieces in layers_of(pieces_of(stretch)):
+            nodes = [node for piece in pieces for node in piece]
+            whole = Region(nodes, order, start, joined=True) if join and len(pieces) > 1 else None
+            layers.append(([Region(piece, order, start) for piece in pieces], whole))
+    repeats = Counter(whole.key for _, whole in layers if whole)
+    regions = []
+    for parts, whole in layers:
+        if whole and repeats[whole.key] > 1 and len(whole.operands) <= MAX_OPERATIONS:
+            regions.append(whole)
+        else:
+            regions += parts
     return [region for region in regions if region.results]

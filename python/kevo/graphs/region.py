@@ -46,8 +46,10 @@ def is_movable(view: Node, order: dict[Node, int], start: int) -> bool:
 class Region:
     """`operations` are in program order, and `start` is the place of the effect before them."""
 
-    def __init__(self, operations: list[Node], order: dict[Node, int], start: int) -> None:
-        self.operations = operations
+    def __init__(
+        self, operations: list[Node], order: dict[Node, int], start: int, joined: bool = False
+    ) -> None:
+        self.operations, self.joined = operations, joined
         self.graph: Graph = operations[0].graph
         own, inside = set(operations), set(operations)
         waiting = list(operations)

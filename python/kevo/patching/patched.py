@@ -22,9 +22,6 @@ from .rewriting import PatchedGraph, rewrite
 
 ALIGNMENT = {"cpu": 16, "cuda": 256}
 OWN_FORWARD = "_forward_before_kevo"  # of a module whose forward something else had replaced
-# What is left between champions is so small that its launches are its cost. So fuse kernels that
-# share only 8 bytes, as the writes to a KV cache share their position.
-BETWEEN_CHAMPIONS = {"score_fusion_memory_threshold": 8}
 
 patches: "weakref.WeakValueDictionary[str, Patch]" = weakref.WeakValueDictionary()
 
@@ -39,16 +36,14 @@ class Counts:
     uncovered: dict[str, int]
 
 
-def inductor(mode: bool | str, has_champions: bool) -> Backend | None:
+def inductor(mode: bool | str) -> Backend | None:
     if mode is False:
         return None
     modes = torch._inductor.list_mode_options()
     if mode is not True and mode not in modes:
         raise ValueError(f"compile must be False, True, or one of {', '.join(modes)}")
     options = {} if mode is True else torch._inductor.list_mode_options(mode)
-    return functools.partial(
-        torch._inductor.compile, options=options | BETWEEN_CHAMPIONS if has_champions else options
-    )
+    return functools.partial(torch._inductor.compile, options=options)
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
@@ -87,7 +82,7 @@ class Patch:
     ) -> None:
         self.model, self.manifest, self.replacements = model, manifest, replacements
         check_model(model, manifest)
-        self.then = inductor(compile, bool(replacements))
+        self.then = inductor(compile)
         self.callers_backend: Backend | None = None
         self.calls = self.calls_without_champion = 0
         self.token = uuid.uuid4().hex
@@ -98,7 +93,7 @@ class Patch:
 
     def backend(self, then: Backend | None) -> Backend:
         def make(lowered: GraphModule) -> PatchedGraph:
-            return PatchedGraph(lowered, self.replacements, self.manifest.target)
+            return PatchedGraph(lowered, self.replacements, self.manifest)
 
         def kevo(graph: GraphModule, example_inputs: list[Any]) -> Function:
             if not self.replacements:

@@ -12,6 +12,8 @@ from torch.fx import GraphModule
 from ..graphs.lowering import NotLowered, lower
 from ..graphs.partition import find_regions
 from ..graphs.tracing import Backend, Function
+from ..manifest import Manifest
+from .fusing import fusing_small_kernels
 from .replacement import Replacement, forward_of
 from .replaying import under_way
 
@@ -32,7 +34,9 @@ def call_instead(graph: GraphModule, function: Function) -> None:
 
 
 class PatchedGraph:
-    def __init__(self, lowered: GraphModule, replacements: Sequence[Replacement], target: str):
+    def __init__(
+        self, lowered: GraphModule, replacements: Sequence[Replacement], manifest: Manifest
+    ) -> None:
         self.lowered = lowered
         self.covered: Counter[Replacement] = Counter()
         self.uncovered: Counter[Replacement] = Counter()
@@ -42,10 +46,10 @@ class PatchedGraph:
 
         places = {node: i for i, node in enumerate(lowered.graph.find_nodes(op="placeholder"))}
         by_key = {each.captured.key: each for each in replacements}
-        for region in find_regions(lowered):
+        for region in find_regions(lowered, manifest.joined):
             if (replacement := by_key.get(region.key)) is None:
                 continue
-            if not replacement.covers(region, target):
+            if not replacement.covers(region, manifest.target):
                 self.uncovered[replacement] += 1
                 continue
             self.covered[replacement] += 1
@@ -110,5 +114,8 @@ def rewrite(
     if patched.covered and then:
         graph.meta[REWRITTEN] = True
         call_instead(graph, patched.traceable())
-    compiled = forward_of(patched.lowered) if patched.covered and not then else finished()
+        with fusing_small_kernels():
+            compiled = finished()
+    else:
+        compiled = forward_of(patched.lowered) if patched.covered else finished()
     return lambda *inputs: patched.run(compiled, inputs)

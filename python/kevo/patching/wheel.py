@@ -20,6 +20,7 @@ KEVO = Path(__file__).parents[1]
 RUNTIME = (
     "__init__",
     "caches",
+    "fusing",
     "orders",
     "packaged",
     "passes",
