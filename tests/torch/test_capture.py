@@ -97,8 +97,10 @@ class Llama(CaptureTest):
                 inputs = layers[0]["inputs"].keys()
                 self.assertLess({"query", "up_proj_weight", "k_proj_weight"}, inputs)
                 expected = model.generate(**calls[2])
-                with references_in(model, self.work) as used:
-                    torch.testing.assert_close(model.generate(**calls[2]).logits, expected.logits)
+                references = [Replacement(x, self.work, {}) for x in self.manifest.regions]
+                Patch(model, Manifest.load(self.work), references).install()
+                torch.testing.assert_close(model.generate(**calls[2]).logits, expected.logits)
+                used = kevo.counts(model).covered
                 self.assertEqual(sum(used[layer["name"]] for layer in layers), 2 * 2)
         with self.assertRaisesRegex(Refusal, "no layer of several regions repeats"):
             self.capture(self.llama(layers=1), calls[0], method="generate", join=True)
