@@ -191,8 +191,8 @@ def capture_subject(subject: Subject, folder: Path, settings: Settings) -> Manif
     entries = subject.entries(settings.train)
     model_ms = elapsed_ms(lambda: subject.run(settings.train), device)
     recorder = record(subject, entries, settings)
-    if settings.join and not any(seen.region.joined for seen in recorder.seen.values()):
-        raise Refusal("no layer of several regions repeats; capture without --join, or join=True")
+    if settings.join and recorder.seen and not any(x.region.joined for x in recorder.seen.values()):
+        raise Refusal("no layer of several regions repeats, so leave out --join (join=True)")
     manifest = Manifest(
         model=type(subject.model).__name__,
         origin=settings.origin,
