@@ -26,6 +26,8 @@ class CaptureTest(unittest.TestCase):
     def setUp(self):
         self.work = Path(self.enterContext(tempfile.TemporaryDirectory())) / "work"
         torch.manual_seed(0)
+        # On a busy machine, any small region may seem too small to keep.
+        self.enterContext(mock.patch.object(capturing, "LEAST_SHARE", 0))
 
     def capture(self, model, calls, **options):
         self.manifest = kevo.capture(model, calls, self.work, compile=False, **options)
@@ -289,6 +291,34 @@ class Modules(CaptureTest):
         problem = self.problem("")
         self.assertEqual(list(problem["cases"][0]["files"]), ["mask"])
         self.assertNotIn("file", problem["inputs"]["weight"])
+
+    def test_lengths_vary_after_a_product_of_flattened_rows(self):
+        class Flattening(nn.Linear):  # as GPT-2's layers do
+            def forward(self, x):
+                rows = torch.addmm(self.bias, x.view(-1, 8), self.weight)
+                y = rows.view(*x.shape[:2], 8)[:, None]
+                return nn.functional.scaled_dot_product_attention(y, y, y)
+
+        model, x = Flattening(8, 8), torch.randn(4, 7, 8)
+        self.capture(model, [(torch.randn(2, 5, 8),), (torch.randn(3, 9, 8),)])
+        (operand,) = self.problem("attention")["inputs"].values()
+        self.assertEqual(operand["shape"], ["B", "S", 8])
+        with torch.no_grad():
+            expected = model(x)
+            with references_in(model, self.work) as used:
+                torch.testing.assert_close(model(x), expected)
+        self.assertEqual(set(used), set(self.names))
+
+    def test_a_region_with_a_small_share_of_the_time_is_dropped(self):
+        model = nn.Sequential(nn.Conv1d(2, 2, 1), nn.Linear(4, 4))
+        for share, count in [(0.005, 1), (0.004, 2)]:
+            with (
+                mock.patch.object(capturing, "LEAST_SHARE", share),
+                mock.patch("kevo.capturing.ranking.least_ms", side_effect=[1, 220]),
+                mock.patch("kevo.capturing.ranking.floor_ms", return_value=0),
+            ):
+                self.capture(model, (torch.randn(3, 2, 4),))
+            self.assertEqual(len(self.names), count)
 
     def test_a_floor_is_never_above_the_measured_time(self):
         with mock.patch("kevo.capturing.ranking.flops_per_ms", return_value=1):

@@ -18,7 +18,7 @@ from .operations import (
     needs_gradient,
     value_of,
 )
-from .program import Program
+from .program import RESHAPES, Program
 
 # A view's own meaning would be lost inside a region, or it depends on the strides.
 FOREIGN_VIEWS = {"detach", "as_strided", "lift_fresh", "view_as_real", "view_as", "expand_as"}
@@ -40,6 +40,8 @@ def is_movable(view: Node, order: dict[Node, int], start: int) -> bool:
         return False
     if name_of(view) in CUTTING_VIEWS and base_of(view).op == "placeholder":
         return False  # as from a table of positions, where the place differs from call to call
+    if name_of(view) in RESHAPES and name_of(view.args[0]) in ("mm", "addmm"):
+        return False  # their rows are batch times sequence, and each dim must be an operand's axis
     return order[view] > start
 
 
