@@ -19,6 +19,7 @@ from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
 from ..graphs.operations import HEAVY, is_aten, is_part, is_size, name_of, needs_gradient, value_of
 from ..graphs.program import Program
 from ..graphs.simplifying import simplify
+from ..importer import first_line
 from ..importer.expressions import Point, express, probes
 from ..manifest import Tensor
 from . import LeftOut
@@ -137,7 +138,7 @@ def backward_of(seen: Seen, forward: Draft, samples: list[Sample], recompute: bo
     try:
         graph, symbols = trace(forward, heavy, tensors, wanted, fed)
     except Exception as error:  # tracing raises many kinds
-        raise LeftOut(f"its backward pass cannot be traced: {error}".split("\n")[0]) from error
+        raise LeftOut(f"its backward pass cannot be traced: {first_line(error)}") from error
     placeholders = graph.graph.find_nodes(op="placeholder")
     gradients = dict(zip(wanted, graph.graph.output_node().args[0], strict=True))
     given = dict(zip(placeholders[-len(fed) :], fed, strict=True))

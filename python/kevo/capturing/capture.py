@@ -91,7 +91,7 @@ def choose(recorder: Recorder, settings: Settings, left_out: list[Remark]) -> li
         try:
             ranked.append(rank(seen))
         except RuntimeError as error:
-            left_out.append(remark_on(seen, f"it cannot be timed: {error}".split("\n")[0]))
+            left_out.append(remark_on(seen, f"it cannot be timed: {first_line(error)}"))
     shares = [each.eager_ms for each in ranked]
     least = min(LEAST_SHARE * sum(shares), max(shares, default=0))
     ranked = [each for each in ranked if each.eager_ms >= least]

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from ..importer import first_line
 from ..importer.expressions import Point, express, product
 from ..importer.signature import Table
 from ..importer.trace import Observer
@@ -119,7 +120,7 @@ class Draft:
                 with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), Observer() as seen:
                     runs.append(function(*(empty(x, point, "meta") for x in self.inputs)))
             except Exception as error:  # PyTorch refuses shapes with many kinds of error
-                raise LeftOut(str(error).split("\n")[0]) from error
+                raise LeftOut(first_line(error)) from error
             # A causal attention needs half of its products.
             flops.append(seen.flops // (2 if "is_causal=True" in str(self.statements) else 1))
         self.flops = express(flops, points) if any(flops) else None

@@ -145,18 +145,18 @@ def layers_of(pieces: list[list[Node]]) -> list[list[list[Node]]]:
 def find_regions(lowered: GraphModule, join: bool = False) -> list[Region]:
     order = {node: place for place, node in enumerate(lowered.graph.nodes)}
     effects = [place for node, place in order.items() if has_effect(node)]
-    layers: list[tuple[list[Region], Region | None]] = []  # each in pieces, and joined
+    layers: list[tuple[list[list[Node]], int, Region | None]] = []  # the pieces, start, and whole
     for stretch in stretches_of(lowered):
         start = max((place for place in effects if place < order[stretch[0]]), default=-1)
         for pieces in layers_of(pieces_of(stretch)):
             nodes = [node for piece in pieces for node in piece]
             whole = Region(nodes, order, start, joined=True) if join and len(pieces) > 1 else None
-            layers.append(([Region(piece, order, start) for piece in pieces], whole))
-    repeats = Counter(whole.key for _, whole in layers if whole)
+            layers.append((pieces, start, whole))
+    repeats = Counter(whole.key for *_, whole in layers if whole)
     regions = []
-    for parts, whole in layers:
+    for pieces, start, whole in layers:
         if whole and repeats[whole.key] > 1 and len(whole.operands) <= MAX_OPERATIONS:
             regions.append(whole)
         else:
-            regions += parts
+            regions += [Region(piece, order, start) for piece in pieces]
     return [region for region in regions if region.results]

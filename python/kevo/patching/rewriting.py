@@ -111,11 +111,13 @@ def rewrite(
     # Now, since Dynamo guards their class, and would trace again if the first call changed it.
     for cache, calls in patched.constants.items():
         cache.track([example_inputs[i] for places in calls for i in places])
-    if patched.covered and then:
+    if not patched.covered:
+        compiled = finished()
+    elif then:
         graph.meta[REWRITTEN] = True
         call_instead(graph, patched.traceable())
         with fusing_small_kernels():
-            compiled = finished()
+            compiled = then(graph, example_inputs)
     else:
-        compiled = forward_of(patched.lowered) if patched.covered else finished()
+        compiled = forward_of(patched.lowered)
     return lambda *inputs: patched.run(compiled, inputs)
